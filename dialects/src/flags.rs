@@ -1,0 +1,47 @@
+//! What an operation, or the function around it, permits.
+
+use crate::Element;
+
+bitflags::bitflags! {
+    /// An operation's permissions and promises. The low seven bits are `arith`'s fast-math flags.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    pub struct Flags: u16 {
+        const REASSOC = 1 << 0;
+        const NNAN = 1 << 1;
+        const NINF = 1 << 2;
+        const NSZ = 1 << 3;
+        const ARCP = 1 << 4;
+        const CONTRACT = 1 << 5;
+        const AFN = 1 << 6;
+        /// No signed wrap.
+        const NSW = 1 << 7;
+        /// No unsigned wrap.
+        const NUW = 1 << 8;
+        /// A division or right shift drops only zeros.
+        const EXACT = 1 << 9;
+    }
+}
+
+impl Flags {
+    /// No permission at all.
+    pub const NONE: Self = Self::empty();
+    /// Every fast-math flag.
+    pub const FAST: Self = Self::from_bits_retain(0x7f);
+}
+
+/// Where a function permits flushing subnormals to zero. It never requires it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Denormals {
+    pub may_flush_f32: bool,
+    pub may_flush_others: bool,
+}
+
+impl Denormals {
+    /// Whether subnormals of this type may be flushed.
+    pub fn may_flush(self, element: Element) -> bool {
+        match element {
+            Element::F32 => self.may_flush_f32,
+            _ => self.may_flush_others,
+        }
+    }
+}

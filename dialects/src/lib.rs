@@ -1,0 +1,22 @@
+//! The operations of rust-opt, what they mean, and the rules that rewrite them.
+//!
+//! Nothing here links MLIR. A rule sees a program through [`Graph`], which MLIR's operations
+//! and the back end's SSA both implement.
+
+mod condition;
+mod constant;
+mod flags;
+mod float_classes;
+mod graph;
+mod op;
+pub mod rules;
+pub mod semantics;
+mod types;
+
+pub use condition::{FloatCondition, IntCondition, Signedness};
+pub use constant::Constant;
+pub use flags::{Denormals, Flags};
+pub use float_classes::FloatClasses;
+pub use graph::Graph;
+pub use op::{OPS, Op, OpInfo};
+pub use types::{Element, Type};
