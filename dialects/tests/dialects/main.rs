@@ -1,0 +1,3 @@
+//! The tests of the semantics and the rules, in one binary that links no MLIR.
+
+mod semantics;
