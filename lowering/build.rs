@@ -1,1 +1,162 @@
-fn main() {}
+//! Generates each target's instruction table from `src/TARGET/td/Instructions.td`.
+
+use std::{collections::BTreeMap, env, error::Error, fmt::Write, fs, path::PathBuf};
+
+use tblgen::{Record, RecordKeeper, TableGenParser};
+
+type Result<T> = std::result::Result<T, Box<dyn Error>>;
+
+fn main() -> Result<()> {
+    let out = PathBuf::from(env::var("OUT_DIR")?);
+    println!("cargo::rerun-if-changed=td");
+    let shared = parse("td", "Instruction.td")?;
+    let pseudos = in_source_order(&shared, "Instruction");
+    fs::write(out.join("pseudos.rs"), opcodes(&pseudos, 0)?)?;
+
+    for entry in fs::read_dir("src")? {
+        let target = entry?.file_name().to_string_lossy().into_owned();
+        let folder = format!("src/{target}/td");
+        if fs::exists(&folder).unwrap_or(false) {
+            println!("cargo::rerun-if-changed={folder}");
+            let code = table(&parse(&folder, "Instructions.td")?, pseudos.len())?;
+            fs::write(out.join(format!("{target}.rs")), code)?;
+        }
+    }
+    Ok(())
+}
+
+fn parse(folder: &str, file: &str) -> Result<RecordKeeper<'static>> {
+    let parser = TableGenParser::new()
+        .add_include_directory("td")
+        .add_include_directory(folder);
+    Ok(parser.add_source(&format!("include \"{file}\""))?.parse()?)
+}
+
+fn in_source_order<'a>(records: &'a RecordKeeper, class: &str) -> Vec<Record<'a>> {
+    let mut found: Vec<_> = records.all_derived_definitions(class).collect();
+    found.sort_by_key(|record| record.id());
+    found
+}
+
+fn table(records: &RecordKeeper, pseudo_count: usize) -> Result<String> {
+    let kinds = in_source_order(records, "OperandKind");
+    let kinds = kinds
+        .iter()
+        .map(|kind| kind.name())
+        .collect::<std::result::Result<Vec<_>, _>>()?;
+    let instructions = in_source_order(records, "Instruction");
+    let rows = instructions
+        .iter()
+        .map(|&record| row(record))
+        .collect::<Result<Vec<_>>>()?;
+    Ok(format!(
+        "/// How an operand is printed and encoded.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Kind {{ {variants} }}
+        impl Kind {{
+            /// The kind of an operand in this target's table.
+            #[inline]
+            pub fn of(operand: &crate::mir::OperandInfo) -> Self {{
+                [Kind::{paths}][usize::from(operand.kind)]
+            }}
+        }}
+        /// The opcodes, and the families of opcodes that differ only in type.
+        #[allow(non_upper_case_globals, dead_code)]
+        pub mod op {{ pub use crate::mir::pseudo::*; {opcodes} {families} }}
+        pub static INSTRUCTIONS: &[crate::mir::InstructionInfo] = {{
+            use crate::mir::{{Constraint, InstructionInfo, OperandInfo, Properties, Role}};
+            &[{rows}]
+        }};",
+        variants = kinds.join(", "),
+        paths = kinds.join(", Kind::"),
+        opcodes = opcodes(&instructions, pseudo_count)?,
+        families = families(&instructions)?,
+        rows = rows.join(",\n"),
+    ))
+}
+
+fn opcodes(instructions: &[Record], first: usize) -> Result<String> {
+    let mut code = String::new();
+    for (number, record) in instructions.iter().enumerate().skip(first) {
+        if let Ok(summary) = record.str_value("summary") {
+            writeln!(code, "/// {summary}.")?;
+        }
+        let name = record.name()?;
+        writeln!(
+            code,
+            "pub const {name}: crate::mir::Opcode = crate::mir::Opcode({number});"
+        )?;
+    }
+    Ok(code)
+}
+
+fn families(instructions: &[Record]) -> Result<String> {
+    let mut families = BTreeMap::<&str, Vec<String>>::new();
+    for record in instructions {
+        let (family, member) = (
+            record.str_value("family")?,
+            record.int_value("member")? as usize,
+        );
+        if !family.is_empty() {
+            let members = families.entry(family).or_default();
+            members.resize(members.len().max(member + 1), "None".into());
+            members[member] = format!("Some({})", record.name()?);
+        }
+    }
+    let mut code = String::new();
+    for (name, members) in families {
+        let members = members.join(", ");
+        writeln!(
+            code,
+            "pub const {name}: crate::mir::Family = crate::mir::Family(&[{members}]);"
+        )?;
+    }
+    Ok(code)
+}
+
+fn row(record: Record) -> Result<String> {
+    let timing = record.def_value("timing")?;
+    let operands = record.list_of_defs_value("operands")?;
+    let operands = operands
+        .into_iter()
+        .map(operand)
+        .collect::<Result<Vec<_>>>()?;
+    let properties = record.list_of_strings_value("properties")?;
+    let properties = properties
+        .iter()
+        .map(|name| format!(".union(Properties::{name})"));
+    Ok(format!(
+        "InstructionInfo {{ name: {:?}, syntax: {:?}, encoding: {:#x}, size: {}, operands: &[{}], \
+         latency: {}, pipes: {}, occupancy: {}, properties: Properties::empty(){}, \
+         status_reads: {}, status_writes: {}, reach_bits: {} }}",
+        record.name()?,
+        record.str_value("syntax")?,
+        record.int_value("encoding")?,
+        record.int_value("size")?,
+        operands.join(", "),
+        timing.int_value("latency")?,
+        timing.int_value("pipes")?,
+        timing.int_value("occupancy")?,
+        properties.collect::<String>(),
+        record.int_value("statusReads")?,
+        record.int_value("statusWrites")?,
+        record.int_value("reachBits")?,
+    ))
+}
+
+fn operand(record: Record) -> Result<String> {
+    let kind = record.def_value("kind")?;
+    let class = match kind.str_value("registerClass")? {
+        "" => "None".to_owned(),
+        class => format!("Some(class::{class})"),
+    };
+    Ok(format!(
+        "OperandInfo {{ kind: Kind::{} as u8, shift: {}, role: Role::{}, \
+         constraint: Constraint::{}, class: {class}, read_delay: {} }}",
+        kind.name()?,
+        record.int_value("shift")?,
+        record.str_value("role")?,
+        record.str_value("constraint")?,
+        record.int_value("readDelay")?,
+    ))
+}

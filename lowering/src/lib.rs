@@ -1,1 +1,23 @@
-//! rust-opt.
+//! The back end of rust-opt: from a compact SSA to assembly or an ELF object.
+//!
+//! Nothing here links MLIR or LLVM. The modules follow the pipeline, which [`compile`] runs:
+//! [`ir`], [`optimize`], [`legalize`], [`select`] into [`mir`], [`schedule`], [`regalloc`], and
+//! [`emit`]. They never ask which [`Target`] they serve; each target has a folder of its own.
+
+pub mod cfg;
+pub mod emit;
+mod error;
+pub mod ir;
+pub mod legalize;
+pub mod mir;
+pub mod optimize;
+mod pipeline;
+pub mod regalloc;
+pub mod schedule;
+pub mod select;
+mod target;
+
+pub use emit::Output;
+pub use error::{Error, Result, SourceLoc};
+pub use pipeline::{Observer, Options, compile};
+pub use target::{Identity, Target, target_for_triple, target_named, targets};

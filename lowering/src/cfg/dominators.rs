@@ -1,0 +1,110 @@
+//! The dominator tree, by Cooper, Harvey and Kennedy's iteration, with constant-time queries.
+
+use cranelift_entity::{SecondaryMap, packed_option::PackedOption};
+
+use super::{Block, Cfg, Order};
+
+/// Which reachable blocks lie on every path to which others.
+#[derive(Clone)]
+pub struct Dominators {
+    nodes: SecondaryMap<Block, Node>,
+    preorder: Vec<Block>,
+}
+
+#[derive(Clone, Default)]
+struct Node {
+    parent: PackedOption<Block>,
+    /// The subtree is `size` blocks of the preorder, from `start` on.
+    start: u32,
+    size: u32,
+}
+
+impl Dominators {
+    pub fn new(cfg: &Cfg, order: &Order) -> Self {
+        let blocks = order.blocks();
+        let parents = immediate_dominators(cfg, order);
+        let mut sizes = vec![1; blocks.len()];
+        for index in (1..blocks.len()).rev() {
+            sizes[parents[index] as usize] += sizes[index];
+        }
+        let mut nodes = SecondaryMap::<Block, Node>::new();
+        nodes.resize(cfg.block_count());
+        nodes[Block::ENTRY].size = sizes[0];
+        let mut preorder = vec![Block::ENTRY; blocks.len()];
+        let mut next_child_start = vec![1; blocks.len()];
+        for (index, &block) in blocks.iter().enumerate().skip(1) {
+            let parent = parents[index] as usize;
+            let (start, size) = (next_child_start[parent], sizes[index]);
+            next_child_start[parent] += size;
+            next_child_start[index] = start + 1;
+            preorder[start as usize] = block;
+            let parent = blocks[parent].into();
+            nodes[block] = Node {
+                parent,
+                start,
+                size,
+            };
+        }
+        Self { nodes, preorder }
+    }
+
+    /// The immediate dominator; `None` for the entry.
+    #[inline]
+    pub fn parent(&self, block: Block) -> Option<Block> {
+        self.nodes[block].parent.expand()
+    }
+
+    /// Whether every path to `b` passes through `a`. A block dominates itself.
+    #[inline]
+    pub fn dominates(&self, a: Block, b: Block) -> bool {
+        let (a, b) = (&self.nodes[a], &self.nodes[b]);
+        b.start.wrapping_sub(a.start) < a.size
+    }
+
+    /// The nearest block that dominates both.
+    pub fn common(&self, mut a: Block, b: Block) -> Block {
+        while !self.dominates(a, b) {
+            a = self.parent(a).expect("the entry dominates every block");
+        }
+        a
+    }
+
+    /// The tree in preorder, with siblings in reverse postorder.
+    pub fn preorder(&self) -> &[Block] {
+        &self.preorder
+    }
+}
+
+/// The parent of each block, both as positions in `order`.
+fn immediate_dominators(cfg: &Cfg, order: &Order) -> Vec<u32> {
+    const UNKNOWN: u32 = u32::MAX;
+    let mut parents = vec![UNKNOWN; order.blocks().len()];
+    parents[0] = 0;
+    // Marks blocks found to lie below the candidate, so that a wide join climbs each path once.
+    let mut climbed = vec![0_u32; parents.len()];
+    let mut join = 0;
+    let mut changed = true;
+    while std::mem::take(&mut changed) {
+        for (index, &block) in order.blocks().iter().enumerate().skip(1) {
+            join += 1;
+            let mut known = (cfg.predecessors(block).iter())
+                .filter(|&&predecessor| order.is_reachable(predecessor))
+                .map(|&predecessor| order.position(predecessor))
+                .filter(|&predecessor| parents[predecessor as usize] != UNKNOWN);
+            let mut candidate = known.next().expect("a predecessor comes earlier");
+            for mut other in known {
+                while other != candidate && climbed[other as usize] != join {
+                    let lower = if other > candidate {
+                        &mut other
+                    } else {
+                        &mut candidate
+                    };
+                    climbed[*lower as usize] = join;
+                    *lower = parents[*lower as usize];
+                }
+            }
+            changed |= std::mem::replace(&mut parents[index], candidate) != candidate;
+        }
+    }
+    parents
+}

@@ -1,0 +1,85 @@
+//! Encodes one function.
+
+use super::{Assembler, offsets::Offsets};
+use crate::{
+    cfg::Block,
+    ir::Symbols,
+    mir::{self, Reference},
+};
+
+/// The machine code of a function, while a target appends to it.
+pub struct Code<'a> {
+    pub function: &'a mir::Function,
+    pub symbols: &'a Symbols,
+    offsets: &'a Offsets,
+    bytes: Vec<u8>,
+    relocations: Vec<Relocation>,
+}
+
+pub(super) struct Relocation {
+    pub offset: u32,
+    /// The target's `R_*` number.
+    pub kind: u32,
+    pub reference: Reference,
+    pub addend: i64,
+}
+
+impl Code<'_> {
+    #[inline]
+    pub fn word(&mut self, word: u32) {
+        self.bytes.extend_from_slice(&word.to_le_bytes());
+    }
+
+    /// Bytes from the next word to the start of `block`.
+    pub fn distance_to(&self, block: Block) -> i64 {
+        i64::from(self.offsets.blocks[block]) - self.bytes.len() as i64
+    }
+
+    /// Asks the linker to patch the next word.
+    pub fn relocate(&mut self, kind: u32, reference: Reference, addend: i64) {
+        let offset = self.bytes.len() as u32;
+        self.relocations.push(Relocation {
+            offset,
+            kind,
+            reference,
+            addend,
+        });
+    }
+}
+
+pub(super) fn encode_function(
+    function: &mir::Function,
+    symbols: &Symbols,
+    offsets: &Offsets,
+    assembler: &dyn Assembler,
+) -> (Vec<u8>, Vec<Relocation>) {
+    let bytes = Vec::with_capacity(offsets.end as usize);
+    let mut code = Code {
+        function,
+        symbols,
+        offsets,
+        bytes,
+        relocations: Vec::new(),
+    };
+    for &block in &function.layout {
+        for &inst in &function.blocks[block] {
+            assert!(
+                !function.info(inst).is_pseudo(),
+                "`{}` was left",
+                function.display(inst)
+            );
+            assembler.encode(&mut code, inst);
+        }
+    }
+    for (table, &start) in function.data.jump_tables.iter().zip(&offsets.jump_tables) {
+        for &block in table {
+            code.word(offsets.blocks[block].wrapping_sub(start));
+        }
+    }
+    assert_eq!(
+        code.bytes.len(),
+        offsets.end as usize,
+        "sizes and encodings agree"
+    );
+    (code.bytes, code.relocations)
+}

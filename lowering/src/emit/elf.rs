@@ -1,0 +1,231 @@
+//! Writes the section plan as a relocatable ELF object.
+
+use cranelift_entity::SecondaryMap;
+use object::{
+    BinaryFormat, Endianness, FileFlags, RelocationFlags, SectionKind, SymbolFlags, SymbolScope,
+    elf,
+    write::{self, Object, SectionId, SymbolSection},
+};
+use rustc_hash::FxHashMap;
+
+use super::{
+    Format, Fragment,
+    sections::{Item, Plan},
+};
+use crate::{
+    ir::{Global, Linkage, Symbol, SymbolId, SymbolKind, Symbols, Visibility},
+    mir::Reference,
+};
+
+pub(super) fn write_object(plan: &Plan, format: &Format) -> Vec<u8> {
+    let mut object = Object::new(BinaryFormat::Elf, format.architecture, Endianness::Little);
+    object.flags = FileFlags::Elf {
+        os_abi: elf::ELFOSABI_NONE,
+        abi_version: 0,
+        e_flags: format.elf_flags,
+    };
+    let mut writer = Writer {
+        object,
+        format,
+        symbols: plan.symbols,
+        symbol_ids: SecondaryMap::new(),
+        constants: FxHashMap::default(),
+    };
+    let mut placed = Vec::new();
+    for section in &plan.sections {
+        let id = writer
+            .object
+            .add_section(Vec::new(), section.name.into(), section.kind);
+        for (align_log2, item) in &section.items {
+            placed.push((item, id, writer.place(item, id, 1 << align_log2)));
+        }
+    }
+    for global in &plan.commons {
+        let id = writer.symbol(global.symbol);
+        let symbol = writer.object.symbol_mut(id);
+        symbol.section = SymbolSection::Common;
+        (symbol.value, symbol.size) = (1 << plan.symbols[global.symbol].align_log2, global.size);
+    }
+    for (item, section, start) in placed {
+        match item {
+            Item::Function(fragment) => writer.relocate_code(fragment, section, start),
+            Item::Global(global) => writer.relocate_data(global, section, start),
+            Item::Constant(..) => {}
+        }
+    }
+    // Without this section, linkers make the stack executable.
+    writer
+        .object
+        .add_section(Vec::new(), b".note.GNU-stack".into(), SectionKind::Other);
+    writer.object.write().expect("the object is well formed")
+}
+
+struct Writer<'a> {
+    object: Object<'a>,
+    format: &'a Format,
+    symbols: &'a Symbols,
+    /// Filled on demand, so that an unused declaration leaves no trace.
+    symbol_ids: SecondaryMap<SymbolId, Option<write::SymbolId>>,
+    /// Where each function's constants went.
+    constants: FxHashMap<(SymbolId, u32), (SectionId, u64)>,
+}
+
+impl Writer<'_> {
+    /// Appends an item to a section, and returns its offset.
+    fn place(&mut self, item: &Item, section: SectionId, align: u64) -> u64 {
+        let data = self.object.section_mut(section);
+        let (symbol, start, size) = match item {
+            Item::Function(fragment) => {
+                while !(data.data().len() as u64).is_multiple_of(align) {
+                    data.append_data(&self.format.nop, 1);
+                }
+                let start = data.append_data(&fragment.contents, align);
+                (fragment.symbol, start, fragment.contents.len() as u64)
+            }
+            Item::Global(global) if data.is_bss() => (
+                global.symbol,
+                data.append_bss(global.size, align),
+                global.size,
+            ),
+            Item::Global(global) => {
+                let start = data.append_data(&global.bytes, align);
+                data.append_data(&vec![0; global.size as usize - global.bytes.len()], 1);
+                (global.symbol, start, global.size)
+            }
+            Item::Constant(bytes, users) => {
+                let start = data.append_data(bytes, align);
+                let names = users
+                    .iter()
+                    .map(|&(fragment, number)| (fragment.symbol, number));
+                self.constants
+                    .extend(names.map(|name| (name, (section, start))));
+                return start;
+            }
+        };
+        let id = self.symbol(symbol);
+        self.object.set_symbol_data(id, section, start, size);
+        start
+    }
+
+    fn relocate_code(&mut self, fragment: &Fragment, section: SectionId, start: u64) {
+        for relocation in &fragment.relocations {
+            let (symbol, offset) = match relocation.reference {
+                Reference::Symbol(symbol) => (self.symbol(symbol), 0),
+                Reference::Runtime(index) => (
+                    self.runtime_function(&fragment.data.runtime_functions[index as usize]),
+                    0,
+                ),
+                Reference::Constant(index) => {
+                    let (section, offset) = self.constants[&(fragment.symbol, index)];
+                    (self.object.section_symbol(section), offset)
+                }
+                Reference::JumpTable(index) => {
+                    let offset = fragment.jump_table_offsets[index as usize];
+                    (
+                        self.object.section_symbol(section),
+                        start + u64::from(offset),
+                    )
+                }
+            };
+            let at = start + u64::from(relocation.offset);
+            self.relocate(
+                section,
+                at,
+                relocation.kind,
+                symbol,
+                relocation.addend + offset as i64,
+            );
+        }
+    }
+
+    fn relocate_data(&mut self, global: &Global, section: SectionId, start: u64) {
+        for address in &global.addresses {
+            let (kind, symbol) = (self.format.address_relocation, self.symbol(address.symbol));
+            self.relocate(
+                section,
+                start + address.offset,
+                kind,
+                symbol,
+                address.addend,
+            );
+        }
+    }
+
+    fn relocate(
+        &mut self,
+        section: SectionId,
+        offset: u64,
+        kind: u32,
+        symbol: write::SymbolId,
+        addend: i64,
+    ) {
+        let flags = RelocationFlags::Elf { r_type: kind };
+        let added = self.object.add_relocation(
+            section,
+            write::Relocation {
+                offset,
+                symbol,
+                addend,
+                flags,
+            },
+        );
+        added.expect("the target's relocations carry their addends");
+    }
+
+    fn symbol(&mut self, id: SymbolId) -> write::SymbolId {
+        let symbol = &self.symbols[id];
+        let known = self.symbol_ids[id].or_else(|| self.object.symbol_id(symbol.name.as_bytes()));
+        *self.symbol_ids[id]
+            .insert(known.unwrap_or_else(|| self.object.add_symbol(declaration(symbol))))
+    }
+
+    /// The module's own symbol of that name, if it has one.
+    fn runtime_function(&mut self, name: &str) -> write::SymbolId {
+        let known = self.object.symbol_id(name.as_bytes());
+        known.unwrap_or_else(|| {
+            self.object
+                .add_symbol(undefined(name, elf::STB_GLOBAL, elf::STT_NOTYPE, 0))
+        })
+    }
+}
+
+fn declaration(symbol: &Symbol) -> write::Symbol {
+    let binding = match symbol.linkage {
+        Linkage::Local => elf::STB_LOCAL,
+        Linkage::External | Linkage::Common => elf::STB_GLOBAL,
+        Linkage::Weak | Linkage::Mergeable => elf::STB_WEAK,
+    };
+    let kind = match symbol.kind {
+        SymbolKind::ThreadLocal => elf::STT_TLS,
+        _ if !symbol.is_defined => elf::STT_NOTYPE,
+        SymbolKind::Function => elf::STT_FUNC,
+        SymbolKind::Data => elf::STT_OBJECT,
+    };
+    let visibility = match symbol.visibility {
+        Visibility::Default => elf::STV_DEFAULT,
+        Visibility::Hidden => elf::STV_HIDDEN,
+        Visibility::Protected => elf::STV_PROTECTED,
+    };
+    undefined(&symbol.name, binding, kind, visibility)
+}
+
+fn undefined(name: &str, binding: u8, kind: u8, st_other: u8) -> write::Symbol {
+    write::Symbol {
+        name: name.into(),
+        value: 0,
+        size: 0,
+        // The flags below decide what is written. This kind only lets `object` find it by name.
+        kind: object::SymbolKind::Data,
+        scope: if binding == elf::STB_LOCAL {
+            SymbolScope::Compilation
+        } else {
+            SymbolScope::Dynamic
+        },
+        weak: binding == elf::STB_WEAK,
+        section: SymbolSection::Undefined,
+        flags: SymbolFlags::Elf {
+            st_info: binding << 4 | kind,
+            st_other,
+        },
+    }
+}

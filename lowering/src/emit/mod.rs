@@ -1,0 +1,114 @@
+//! Turns finished functions and the module's data into assembly text or an ELF object.
+//!
+//! Both come from the same instructions and the same section plan, so assembling the text gives
+//! the object's bytes. Functions are assembled one by one, in parallel, and joined at the end.
+
+mod code;
+mod elf;
+mod offsets;
+mod sections;
+mod text;
+
+use smallvec::SmallVec;
+
+pub use code::Code;
+pub use text::Text;
+
+use crate::{
+    Result, Target,
+    ir::{Module, SymbolId, Symbols},
+    mir::{self, Inst, LocalData, OperandInfo},
+};
+
+/// What to write.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Output {
+    Assembly,
+    Object,
+}
+
+/// How a target's instructions are spelled and encoded.
+pub trait Assembler: Sync {
+    fn format(&self) -> &Format;
+
+    /// Writes one operand of `inst`, where its row's syntax names it.
+    fn print_operand(&self, text: &mut Text, inst: Inst, index: usize, info: &OperandInfo);
+
+    /// Appends the bytes of `inst`.
+    fn encode(&self, code: &mut Code, inst: Inst);
+
+    /// The number of bytes that `encode` appends.
+    fn size(&self, function: &mir::Function, inst: Inst) -> u32 {
+        function.info(inst).size.into()
+    }
+
+    /// Code that does what `branch` does and reaches further, or `None` if there is none. Only
+    /// its last instruction names a block; the others skip ahead by a number of bytes.
+    fn lengthen(&self, function: &mut mir::Function, branch: Inst) -> Option<SmallVec<[Inst; 4]>>;
+}
+
+/// The facts about a target's object files and assembly syntax.
+#[derive(Debug)]
+pub struct Format {
+    pub architecture: object::Architecture,
+    /// The header's `e_flags`.
+    pub elf_flags: u32,
+    /// The relocation for eight bytes that hold an address.
+    pub address_relocation: u32,
+    pub function_align_log2: u8,
+    /// What fills the gaps in code.
+    pub nop: [u8; 4],
+    /// The lines that open an assembly file.
+    pub preamble: &'static str,
+}
+
+/// One assembled function.
+pub struct Fragment {
+    symbol: SymbolId,
+    /// Machine code or assembly text, jump tables included.
+    contents: Vec<u8>,
+    relocations: Vec<code::Relocation>,
+    /// Where each jump table starts in the machine code.
+    jump_table_offsets: Vec<u32>,
+    data: LocalData,
+}
+
+/// Makes every branch reach, then prints or encodes the function.
+pub(crate) fn assemble(
+    mut function: mir::Function,
+    symbols: &Symbols,
+    target: &dyn Target,
+    output: Output,
+) -> Result<Fragment> {
+    let assembler = target.assembler();
+    let offsets = offsets::relax_branches(&mut function, assembler)?;
+    let (contents, relocations) = match output {
+        Output::Assembly => (
+            text::print_function(&function, symbols, assembler),
+            Vec::new(),
+        ),
+        Output::Object => code::encode_function(&function, symbols, &offsets, assembler),
+    };
+    let jump_table_offsets = offsets.jump_tables;
+    Ok(Fragment {
+        symbol: function.symbol,
+        contents,
+        relocations,
+        jump_table_offsets,
+        data: function.data,
+    })
+}
+
+pub(crate) fn write_module(
+    module: &Module,
+    fragments: &[Fragment],
+    target: &dyn Target,
+    output: Output,
+) -> Result<Vec<u8>> {
+    let format = target.assembler().format();
+    let plan = sections::Plan::new(module, fragments, format)?;
+    Ok(match output {
+        Output::Assembly => text::print_module(&plan, format),
+        Output::Object => elf::write_object(&plan, format),
+    })
+}

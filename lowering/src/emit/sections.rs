@@ -1,0 +1,155 @@
+//! What goes into which section, in what order: the plan that text and object both follow.
+
+use object::SectionKind;
+use rustc_hash::FxHashMap;
+
+use super::{Format, Fragment};
+use crate::{
+    Error, Result,
+    ir::{Global, Linkage, Module, Symbol, SymbolKind, Symbols},
+};
+
+pub(super) struct Plan<'a> {
+    pub symbols: &'a Symbols,
+    pub sections: Vec<Section<'a>>,
+    /// Zeroed data that the linker places.
+    pub commons: Vec<&'a Global>,
+}
+
+pub(super) struct Section<'a> {
+    pub name: &'a str,
+    pub kind: SectionKind,
+    /// Each with the log2 of its alignment.
+    pub items: Vec<(u8, Item<'a>)>,
+}
+
+pub(super) enum Item<'a> {
+    Function(&'a Fragment),
+    Global(&'a Global),
+    /// Bytes from the constant pools, and each function's numbers for them.
+    Constant(&'a [u8], Vec<(&'a Fragment, u32)>),
+}
+
+impl<'a> Plan<'a> {
+    pub fn new(module: &'a Module, fragments: &'a [Fragment], format: &Format) -> Result<Self> {
+        let symbols = &module.symbols;
+        let mut sections = Sections::default();
+        for fragment in fragments {
+            let symbol = &symbols[fragment.symbol];
+            let align_log2 = symbol.align_log2.max(format.function_align_log2);
+            let section = sections.for_symbol(symbol, ".text", SectionKind::Text)?;
+            section.items.push((align_log2, Item::Function(fragment)));
+        }
+        let constants = merged_constants(fragments);
+        if !constants.is_empty() {
+            sections
+                .named(".rodata", SectionKind::ReadOnlyData)
+                .items
+                .extend(constants);
+        }
+        let mut commons = Vec::new();
+        for global in &module.globals {
+            let symbol = &symbols[global.symbol];
+            if symbol.linkage == Linkage::Common {
+                commons.push(global);
+                continue;
+            }
+            let (name, kind) = default_section(symbol, global);
+            let section = sections.for_symbol(symbol, name, kind)?;
+            section
+                .items
+                .push((symbol.align_log2, Item::Global(global)));
+        }
+        Ok(Self {
+            symbols,
+            sections: sections.list,
+            commons,
+        })
+    }
+}
+
+#[derive(Default)]
+struct Sections<'a> {
+    list: Vec<Section<'a>>,
+    indices: FxHashMap<&'a str, usize>,
+}
+
+impl<'a> Sections<'a> {
+    fn named(&mut self, name: &'a str, kind: SectionKind) -> &mut Section<'a> {
+        let index = *self.indices.entry(name).or_insert_with(|| {
+            self.list.push(Section {
+                name,
+                kind,
+                items: Vec::new(),
+            });
+            self.list.len() - 1
+        });
+        &mut self.list[index]
+    }
+
+    /// The section that `symbol` asks for, or else the default, made fit to hold it.
+    fn for_symbol(
+        &mut self,
+        symbol: &'a Symbol,
+        default: &'a str,
+        kind: SectionKind,
+    ) -> Result<&mut Section<'a>> {
+        use SectionKind::{Data, ReadOnlyData, Tls, UninitializedData, UninitializedTls};
+        let section = self.named(symbol.section.as_deref().unwrap_or(default), kind);
+        section.kind = match (section.kind, kind) {
+            (a, b) if a == b => a,
+            (Data | ReadOnlyData | UninitializedData, Data | ReadOnlyData | UninitializedData) => {
+                Data
+            }
+            (Tls | UninitializedTls, Tls | UninitializedTls) => Tls,
+            _ => {
+                let (name, section) = (&symbol.name, section.name);
+                let message = format!(
+                    "`{name}` cannot share the section `{section}` with symbols of another kind"
+                );
+                return Err(Error::new(symbol.loc, message));
+            }
+        };
+        Ok(section)
+    }
+}
+
+fn default_section(symbol: &Symbol, global: &Global) -> (&'static str, SectionKind) {
+    let has_addresses = !global.addresses.is_empty();
+    // A section of the user's takes up room unless its name says otherwise, as with LLVM.
+    let may_be_omitted = symbol
+        .section
+        .as_deref()
+        .is_none_or(|name| name.starts_with(".bss") || name.starts_with(".tbss"));
+    let is_zero = may_be_omitted && !has_addresses && global.bytes.iter().all(|&byte| byte == 0);
+    match symbol.kind {
+        SymbolKind::ThreadLocal if is_zero => (".tbss", SectionKind::UninitializedTls),
+        SymbolKind::ThreadLocal => (".tdata", SectionKind::Tls),
+        // The dynamic linker writes the addresses, and then protects the page.
+        _ if symbol.is_constant && has_addresses => (".data.rel.ro", SectionKind::Data),
+        _ if symbol.is_constant => (".rodata", SectionKind::ReadOnlyData),
+        _ if is_zero => (".bss", SectionKind::UninitializedData),
+        _ => (".data", SectionKind::Data),
+    }
+}
+
+/// Each distinct constant once, the most aligned first so that none needs padding.
+fn merged_constants(fragments: &[Fragment]) -> Vec<(u8, Item<'_>)> {
+    let mut indices = FxHashMap::<&[u8], usize>::default();
+    let mut merged = Vec::<(&[u8], Vec<_>)>::new();
+    for fragment in fragments {
+        for (number, bytes) in (0..).zip(&fragment.data.constants) {
+            let index = *indices.entry(bytes).or_insert_with(|| {
+                merged.push((bytes, Vec::new()));
+                merged.len() - 1
+            });
+            merged[index].1.push((fragment, number));
+        }
+    }
+    let align_log2 = |bytes: &[u8]| bytes.len().next_power_of_two().ilog2().min(4) as u8;
+    merged.sort_by_key(|(bytes, _)| std::cmp::Reverse(align_log2(bytes)));
+    merged
+        .into_iter()
+        .map(|(bytes, users)| (align_log2(bytes), Item::Constant(bytes, users)))
+        .collect()
+}

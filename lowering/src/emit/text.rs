@@ -1,0 +1,279 @@
+//! Prints functions and the section plan as assembly that LLVM's assembler accepts.
+
+use std::fmt::{self, Display, Write};
+
+use cranelift_entity::{EntityRef, SecondaryMap};
+use object::SectionKind;
+
+use super::{
+    Assembler, Format,
+    sections::{Item, Plan, Section},
+};
+use crate::{
+    cfg::Block,
+    ir::{Global, Linkage, Symbol, SymbolId, SymbolKind, Symbols, Visibility},
+    mir::{self, Inst, Reference},
+};
+
+/// Appends formatted text to a `String`, which cannot fail.
+macro_rules! put {
+    ($out:expr, $($format:tt)*) => {{ let _ = write!($out, $($format)*); }};
+}
+
+/// The assembly of a function, while a target appends to it.
+pub struct Text<'a> {
+    pub function: &'a mir::Function,
+    pub symbols: &'a Symbols,
+    out: String,
+}
+
+impl Text<'_> {
+    /// Lets `write!` append, with no result to check.
+    pub fn write_fmt(&mut self, arguments: fmt::Arguments) {
+        put!(self.out, "{arguments}");
+    }
+
+    /// Appends the label of `block`.
+    pub fn block(&mut self, block: Block) {
+        put!(
+            self.out,
+            ".LBB{}_{}",
+            self.function.symbol.index(),
+            block.index()
+        );
+    }
+
+    /// Appends the name of `reference`, and the offset unless it is zero.
+    pub fn address(&mut self, reference: Reference, offset: i64) {
+        let owner = self.function.symbol;
+        match reference {
+            Reference::Symbol(symbol) => put!(self.out, "{}", name(&self.symbols[symbol].name)),
+            Reference::Runtime(index) => {
+                put!(
+                    self.out,
+                    "{}",
+                    name(&self.function.data.runtime_functions[index as usize])
+                );
+            }
+            Reference::Constant(index) => put!(self.out, "{}", constant_label(owner, index)),
+            Reference::JumpTable(index) => put!(self.out, ".LJTI{}_{index}", owner.index()),
+        }
+        if offset != 0 {
+            put!(self.out, "{offset:+}");
+        }
+    }
+
+    fn instruction(&mut self, inst: Inst, assembler: &dyn Assembler) {
+        let info = self.function.info(inst);
+        assert!(
+            !info.is_pseudo(),
+            "`{}` was left",
+            self.function.display(inst)
+        );
+        let mut pieces = info.syntax.split('$');
+        put!(self.out, "\t{}", pieces.next().unwrap_or_default());
+        for piece in pieces {
+            let (digit, rest) = piece.split_at(1);
+            let index: usize = digit.parse().expect("a digit follows each `$`");
+            assembler.print_operand(self, inst, index, &info.operands[index]);
+            self.out.push_str(rest);
+        }
+        self.out.push('\n');
+    }
+}
+
+pub(super) fn print_function(
+    function: &mir::Function,
+    symbols: &Symbols,
+    assembler: &dyn Assembler,
+) -> Vec<u8> {
+    let mut is_target = SecondaryMap::<Block, bool>::new();
+    let code = function
+        .layout
+        .iter()
+        .flat_map(|&block| &function.blocks[block]);
+    let branched_to = code.filter_map(|&inst| function.operands(inst).last()?.as_block());
+    for block in branched_to.chain(function.data.jump_tables.iter().flatten().copied()) {
+        is_target[block] = true;
+    }
+    let mut text = Text {
+        function,
+        symbols,
+        out: String::new(),
+    };
+    for &block in &function.layout {
+        if is_target[block] {
+            text.block(block);
+            writeln!(text, ":");
+        }
+        for &inst in &function.blocks[block] {
+            text.instruction(inst, assembler);
+        }
+    }
+    for (index, table) in (0..).zip(&function.data.jump_tables) {
+        text.address(Reference::JumpTable(index), 0);
+        writeln!(text, ":");
+        for &block in table {
+            write!(text, "\t.long ");
+            text.block(block);
+            write!(text, "-");
+            text.address(Reference::JumpTable(index), 0);
+            writeln!(text);
+        }
+    }
+    text.out.into_bytes()
+}
+
+pub(super) fn print_module(plan: &Plan, format: &Format) -> Vec<u8> {
+    let mut out = String::from(format.preamble);
+    for section in &plan.sections {
+        open_section(&mut out, section);
+        for (align_log2, item) in &section.items {
+            put!(out, "\n\t.p2align {align_log2}\n");
+            print_item(&mut out, item, plan.symbols);
+        }
+    }
+    for global in &plan.commons {
+        let symbol = &plan.symbols[global.symbol];
+        declare(&mut out, symbol);
+        put!(
+            out,
+            "\t.comm {},{},{}\n",
+            name(&symbol.name),
+            global.size,
+            1_u64 << symbol.align_log2
+        );
+    }
+    let is_plain = |symbol: &Symbol| {
+        (symbol.linkage, symbol.visibility) == (Linkage::External, Visibility::Default)
+    };
+    for symbol in plan
+        .symbols
+        .values()
+        .filter(|symbol| !symbol.is_defined && !is_plain(symbol))
+    {
+        if symbol.linkage != Linkage::Local {
+            declare(&mut out, symbol);
+        }
+    }
+    out.push_str("\n\t.section \".note.GNU-stack\",\"\",@progbits\n");
+    out.into_bytes()
+}
+
+fn open_section(out: &mut String, section: &Section) {
+    let attributes = match section.kind {
+        SectionKind::Text => r#""ax",@progbits"#,
+        SectionKind::ReadOnlyData => r#""a",@progbits"#,
+        SectionKind::UninitializedData => r#""aw",@nobits"#,
+        SectionKind::Tls => r#""awT",@progbits"#,
+        SectionKind::UninitializedTls => r#""awT",@nobits"#,
+        _ => r#""aw",@progbits"#,
+    };
+    put!(out, "\n\t.section {},{attributes}\n", name(section.name));
+}
+
+fn print_item(out: &mut String, item: &Item, symbols: &Symbols) {
+    let symbol = match item {
+        Item::Function(fragment) => &symbols[fragment.symbol],
+        Item::Global(global) => &symbols[global.symbol],
+        Item::Constant(bytes, users) => {
+            for &(fragment, number) in users {
+                put!(out, "{}:\n", constant_label(fragment.symbol, number));
+            }
+            return print_bytes(out, bytes);
+        }
+    };
+    declare(out, symbol);
+    let kind = if symbol.kind == SymbolKind::Function {
+        "function"
+    } else {
+        "object"
+    };
+    let label = name(&symbol.name);
+    put!(out, "\t.type {label},@{kind}\n{label}:\n");
+    match item {
+        Item::Function(fragment) => out.push_str(&String::from_utf8_lossy(&fragment.contents)),
+        Item::Global(global) => print_data(out, global, symbols),
+        Item::Constant(..) => {}
+    }
+    put!(out, "\t.size {label}, .-{label}\n");
+}
+
+fn declare(out: &mut String, symbol: &Symbol) {
+    let binding = match symbol.linkage {
+        Linkage::Local | Linkage::Common => None,
+        Linkage::External => Some("globl"),
+        Linkage::Weak | Linkage::Mergeable => Some("weak"),
+    };
+    let visibility = match symbol.visibility {
+        Visibility::Default => None,
+        Visibility::Hidden => Some("hidden"),
+        Visibility::Protected => Some("protected"),
+    };
+    for directive in binding.into_iter().chain(visibility) {
+        put!(out, "\t.{directive} {}\n", name(&symbol.name));
+    }
+}
+
+fn print_data(out: &mut String, global: &Global, symbols: &Symbols) {
+    let print_range = |out: &mut String, start: u64, end: u64| {
+        let stored = |offset: u64| global.bytes.len().min(offset as usize);
+        let bytes = &global.bytes[stored(start)..stored(end)];
+        let nonzero = bytes
+            .iter()
+            .rposition(|&byte| byte != 0)
+            .map_or(0, |last| last + 1);
+        print_bytes(out, &bytes[..nonzero]);
+        if let zeros @ 1.. = end - start - nonzero as u64 {
+            put!(out, "\t.zero {zeros}\n");
+        }
+    };
+    let mut printed = 0;
+    for address in &global.addresses {
+        print_range(out, printed, address.offset);
+        put!(
+            out,
+            "\t.quad {}{:+}\n",
+            name(&symbols[address.symbol].name),
+            address.addend
+        );
+        printed = address.offset + 8;
+    }
+    print_range(out, printed, global.size);
+}
+
+fn print_bytes(out: &mut String, bytes: &[u8]) {
+    for line in bytes.chunks(16) {
+        for (index, byte) in line.iter().enumerate() {
+            put!(
+                out,
+                "{}{byte:#04x}",
+                if index == 0 { "\t.byte " } else { ", " }
+            );
+        }
+        out.push('\n');
+    }
+}
+
+fn constant_label(function: SymbolId, number: u32) -> impl Display {
+    fmt::from_fn(move |f| write!(f, ".LCPI{}_{number}", function.index()))
+}
+
+/// A user's name for a symbol or section, quoted unless it is a plain identifier.
+fn name(text: &str) -> impl Display {
+    fmt::from_fn(move |f| {
+        let is_plain = |c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '.');
+        let starts_well = text.starts_with(|c: char| !c.is_ascii_digit()) && text != ".";
+        if starts_well && text.chars().all(is_plain) {
+            return f.write_str(text);
+        }
+        f.write_char('"')?;
+        for c in text.chars() {
+            if matches!(c, '"' | '\\') {
+                f.write_char('\\')?;
+            }
+            f.write_char(c)?;
+        }
+        f.write_char('"')
+    })
+}

@@ -1,0 +1,122 @@
+//! Which bytes an access touches, and whether two accesses can touch the same ones.
+
+use dialects::Op;
+
+use super::{Function, Opcode, Slot, SymbolId, Value};
+
+/// How many definitions to look through. It keeps each query constant in time.
+const SEARCH_DEPTH: usize = 12;
+
+/// What an address points into.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Object {
+    Slot(Slot),
+    Symbol(SymbolId),
+    Parameter { index: u32, no_alias: bool },
+    Unknown,
+}
+
+impl Object {
+    /// Follows an address back through additions and through the phis that step it.
+    pub fn of(function: &Function, mut address: Value) -> Self {
+        for _ in 0..SEARCH_DEPTH {
+            address = match function.opcode(address) {
+                Opcode::Pure(Op::PtrAdd) => function.operand(address, 0),
+                Opcode::Slot(slot) => return Self::Slot(slot),
+                Opcode::Symbol(symbol) => return Self::Symbol(symbol),
+                Opcode::Parameter(index) => {
+                    let no_alias = function.signature.parameters[index as usize].no_alias;
+                    return Self::Parameter { index, no_alias };
+                }
+                Opcode::Phi => {
+                    let steps = |value| matches!(function.matches(value, Op::PtrAdd), Some([base, _]) if base == address);
+                    match *function.operands(address) {
+                        [start, next] | [next, start] if steps(next) => start,
+                        _ => break,
+                    }
+                }
+                _ => break,
+            };
+        }
+        Self::Unknown
+    }
+
+    /// Whether the two can share bytes that are written.
+    pub fn may_overlap(self, other: Self) -> bool {
+        use Object::{Parameter, Symbol, Unknown};
+        match (self, other) {
+            (Unknown, _) | (_, Unknown) => true,
+            (
+                Parameter {
+                    no_alias: false, ..
+                },
+                Parameter {
+                    no_alias: false, ..
+                }
+                | Symbol(_),
+            )
+            | (
+                Symbol(_),
+                Parameter {
+                    no_alias: false, ..
+                },
+            ) => true,
+            _ => self == other,
+        }
+    }
+}
+
+/// `size` bytes at `base + offset`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Location {
+    pub object: Object,
+    pub base: Value,
+    pub offset: i64,
+    pub size: u32,
+}
+
+impl Location {
+    /// The bytes that a plain load or store, masked or not, can touch.
+    pub fn of(function: &Function, access: Value) -> Option<Self> {
+        let data = match function.opcode(access) {
+            Opcode::Load(how) | Opcode::MaskedLoad(how) if how.is_plain() => access,
+            Opcode::Store(how) | Opcode::MaskedStore(how) if how.is_plain() => {
+                function.operand(access, 1)
+            }
+            _ => return None,
+        };
+        Some(Self::at(
+            function,
+            function.operand(access, 0),
+            function.ty(data).bytes(),
+        ))
+    }
+
+    pub fn at(function: &Function, address: Value, size: u32) -> Self {
+        let (mut base, mut offset) = (address, 0_i64);
+        for _ in 0..SEARCH_DEPTH {
+            let Some([inner, step]) = function.matches(base, Op::PtrAdd) else {
+                break;
+            };
+            let Some(step) = function.as_signed(step) else {
+                break;
+            };
+            (base, offset) = (inner, offset.wrapping_add(step));
+        }
+        Self {
+            object: Object::of(function, base),
+            base,
+            offset,
+            size,
+        }
+    }
+
+    /// Whether the two can share bytes, given that no base is redefined between the accesses.
+    pub fn may_overlap(&self, other: &Self) -> bool {
+        if self.base == other.base {
+            let distance = other.offset.wrapping_sub(self.offset);
+            return -i64::from(other.size) < distance && distance < i64::from(self.size);
+        }
+        self.object.may_overlap(other.object)
+    }
+}

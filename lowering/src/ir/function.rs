@@ -1,0 +1,396 @@
+//! A function: its instructions, and the linked list that orders them in each block.
+//!
+//! A value's number is never reused, so tables indexed by value stay valid while a pass edits.
+
+use std::sync::Arc;
+
+use cranelift_entity::{PrimaryMap, SecondaryMap, packed_option::PackedOption};
+use dialects::{Constant, Denormals, Flags, Op, Type};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::{
+    CallId, CallSite, ConstantId, Opcode, Position, Signature, Slot, SwitchId, SymbolId, Value,
+    uses::{Use, UseLink},
+};
+use crate::{
+    SourceLoc,
+    cfg::{Block, Cfg},
+};
+
+/// A function in SSA form.
+#[derive(Clone)]
+pub struct Function {
+    pub symbol: SymbolId,
+    pub signature: Arc<Signature>,
+    pub attributes: FunctionAttributes,
+    pub slots: PrimaryMap<Slot, StackSlot>,
+    pub calls: PrimaryMap<CallId, CallSite>,
+    pub switches: PrimaryMap<SwitchId, SwitchTable>,
+    pub(super) cfg: Cfg,
+    pub(super) nodes: PrimaryMap<Value, Node>,
+    pub(super) operand_pool: Vec<Value>,
+    pub(super) use_links: Vec<UseLink>,
+    ends: SecondaryMap<Block, BlockEnds>,
+    constants: PrimaryMap<ConstantId, Constant>,
+    constant_values: FxHashMap<(Type, Constant), Value>,
+    floating_values: FxHashMap<(Type, Opcode), Value>,
+}
+
+/// What the input says about a function as a whole.
+#[derive(Clone, Debug, Default)]
+pub struct FunctionAttributes {
+    pub denormals: Denormals,
+    pub inlining: Inlining,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Inlining {
+    #[default]
+    IfProfitable,
+    Always,
+    Never,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct StackSlot {
+    pub size: u64,
+    pub align_log2: u8,
+}
+
+/// The cases of a switch: distinct values, each with the index of a successor.
+#[derive(Clone, Debug, Default)]
+pub struct SwitchTable {
+    pub cases: Vec<(u128, u32)>,
+}
+
+#[derive(Clone)]
+pub(super) struct Node {
+    opcode: Opcode,
+    ty: Type,
+    flags: Flags,
+    loc: SourceLoc,
+    block: PackedOption<Block>,
+    previous: PackedOption<Value>,
+    next: PackedOption<Value>,
+    /// Whether the pool has room for the operands to grow to the next power of two.
+    pub has_spare_operands: bool,
+    pub first_operand: u32,
+    pub operand_count: u32,
+    pub first_use: PackedOption<Use>,
+    pub use_count: u32,
+}
+
+#[derive(Clone, Default)]
+struct BlockEnds {
+    first: PackedOption<Value>,
+    last: PackedOption<Value>,
+}
+
+impl Function {
+    /// A function with an empty entry block.
+    pub fn new(symbol: SymbolId, signature: Arc<Signature>) -> Self {
+        let mut cfg = Cfg::default();
+        cfg.add_block();
+        Self {
+            symbol,
+            signature,
+            attributes: FunctionAttributes::default(),
+            slots: PrimaryMap::new(),
+            calls: PrimaryMap::new(),
+            switches: PrimaryMap::new(),
+            cfg,
+            nodes: PrimaryMap::new(),
+            operand_pool: Vec::new(),
+            use_links: Vec::new(),
+            ends: SecondaryMap::new(),
+            constants: PrimaryMap::new(),
+            constant_values: FxHashMap::default(),
+            floating_values: FxHashMap::default(),
+        }
+    }
+
+    /// Makes room for about this many more instructions.
+    pub fn reserve(&mut self, instructions: usize) {
+        self.nodes.reserve(instructions);
+        self.operand_pool.reserve(2 * instructions);
+        self.use_links.reserve(2 * instructions);
+    }
+
+    #[inline]
+    pub fn cfg(&self) -> &Cfg {
+        &self.cfg
+    }
+
+    /// The blocks that hold instructions, by number. A deleted block holds none.
+    pub fn blocks(&self) -> impl Iterator<Item = Block> {
+        self.cfg
+            .blocks()
+            .filter(|&block| self.first(block).is_some())
+    }
+
+    /// One more than the highest value number.
+    #[inline]
+    pub fn value_count(&self) -> usize {
+        self.nodes.len()
+    }
+
+    /// Every value ever made, the removed ones too.
+    pub fn values(&self) -> impl DoubleEndedIterator<Item = Value> + use<> {
+        self.nodes.keys()
+    }
+
+    #[inline]
+    pub fn opcode(&self, value: Value) -> Opcode {
+        self.nodes[value].opcode
+    }
+
+    /// The operation, if it is a pure one.
+    #[inline]
+    pub fn op(&self, value: Value) -> Option<Op> {
+        match self.opcode(value) {
+            Opcode::Pure(op) => Some(op),
+            _ => None,
+        }
+    }
+
+    /// The operands of `value`, if `op` defines it.
+    #[inline]
+    pub fn matches<const N: usize>(&self, value: Value, op: Op) -> Option<[Value; N]> {
+        (self.op(value) == Some(op)).then(|| self.operand_array(value))
+    }
+
+    #[inline]
+    pub fn ty(&self, value: Value) -> Type {
+        self.nodes[value].ty
+    }
+
+    #[inline]
+    pub fn flags(&self, value: Value) -> Flags {
+        self.nodes[value].flags
+    }
+
+    #[inline]
+    pub fn loc(&self, value: Value) -> SourceLoc {
+        self.nodes[value].loc
+    }
+
+    pub fn set_opcode(&mut self, value: Value, opcode: Opcode) {
+        self.nodes[value].opcode = opcode;
+    }
+
+    pub fn set_type(&mut self, value: Value, ty: Type) {
+        self.nodes[value].ty = ty;
+    }
+
+    pub fn set_flags(&mut self, value: Value, flags: Flags) {
+        self.nodes[value].flags = flags;
+    }
+
+    /// The bits of `value`, if it is a constant.
+    #[inline]
+    pub fn as_constant(&self, value: Value) -> Option<&Constant> {
+        match self.opcode(value) {
+            Opcode::Constant(id) => Some(&self.constants[id]),
+            _ => None,
+        }
+    }
+
+    /// The bits in every lane of `value`, if it is a constant whose lanes agree.
+    #[inline]
+    pub fn as_bits(&self, value: Value) -> Option<u128> {
+        self.as_constant(value)?.splat()
+    }
+
+    /// The same as a signed number, if that fits.
+    #[inline]
+    pub fn as_signed(&self, value: Value) -> Option<i64> {
+        let bits = self.as_bits(value)?;
+        self.ty(value).signed(bits).try_into().ok()
+    }
+
+    /// The function's one value for a constant.
+    pub fn constant(&mut self, ty: Type, constant: Constant) -> Value {
+        let fresh = self.nodes.next_key();
+        let value = *self
+            .constant_values
+            .entry((ty, constant.clone()))
+            .or_insert(fresh);
+        if value == fresh {
+            let opcode = Opcode::Constant(self.constants.push(constant));
+            self.create(opcode, ty, &[], Flags::NONE, SourceLoc::default());
+        }
+        value
+    }
+
+    /// The constant with the low bits of `bits` in every lane.
+    pub fn bits(&mut self, ty: Type, bits: u128) -> Value {
+        self.constant(ty, Constant::Splat(bits & ty.lane_mask()))
+    }
+
+    /// The constant with `number`, wrapped, in every lane.
+    pub fn int(&mut self, ty: Type, number: i64) -> Value {
+        self.bits(ty, number as u128)
+    }
+
+    pub fn undefined(&mut self, ty: Type) -> Value {
+        self.floating(Opcode::Undefined, ty)
+    }
+
+    /// The function's one value for `Undefined`, a `Symbol` or a `Slot`.
+    pub fn floating(&mut self, opcode: Opcode, ty: Type) -> Value {
+        let fresh = self.nodes.next_key();
+        let value = *self.floating_values.entry((ty, opcode)).or_insert(fresh);
+        if value == fresh {
+            self.create(opcode, ty, &[], Flags::NONE, SourceLoc::default());
+        }
+        value
+    }
+
+    /// Makes an instruction that is in no block until it is placed.
+    #[inline]
+    pub fn create(
+        &mut self,
+        opcode: Opcode,
+        ty: Type,
+        operands: &[Value],
+        flags: Flags,
+        loc: SourceLoc,
+    ) -> Value {
+        let value = self.nodes.push(Node {
+            opcode,
+            ty,
+            flags,
+            loc,
+            block: None.into(),
+            previous: None.into(),
+            next: None.into(),
+            has_spare_operands: false,
+            first_operand: self.operand_pool.len() as u32,
+            operand_count: operands.len() as u32,
+            first_use: None.into(),
+            use_count: 0,
+        });
+        self.initialize_operands(value, operands);
+        value
+    }
+
+    /// The block that holds `value`; `None` if it floats or was removed.
+    #[inline]
+    pub fn block_of(&self, value: Value) -> Option<Block> {
+        self.nodes[value].block.expand()
+    }
+
+    #[inline]
+    pub fn first(&self, block: Block) -> Option<Value> {
+        self.ends[block].first.expand()
+    }
+
+    #[inline]
+    pub fn last(&self, block: Block) -> Option<Value> {
+        self.ends[block].last.expand()
+    }
+
+    /// The last instruction of a finished block.
+    #[inline]
+    pub fn terminator(&self, block: Block) -> Value {
+        self.last(block).expect("a block ends in a terminator")
+    }
+
+    #[inline]
+    pub fn next(&self, value: Value) -> Option<Value> {
+        self.nodes[value].next.expand()
+    }
+
+    #[inline]
+    pub fn previous(&self, value: Value) -> Option<Value> {
+        self.nodes[value].previous.expand()
+    }
+
+    /// The instructions of `block`, in order.
+    pub fn instructions(&self, block: Block) -> impl Iterator<Item = Value> {
+        std::iter::successors(self.first(block), |&value| self.next(value))
+    }
+
+    pub fn phis(&self, block: Block) -> impl Iterator<Item = Value> {
+        self.instructions(block)
+            .take_while(|&value| self.opcode(value) == Opcode::Phi)
+    }
+
+    /// The results of `call` that are still there, each with its index.
+    pub fn call_results(&self, call: Value) -> impl Iterator<Item = (usize, Value)> {
+        let following = std::iter::successors(self.next(call), |&value| self.next(value));
+        following.map_while(|value| match self.opcode(value) {
+            Opcode::CallResult(index) => Some((index as usize, value)),
+            _ => None,
+        })
+    }
+
+    /// Puts an instruction at `position`, taking it from wherever it was.
+    #[inline]
+    pub fn place(&mut self, value: Value, position: Position) {
+        self.unlink(value);
+        let (block, previous, next) = match position {
+            Position::End(block) => (block, self.last(block), None),
+            Position::Before(next) => {
+                let block = self.block_of(next).expect("the anchor is in a block");
+                (block, self.previous(next), Some(next))
+            }
+        };
+        self.nodes[value].block = block.into();
+        self.join(block, previous, Some(value));
+        self.join(block, Some(value), next);
+    }
+
+    /// Deletes an instruction. Whatever still uses it must go too.
+    pub fn remove(&mut self, value: Value) {
+        self.unlink(value);
+        self.set_operands(value, &[]);
+        self.nodes[value].opcode = Opcode::Removed;
+    }
+
+    /// Whether `value` is an instruction that can be deleted.
+    #[inline]
+    pub fn is_dead(&self, value: Value) -> bool {
+        self.use_count(value) == 0
+            && self.block_of(value).is_some()
+            && !self.opcode(value).has_effect()
+    }
+
+    /// Deletes `value` if it is dead, and then whatever that leaves dead.
+    pub fn remove_if_dead(&mut self, value: Value) {
+        let mut pending = SmallVec::<[Value; 16]>::from_slice(&[value]);
+        while let Some(value) = pending.pop() {
+            if self.is_dead(value) {
+                pending.extend_from_slice(self.operands(value));
+                self.remove(value);
+            }
+        }
+    }
+
+    /// Gives the users of `old` to `new`, and deletes what that leaves dead.
+    pub fn replace(&mut self, old: Value, new: Value) {
+        self.replace_uses(old, new);
+        self.remove_if_dead(old);
+    }
+
+    #[inline]
+    fn unlink(&mut self, value: Value) {
+        if let Some(block) = self.nodes[value].block.take() {
+            self.join(block, self.previous(value), self.next(value));
+        }
+    }
+
+    /// Makes two instructions neighbours. `None` is an end of the block.
+    #[inline]
+    fn join(&mut self, block: Block, previous: Option<Value>, next: Option<Value>) {
+        match previous {
+            Some(previous) => self.nodes[previous].next = next.into(),
+            None => self.ends[block].first = next.into(),
+        }
+        match next {
+            Some(next) => self.nodes[next].previous = previous.into(),
+            None => self.ends[block].last = previous.into(),
+        }
+    }
+}

@@ -1,0 +1,224 @@
+//! What an instruction does. Each variant's comment lists its operands in brackets.
+
+use dialects::Op;
+
+use super::{CallId, ConstantId, Slot, SwitchId, SymbolId};
+
+/// An instruction's operation, with whatever it needs beyond its operands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Opcode {
+    /// Arithmetic, as `dialects` defines it.
+    Pure(Op),
+
+    // These four float: they belong to no block, and exist once per function.
+    Constant(ConstantId),
+    /// Any value, not always the same one. Poison too.
+    Undefined,
+    /// The symbol's address; for a thread-local one, in the running thread.
+    Symbol(SymbolId),
+    /// The slot's address.
+    Slot(Slot),
+
+    /// A parameter. They open the entry block, in order; an unused one may be missing.
+    Parameter(u32),
+    /// `[a value for each predecessor]`. Phis open their block.
+    Phi,
+
+    /// `[address]`. Lanes narrower than a byte are packed, as in a bitcast.
+    Load(Access),
+    /// `[address, value]`
+    Store(Access),
+    /// `[address, mask, values for the lanes that are off]`
+    MaskedLoad(Access),
+    /// `[address, value, mask]`
+    MaskedStore(Access),
+    /// `[addresses, mask, values for the lanes that are off]`
+    Gather(Access),
+    /// `[addresses, value, mask]`, low lanes first.
+    Scatter(Access),
+    /// `[address, operand]`. Gives the old value.
+    Atomic(AtomicOp, Access),
+    /// `[address, expected, new]`. Gives the old value, and never fails spuriously.
+    CompareExchange(Access),
+    Fence(Ordering, Scope),
+    /// `[to, from, bytes]`, which are the same or do not overlap.
+    MemoryCopy(Access),
+    /// `[to, from, bytes]`, which may overlap.
+    MemoryMove(Access),
+    /// `[to, byte, bytes]`
+    MemorySet(Access),
+
+    /// `[bytes]`. Grows the frame, and gives an address with this log2 of alignment.
+    Allocate(u8),
+    /// Gives a token for `RestoreStack`.
+    SaveStack,
+    /// `[token]`. Frees what was allocated since.
+    RestoreStack,
+    /// `[address]`. Fills in the target's `va_list`.
+    StartVariadic,
+
+    /// `[arguments..., the address if the callee is indirect]`. Has no value of its own.
+    Call(CallId),
+    /// `[call]`. A result. They follow their call, in order; an unused one may be missing.
+    CallResult(u32),
+
+    Jump,
+    /// `[i1]`. To the first successor if true, and else to the second.
+    Branch,
+    /// `[integer]`. To the successor that the table gives, and else to the first.
+    Switch(SwitchId),
+    /// `[results...]`
+    Return,
+    /// Never reached.
+    Unreachable,
+    /// Stops the program. Not a terminator.
+    Trap,
+
+    /// What a removed instruction becomes.
+    Removed,
+}
+
+impl Opcode {
+    /// Whether the value belongs to no block, so that selection may build it anywhere.
+    #[inline]
+    pub fn floats(self) -> bool {
+        matches!(
+            self,
+            Self::Constant(_) | Self::Undefined | Self::Symbol(_) | Self::Slot(_)
+        )
+    }
+
+    #[inline]
+    pub fn is_terminator(self) -> bool {
+        matches!(
+            self,
+            Self::Jump | Self::Branch | Self::Switch(_) | Self::Return | Self::Unreachable
+        )
+    }
+
+    /// How the instruction reaches memory through its first operand.
+    #[inline]
+    pub fn access(self) -> Option<Access> {
+        match self {
+            Self::Load(access)
+            | Self::Store(access)
+            | Self::MaskedLoad(access)
+            | Self::MaskedStore(access)
+            | Self::Gather(access)
+            | Self::Scatter(access)
+            | Self::Atomic(_, access)
+            | Self::CompareExchange(access)
+            | Self::MemoryCopy(access)
+            | Self::MemoryMove(access)
+            | Self::MemorySet(access) => Some(access),
+            _ => None,
+        }
+    }
+
+    /// Whether the instruction must stay, in its order, even when nothing uses it.
+    #[inline]
+    pub fn has_effect(self) -> bool {
+        match self {
+            Self::Pure(_) | Self::Parameter(_) | Self::Phi | Self::CallResult(_) => false,
+            Self::Load(access) | Self::MaskedLoad(access) | Self::Gather(access) => {
+                !access.is_plain()
+            }
+            other => !other.floats(),
+        }
+    }
+}
+
+impl From<Op> for Opcode {
+    fn from(op: Op) -> Self {
+        Self::Pure(op)
+    }
+}
+
+/// The properties of a memory access.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Access {
+    /// The address is a multiple of two to this power.
+    pub align_log2: u8,
+    /// LLVM's address space.
+    pub space: u8,
+    pub volatile: bool,
+    pub ordering: Ordering,
+    pub scope: Scope,
+}
+
+impl Access {
+    /// Whether the access may be split, merged, repeated or dropped.
+    #[inline]
+    pub fn is_plain(self) -> bool {
+        !self.volatile && self.ordering == Ordering::NotAtomic
+    }
+
+    /// The same access, `bytes` further on.
+    pub fn at_offset(self, bytes: u64) -> Self {
+        Self {
+            align_log2: self.align_log2.min(bytes.trailing_zeros() as u8),
+            ..self
+        }
+    }
+}
+
+/// How an access is ordered with other threads', as in C++.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Ordering {
+    #[default]
+    NotAtomic,
+    Relaxed,
+    Acquire,
+    Release,
+    AcquireRelease,
+    Sequential,
+}
+
+impl Ordering {
+    pub fn acquires(self) -> bool {
+        matches!(
+            self,
+            Self::Acquire | Self::AcquireRelease | Self::Sequential
+        )
+    }
+
+    pub fn releases(self) -> bool {
+        matches!(
+            self,
+            Self::Release | Self::AcquireRelease | Self::Sequential
+        )
+    }
+}
+
+/// The threads that an ordering holds between.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Scope {
+    Thread,
+    Wavefront,
+    Workgroup,
+    Agent,
+    #[default]
+    System,
+}
+
+/// How an atomic update combines the old value with its operand.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum AtomicOp {
+    Exchange,
+    Add,
+    Sub,
+    And,
+    Nand,
+    Or,
+    Xor,
+    SMin,
+    SMax,
+    UMin,
+    UMax,
+    FAdd,
+    FSub,
+    MinNum,
+    MaxNum,
+    Minimum,
+    Maximum,
+}

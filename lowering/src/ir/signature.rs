@@ -1,0 +1,98 @@
+//! What crosses a call: parameters and results, with what a calling convention needs to know.
+
+use std::{borrow::Cow, sync::Arc};
+
+use dialects::{Signedness, Type};
+
+use super::SymbolId;
+
+/// The parameters and results of a function or of one call.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Signature {
+    pub parameters: Vec<Parameter>,
+    pub results: Vec<Parameter>,
+    /// For a variadic function, how many parameters are named. A call lists the rest after them.
+    pub named_parameters: Option<usize>,
+}
+
+/// One scalar or vector that is passed or returned.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Parameter {
+    pub ty: Type,
+    pub passing: Passing,
+    /// How the sender widens a narrow integer.
+    pub extension: Option<Signedness>,
+    /// For a pointer: what is written while the function runs is reached through it alone.
+    pub no_alias: bool,
+    /// Set if this is a piece of something larger that conventions treat as a unit.
+    pub part: Option<Part>,
+}
+
+impl Parameter {
+    pub fn new(ty: Type) -> Self {
+        Self {
+            ty,
+            passing: Passing::Value,
+            extension: None,
+            no_alias: false,
+            part: None,
+        }
+    }
+}
+
+/// What a parameter stands for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Passing {
+    Value,
+    /// The address of bytes that the callee gets a copy of.
+    Copy {
+        size: u32,
+        align_log2: u8,
+    },
+    /// The address that the callee writes its result to.
+    ResultAddress,
+}
+
+/// A parameter's place among `count` consecutive ones.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Part {
+    pub whole: Whole,
+    pub index: u32,
+    pub count: u32,
+}
+
+/// What was split into several parameters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Whole {
+    /// An array of one type, which is how front ends pass a homogeneous aggregate.
+    Array,
+    /// An integer wider than a register, low half first.
+    Integer,
+    /// A vector wider than a register, low lanes first.
+    Vector,
+}
+
+/// What a call instruction calls, and how.
+#[derive(Clone, Debug)]
+pub struct CallSite {
+    pub callee: Callee,
+    pub signature: Arc<Signature>,
+    pub memory: MemoryEffect,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Callee {
+    Symbol(SymbolId),
+    /// A function of libc, libm or libgcc, which the module need not declare.
+    Runtime(Cow<'static, str>),
+    /// The call's last operand.
+    Indirect,
+}
+
+/// What a callee may do to memory that its caller can see.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum MemoryEffect {
+    None,
+    Reads,
+    Writes,
+}

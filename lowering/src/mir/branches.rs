@@ -1,0 +1,79 @@
+//! Removes the jumps that allocation turned out not to need.
+//!
+//! Every edge had a block for its moves. Those that got none are skipped, and a jump to the next
+//! block becomes a fall through. The CFG is not kept up to date.
+
+use cranelift_entity::SecondaryMap;
+
+use super::{Function, Inst, Operand, pseudo};
+use crate::{Target, cfg::Block};
+
+pub fn tidy_branches(function: &mut Function, target: &dyn Target) {
+    skip_empty_blocks(function);
+    for position in 1..function.layout.len() {
+        let (block, next) = (function.layout[position - 1], function.layout[position]);
+        fall_through(function, block, next, target);
+    }
+}
+
+/// Where `inst` goes, if it is an unconditional jump.
+fn jump_target(function: &Function, inst: Inst) -> Option<Block> {
+    (inst.opcode == pseudo::JUMP).then(|| function.operands(inst)[0].as_block())?
+}
+
+fn skip_empty_blocks(function: &mut Function) {
+    let mut onward = SecondaryMap::<Block, Option<Block>>::new();
+    // Backwards, so that a run of empty blocks is skipped in one step. Joins stay, so
+    // that an endless empty loop keeps its header.
+    for &block in function.layout[1..].iter().rev() {
+        if let [only] = function.blocks[block][..]
+            && let Some(to) = jump_target(function, only)
+            && function.cfg.predecessors(block).len() == 1
+        {
+            onward[block] = Some(onward[to].unwrap_or(to));
+        }
+    }
+    function.layout.retain(|&block| onward[block].is_none());
+    let skip = |block: &mut Block| *block = onward[*block].unwrap_or(*block);
+    for &block in &function.layout {
+        for &inst in &function.blocks[block][function.terminators_start(block)..] {
+            for operand in &mut function.operand_pool[inst] {
+                if let Operand::Block(to) = operand {
+                    skip(to);
+                }
+            }
+        }
+    }
+    function
+        .data
+        .jump_tables
+        .iter_mut()
+        .flatten()
+        .for_each(skip);
+}
+
+fn fall_through(function: &mut Function, block: Block, next: Block, target: &dyn Target) {
+    let Some((&last, rest)) = function.blocks[block].split_last() else {
+        return;
+    };
+    let Some(to) = jump_target(function, last) else {
+        return;
+    };
+    if to != next {
+        // `if c goto next; goto to` becomes `if !c goto to`.
+        let Some(mut branch) = rest.last().copied() else {
+            return;
+        };
+        let goes_next = function.operands(branch).last() == Some(&Operand::Block(next));
+        if !goes_next || !target.invert_branch(function, &mut branch) {
+            return;
+        }
+        *function
+            .operands_mut(branch)
+            .last_mut()
+            .expect("it has a target") = to.into();
+        let index = function.blocks[block].len() - 2;
+        function.blocks[block][index] = branch;
+    }
+    function.blocks[block].pop();
+}

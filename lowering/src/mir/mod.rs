@@ -1,0 +1,212 @@
+//! The machine IR: a target's instructions, on virtual registers in SSA form until allocation.
+//!
+//! Selection leaves no critical edge, and ends each block with terminators that name all its
+//! successors. Allocation fills in each operand's physical register. The target's finishing pass
+//! then replaces every pseudo-instruction, and what is left is printed or encoded as it stands.
+
+mod branches;
+mod operand;
+mod print;
+mod registers;
+mod table;
+
+use std::borrow::Cow;
+
+use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl, packed_option::PackedOption};
+
+pub use branches::tidy_branches;
+pub use operand::{Constraint, Operand, Reference, Reg, Role};
+pub use registers::{Bank, BankInfo, ClassInfo, PhysReg, RegClass, RegSet, RegisterFile, VReg};
+pub use table::{Family, InstructionInfo, Opcode, OperandInfo, Properties};
+
+use crate::{
+    SourceLoc,
+    cfg::{Block, Cfg, Loops},
+    ir::{Location, Slot, StackSlot, SymbolId},
+};
+
+/// The pseudo-instructions that all targets share.
+pub mod pseudo {
+    include!(concat!(env!("OUT_DIR"), "/pseudos.rs"));
+}
+
+/// An entry in a function's memory locations.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct LocationId(u32);
+entity_impl!(LocationId, "location");
+
+/// A machine instruction. Its operands are in its function's pool, definitions first; those past
+/// the table's, such as a call's arguments, are neither printed nor encoded.
+#[derive(Clone, Copy)]
+pub struct Inst {
+    pub opcode: Opcode,
+    pub loc: SourceLoc,
+    /// What a load or store touches. Without one it keeps its order among all the others.
+    pub location: PackedOption<LocationId>,
+    first_operand: u32,
+    operand_count: u32,
+}
+
+/// A function of machine instructions.
+#[derive(Clone)]
+pub struct Function {
+    pub symbol: SymbolId,
+    pub table: &'static [InstructionInfo],
+    pub registers: &'static RegisterFile,
+    /// The paths that the program counter takes. Stale once branches are tidied.
+    pub cfg: Cfg,
+    /// The paths that one lane takes, where lanes can diverge. Per-lane banks follow these.
+    pub lane_cfg: Option<Cfg>,
+    pub loops: Loops,
+    /// The blocks in the order they are emitted. A block follows its dominators until tidied.
+    pub layout: Vec<Block>,
+    pub blocks: SecondaryMap<Block, Vec<Inst>>,
+    pub classes: PrimaryMap<VReg, RegClass>,
+    pub frame: Frame,
+    pub locations: PrimaryMap<LocationId, Location>,
+    pub data: LocalData,
+    pub operand_pool: OperandPool,
+}
+
+/// What the finishing pass needs to lay out a frame.
+#[derive(Clone, Default)]
+pub struct Frame {
+    /// The SSA's slots, then those for spills.
+    pub slots: PrimaryMap<Slot, StackSlot>,
+    /// Bytes at the bottom of the frame for the arguments of calls.
+    pub outgoing_bytes: u32,
+    pub has_calls: bool,
+    /// Whether the stack pointer moves after the prologue.
+    pub is_dynamic: bool,
+    /// For each bank, the registers that the allocator handed out.
+    pub used: Vec<RegSet>,
+    /// Registers that the allocator may not use here, though other functions do.
+    pub reserved: Vec<PhysReg>,
+}
+
+/// What a function's [`Reference`]s name, other than the module's symbols.
+#[derive(Clone, Default)]
+pub struct LocalData {
+    /// Read-only bytes, each aligned to its size or to 16.
+    pub constants: Vec<Box<[u8]>>,
+    /// Emitted after the code, each entry as four bytes of distance from the table's start.
+    pub jump_tables: Vec<Vec<Block>>,
+    pub runtime_functions: Vec<Cow<'static, str>>,
+}
+
+/// The operands of all instructions. It is a field of its own so that a pass can borrow it beside
+/// the blocks.
+#[derive(Clone, Default)]
+pub struct OperandPool(Vec<Operand>);
+
+impl std::ops::Index<Inst> for OperandPool {
+    type Output = [Operand];
+
+    #[inline]
+    fn index(&self, inst: Inst) -> &[Operand] {
+        &self.0[inst.first_operand as usize..][..inst.operand_count as usize]
+    }
+}
+
+impl std::ops::IndexMut<Inst> for OperandPool {
+    #[inline]
+    fn index_mut(&mut self, inst: Inst) -> &mut [Operand] {
+        &mut self.0[inst.first_operand as usize..][..inst.operand_count as usize]
+    }
+}
+
+impl OperandPool {
+    pub fn with_capacity(operands: usize) -> Self {
+        Self(Vec::with_capacity(operands))
+    }
+}
+
+impl Function {
+    #[inline]
+    pub fn info(&self, inst: Inst) -> &'static InstructionInfo {
+        &self.table[usize::from(inst.opcode.0)]
+    }
+
+    #[inline]
+    pub fn operands(&self, inst: Inst) -> &[Operand] {
+        &self.operand_pool[inst]
+    }
+
+    #[inline]
+    pub fn operands_mut(&mut self, inst: Inst) -> &mut [Operand] {
+        &mut self.operand_pool[inst]
+    }
+
+    #[inline]
+    pub fn new_vreg(&mut self, class: RegClass) -> VReg {
+        self.classes.push(class)
+    }
+
+    /// Makes an instruction for the caller to place. The table gives the registers that it lists
+    /// their roles, and their constraints unless they are fixed.
+    #[inline]
+    pub fn make(
+        &mut self,
+        opcode: Opcode,
+        operands: impl IntoIterator<Item = Operand>,
+        loc: SourceLoc,
+    ) -> Inst {
+        let pool = &mut self.operand_pool.0;
+        let first = pool.len();
+        pool.extend(operands);
+        let listed = self.table[usize::from(opcode.0)].operands;
+        debug_assert!(
+            pool.len() - first >= listed.len(),
+            "{opcode:?} lacks operands"
+        );
+        for (operand, info) in pool[first..].iter_mut().zip(listed) {
+            if let Operand::Reg(reg) = operand {
+                reg.role = info.role;
+                if reg.constraint != Constraint::Fixed {
+                    reg.constraint = info.constraint;
+                }
+            }
+        }
+        let (first_operand, operand_count) = (first as u32, (pool.len() - first) as u32);
+        Inst {
+            opcode,
+            loc,
+            location: None.into(),
+            first_operand,
+            operand_count,
+        }
+    }
+
+    /// The index of the first of the terminators that end `block`.
+    pub fn terminators_start(&self, block: Block) -> usize {
+        let is_body = |&inst: &Inst| !self.info(inst).is(Properties::TERMINATOR);
+        self.blocks[block]
+            .iter()
+            .rposition(is_body)
+            .map_or(0, |last| last + 1)
+    }
+}
+
+impl LocalData {
+    /// Adds a constant. Equal ones are merged when the module is written.
+    pub fn constant(&mut self, bytes: &[u8]) -> Reference {
+        self.constants.push(bytes.into());
+        Reference::Constant(self.constants.len() as u32 - 1)
+    }
+
+    pub fn jump_table(&mut self, targets: Vec<Block>) -> Reference {
+        self.jump_tables.push(targets);
+        Reference::JumpTable(self.jump_tables.len() as u32 - 1)
+    }
+
+    pub fn runtime_function(&mut self, name: Cow<'static, str>) -> Reference {
+        let known = self
+            .runtime_functions
+            .iter()
+            .position(|other| *other == name);
+        Reference::Runtime(known.unwrap_or_else(|| {
+            self.runtime_functions.push(name);
+            self.runtime_functions.len() - 1
+        }) as u32)
+    }
+}

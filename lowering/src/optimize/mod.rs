@@ -1,0 +1,12 @@
+//! The passes that improve the SSA before it is legalized.
+
+use crate::{Target, ir, pipeline::Observer};
+
+/// What addresses and loops cost on a target.
+pub trait Tuning: Sync {}
+
+/// The work that looks across functions.
+pub fn optimize_module(_module: &mut ir::Module, _target: &dyn Target, _observer: Observer) {}
+
+/// The work on one function, before legalization.
+pub fn optimize_function(_function: &mut ir::Function, _target: &dyn Target, _observer: Observer) {}

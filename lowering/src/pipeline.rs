@@ -1,0 +1,125 @@
+//! The way from a module in SSA form to bytes.
+
+use rayon::prelude::*;
+
+use crate::{
+    Result, Target,
+    emit::{self, Fragment, Output},
+    ir::{self, Symbols},
+    legalize, mir, optimize, regalloc, schedule,
+};
+
+/// How to compile.
+#[derive(Clone, Copy)]
+pub struct Options {
+    pub target: &'static dyn Target,
+    pub output: Output,
+    /// Whether functions are compiled on several threads. The bytes are the same either way.
+    pub parallel: bool,
+    /// Checks the SSA after each pass, and every allocation.
+    pub verify: bool,
+    /// Prints each function to standard error after each pass.
+    pub print: bool,
+}
+
+/// Compiles a module to assembly text or to an object file.
+pub fn compile(mut module: ir::Module, options: &Options) -> Result<Vec<u8>> {
+    // The optimizer edits the module while the observer names its functions.
+    let names = (options.verify || options.print).then(|| module.symbols.clone());
+    let observer = Observer {
+        options,
+        symbols: names.as_ref(),
+    };
+    module
+        .functions
+        .iter()
+        .for_each(|function| observer.after("reading", function));
+    optimize::optimize_module(&mut module, options.target, observer);
+
+    let functions = std::mem::take(&mut module.functions);
+    let compile = |function| compile_function(function, &module.symbols, observer);
+    let fragments: Vec<Result<Fragment>> = if options.parallel && functions.len() > 1 {
+        functions.into_par_iter().map(compile).collect()
+    } else {
+        functions.into_iter().map(compile).collect()
+    };
+    // In order, so that the error does not depend on the threads.
+    let fragments = fragments.into_iter().collect::<Result<Vec<_>>>()?;
+    emit::write_module(&module, &fragments, options.target, options.output)
+}
+
+fn compile_function(
+    mut function: ir::Function,
+    symbols: &Symbols,
+    observer: Observer,
+) -> Result<Fragment> {
+    let Options {
+        target,
+        output,
+        verify,
+        ..
+    } = *observer.options;
+    optimize::optimize_function(&mut function, target, observer);
+    legalize::legalize(&mut function, target)?;
+    observer.after("legalization", &function);
+
+    let mut machine = target.select(&mut function, symbols)?;
+    drop(function);
+    observer.after_machine("selection", &machine);
+    schedule::schedule(&mut machine, target);
+    observer.after_machine("scheduling", &machine);
+    let unallocated = verify.then(|| machine.clone());
+    regalloc::allocate(&mut machine)?;
+    observer.after_machine("allocation", &machine);
+    if let Some(Err(fault)) = unallocated.map(|before| regalloc::check(&before, &machine)) {
+        panic!(
+            "wrong allocation in `{}`: {fault}",
+            observer.name(machine.symbol)
+        );
+    }
+    mir::tidy_branches(&mut machine, target);
+    target.finish(&mut machine, symbols)?;
+    observer.after_machine("finishing", &machine);
+    emit::assemble(machine, symbols, target, output)
+}
+
+/// Prints and verifies functions between passes, if the options ask for it.
+#[derive(Clone, Copy)]
+pub struct Observer<'a> {
+    pub options: &'a Options,
+    symbols: Option<&'a Symbols>,
+}
+
+impl<'a> Observer<'a> {
+    pub fn new(options: &'a Options) -> Self {
+        Self {
+            options,
+            symbols: None,
+        }
+    }
+
+    pub fn after(&self, pass: &str, function: &ir::Function) {
+        if self.options.print {
+            eprintln!("; {} after {pass}\n{function}", self.name(function.symbol));
+        }
+        if self.options.verify
+            && let Err(fault) = ir::verify(function)
+        {
+            panic!(
+                "`{}` is malformed after {pass}: {fault}",
+                self.name(function.symbol)
+            );
+        }
+    }
+
+    fn after_machine(&self, pass: &str, function: &mir::Function) {
+        if self.options.print {
+            eprintln!("; {} after {pass}\n{function}", self.name(function.symbol));
+        }
+    }
+
+    fn name(&self, symbol: ir::SymbolId) -> &str {
+        let symbol = self.symbols.and_then(|symbols| symbols.get(symbol));
+        symbol.map_or("a function", |symbol| &symbol.name)
+    }
+}

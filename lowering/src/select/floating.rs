@@ -1,0 +1,108 @@
+//! Where constants and the addresses of symbols and slots are built.
+//!
+//! One that a loop uses is built once, ahead of the outermost loop. Any other is built once in
+//! each block, just before its first use. Both are hopeful: under pressure the allocator builds it
+//! again nearer its use.
+
+use cranelift_entity::{SecondaryMap, packed_option::PackedOption};
+use rustc_hash::FxHashMap;
+
+use super::{Selection, Selector};
+use crate::{
+    Result,
+    cfg::{Block, Dominators, Loops},
+    ir::Value,
+    mir::{Inst, VReg},
+};
+
+pub(super) struct FloatingValues {
+    /// For each block in a loop, the block before the outermost one.
+    hosts: SecondaryMap<Block, PackedOption<Block>>,
+    /// The copies that each block builds.
+    copies: SecondaryMap<Block, Vec<Instance>>,
+    indices: FxHashMap<(Block, Value), usize>,
+    /// The current block's copies that the root uses.
+    used_by_root: Vec<usize>,
+    block: Block,
+}
+
+#[derive(Clone)]
+struct Instance {
+    value: Value,
+    placeholder: VReg,
+    /// How many of the block's instructions come after it.
+    distance_from_end: usize,
+}
+
+impl FloatingValues {
+    pub fn new(loops: &Loops, dominators: &Dominators) -> Self {
+        let mut hosts = SecondaryMap::<Block, PackedOption<Block>>::new();
+        for outermost in loops.iter().filter(|&id| loops.parent(id).is_none()) {
+            let host = dominators.parent(loops.header(outermost));
+            for &block in loops.blocks(outermost) {
+                hosts[block] = host.into();
+            }
+        }
+        Self {
+            hosts,
+            copies: SecondaryMap::new(),
+            indices: FxHashMap::default(),
+            used_by_root: Vec::new(),
+            block: Block::ENTRY,
+        }
+    }
+
+    /// Moves the copies that the root used ahead of it.
+    pub fn close_root(&mut self, distance_from_end: usize) {
+        for index in self.used_by_root.drain(..) {
+            self.copies[self.block][index].distance_from_end = distance_from_end;
+        }
+    }
+}
+
+impl<T: Selection> Selector<'_, T> {
+    pub(super) fn shared_floating(&mut self, value: Value) -> VReg {
+        let floating = &mut self.floating;
+        let host = floating.hosts[self.block].expand().unwrap_or(self.block);
+        let copies = &mut floating.copies[host];
+        let index = *floating.indices.entry((host, value)).or_insert_with(|| {
+            let placeholder = self.placeholders.add();
+            copies.push(Instance {
+                value,
+                placeholder,
+                distance_from_end: 0,
+            });
+            copies.len() - 1
+        });
+        if host == self.block {
+            floating.used_by_root.push(index);
+        }
+        copies[index].placeholder
+    }
+
+    /// Starts a block. What loops left for it to build counts as used by its terminator.
+    pub(super) fn adopt_hoisted(&mut self) {
+        let floating = &mut self.floating;
+        floating.block = self.block;
+        floating
+            .used_by_root
+            .extend(0..floating.copies[self.block].len());
+    }
+
+    /// Appends the block's code, with its floating values in their places.
+    pub(super) fn interleave_floating(&mut self, code: &mut Vec<Inst>) -> Result<()> {
+        let mut copies = std::mem::take(&mut self.floating.copies[self.block]);
+        copies.sort_by_key(|copy| std::cmp::Reverse(copy.distance_from_end));
+        code.reserve(self.reversed.len() + copies.len());
+        // A terminator touches no memory, so a constant's load gets no location from it.
+        self.access = self.function.terminator(self.block);
+        for copy in copies {
+            code.extend(self.reversed.drain(copy.distance_from_end..).rev());
+            let register = T::materialize(self, copy.value)?;
+            self.placeholders.fill(copy.placeholder, register);
+            code.append(&mut self.emitted);
+        }
+        code.extend(self.reversed.drain(..).rev());
+        Ok(())
+    }
+}

@@ -1,0 +1,340 @@
+//! Instruction selection: the walk that every target shares.
+//!
+//! Blocks and instructions are visited last to first, so a value is reached after its users. It is
+//! selected only if one of them asked for its register, which is how a pattern swallows its
+//! operands. Until then the users hold a placeholder, which a last sweep replaces.
+//!
+//! A target implements [`Selection`], and writes its patterns as methods of `Selector<Self>`.
+
+mod floating;
+mod placeholders;
+
+use cranelift_entity::{EntityRef, SecondaryMap, packed_option::PackedOption};
+
+use crate::{
+    Error, Result, SourceLoc, Target,
+    cfg::{Block, Dominators, Loops, Order},
+    ir::{self, Location, Opcode, Symbols, Value},
+    mir::{self, Inst, Operand, OperandPool, Properties, RegClass, VReg, pseudo},
+};
+use floating::FloatingValues;
+use placeholders::Placeholders;
+
+/// A target's patterns, and whatever state they keep for one function.
+pub trait Selection: Sized {
+    /// The class that `value` lives in between blocks.
+    fn class_of(s: &Selector<Self>, value: Value) -> RegClass;
+
+    /// Emits `ENTRY`, and defines the parameters. Runs last, so it knows which are needed.
+    fn enter(s: &mut Selector<Self>) -> Result<()>;
+
+    /// Emits one instruction's code, and returns the register with its result, if it has one.
+    /// Not called for phis, parameters, jumps, or call results, which their call defines.
+    fn select(s: &mut Selector<Self>, value: Value) -> Result<Option<VReg>>;
+
+    /// Emits the code for a constant, or for the address of a symbol or slot. It may not ask for
+    /// the register of another value.
+    fn materialize(s: &mut Selector<Self>, value: Value) -> Result<VReg>;
+}
+
+/// One function's selection in progress.
+pub struct Selector<'a, T> {
+    pub function: &'a ir::Function,
+    pub symbols: &'a Symbols,
+    pub machine: mir::Function,
+    pub state: T,
+    block: Block,
+    root: Value,
+    loc: SourceLoc,
+    /// The access that the root's loads and stores stand for.
+    access: Value,
+    /// The root's code so far.
+    emitted: Vec<Inst>,
+    /// The code of the block's later instructions, last first.
+    reversed: Vec<Inst>,
+    placeholders: Placeholders,
+    floating: FloatingValues,
+    /// For each block with a phi in its successor: the position of its operand there.
+    phi_columns: SecondaryMap<Block, u32>,
+    phis: SecondaryMap<Block, Vec<Inst>>,
+    /// For each load, the next instruction in its block that has an effect.
+    next_effect: SecondaryMap<Value, PackedOption<Value>>,
+    /// The first instruction from the root on that has an effect.
+    effect: Value,
+}
+
+/// Selects a legal function. Its critical edges are split first.
+pub fn select<T: Selection>(
+    function: &mut ir::Function,
+    symbols: &Symbols,
+    target: &dyn Target,
+    state: T,
+) -> Result<mir::Function> {
+    function.split_critical_edges();
+    let mut selector = Selector::new(function, symbols, target, state);
+    let layout = selector.machine.layout.clone();
+    for &block in &layout {
+        selector.create_phis(block);
+    }
+    for &block in layout.iter().rev() {
+        selector.select_block(block)?;
+    }
+    selector.placeholders.resolve(&mut selector.machine);
+    Ok(selector.machine)
+}
+
+impl<'a, T: Selection> Selector<'a, T> {
+    /// The block being selected.
+    pub fn block(&self) -> Block {
+        self.block
+    }
+
+    /// The instruction being selected.
+    pub fn root(&self) -> Value {
+        self.root
+    }
+
+    /// The register that holds `value`. Asking is what makes `value` be selected.
+    #[inline]
+    pub fn reg(&mut self, value: Value) -> VReg {
+        match self.function.opcode(value) {
+            Opcode::Undefined => self.undefined(T::class_of(self, value)),
+            opcode if opcode.floats() => self.shared_floating(value),
+            _ => self.placeholders.demand(value),
+        }
+    }
+
+    /// Like `reg`, but a floating value is built afresh here: for a register that is about to be
+    /// overwritten or pinned, where sharing one would only cost a move.
+    pub fn private_reg(&mut self, value: Value) -> Result<VReg> {
+        match self.function.opcode(value) {
+            opcode if opcode.floats() && opcode != Opcode::Undefined => T::materialize(self, value),
+            _ => Ok(self.reg(value)),
+        }
+    }
+
+    /// Whether something selected so far asked for the register of `value`.
+    pub fn is_needed(&self, value: Value) -> bool {
+        self.placeholders.is_demanded(value)
+    }
+
+    /// Says that `vreg` holds `value`, which then needs no code of its own.
+    pub fn define(&mut self, value: Value, vreg: VReg) {
+        self.placeholders.define(value, vreg);
+    }
+
+    /// Whether the root may compute `value` itself without repeating it or moving it into a loop.
+    #[inline]
+    pub fn can_absorb(&self, value: Value) -> bool {
+        self.function.use_count(value) == 1 && self.function.block_of(value) == Some(self.block)
+    }
+
+    /// The operands of `value`, if `op` defines it and the root can absorb it.
+    #[inline]
+    pub fn absorb<const N: usize>(&self, value: Value, op: dialects::Op) -> Option<[Value; N]> {
+        self.function
+            .matches(value, op)
+            .filter(|_| self.can_absorb(value))
+    }
+
+    /// The address of `value`, if it is a plain load that the root can absorb, with no effect
+    /// between the two. The caller must then emit that load.
+    pub fn absorb_load(&mut self, value: Value) -> Option<Value> {
+        let is_plain =
+            matches!(self.function.opcode(value), Opcode::Load(access) if access.is_plain());
+        let is_undisturbed = self.next_effect[value].expand() == Some(self.effect);
+        (is_plain && is_undisturbed && self.can_absorb(value)).then(|| {
+            self.access = value;
+            self.function.operand(value, 0)
+        })
+    }
+
+    /// Emits an instruction, given all its operands.
+    #[inline]
+    pub fn emit(&mut self, opcode: mir::Opcode, operands: impl IntoIterator<Item = Operand>) {
+        let mut inst = self.machine.make(opcode, operands, self.loc);
+        let info = self.machine.info(inst);
+        if info.is(Properties::LOADS | Properties::STORES) {
+            let access = if info.is(Properties::STORES) {
+                self.root
+            } else {
+                self.access
+            };
+            let location = Location::of(self.function, access);
+            inst.location = location
+                .map(|location| self.machine.locations.push(location))
+                .into();
+        }
+        self.machine.frame.has_calls |= info.is(Properties::CALL);
+        self.emitted.push(inst);
+    }
+
+    /// Emits an instruction that defines one register, of the class in its row, and returns that.
+    #[inline]
+    pub fn build(&mut self, opcode: mir::Opcode, uses: impl IntoIterator<Item = Operand>) -> VReg {
+        let class = self.machine.table[usize::from(opcode.0)].operands[0].class;
+        self.build_in(class.expect("the row gives a class"), opcode, uses)
+    }
+
+    /// The same with a class of the caller's choice.
+    #[inline]
+    pub fn build_in(
+        &mut self,
+        class: RegClass,
+        opcode: mir::Opcode,
+        uses: impl IntoIterator<Item = Operand>,
+    ) -> VReg {
+        let result = self.machine.new_vreg(class);
+        self.emit(
+            opcode,
+            std::iter::once(Operand::virt(result).defined()).chain(uses),
+        );
+        result
+    }
+
+    /// A register that holds anything.
+    pub fn undefined(&mut self, class: RegClass) -> VReg {
+        self.build_in(class, pseudo::UNDEFINED, [])
+    }
+
+    /// An error at the root's source location.
+    pub fn error(&self, message: impl Into<String>) -> Error {
+        Error::new(self.loc, message)
+    }
+
+    fn new(
+        function: &'a ir::Function,
+        symbols: &'a Symbols,
+        target: &dyn Target,
+        state: T,
+    ) -> Self {
+        let cfg = function.cfg().clone();
+        let order = Order::new(&cfg);
+        let dominators = Dominators::new(&cfg, &order);
+        let loops = Loops::new(&cfg, &order, &dominators);
+        let root = function.terminator(Block::ENTRY);
+        Self {
+            function,
+            symbols,
+            state,
+            block: Block::ENTRY,
+            root,
+            loc: function.loc(root),
+            access: root,
+            effect: root,
+            emitted: Vec::new(),
+            reversed: Vec::new(),
+            placeholders: Placeholders::new(function.value_count()),
+            floating: FloatingValues::new(&loops, &dominators),
+            phi_columns: SecondaryMap::new(),
+            phis: SecondaryMap::new(),
+            next_effect: SecondaryMap::new(),
+            machine: mir::Function {
+                symbol: function.symbol,
+                table: target.instructions(),
+                registers: target.registers(),
+                cfg,
+                lane_cfg: None,
+                layout: loops.nested_order().to_vec(),
+                loops,
+                blocks: SecondaryMap::new(),
+                classes: Default::default(),
+                frame: mir::Frame {
+                    slots: function.slots.clone(),
+                    ..Default::default()
+                },
+                locations: Default::default(),
+                data: Default::default(),
+                operand_pool: OperandPool::with_capacity(2 * function.value_count()),
+            },
+        }
+    }
+
+    /// Phis exist before anything else, because a loop's latch is selected before its header.
+    fn create_phis(&mut self, block: Block) {
+        let function = self.function;
+        let predecessors = function.cfg().predecessors(block);
+        for phi in function.phis(block) {
+            let result = self.machine.new_vreg(T::class_of(self, phi));
+            self.define(phi, result);
+            let inputs = predecessors.iter().map(|_| Operand::virt(VReg::new(0)));
+            let operands = std::iter::once(Operand::virt(result).defined()).chain(inputs);
+            let inst = self.machine.make(pseudo::PHI, operands, function.loc(phi));
+            self.phis[block].push(inst);
+        }
+        for (column, &predecessor) in (0..).zip(predecessors) {
+            self.phi_columns[predecessor] = column;
+        }
+    }
+
+    fn select_block(&mut self, block: Block) -> Result<()> {
+        let function = self.function;
+        self.block = block;
+        self.note_effects();
+        self.adopt_hoisted();
+        for value in std::iter::successors(function.last(block), |&value| function.previous(value))
+        {
+            let opcode = function.opcode(value);
+            if opcode.has_effect() {
+                self.effect = value;
+            } else if !self.placeholders.awaits_definition(value) {
+                continue;
+            }
+            (self.root, self.access, self.loc) = (value, value, function.loc(value));
+            match opcode {
+                Opcode::Parameter(_) | Opcode::CallResult(_) => continue,
+                Opcode::Jump => self.select_jump()?,
+                _ => {
+                    if let Some(result) = T::select(self, value)? {
+                        self.define(value, result);
+                    }
+                }
+            }
+            self.close_root();
+        }
+        // `ENTRY` and phis come before even the floating values.
+        let mut code = std::mem::take(&mut self.phis[block]);
+        if block == Block::ENTRY {
+            self.access = function.terminator(block);
+            self.root = self.access;
+            T::enter(self)?;
+            code.append(&mut self.emitted);
+        }
+        self.interleave_floating(&mut code)?;
+        self.machine.blocks[block] = code;
+        Ok(())
+    }
+
+    fn note_effects(&mut self) {
+        let function = self.function;
+        let mut effect = function.terminator(self.block);
+        for value in std::iter::successors(Some(effect), |&value| function.previous(value)) {
+            match function.opcode(value) {
+                opcode if opcode.has_effect() => effect = value,
+                Opcode::Load(_) => self.next_effect[value] = effect.into(),
+                _ => {}
+            }
+        }
+    }
+
+    fn select_jump(&mut self) -> Result<()> {
+        let function = self.function;
+        let to = function.cfg().successors(self.block)[0];
+        let column = self.phi_columns[self.block] as usize;
+        for (index, phi) in function.phis(to).enumerate() {
+            let input = self.private_reg(function.operand(phi, column))?;
+            // A block that is already selected has its phis at its start.
+            let inst = *self.phis[to]
+                .get(index)
+                .unwrap_or_else(|| &self.machine.blocks[to][index]);
+            self.machine.operands_mut(inst)[1 + column] = input.into();
+        }
+        self.emit(pseudo::JUMP, [to.into()]);
+        Ok(())
+    }
+
+    fn close_root(&mut self) {
+        self.reversed.extend(self.emitted.drain(..).rev());
+        self.floating.close_root(self.reversed.len());
+    }
+}

@@ -1,0 +1,93 @@
+//! The questions that shared code asks a target, and the list of targets.
+
+use dialects::rules::Costs;
+
+use crate::{
+    Result,
+    emit::Assembler,
+    ir::{self, Symbols},
+    legalize::Legality,
+    mir::{self, Inst, InstructionInfo, RegisterFile},
+    optimize::Tuning,
+};
+
+/// Every target that this build has.
+pub fn targets() -> &'static [&'static dyn Target] {
+    &[]
+}
+
+/// The target that `--target` calls `name`.
+pub fn target_named(name: &str) -> Option<&'static dyn Target> {
+    targets()
+        .iter()
+        .copied()
+        .find(|target| target.identity().name == name)
+}
+
+/// The target for one of LLVM's triples, with the CPU that `llc -mcpu` would be given.
+pub fn target_for_triple(triple: &str, cpu: Option<&str>) -> Option<&'static dyn Target> {
+    targets()
+        .iter()
+        .copied()
+        .find(|target| target.identity().serves(triple, cpu))
+}
+
+/// How users and LLVM name a target.
+#[derive(Debug)]
+pub struct Identity {
+    pub name: &'static str,
+    pub summary: &'static str,
+    pub triple: &'static str,
+    /// The ways to spell the first part of the triple.
+    pub architectures: &'static [&'static str],
+    pub cpu: &'static str,
+    pub data_layout: &'static str,
+    /// Whether it runs kernels, and only on the CPU that it names.
+    pub is_gpu: bool,
+}
+
+impl Identity {
+    fn serves(&self, triple: &str, cpu: Option<&str>) -> bool {
+        let mut parts = triple.split('-');
+        let architecture = parts.next().unwrap_or_default();
+        // Other systems have other object formats or calling conventions.
+        let system_fits = self.is_gpu
+            || triple.contains("-linux")
+            || parts.all(|part| matches!(part, "" | "unknown" | "none" | "elf" | "gnu"));
+        self.architectures.contains(&architecture)
+            && system_fits
+            && (!self.is_gpu || cpu == Some(self.cpu))
+    }
+}
+
+/// A machine to compile for. The methods come in the order that the pipeline needs them.
+pub trait Target: Sync {
+    fn identity(&self) -> &Identity;
+
+    /// What float arithmetic costs, for the rewrite rules.
+    fn costs(&self) -> &dyn Costs;
+
+    /// What addresses and loops cost, for the optimizer.
+    fn tuning(&self) -> &dyn Tuning;
+
+    /// What `select` accepts.
+    fn legality(&self) -> &dyn Legality;
+
+    fn instructions(&self) -> &'static [InstructionInfo];
+
+    fn registers(&self) -> &'static RegisterFile;
+
+    /// Chooses instructions for a legal function, through [`crate::select::select`].
+    fn select(&self, function: &mut ir::Function, symbols: &Symbols) -> Result<mir::Function>;
+
+    /// How many instructions can start in one cycle.
+    fn issue_width(&self) -> u8;
+
+    /// Reverses the condition of a branch whose last operand is its target, if that can be done.
+    fn invert_branch(&self, function: &mut mir::Function, branch: &mut Inst) -> bool;
+
+    /// Lays out the frame, and replaces every pseudo-instruction and slot in allocated code.
+    fn finish(&self, function: &mut mir::Function, symbols: &Symbols) -> Result<()>;
+
+    fn assembler(&self) -> &dyn Assembler;
+}
