@@ -1,9 +1,10 @@
 //! The passes that improve the SSA before it is legalized.
 
+mod tuning;
+
 use crate::{Target, ir, pipeline::Observer};
 
-/// What addresses and loops cost on a target.
-pub trait Tuning: Sync {}
+pub use tuning::{Limits, Tuning};
 
 /// The work that looks across functions.
 pub fn optimize_module(_module: &mut ir::Module, _target: &dyn Target, _observer: Observer) {}

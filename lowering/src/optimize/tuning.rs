@@ -1,0 +1,49 @@
+//! What the optimizer asks a target about addresses, registers, branches and loops.
+
+use dialects::{Op, Type};
+
+/// What addresses, branches and loops cost on a target. The answers steer choices between
+/// equivalent programs, so a wrong one costs speed and never correctness.
+pub trait Tuning: Sync {
+    /// Whether an access of type `ty` in address space `space` adds `offset` to a register for
+    /// free. `ty` may be wider than a register.
+    fn folds_offset(&self, ty: Type, space: u8, offset: i64) -> bool;
+
+    /// Whether such an access adds `index * scale` to a register for free.
+    fn folds_index(&self, ty: Type, space: u8, scale: i64) -> bool;
+
+    /// Whether such an access can also add `step` to the register that holds its address.
+    fn folds_step(&self, ty: Type, space: u8, step: i64) -> bool;
+
+    /// The numbers that need no question.
+    fn limits(&self) -> &Limits;
+
+    /// About how many cycles the result of `op` takes, for one register's worth of `ty`.
+    fn latency(&self, op: Op, ty: Type) -> u32 {
+        match op {
+            _ if op.info().libm.is_some() => 40,
+            Op::SDiv | Op::UDiv | Op::SRem | Op::URem | Op::FDiv | Op::Sqrt => 12,
+            Op::Mul | Op::MulWide(_) | Op::SMulHigh | Op::UMulHigh => 3,
+            Op::Fma | Op::FMulAdd | Op::FMul => 4,
+            _ if ty.is_float() || ty.is_vector() => 2,
+            _ => 1,
+        }
+    }
+}
+
+/// A target's sizes and budgets. Instructions are counted after wide vectors are split.
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    /// The allocatable registers for integers and addresses.
+    pub integer_registers: u32,
+    /// The allocatable registers for floats and vectors.
+    pub vector_registers: u32,
+    /// The width of one of those.
+    pub vector_bits: u32,
+    /// The most instructions worth running needlessly to save an unpredictable branch.
+    pub speculated_instructions: u32,
+    /// The most instructions that a loop may become when it is unrolled away.
+    pub fully_unrolled_instructions: u32,
+    /// The most instructions in the body of a partly unrolled loop; zero forbids those.
+    pub partly_unrolled_instructions: u32,
+}
