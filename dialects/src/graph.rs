@@ -52,6 +52,11 @@ pub trait Graph {
     /// Builds a constant.
     fn build_constant(&mut self, ty: Type, constant: Constant) -> Self::Value;
 
+    /// Makes new values go just before `anchor`: the root, or an operation beside it that it needs.
+    ///
+    /// It keeps a rebuilt chain's operands from all being live at once. A host may ignore it.
+    fn build_before(&mut self, _anchor: Self::Value) {}
+
     /// The operands of `value`, if `op` defines it.
     #[inline]
     fn operands<const N: usize>(&self, value: Self::Value, op: Op) -> Option<[Self::Value; N]> {

@@ -5,6 +5,8 @@
 
 mod condition;
 mod constant;
+pub mod costs;
+mod expand;
 mod flags;
 mod float_classes;
 mod format;
@@ -16,6 +18,7 @@ mod types;
 
 pub use condition::{FloatCondition, IntCondition, Signedness};
 pub use constant::Constant;
+pub use expand::expand;
 pub use flags::{Denormals, Flags};
 pub use float_classes::FloatClasses;
 pub use format::Format;

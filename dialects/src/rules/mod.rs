@@ -1,12 +1,7 @@
 //! The rewrite rules, each written once against [`Graph`].
 
-use crate::{Graph, Type};
-
-/// What a target charges for float arithmetic, for the rules that choose between equal results.
-pub trait Costs: Sync {
-    /// Whether `fmad` is an instruction for this type.
-    fn has_fmad(&self, ty: Type) -> bool;
-}
+use crate::Graph;
+pub use crate::costs::Costs;
 
 /// Applies the first rule that fires on `root`, and returns its replacement.
 ///
