@@ -7,6 +7,7 @@
 pub mod cfg;
 pub mod emit;
 mod error;
+pub mod interpret;
 pub mod ir;
 pub mod legalize;
 pub mod mir;
