@@ -1,0 +1,7 @@
+//! What hardware leaves to the compiler. Each check sees the instructions that a wave really ran.
+
+mod hazards;
+mod waits;
+
+pub use hazards::Hazards;
+pub use waits::{Counter, Request, Waits};
