@@ -54,7 +54,7 @@ fn a_kernel_gives_the_hosts_results() {
     let steps = |item: u32| std::iter::successors(Some(item + 2), next).count() as u32 - 1;
     let ratio = |a: f32, b: f32| if a / b > 4.0 { b } else { a / b };
     let ratios = (0..256).map(|item| ratio(steps(item ^ 127) as f32, steps(item ^ 1) as f32));
-    let total: u32 = (0..256).map(steps).sum();
+    let total: u32 = (0..256).map(steps).filter(|&count| count > 20).sum();
     let expected = (
         ratios.flat_map(f32::to_le_bytes).collect(),
         total.to_le_bytes().to_vec(),

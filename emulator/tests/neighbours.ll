@@ -1,5 +1,5 @@
 ; Each work-item counts its number's Collatz steps, passes the count through LDS, scratch, a call
-; and a lane shuffle, and divides the results.
+; and a lane shuffle, and divides the results. The long counts are summed.
 @counts = internal addrspace(3) global [128 x i32] poison
 
 define internal i32 @through_scratch(i32 %value, i32 %index) noinline {
@@ -28,7 +28,13 @@ loop:
   %next = select i1 %odd, i32 %up, i32 %down
   %count = add i32 %steps, 1
   %done = icmp eq i32 %next, 1
-  br i1 %done, label %share, label %loop
+  br i1 %done, label %counted, label %loop
+counted:
+  %long = icmp ugt i32 %count, 20
+  br i1 %long, label %record, label %share
+record:
+  atomicrmw add ptr addrspace(1) %total, i32 %count syncscope("agent") monotonic
+  br label %share
 share:
   %mine = getelementptr i32, ptr addrspace(3) @counts, i32 %id
   store i32 %count, ptr addrspace(3) %mine
@@ -50,6 +56,5 @@ share:
   %result = select i1 %large, float %b, float %ratio
   %to = getelementptr float, ptr %out, i32 %item
   store float %result, ptr %to
-  atomicrmw add ptr addrspace(1) %total, i32 %count syncscope("agent") monotonic
   ret void
 }
