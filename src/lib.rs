@@ -1,1 +1,5 @@
 //! rust-opt.
+
+#[doc(hidden)]
+pub mod native;
+pub mod ops;

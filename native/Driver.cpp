@@ -1,0 +1,204 @@
+#include "Driver.h"
+#include "LlvmIr.h"
+
+#include "mlir/Bytecode/BytecodeWriter.h"
+#include "mlir/CAPI/IR.h"
+#include "mlir/CAPI/Support.h"
+#include "mlir/CAPI/Utils.h"
+#include "mlir/IR/AsmState.h"
+#include "mlir/IR/Verifier.h"
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Support/Timing.h"
+#include "mlir/Tools/ParseUtilities.h"
+#include "mlir/Tools/mlir-opt/MlirOptMain.h"
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/SourceMgr.h"
+
+using namespace mlir;
+namespace cl = llvm::cl;
+
+struct RustOptTimingScope {
+  TimingScope scope;
+};
+
+namespace {
+
+struct Options {
+  cl::OptionCategory ours{"Compiling"};
+  cl::opt<std::string> input{cl::Positional, cl::desc("[INPUT]"), cl::init("-"), cl::cat(ours)};
+  cl::opt<std::string> output{"o", cl::desc("The output file"), cl::value_desc("file"),
+                              cl::cat(ours)};
+  cl::opt<std::string> target{"target", cl::desc("The machine; by default, the module's own"),
+                              cl::value_desc("name"), cl::cat(ours)};
+  cl::opt<std::string> emit{"emit", cl::desc("mlir (default), bytecode, llvm, asm, obj or hsaco"),
+                            cl::value_desc("kind"), cl::cat(ours)};
+  cl::opt<std::string> triple{"mtriple", cl::desc("The machine, as llc names it"),
+                              cl::value_desc("triple"), cl::cat(ours)};
+  cl::opt<std::string> cpu{"mcpu", cl::desc("The processor, as llc names it"),
+                           cl::value_desc("cpu"), cl::cat(ours)};
+  cl::opt<bool> barePointers{"bare-pointers", cl::desc("Pass static memrefs as plain pointers"),
+                             cl::cat(ours)};
+  cl::opt<bool> verifyBackend{"verify-backend", cl::desc("Check each stage of the back end"),
+                              cl::cat(ours)};
+  cl::opt<bool> printBackend{"print-backend", cl::desc("Print each stage of the back end"),
+                             cl::cat(ours)};
+  cl::opt<bool> listTargets{"list-targets", cl::desc("List the values of --target"), cl::cat(ours)};
+};
+
+// `--help-hidden` still shows everything, which `cl::HideUnrelatedOptions` would prevent.
+void shortenHelp(cl::OptionCategory &ours) {
+  const StringRef common[] = {"help", "help-hidden", "version", "pass-pipeline", "list-passes",
+                              "split-input-file", "mlir-timing", "mlir-disable-threading",
+                              "mlir-print-ir-after-all", "allow-unregistered-dialect"};
+  for (auto &entry : cl::getRegisteredOptions()) {
+    cl::Option &option = *entry.second;
+    if (option.getOptionHiddenFlag() == cl::NotHidden &&
+        !llvm::is_contained(option.Categories, &ours) && !llvm::is_contained(common, option.ArgStr))
+      option.setHiddenFlag(cl::Hidden);
+  }
+}
+
+std::unique_ptr<llvm::MemoryBuffer> copySource(const RustOptJob &job) {
+  return llvm::MemoryBuffer::getMemBufferCopy(unwrap(job.source), unwrap(job.name));
+}
+
+// One module's way from its source to `finish`.
+struct Run {
+  const RustOptJob &job;
+  const MlirOptMainConfig &config;
+  RustOptFinish finish;
+  void *data;
+
+  OwningOpRef<Operation *> read(const std::shared_ptr<llvm::SourceMgr> &sources,
+                                MLIRContext &context) const {
+    if (!job.isLlvm)
+      return parseSourceFileForTool(sources, ParserConfig(&context, config.shouldVerifyOnParsing()),
+                                    /*insertImplicitModule=*/true);
+    StringRef source = sources->getMemoryBuffer(sources->getMainFileID())->getBuffer();
+    OwningOpRef<Operation *> module =
+        unwrap(rustOptImportLlvm(wrap(&context), job.name, wrap(source)));
+    if (module && config.shouldVerifyOnParsing() && failed(verify(*module)))
+      return nullptr;
+    return module;
+  }
+
+  LogicalResult process(const std::shared_ptr<llvm::SourceMgr> &sources,
+                        MLIRContext &context) const {
+    DefaultTimingManager timer;
+    applyDefaultTimingManagerCLOptions(timer);
+    RustOptTimingScope timing{timer.getRootScope()};
+    TimingScope parsing = timing.scope.nest("Parser");
+    OwningOpRef<Operation *> module = read(sources, context);
+    parsing.stop();
+    if (!module)
+      return failure();
+
+    PassManager passes(module.get()->getName(), PassManager::Nesting::Implicit);
+    passes.enableVerifier(config.shouldVerifyPasses());
+    if (failed(applyPassManagerCLOptions(passes)))
+      return failure();
+    passes.enableTiming(timing.scope);
+    if (failed(config.setupPassPipeline(passes)) ||
+        (!passes.empty() && failed(passes.run(*module))))
+      return failure();
+    // Freeing a large module takes longer than compiling it, and the process is about to end.
+    return success(finish(wrap(module.release()), &timing, data));
+  }
+
+  LogicalResult operator()(std::unique_ptr<llvm::MemoryBuffer> part) const {
+    auto sources = std::make_shared<llvm::SourceMgr>();
+    sources->AddNewSourceBuffer(std::move(part), SMLoc());
+    MLIRContext &context = *new MLIRContext(*unwrap(job.registry));
+    context.allowUnregisteredDialects(config.shouldAllowUnregisteredDialects());
+    context.printOpOnDiagnostic(false);
+    if (!config.shouldVerifyDiagnostics()) {
+      SourceMgrDiagnosticHandler handler(*sources, &context);
+      return process(sources, context);
+    }
+    SourceMgrDiagnosticVerifierHandler handler(*sources, &context, config.verifyDiagnosticsLevel());
+    (void)process(sources, context);
+    return handler.verify();
+  }
+};
+
+} // namespace
+
+bool rustOptParseCommandLine(int argc, const char *const *argv, MlirDialectRegistry registry,
+                             const char *overview, const char *examples,
+                             RustOptCommandLine *parsed) {
+  llvm::install_fatal_error_handler([](void *, const char *reason, bool) {
+    llvm::errs() << "error: " << reason << "\n";
+    std::_Exit(1);
+  });
+  static Options options;
+  static cl::extrahelp extraHelp(examples);
+  registerCLIOptions("rust-opt", *unwrap(registry));
+  shortenHelp(options.ours);
+
+  std::string problems;
+  llvm::raw_string_ostream problemStream(problems);
+  if (!cl::ParseCommandLineOptions(argc, argv, overview, &problemStream)) {
+    // An option that rejects its value has printed why.
+    llvm::errs() << "error: " << (problems.empty() ? "invalid command line\n" : problems);
+    return false;
+  }
+  auto text = [](const std::string &option) { return wrap(StringRef(option)); };
+  auto config = MlirOptMainConfig::createFromCLOptions();
+  *parsed = {text(options.input),
+             text(options.triple),
+             text(options.cpu),
+             {text(options.target), text(options.emit), text(options.output), options.barePointers,
+              options.verifyBackend, options.printBackend},
+             config.shouldEmitBytecode(),
+             options.listTargets,
+             config.shouldShowDialects() || config.shouldListPasses()};
+  return true;
+}
+
+bool rustOptRunMlirOpt(const RustOptJob *job, bool emitBytecode) {
+  auto config = MlirOptMainConfig::createFromCLOptions();
+  config.emitBytecode(emitBytecode);
+  detail::CallbackOstream stream(job->write, job->writeData);
+  stream.SetBuffered();
+  LogicalResult result = MlirOptMain(stream, copySource(*job), *unwrap(job->registry), config);
+  stream.flush();
+  llvm::outs().flush();
+  return succeeded(result);
+}
+
+bool rustOptRunPipeline(const RustOptJob *job, RustOptFinish finish, void *data) {
+  const auto config = MlirOptMainConfig::createFromCLOptions();
+  Run run{*job, config, finish, data};
+  auto runPart = [&](std::unique_ptr<llvm::MemoryBuffer> part, raw_ostream &) {
+    // A part is a slice of the input, and the lexers need a zero byte at its end.
+    return run(llvm::MemoryBuffer::getMemBufferCopy(part->getBuffer(), part->getBufferIdentifier()));
+  };
+  if (config.inputSplitMarker().empty())
+    return succeeded(run(copySource(*job)));
+  detail::CallbackOstream stream(job->write, job->writeData);
+  return succeeded(splitAndProcessBuffer(copySource(*job), runPart, stream,
+                                         config.inputSplitMarker(), config.outputSplitMarker()));
+}
+
+RustOptTimingScope *rustOptStartTiming(RustOptTimingScope *parent, MlirStringRef name) {
+  return new RustOptTimingScope{parent->scope.nest(unwrap(name))};
+}
+
+void rustOptStopTiming(RustOptTimingScope *scope) { delete scope; }
+
+bool rustOptWriteModule(MlirOperation module, bool bytecode, MlirStringCallback write, void *data) {
+  detail::CallbackOstream stream(write, data);
+  stream.SetBuffered();
+  LogicalResult result = success();
+  if (bytecode) {
+    BytecodeWriterConfig config;
+    if (auto version = MlirOptMainConfig::createFromCLOptions().bytecodeVersionToEmit())
+      config.setDesiredBytecodeVersion(*version);
+    result = writeBytecodeToFile(unwrap(module), stream, config);
+  } else {
+    unwrap(module)->print(stream);
+    stream << '\n';
+  }
+  stream.flush();
+  return succeeded(result);
+}

@@ -1,0 +1,50 @@
+// The parts of the command-line tool that share `mlir-opt`'s options.
+#ifndef RUST_OPT_DRIVER_H
+#define RUST_OPT_DRIVER_H
+
+#include "Hooks.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+// The strings live as long as the process.
+typedef struct {
+  MlirStringRef input, triple, cpu;
+  RustOptCodegenOptions codegen;
+  bool emitBytecode, listTargets, listsOnly;
+} RustOptCommandLine;
+
+// Call it once, with all passes registered. It exits after `--help`, and is false after an error.
+bool rustOptParseCommandLine(int argc, const char *const *argv, MlirDialectRegistry registry,
+                             const char *overview, const char *examples,
+                             RustOptCommandLine *parsed);
+
+typedef struct {
+  MlirDialectRegistry registry;
+  MlirStringRef name, source;
+  bool isLlvm;
+  MlirStringCallback write;
+  void *writeData;
+} RustOptJob;
+
+// Does what `mlir-opt` does.
+bool rustOptRunMlirOpt(const RustOptJob *job, bool emitBytecode);
+
+typedef struct RustOptTimingScope RustOptTimingScope;
+typedef bool (*RustOptFinish)(MlirOperation module, RustOptTimingScope *timing, void *data);
+
+// Reads each part of the input, runs the user's pipeline, and leaves the output to `finish`.
+bool rustOptRunPipeline(const RustOptJob *job, RustOptFinish finish, void *data);
+
+// Starts and ends a row of `--mlir-timing`.
+RustOptTimingScope *rustOptStartTiming(RustOptTimingScope *parent, MlirStringRef name);
+void rustOptStopTiming(RustOptTimingScope *scope);
+
+// Writes the module as `mlir-opt` would.
+bool rustOptWriteModule(MlirOperation module, bool bytecode, MlirStringCallback write, void *data);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,41 @@
+// Registration, and the Rust functions that the dialects and the pass shells call.
+#ifndef RUST_OPT_HOOKS_H
+#define RUST_OPT_HOOKS_H
+
+#include "mlir-c/IR.h"
+#include "mlir-c/Rewrite.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+// An empty string is an option that was not given.
+typedef struct {
+  MlirStringRef target, emit, output;
+  bool barePointers, verifyBackend, printBackend;
+} RustOptCodegenOptions;
+
+// None of them unwinds. One that returns false has emitted an error.
+typedef struct {
+  // The constant result, or null. An operand that is not constant is null.
+  MlirAttribute (*fold)(MlirOperation op, const MlirAttribute *operands);
+  // The value that replaces the root, or null. The target may be empty.
+  MlirValue (*rewrite)(MlirOperation root, MlirRewriterBase rewriter, MlirStringRef target);
+  // The same value in `llvm` operations, for an operation on scalars or 1-D vectors.
+  MlirValue (*lowerToLlvm)(MlirOperation op, MlirRewriterBase rewriter, MlirStringRef target);
+  bool (*checkTarget)(MlirOperation op, MlirStringRef target);
+  // What `rarith-combine` does once, after the rules reach their fixed point.
+  bool (*finishCombining)(MlirOperation op, MlirStringRef target);
+  bool (*convertToRarith)(MlirOperation op);
+  bool (*convertToArith)(MlirOperation op);
+  bool (*codegen)(MlirOperation module, const RustOptCodegenOptions *options);
+} RustOptHooks;
+
+// The hooks must live as long as the process.
+void rustOptRegisterDialects(MlirDialectRegistry registry, const RustOptHooks *hooks);
+void rustOptRegisterPasses(const RustOptHooks *hooks);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,112 @@
+#include "LlvmIr.h"
+
+#include "mlir/CAPI/IR.h"
+#include "mlir/CAPI/Support.h"
+#include "mlir/CAPI/Utils.h"
+#include "mlir/Dialect/DLTI/DLTI.h"
+#include "mlir/IR/Diagnostics.h"
+#include "mlir/IR/SymbolTable.h"
+#include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMIRToLLVMTranslation.h"
+#include "mlir/Target/LLVMIR/Export.h"
+#include "mlir/Target/LLVMIR/Import.h"
+#include "llvm/AsmParser/AsmParserContext.h"
+#include "llvm/IR/DIBuilder.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/LLVMContext.h"
+#include "llvm/IR/Module.h"
+#include "llvm/IR/Verifier.h"
+#include "llvm/IRReader/IRReader.h"
+#include "llvm/Support/SourceMgr.h"
+
+using namespace mlir;
+
+// The importer takes locations from debug information alone, so this makes some for it.
+static void attachLines(llvm::Module &module, StringRef name, const llvm::AsmParserContext &text) {
+  llvm::DIBuilder builder(module);
+  llvm::DIFile *file = builder.createFile(name, "");
+  auto *type = builder.createSubroutineType(builder.getOrCreateTypeArray({}));
+  llvm::DISubprogram *scope = builder.createFunction(file, name, "", file, 0, type, 0);
+  for (llvm::Function &function : module)
+    for (llvm::Instruction &instruction : llvm::instructions(function))
+      if (auto range = text.getInstructionLocation(&instruction))
+        instruction.setDebugLoc(llvm::DILocation::get(module.getContext(), range->Start.Line + 1,
+                                                      range->Start.Col + 1, scope));
+}
+
+// Drops the scope that `attachLines` made up. What has no line is placed at its symbol.
+static void settleLocations(ModuleOp module, const llvm::StringMap<unsigned> &functionLines,
+                            StringAttr file) {
+  module->setLoc(FileLineColLoc::get(file, 0, 0));
+  for (Operation &symbol : *module.getBody()) {
+    auto name = symbol.getAttrOfType<StringAttr>(SymbolTable::getSymbolAttrName());
+    unsigned line = name ? functionLines.lookup(name) : 0;
+    Location fallback = FileLineColLoc::get(file, line, line ? 1 : 0);
+    if (name && !line)
+      fallback = NameLoc::get(name, fallback);
+    auto settle = [&](Location location) {
+      auto fused = dyn_cast<FusedLoc>(location);
+      return fused && fused.getLocations().size() == 1 ? fused.getLocations()[0] : fallback;
+    };
+    symbol.walk([&](Operation *op) { op->setLoc(settle(op->getLoc())); });
+    symbol.walk([&](Block *block) {
+      for (BlockArgument argument : block->getArguments())
+        argument.setLoc(settle(argument.getLoc()));
+    });
+  }
+}
+
+MlirOperation rustOptImportLlvm(MlirContext wrapped, MlirStringRef name, MlirStringRef source) {
+  MLIRContext *context = unwrap(wrapped);
+  StringAttr file = StringAttr::get(context, unwrap(name));
+  llvm::LLVMContext llvmContext;
+  llvm::SMDiagnostic error;
+  llvm::AsmParserContext text;
+  auto module = llvm::parseIR({unwrap(source), unwrap(name)}, error, llvmContext, {}, &text);
+  if (!module) {
+    emitError(FileLineColLoc::get(file, std::max(error.getLineNo(), 0), error.getColumnNo() + 1),
+              error.getMessage());
+    return {};
+  }
+  std::string problems;
+  llvm::raw_string_ostream problemStream(problems);
+  if (llvm::verifyModule(*module, &problemStream)) {
+    emitError(FileLineColLoc::get(file, 0, 0), "invalid LLVM IR: ") << StringRef(problems).trim();
+    return {};
+  }
+
+  bool hasDebugInfo = !module->debug_compile_units().empty();
+  llvm::StringMap<unsigned> functionLines;
+  if (!hasDebugInfo) {
+    attachLines(*module, file, text);
+    for (llvm::Function &function : *module)
+      if (auto range = text.getFunctionLocation(&function))
+        functionLines[function.getName()] = range->Start.Line + 1;
+  }
+
+  registerLLVMDialectImport(*context);
+  context->loadDialect<DLTIDialect>();
+  context->getOrLoadDialect("llvm");
+  // Clang's layout for ppc64le has a token that MLIR lacks, and nothing depends on it.
+  ScopedDiagnosticHandler quiet(context, [](Diagnostic &diagnostic) {
+    return success(diagnostic.getSeverity() == DiagnosticSeverity::Warning &&
+                   StringRef(diagnostic.str()).contains("data layout token"));
+  });
+  OwningOpRef<ModuleOp> imported =
+      translateLLVMIRToModule(std::move(module), context, /*emitExpensiveWarnings=*/false,
+                              /*dropDICompositeTypeElements=*/false, /*loadAllDialects=*/false);
+  if (imported && !hasDebugInfo)
+    settleLocations(*imported, functionLines, file);
+  return wrap(imported.release().getOperation());
+}
+
+bool rustOptExportLlvm(MlirOperation module, MlirStringCallback write, void *data) {
+  llvm::LLVMContext llvmContext;
+  auto translated = translateModuleToLLVMIR(unwrap(module), llvmContext);
+  if (!translated)
+    return false;
+  detail::CallbackOstream stream(write, data);
+  stream.SetBuffered();
+  translated->print(stream, nullptr);
+  stream.flush();
+  return true;
+}

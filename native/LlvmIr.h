@@ -1,0 +1,19 @@
+// LLVM IR, in and out.
+#ifndef RUST_OPT_LLVM_IR_H
+#define RUST_OPT_LLVM_IR_H
+
+#include "mlir-c/IR.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+// Reads text, which a zero byte must follow, or bitcode. Null after an error diagnostic.
+MlirOperation rustOptImportLlvm(MlirContext context, MlirStringRef name, MlirStringRef source);
+// Writes text. False after an error diagnostic.
+bool rustOptExportLlvm(MlirOperation module, MlirStringCallback write, void *data);
+
+#ifdef __cplusplus
+}
+#endif
+#endif
