@@ -78,6 +78,8 @@ pub struct Frame {
     pub has_calls: bool,
     /// Whether the stack pointer moves after the prologue.
     pub is_dynamic: bool,
+    /// Whether no caller expects registers to be preserved, as in a kernel.
+    pub preserves_nothing: bool,
     /// For each bank, the registers that the allocator handed out.
     pub used: Vec<RegSet>,
     /// Registers that the allocator may not use here, though other functions do.

@@ -47,15 +47,86 @@ impl RegSet {
         *self & *other == *self
     }
 
+    /// The `size` registers from `start` on. `size` is at most 64.
+    #[inline]
+    pub fn span(start: u8, size: u8) -> Self {
+        let bits = ((1_u128 << size) - 1) << (start % 64);
+        let first = usize::from(start / 64);
+        Self(std::array::from_fn(|word| match word.wrapping_sub(first) {
+            0 => bits as u64,
+            1 => (bits >> 64) as u64,
+            _ => 0,
+        }))
+    }
+
+    /// The members that begin a run of `size` members.
+    #[inline]
+    pub fn run_starts(mut self, size: u8) -> Self {
+        let mut covered = 1;
+        while covered < size {
+            let step = covered.min(size - covered);
+            let above = |word: usize| self.0.get(word + 1).map_or(0, |bits| bits << (64 - step));
+            self = self
+                & Self(std::array::from_fn(|word| {
+                    self.0[word] >> step | above(word)
+                }));
+            covered += step;
+        }
+        self
+    }
+
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.0.iter().fold(0, |all, bits| all | bits) == 0
+    }
+
+    pub fn len(&self) -> u32 {
+        self.0.iter().map(|bits| bits.count_ones()).sum()
+    }
+
+    #[inline]
+    pub fn lowest(&self) -> Option<u8> {
+        let word = self.0.iter().position(|&bits| bits != 0)?;
+        Some(word as u8 * 64 + self.0[word].trailing_zeros() as u8)
+    }
+
     /// The members, in rising order.
-    pub fn iter(self) -> impl Iterator<Item = u8> {
-        (0..4).flat_map(move |word| {
-            let nonzero = |bits: u64| (bits != 0).then_some(bits);
-            std::iter::successors(nonzero(self.0[word]), move |bits| {
-                nonzero(bits & (bits - 1))
-            })
-            .map(move |bits| word as u8 * 64 + bits.trailing_zeros() as u8)
+    #[inline]
+    pub fn iter(mut self) -> impl Iterator<Item = u8> {
+        let mut word = 0;
+        std::iter::from_fn(move || {
+            while *self.0.get(word)? == 0 {
+                word += 1;
+            }
+            let bits = self.0[word];
+            self.0[word] = bits & (bits - 1);
+            Some(word as u8 * 64 + bits.trailing_zeros() as u8)
         })
+    }
+}
+
+impl std::ops::BitOr for RegSet {
+    type Output = Self;
+
+    #[inline]
+    fn bitor(self, other: Self) -> Self {
+        Self(std::array::from_fn(|word| self.0[word] | other.0[word]))
+    }
+}
+
+impl std::ops::BitOrAssign for RegSet {
+    #[inline]
+    fn bitor_assign(&mut self, other: Self) {
+        *self = *self | other;
+    }
+}
+
+impl std::ops::Sub for RegSet {
+    type Output = Self;
+
+    #[inline]
+    fn sub(self, other: Self) -> Self {
+        Self(std::array::from_fn(|word| self.0[word] & !other.0[word]))
     }
 }
 
