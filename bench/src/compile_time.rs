@@ -1,0 +1,277 @@
+//! The table of compile time and memory.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    process::Command,
+    time::Instant,
+};
+
+use anyhow::{Context, Result, ensure};
+use clap::ValueEnum;
+use lowering::Identity;
+use regex::Regex;
+use rust_opt_bench::{
+    generate::{self, Shape, USUAL_SIZE},
+    kernel::{Kernel, llvm_back_end_steps},
+    machine::llvm_flags,
+    tool::{self, Run},
+};
+use tempfile::TempDir;
+
+use crate::Settings;
+
+const ONE_THREAD: &str = "--mlir-disable-threading";
+const GROWTH_SIZES: [usize; 2] = [20_000, 200_000];
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Row {
+    /// RustCodegen against llc -O2.
+    Codegen,
+    /// The whole process from MLIR, against mlir-translate, opt -O2 and llc -O2.
+    Process,
+    /// One small kernel from upstream dialects, against LLVM's four tools.
+    Small,
+    /// RustCodegen on 200,000 instructions against 20,000, for each shape.
+    Growth,
+    /// RustCodegen on one thread against two.
+    Threads,
+    /// Peak memory against llc's.
+    Memory,
+    /// convert-to-rarith,canonicalize against instcombine, and its growth on a chain.
+    Canonicalize,
+}
+
+pub fn print(settings: &Settings, rows: &[Row], input: Option<&Path>) -> Result<()> {
+    let table = Table {
+        settings,
+        input,
+        folder: tempfile::tempdir()?,
+    };
+    println!(
+        "{:<9}{:<44}{:>12}{:>12}{:>9}",
+        "target", "A / B", "A", "B", "ratio"
+    );
+    for &row in rows {
+        if row == Row::Canonicalize {
+            table.canonicalize()?;
+            continue;
+        }
+        for target in settings.targets()? {
+            table.row(row, target.identity())?;
+        }
+    }
+    Ok(())
+}
+
+struct Table<'a> {
+    settings: &'a Settings,
+    input: Option<&'a Path>,
+    folder: TempDir,
+}
+
+/// One module, for LLVM and for MLIR.
+struct Module {
+    bitcode: PathBuf,
+    mlir: PathBuf,
+}
+
+impl Table<'_> {
+    fn row(&self, row: Row, identity: &Identity) -> Result<()> {
+        let object = self.folder.path().join("output.o");
+        let ours = |input: &Path| self.settings.compile(identity, input, "obj", &object);
+        let serial = |input: &Path| {
+            let mut command = ours(input);
+            command.arg(ONE_THREAD);
+            command
+        };
+        let llc = |module: &Module| {
+            let mut command = tool::command(tool::llvm("llc"));
+            command.args(["-O2", "-filetype=obj", "-relocation-model=pic"]);
+            command.args(llvm_flags(identity)).arg(&module.bitcode);
+            command.arg("-o").arg(&object);
+            command
+        };
+        let codegen = |command| pass_time(command, "RustCodegen");
+        let times = |label: &str, a: &dyn Fn() -> Result<f64>, b: &dyn Fn() -> Result<f64>| {
+            self.print_times(identity.name, label, a, b)
+        };
+        let usual = || self.usual_module(identity.is_gpu);
+        match row {
+            Row::Codegen => {
+                let module = usual()?;
+                let theirs = || wall_time([llc(&module)]);
+                times("llc / RustCodegen", &theirs, &|| {
+                    codegen(serial(&module.mlir))
+                })
+            }
+            Row::Process => {
+                let input = usual()?.mlir;
+                let theirs = || wall_time(llvm_back_end_steps(identity, &input, &object));
+                times("three tools / rust-opt", &theirs, &|| {
+                    wall_time([serial(&input)])
+                })
+            }
+            // The kernel is a CPU's.
+            Row::Small if identity.is_gpu => Ok(()),
+            Row::Small => {
+                let kernel = Kernel::find("gemv")?;
+                let theirs = || wall_time(kernel.llvm_steps(identity, &object));
+                let ours = || wall_time([serial(&kernel.source)]);
+                times("small kernel: four tools / rust-opt", &theirs, &ours)
+            }
+            Row::Growth => Shape::value_variants().iter().try_for_each(|&shape| {
+                let [small, large] = GROWTH_SIZES.map(|n| self.module(shape, n, identity.is_gpu));
+                let (small, large) = (small?.mlir, large?.mlir);
+                let label = format!("{shape:?}: 200,000 / 20,000 instructions").to_lowercase();
+                times(&label, &|| codegen(serial(&large)), &|| {
+                    codegen(serial(&small))
+                })
+            }),
+            Row::Threads => {
+                let input = usual()?.mlir;
+                let on_two = || {
+                    let mut command = ours(&input);
+                    command.env("RAYON_NUM_THREADS", "2");
+                    codegen(command)
+                };
+                times(
+                    "RustCodegen: one thread / two",
+                    &|| codegen(serial(&input)),
+                    &on_two,
+                )
+            }
+            Row::Memory => {
+                let module = usual()?;
+                let sizes = [
+                    peak_memory(&serial(&module.mlir))?,
+                    peak_memory(&llc(&module))?,
+                ];
+                print_row(identity.name, "peak memory: rust-opt / llc", sizes, "MB");
+                Ok(())
+            }
+            Row::Canonicalize => unreachable!("it has no target"),
+        }
+    }
+
+    fn canonicalize(&self) -> Result<()> {
+        let ours = |module: &Module| {
+            let mut command = tool::command(&self.settings.compiler);
+            command.arg("--pass-pipeline=builtin.module(convert-to-rarith,canonicalize)");
+            command.arg(&module.mlir).args([ONE_THREAD, "-o"]);
+            command.arg(self.folder.path().join("canonical.mlir"));
+            pass_time(command, r"ConvertToRarith\w*|Canonicalizer\w*")
+        };
+        let module = self.usual_module(false)?;
+        let theirs = || {
+            let mut command = tool::command(tool::llvm("opt"));
+            command.args(["-passes=instcombine<no-verify-fixpoint>", "-time-passes"]);
+            let output = command.arg("-disable-output").arg(&module.bitcode).run()?;
+            reported_time(&output.stderr, "InstCombinePass")
+        };
+        self.print_times("any", "instcombine / canonicalize", &theirs, &|| {
+            ours(&module)
+        })?;
+        let [small, large] = GROWTH_SIZES.map(|size| self.module(Shape::Chain, size, false));
+        let (small, large) = (small?, large?);
+        let label = "canonicalize, chain: 200,000 / 20,000";
+        self.print_times("any", label, &|| ours(&large), &|| ours(&small))
+    }
+
+    /// Measures the two in turn, so that a change in the machine's load meets both.
+    fn print_times(
+        &self,
+        target: &str,
+        label: &str,
+        a: &dyn Fn() -> Result<f64>,
+        b: &dyn Fn() -> Result<f64>,
+    ) -> Result<()> {
+        let mut best = [f64::INFINITY; 2];
+        for _ in 0..self.settings.runs {
+            best = [best[0].min(a()?), best[1].min(b()?)];
+        }
+        print_row(target, label, best.map(|seconds| seconds * 1e3), "ms");
+        Ok(())
+    }
+
+    fn usual_module(&self, is_gpu: bool) -> Result<Module> {
+        match self.input {
+            Some(input) => self.import(input, "input"),
+            None => self.module(Shape::Kernels, USUAL_SIZE, is_gpu),
+        }
+    }
+
+    fn module(&self, shape: Shape, size: usize, is_gpu: bool) -> Result<Module> {
+        let name = format!("{shape:?}-{size}-{is_gpu}");
+        let source = self.folder.path().join(format!("{name}.ll"));
+        fs::write(
+            &source,
+            generate::module(shape, size, self.settings.seed, is_gpu),
+        )?;
+        self.import(&source, &name)
+    }
+
+    fn import(&self, source: &Path, name: &str) -> Result<Module> {
+        let [bitcode, mlir] =
+            ["bc", "mlir"].map(|end| self.folder.path().join(format!("{name}.{end}")));
+        if !mlir.exists() {
+            let mut assemble = tool::command(tool::llvm("opt"));
+            assemble.arg(source).arg("-o").arg(&bitcode).run()?;
+            let mut import = tool::command(tool::llvm("mlir-translate"));
+            import
+                .arg("--import-llvm")
+                .arg(&bitcode)
+                .arg("-o")
+                .arg(&mlir)
+                .run()?;
+        }
+        Ok(Module { bitcode, mlir })
+    }
+}
+
+fn print_row(target: &str, label: &str, [a, b]: [f64; 2], unit: &str) {
+    println!(
+        "{target:<9}{label:<44}{a:>9.1} {unit}{b:>9.1} {unit}{:>8.2}x",
+        a / b
+    );
+}
+
+/// The seconds that the commands take, one after another.
+fn wall_time(commands: impl IntoIterator<Item = Command>) -> Result<f64> {
+    let mut seconds = 0.0;
+    for command in commands {
+        let mut command = tool::without_limit(&command);
+        let start = Instant::now();
+        command.run()?;
+        seconds += start.elapsed().as_secs_f64();
+    }
+    Ok(seconds)
+}
+
+/// The seconds that `--mlir-timing` gives for the passes whose names match `passes`.
+fn pass_time(mut command: Command, passes: &str) -> Result<f64> {
+    reported_time(&command.arg("--mlir-timing").run()?.stderr, passes)
+}
+
+/// The sum of some rows of a timing report. Wall time is the last column, in MLIR's and LLVM's.
+fn reported_time(report: &[u8], rows: &str) -> Result<f64> {
+    let row = Regex::new(&format!(r"(?m)([\d.]+) \( *[\d.]+%\) +(?:{rows})$"))?;
+    let report = String::from_utf8_lossy(report);
+    ensure!(row.is_match(&report), "no `{rows}` in\n{report}");
+    let times = row
+        .captures_iter(&report)
+        .map(|row| Ok(row[1].parse::<f64>()?));
+    times.sum()
+}
+
+/// The largest resident size, in megabytes.
+fn peak_memory(command: &Command) -> Result<f64> {
+    let mut timed = tool::command("/usr/bin/time");
+    let output = timed
+        .args(["-f", "%M"])
+        .args(command.get_args().skip(1))
+        .run()?;
+    let report = String::from_utf8(output.stderr)?;
+    let kilobytes = report.lines().last().context("`time` printed nothing")?;
+    Ok(kilobytes.parse::<f64>()? / 1024.0)
+}

@@ -1,0 +1,165 @@
+//! The CPU kernels: `NAME.mlir`, and the driver `NAME.c` that calls it and prints its results.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    process::Command,
+};
+
+use anyhow::{Context, Result, bail, ensure};
+use lowering::Identity;
+
+use crate::{
+    machine::{Machine, llvm_flags},
+    tool::{self, Run},
+};
+
+const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/kernels/cpu");
+
+/// How users of LLVM's back end lower a kernel.
+const UPSTREAM_PIPELINE: &str = "builtin.module(\
+    func.func(lower-vector-mask,lower-vector-multi-reduction,convert-vector-to-scf{full-unroll}),\
+    expand-strided-metadata,lower-affine,canonicalize,cse,convert-scf-to-cf,\
+    convert-vector-to-llvm{vector-contract-lowering=outerproduct},\
+    convert-to-llvm,reconcile-unrealized-casts)";
+
+/// A front end has already chosen the vector widths and unrolling.
+const OPT_FLAGS: [&str; 5] = [
+    "-O2",
+    "-vectorize-loops=false",
+    "-vectorize-slp=false",
+    "-interleave-loops=false",
+    "-disable-loop-unrolling",
+];
+
+pub struct Kernel {
+    pub name: String,
+    pub source: PathBuf,
+    /// How far a float may be from LLVM's, relatively.
+    tolerance: f64,
+}
+
+impl Kernel {
+    /// The project's kernels, by name.
+    pub fn all() -> Result<Vec<Self>> {
+        let mut kernels = Vec::new();
+        for entry in fs::read_dir(FOLDER)? {
+            let path = entry?.path();
+            if path.extension().is_some_and(|end| end == "mlir") {
+                kernels.push(Self::open(&path)?);
+            }
+        }
+        kernels.sort_by(|a, b| a.name.cmp(&b.name));
+        Ok(kernels)
+    }
+
+    /// One of the project's kernels by its name, or any kernel by the path of its `.mlir` file.
+    pub fn find(name: &str) -> Result<Self> {
+        if name.ends_with(".mlir") {
+            Self::open(Path::new(name))
+        } else {
+            Self::open(&Path::new(FOLDER).join(format!("{name}.mlir")))
+        }
+    }
+
+    fn open(source: &Path) -> Result<Self> {
+        let shown = source.display();
+        let text = fs::read_to_string(source).with_context(|| format!("cannot read {shown}"))?;
+        let header = text.lines().next().unwrap_or_default();
+        let tolerance = match header.split_whitespace().collect::<Vec<_>>()[..] {
+            ["//", "compare:", "exact"] => 0.0,
+            ["//", "compare:", "rtol", tolerance] => tolerance.parse()?,
+            _ => bail!("{shown} must start with `// compare: exact` or `// compare: rtol X`"),
+        };
+        let name = source.file_stem().unwrap_or_default();
+        Ok(Self {
+            name: name.to_string_lossy().into(),
+            source: source.into(),
+            tolerance,
+        })
+    }
+
+    /// The four commands that make `object` with LLVM. They leave their files beside it.
+    pub fn llvm_steps(&self, identity: &Identity, object: &Path) -> Vec<Command> {
+        let lowered = object.with_extension("mlir");
+        let mut lower = tool::command(tool::llvm("mlir-opt"));
+        lower
+            .arg(format!("--pass-pipeline={UPSTREAM_PIPELINE}"))
+            .args([&self.source, Path::new("-o"), &lowered]);
+        let mut steps = vec![lower];
+        steps.extend(llvm_back_end_steps(identity, &lowered, object));
+        steps
+    }
+
+    pub fn compile_with_llvm(&self, identity: &Identity, object: &Path) -> Result<()> {
+        let mut steps = self.llvm_steps(identity, object);
+        steps.iter_mut().try_for_each(|step| step.run().map(drop))
+    }
+
+    pub fn compile_driver(&self, machine: Machine, object: &Path) -> Result<()> {
+        let source = self.source.with_extension("c");
+        let options = ["-O1", "-fPIE", "-ffp-contract=off", "-c", "-o"];
+        machine.gcc().args(options).arg(object).arg(source).run()?;
+        Ok(())
+    }
+
+    /// Compares two outputs of the driver, which are lines of `NAME VALUE...`.
+    ///
+    /// The tolerance is relative to the larger of a value and its line's median magnitude, since
+    /// a result may cancel to almost zero. Integers, infinities and NaNs must be identical.
+    pub fn compare(&self, expected: &str, actual: &str) -> Result<()> {
+        ensure!(!expected.trim().is_empty(), "the driver prints nothing");
+        let (expected, actual) = (rows(expected), rows(actual));
+        ensure!(
+            expected
+                .iter()
+                .map(Vec::len)
+                .eq(actual.iter().map(Vec::len)),
+            "the output has another shape"
+        );
+        for (wanted_row, row) in expected.iter().zip(&actual) {
+            let floats = wanted_row.iter().filter_map(|word| float(word));
+            let mut magnitudes: Vec<f64> = floats.map(f64::abs).collect();
+            magnitudes.sort_by(f64::total_cmp);
+            let floor = magnitudes.get(magnitudes.len() / 2).copied().unwrap_or(0.0);
+            for (index, (wanted, got)) in wanted_row.iter().zip(row).skip(1).enumerate() {
+                let is_close = float(wanted).zip(float(got)).is_some_and(|(a, b)| {
+                    (a - b).abs() < self.tolerance * a.abs().max(b.abs()).max(floor)
+                });
+                ensure!(
+                    wanted == got || is_close,
+                    "{}[{index}] is {got}, and LLVM's is {wanted}",
+                    row[0]
+                );
+            }
+        }
+        Ok(())
+    }
+}
+
+/// `mlir-translate`, `opt` and `llc`, from a module in the LLVM dialect to `object`.
+pub fn llvm_back_end_steps(identity: &Identity, module: &Path, object: &Path) -> [Command; 3] {
+    let (translated, optimized) = (object.with_extension("ll"), object.with_extension("bc"));
+    let step = |name: &str, options: &[&str], input: &Path, output: &Path| {
+        let mut command = tool::command(tool::llvm(name));
+        command.args(options).arg(input).arg("-o").arg(output);
+        command
+    };
+    let llc_flags = ["-O2", "-relocation-model=pic", "-filetype=obj"];
+    let translate = step("mlir-translate", &["--mlir-to-llvmir"], module, &translated);
+    let mut optimize = step("opt", &OPT_FLAGS, &translated, &optimized);
+    let mut compile = step("llc", &llc_flags, &optimized, object);
+    optimize.args(llvm_flags(identity));
+    compile.args(llvm_flags(identity));
+    [translate, optimize, compile]
+}
+
+fn rows(output: &str) -> Vec<Vec<&str>> {
+    let lines = output.lines();
+    lines.map(|line| line.split(' ').collect()).collect()
+}
+
+/// The value of a word that the driver printed for a finite float.
+fn float(word: &str) -> Option<f64> {
+    word.parse().ok().filter(|_| word.contains('.'))
+}
