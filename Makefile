@@ -1,0 +1,43 @@
+# LLVM_PREFIX names an installation of LLVM and MLIR 22 other than Debian's.
+LLVM_PREFIX ?= /usr/lib/llvm-22
+export LLVM_PREFIX
+export MLIR_SYS_220_PREFIX := $(LLVM_PREFIX)
+export TABLEGEN_220_PREFIX := $(LLVM_PREFIX)
+export LLVM_SYS_221_PREFIX := $(LLVM_PREFIX)
+
+CARGO ?= cargo
+RUST_OPT := $(or $(CARGO_TARGET_DIR),target)/release/rust-opt
+BENCH := $(CARGO) run --locked --quiet --release -p rust-opt-bench -- --compiler $(RUST_OPT)
+
+.PHONY: all demo test snapshots lint bench clean
+
+all:
+	@tools/install-missing build
+	$(CARGO) build --locked --release
+
+demo:
+	@tools/install-missing build run
+	@$(MAKE) --no-print-directory all
+	@$(BENCH) demo
+
+# `cargo test` does not build the plugin, which some tests load.
+test: export INSTA_UPDATE = no
+snapshots: export INSTA_UPDATE = always
+test snapshots:
+	@tools/install-missing build run test
+	$(CARGO) build --locked --workspace --all-targets
+	$(CARGO) test --locked --workspace --no-fail-fast
+
+lint:
+	@tools/install-missing build lint
+	$(CARGO) fmt --all --check
+	$(CARGO) clippy --locked --workspace --all-targets -- -D warnings
+
+# ARGS picks a part, as in `make bench ARGS="time growth"`. ARGS=--help lists them.
+bench:
+	@tools/install-missing build run bench
+	@$(MAKE) --no-print-directory all
+	@$(BENCH) $(ARGS)
+
+clean:
+	$(CARGO) clean
