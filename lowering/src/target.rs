@@ -64,6 +64,11 @@ impl Identity {
 pub trait Target: Sync {
     fn identity(&self) -> &Identity;
 
+    /// The size of C's `va_list`.
+    fn variadic_list_bytes(&self) -> u32 {
+        8
+    }
+
     /// What float arithmetic costs, for the rewrite rules.
     fn costs(&self) -> &dyn Costs;
 

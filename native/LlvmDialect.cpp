@@ -1,0 +1,55 @@
+#include "LlvmDialect.h"
+
+#include "mlir/CAPI/IR.h"
+#include "mlir/CAPI/Support.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/IR/DialectResourceBlobManager.h"
+
+using namespace mlir;
+using namespace mlir::LLVM;
+
+uint32_t rustOptLlvmAttributeNumber(MlirAttribute raw) {
+  Attribute attribute = unwrap(raw);
+  if (auto linkage = dyn_cast<LinkageAttr>(attribute))
+    return uint32_t(linkage.getLinkage());
+  if (auto convention = dyn_cast<CConvAttr>(attribute))
+    return uint32_t(convention.getCallingConv());
+  if (auto kind = dyn_cast<TailCallKindAttr>(attribute))
+    return uint32_t(kind.getTailCallKind());
+  if (auto tag = dyn_cast<BlockTagAttr>(attribute))
+    return tag.getId();
+  if (auto address = dyn_cast<BlockAddressAttr>(attribute))
+    return address.getTag().getId();
+  auto effects = cast<MemoryEffectsAttr>(attribute);
+  return uint32_t(effects.getOther()) | uint32_t(effects.getArgMem()) |
+         uint32_t(effects.getInaccessibleMem()) | uint32_t(effects.getErrnoMem()) |
+         uint32_t(effects.getTargetMem0()) | uint32_t(effects.getTargetMem1());
+}
+
+bool rustOptLlvmAttributeIsBlank(MlirAttribute attribute) {
+  return isa<ZeroAttr, UndefAttr, PoisonAttr>(unwrap(attribute));
+}
+
+uint32_t rustOptLlvmWrapFlags(MlirOperation gep) {
+  return uint32_t(cast<GEPOp>(unwrap(gep)).getNoWrapFlags());
+}
+
+bool rustOptLlvmArrayLength(MlirType type, uint64_t *length) {
+  auto array = dyn_cast<LLVMArrayType>(unwrap(type));
+  if (array)
+    *length = array.getNumElements();
+  return bool(array);
+}
+
+bool rustOptLlvmFunctionTypeIsVariadic(MlirType type) {
+  return cast<LLVMFunctionType>(unwrap(type)).isVarArg();
+}
+
+MlirStringRef rustOptRawElements(MlirAttribute attribute) {
+  ArrayRef<char> bytes;
+  if (auto dense = dyn_cast<DenseIntOrFPElementsAttr>(unwrap(attribute)))
+    bytes = dense.getRawData();
+  else if (auto resource = dyn_cast<DenseResourceElementsAttr>(unwrap(attribute)))
+    bytes = resource.getData();
+  return {bytes.data(), bytes.size()};
+}

@@ -1,0 +1,34 @@
+// Facts about the `llvm` dialect that MLIR's C API does not give.
+#ifndef RUST_OPT_LLVM_DIALECT_H
+#define RUST_OPT_LLVM_DIALECT_H
+
+#include "mlir-c/IR.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+// The number in a linkage, a calling convention, a kind of tail call, a block tag or a block
+// address. For memory
+// effects, bit 0 says that something is read and bit 1 that something is written.
+uint32_t rustOptLlvmAttributeNumber(MlirAttribute attribute);
+
+// Whether an attribute is `#llvm.zero`, `#llvm.undef` or `#llvm.poison`.
+bool rustOptLlvmAttributeIsBlank(MlirAttribute attribute);
+
+// The `GEPNoWrapFlags` of an `llvm.getelementptr`.
+uint32_t rustOptLlvmWrapFlags(MlirOperation gep);
+
+// Whether a type is an `!llvm.array`, and if so its length.
+bool rustOptLlvmArrayLength(MlirType type, uint64_t *length);
+
+bool rustOptLlvmFunctionTypeIsVariadic(MlirType type);
+
+// The stored bytes of dense elements or of a dense resource; null if there are none.
+MlirStringRef rustOptRawElements(MlirAttribute attribute);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,75 @@
+//! From a module in `llvm`, `rarith` and `amdgcn` to bytes, with failures as MLIR's diagnostics.
+
+use std::{
+    ffi::CString,
+    panic::{AssertUnwindSafe, catch_unwind},
+};
+
+use lowering::{Error, Options, Target, ir};
+use melior::ir::{OperationRef, operation::OperationLike};
+
+use crate::{
+    ops::string_attribute,
+    walk::{self, Locations},
+};
+
+/// A failure whose diagnostic has been emitted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Reported;
+
+/// Compiles a module that [`crate::lower::to_llvm_dialect`] has nothing more to do on.
+pub fn compile<'c>(module: OperationRef<'c, 'c>, options: &Options) -> Result<Vec<u8>, Reported> {
+    reporting(module, |locations| {
+        let ssa = walk::read_module(module, options.target, options.parallel, locations)?;
+        lowering::compile(ssa, options)
+    })
+}
+
+/// Reads such a module into the back end's SSA, and goes no further.
+pub fn read<'c>(
+    module: OperationRef<'c, 'c>,
+    target: &'static dyn Target,
+) -> Result<ir::Module, Reported> {
+    reporting(module, |locations| {
+        walk::read_module(module, target, false, locations)
+    })
+}
+
+/// Runs `work`, and turns its error or its panic into a diagnostic.
+fn reporting<'c, T>(
+    module: OperationRef<'c, 'c>,
+    work: impl FnOnce(&mut Locations<'c>) -> Result<T, Error>,
+) -> Result<T, Reported> {
+    let mut locations = Locations::default();
+    match catch_unwind(AssertUnwindSafe(|| work(&mut locations))) {
+        Ok(Ok(result)) => Ok(result),
+        Ok(Err(error)) => Err(report(
+            locations.operation(error.loc).unwrap_or(module),
+            &error.message,
+        )),
+        Err(panic) => {
+            let text = (panic.downcast_ref::<String>().map(String::as_str))
+                .or(panic.downcast_ref::<&str>().copied());
+            let text = text.unwrap_or("a panic");
+            Err(report(
+                module,
+                &format!("internal error in rust-opt: {text}"),
+            ))
+        }
+    }
+}
+
+/// Emits an error at `operation`. If that has no line, the message names its function or global.
+pub(crate) fn report(operation: OperationRef, message: &str) -> Reported {
+    let location = operation.location();
+    let has_line = location.to_string().contains("\":") && !location.to_string().ends_with(":0:0)");
+    let mut owners = std::iter::successors(Some(operation), |inner| inner.parent_operation());
+    let message = match owners.find_map(|owner| string_attribute(owner, "sym_name")) {
+        Some(name) if !has_line => format!("in `{name}`: {message}"),
+        _ => message.to_owned(),
+    };
+    let message = CString::new(message.replace('\0', "\\0")).expect("the zeros are gone");
+    // SAFETY: the location's context is alive, and the text is copied.
+    unsafe { mlir_sys::mlirEmitError(location.to_raw(), message.as_ptr()) };
+    Reported
+}

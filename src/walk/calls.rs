@@ -1,0 +1,133 @@
+//! Calls of functions and of intrinsics.
+
+use std::sync::Arc;
+
+use dialects::Type;
+use lowering::ir::{CallSite, Callee, MemoryEffect, Signature};
+use melior::ir::{Attribute, AttributeLike, ValueLike, operation::OperationLike};
+use rustc_hash::FxHashMap;
+
+use super::{
+    Reading,
+    aggregates::Leaves,
+    function::Walker,
+    kinds::Kind,
+    properties::{Contents, FunctionType, Operation, Properties, function_type, llvm_number},
+    signatures::{memory_effect, signature},
+};
+
+/// LLVM's number for a call that must reuse its caller's frame.
+const MUST_TAIL: u32 = 2;
+
+/// What earlier calls have taught, by the addresses of their attributes.
+#[derive(Default)]
+pub struct Callees {
+    intrinsics: FxHashMap<usize, Kind>,
+    /// For direct calls without unnamed arguments.
+    signatures: FxHashMap<[usize; 5], (Arc<Signature>, MemoryEffect)>,
+}
+
+fn key(attribute: Option<Attribute>) -> usize {
+    attribute.map_or(0, |attribute| attribute.to_raw().ptr as usize)
+}
+
+impl<'c> Walker<'_, '_, 'c> {
+    /// A call of the intrinsic that `property` names.
+    pub fn call_intrinsic(&mut self, call: Operation<'c>, property: &str) -> Reading<()> {
+        let name = || String::from_utf8_lossy(call.text(property).unwrap_or_default());
+        let known = self
+            .caches
+            .callees
+            .intrinsics
+            .entry(key(call.property(property)));
+        let kind = *known.or_insert_with(|| Kind::of_intrinsic(&name()));
+        match kind {
+            Kind::Unsupported => Err(format!("the intrinsic `{}` is not supported", name())),
+            Kind::Pure(op)
+                if call.operand_count() < op.info().arity || call.result_count() == 0 =>
+            {
+                Err(format!("the call does not fit the intrinsic `{}`", name()))
+            }
+            _ => self.operation(call, kind),
+        }
+    }
+
+    pub fn call(&mut self, call: Operation<'c>) -> Reading<()> {
+        let name = call.text("callee");
+        if name.is_some_and(|name| name.starts_with(b"llvm.")) {
+            return self.call_intrinsic(call, "callee");
+        }
+        if (call.property("op_bundle_sizes")).is_some_and(|sizes| sizes.numbers().len() > 0) {
+            return Err("operand bundles are not supported".into());
+        }
+        if llvm_number(call, "TailCallKind") == Some(MUST_TAIL) {
+            return Err("`musttail` calls are not supported".into());
+        }
+        let first_argument = usize::from(name.is_none());
+        let mut operands = Leaves::new();
+        for index in first_argument..call.operand_count() {
+            operands.extend_from_slice(&self.leaves(call.input(index)));
+        }
+        let target = name
+            .map(|name| self.module.symbols.address(name))
+            .transpose()?;
+        let (callee, declaration) = match target {
+            Some(target) if target.offset == 0 => {
+                (Callee::Symbol(target.symbol), Some(target.declaration))
+            }
+            _ => {
+                operands.push(match name {
+                    Some(name) => self.address_of(name, Type::I64)?,
+                    None => self.value(call.input(0))?,
+                });
+                (Callee::Indirect, None)
+            }
+        };
+        let (signature, memory) = self.describe_call(call, declaration, first_argument)?;
+        let site = CallSite {
+            callee,
+            signature,
+            memory,
+        };
+        let results = self.builder.call(site, &operands);
+        match call.result_count() {
+            0 => Ok(()),
+            _ => self.define_leaves(call.output(), Leaves::from_slice(&results)),
+        }
+    }
+
+    fn describe_call(
+        &mut self,
+        call: Operation<'c>,
+        declaration: Option<Operation<'c>>,
+        first_argument: usize,
+    ) -> Reading<(Arc<Signature>, MemoryEffect)> {
+        let variadic = function_type(call, "var_callee_type");
+        let cache_key = (declaration.is_some() && variadic.is_none()).then(|| {
+            [
+                "callee",
+                "arg_attrs",
+                "res_attrs",
+                "memory_effects",
+                "CConv",
+            ]
+            .map(|property| key(call.property(property)))
+        });
+        if let Some(known) = cache_key.and_then(|key| self.caches.callees.signatures.get(&key)) {
+            return Ok(known.clone());
+        }
+        let ty = FunctionType {
+            parameters: (call.operands().skip(first_argument))
+                .map(|operand| operand.r#type())
+                .collect(),
+            result: (call.result_count() > 0).then(|| call.output().r#type()),
+            is_variadic: variadic.is_some(),
+        };
+        let named = variadic.map_or(0, |ty| ty.parameters.len());
+        let owners: Vec<_> = std::iter::once(call).chain(declaration).collect();
+        let signature = signature(&mut self.caches.shapes, &ty, named, &owners)?;
+        let described = (Arc::new(signature), memory_effect(&owners));
+        (self.caches.callees.signatures).extend(cache_key.map(|key| (key, described.clone())));
+        Ok(described)
+    }
+}

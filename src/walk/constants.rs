@@ -1,0 +1,111 @@
+//! The leaves of a constant attribute of any type.
+
+use dialects::{Constant, Type};
+use melior::ir::{Attribute, AttributeLike};
+
+use super::{
+    Reading,
+    properties::{Contents, element_storage},
+    shapes::Shape,
+};
+use crate::ops;
+
+/// What one leaf holds.
+pub enum Leaf<'c> {
+    Bits(Constant),
+    /// The address of the symbol with this name.
+    Address(&'c [u8]),
+}
+
+/// Gives `visit` each leaf of `attribute`, with its type and offset.
+pub fn visit_constant<'c>(
+    attribute: Attribute<'c>,
+    shape: &Shape,
+    offset: u64,
+    visit: &mut impl FnMut(Type, u64, Leaf<'c>),
+) -> Reading<()> {
+    if let Some(mut elements) = Elements::of(attribute) {
+        shape.visit_leaves(offset, &mut |ty, offset| {
+            visit(ty, offset, Leaf::Bits(elements.take(ty)?));
+            Ok(())
+        })
+    } else if attribute.is_blank() {
+        shape.visit_leaves(offset, &mut |ty, offset| {
+            visit(ty, offset, Leaf::Bits(Constant::Splat(0)));
+            Ok(())
+        })
+    } else if attribute.is_array() && shape.is_aggregate() {
+        (0..)
+            .zip(attribute.elements())
+            .try_for_each(|(index, element)| {
+                let member = shape.member(index);
+                visit_constant(element, &member.shape, offset + member.offset, visit)
+            })
+    } else {
+        let ty = shape.leaf()?;
+        let leaf = match attribute.text() {
+            Some(name) => Leaf::Address(name),
+            None => Leaf::Bits(single(attribute, ty)?),
+        };
+        visit(ty, offset, leaf);
+        Ok(())
+    }
+}
+
+/// A number, or an array of one for each lane.
+fn single(attribute: Attribute, ty: Type) -> Reading<Constant> {
+    if attribute.is_array() {
+        let lane = |lane| Ok(single(lane, ty.scalar())?.lane(0));
+        return attribute.elements().map(lane).collect();
+    }
+    ops::constant(attribute, ty).ok_or_else(|| {
+        "this kind of constant is not supported, or its resource has no data".to_owned()
+    })
+}
+
+/// The elements of a string, of dense elements or of a dense resource, read in order.
+pub struct Elements<'c> {
+    pub bytes: &'c [u8],
+    pub bits: u32,
+    pub is_splat: bool,
+    /// Dense `i1`s are stored eight to a byte.
+    is_packed: bool,
+    next: usize,
+}
+
+impl<'c> Elements<'c> {
+    pub fn of(attribute: Attribute<'c>) -> Option<Self> {
+        let (bytes, (bits, is_splat)) = match attribute.is_string() {
+            true => (attribute.text()?, (8, false)),
+            false => (attribute.raw_elements()?, element_storage(attribute)),
+        };
+        Some(Self {
+            bytes,
+            bits,
+            is_splat,
+            is_packed: bits == 1 && attribute.is_dense_elements(),
+            next: 0,
+        })
+    }
+
+    /// The next lanes, as many as `ty` has.
+    pub fn take(&mut self, ty: Type) -> Reading<Constant> {
+        let lanes = if self.is_splat { 1 } else { ty.lanes() };
+        (0..lanes)
+            .map(|_| Some(self.next_bits()? & ty.lane_mask()))
+            .collect::<Option<_>>()
+            .ok_or_else(|| "the constant does not fit its type".into())
+    }
+
+    fn next_bits(&mut self) -> Option<u128> {
+        let index = self.next;
+        self.next += usize::from(!self.is_splat);
+        if self.is_packed {
+            return Some((self.bytes.get(index / 8)? >> (index % 8) & 1).into());
+        }
+        let (size, mut word) = (self.bits.div_ceil(8) as usize, [0; 16]);
+        let stored = self.bytes.get(index * size..(index + 1) * size)?;
+        word.get_mut(..size)?.copy_from_slice(stored);
+        Some(u128::from_le_bytes(word))
+    }
+}

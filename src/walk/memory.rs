@@ -1,0 +1,455 @@
+//! Addresses, the stack, and every kind of access to memory.
+
+use dialects::{Flags, IntCondition, Op, Type};
+use lowering::{
+    cfg::Block,
+    ir::{Access, AtomicOp, Opcode, Ordering, Scope, StackSlot, Value},
+};
+use melior::ir::operation::OperationLike;
+use smallvec::{SmallVec, smallvec};
+
+use super::{
+    Reading,
+    function::Walker,
+    kinds::Memory,
+    properties::{Contents, Operand, Operation, Properties, wrap_flags},
+    shapes::{Form, Shapes},
+    symbols::align_log2,
+};
+
+/// One term of the offset that an `llvm.getelementptr` adds.
+pub enum Step<'c> {
+    Bytes(i64),
+    /// An index, times a size.
+    Scaled(Operand<'c>, u64),
+}
+
+pub fn steps<'c>(gep: Operation<'c>, shapes: &mut Shapes) -> Reading<SmallVec<[Step<'c>; 4]>> {
+    /// Stands in the list of indices for the next operand.
+    const DYNAMIC: i64 = i32::MIN as i64;
+    let indices = gep.property("rawConstantIndices").expect("it has indices");
+    let mut shape = shapes.of(gep.type_property("elem_type").expect("it has a type"))?;
+    let (mut steps, mut operands) = (SmallVec::new(), (1..).map(|index| gep.input(index)));
+    for (depth, index) in indices.numbers().enumerate() {
+        let size = match &shape.form {
+            _ if depth == 0 => shape.size,
+            Form::Struct(_) => {
+                let field = shape.member(index as u64);
+                steps.push(Step::Bytes(field.offset as i64));
+                shape = field.shape;
+                continue;
+            }
+            Form::Array(element, _) => {
+                shape = element.clone();
+                shape.size
+            }
+            _ => shape.leaf()?.scalar().bytes().next_power_of_two().into(),
+        };
+        steps.push(match index {
+            DYNAMIC => Step::Scaled(operands.next().expect("it never ends"), size),
+            _ => Step::Bytes(index.wrapping_mul(size as i64)),
+        });
+    }
+    Ok(steps)
+}
+
+impl<'c> Walker<'_, '_, 'c> {
+    #[inline]
+    pub fn memory(&mut self, operation: Operation<'c>, kind: Memory) -> Reading<()> {
+        let value = match kind {
+            Memory::Load => return self.load(operation),
+            Memory::Store => return self.store(operation),
+            Memory::CompareExchange => return self.compare_exchange(operation),
+            Memory::ElementAddress => self.element_address(operation)?,
+            Memory::PointerToInt | Memory::IntToPointer | Memory::CastAddressSpace => {
+                self.cast_pointer(operation, kind)?
+            }
+            Memory::MaskPointer => {
+                let [pointer, mask] = self.inputs(operation)?;
+                let masked = self.builder.binary(Op::And, pointer, mask);
+                self.builder.unary(Op::IntToPtr, masked)
+            }
+            Memory::LoadRelative => self.load_relative(operation)?,
+            Memory::Allocate => self.allocate(operation)?,
+            Memory::SaveStack => {
+                let ty = self.result_type(operation)?;
+                self.builder.emit(Opcode::SaveStack, ty, &[])
+            }
+            Memory::RestoreStack => self.effect::<1>(operation, Opcode::RestoreStack)?,
+            Memory::StartVariadic => self.effect::<1>(operation, Opcode::StartVariadic)?,
+            Memory::CopyVariadic => {
+                let [to, from] = self.inputs(operation)?;
+                let bytes = self.module.target.variadic_list_bytes();
+                let bytes = self.builder.int(Type::I64, bytes.into());
+                let copy = Opcode::MemoryCopy(self.plain_access(operation.input(0), 3)?);
+                self.builder.emit(copy, Type::VOID, &[to, from, bytes])
+            }
+            Memory::Copy => self.block_access(operation, Opcode::MemoryCopy, 2)?,
+            Memory::Move => self.block_access(operation, Opcode::MemoryMove, 2)?,
+            Memory::Set => self.block_access(operation, Opcode::MemorySet, 1)?,
+            Memory::Atomic => self.atomic(operation)?,
+            Memory::Fence => {
+                let fence = Opcode::Fence(ordering(operation, "ordering"), scope(operation));
+                self.builder.emit(fence, Type::VOID, &[])
+            }
+            Memory::MaskedLoad => self.masked_read(operation, Opcode::MaskedLoad)?,
+            Memory::Gather => self.masked_read(operation, Opcode::Gather)?,
+            Memory::MaskedStore => self.masked_write(operation, Opcode::MaskedStore)?,
+            Memory::Scatter => self.masked_write(operation, Opcode::Scatter)?,
+            Memory::ExpandLoad => {
+                let [base, mask, others] = self.inputs(operation)?;
+                let ty = self.builder.ty(others);
+                let addresses = self.packed_addresses(base, mask, ty);
+                let access = self.lane_access(operation, 0, ty)?;
+                (self.builder).emit(Opcode::Gather(access), ty, &[addresses, mask, others])
+            }
+            Memory::CompressStore => {
+                let [value, base, mask] = self.inputs(operation)?;
+                let ty = self.builder.ty(value);
+                let addresses = self.packed_addresses(base, mask, ty);
+                let scatter = Opcode::Scatter(self.lane_access(operation, 1, ty)?);
+                (self.builder).emit(scatter, Type::VOID, &[addresses, value, mask])
+            }
+        };
+        if operation.result_count() > 0 {
+            self.define(operation.output(), value);
+        }
+        Ok(())
+    }
+
+    fn effect<const N: usize>(&mut self, operation: Operation, opcode: Opcode) -> Reading<Value> {
+        let operands: [Value; N] = self.inputs(operation)?;
+        Ok(self.builder.emit(opcode, Type::VOID, &operands))
+    }
+
+    fn load(&mut self, operation: Operation<'c>) -> Reading<()> {
+        let ([address], shape) = (self.inputs(operation)?, self.shape(operation.output())?);
+        let access = self.access(operation, 0, shape.align_log2, "ordering")?;
+        if let Form::Leaf(ty) = shape.form {
+            let value = self.builder.load(ty, address, access);
+            return self.give(operation, value);
+        }
+        let leaves = shape.leaves()?.into_iter().map(|(ty, offset)| {
+            let address = self.builder.offset(address, offset as i64);
+            self.builder.load(ty, address, access.at_offset(offset))
+        });
+        let leaves = leaves.collect();
+        self.define_leaves(operation.output(), leaves)
+    }
+
+    fn store(&mut self, operation: Operation<'c>) -> Reading<()> {
+        let (address, shape) = (
+            self.value(operation.input(1))?,
+            self.shape(operation.input(0))?,
+        );
+        let access = self.access(operation, 1, shape.align_log2, "ordering")?;
+        for ((_, offset), leaf) in shape
+            .leaves()?
+            .into_iter()
+            .zip(self.leaves(operation.input(0)))
+        {
+            let address = self.builder.offset(address, offset as i64);
+            self.builder.store(address, leaf, access.at_offset(offset));
+        }
+        Ok(())
+    }
+
+    /// The constant terms go last, together, where an addressing mode can take them.
+    fn element_address(&mut self, gep: Operation<'c>) -> Reading<Value> {
+        let ([base], ty) = (self.inputs(gep)?, self.result_type(gep)?);
+        let (no_signed_wrap, no_unsigned_wrap) = wrap_flags(gep);
+        let mut flags = Flags::NONE;
+        flags.set(Flags::NSW, no_signed_wrap);
+        flags.set(Flags::NUW, no_unsigned_wrap);
+
+        let (mut address, mut constant) = (base, 0i64);
+        for step in steps(gep, &mut self.caches.shapes)? {
+            let (index, size) = match step {
+                Step::Bytes(bytes) => {
+                    constant = constant.wrapping_add(bytes);
+                    continue;
+                }
+                Step::Scaled(_, 0) => continue,
+                Step::Scaled(index, size) => (self.value(index)?, size),
+            };
+            if let Some(index) = self.builder.as_signed(index) {
+                constant = constant.wrapping_add(index.wrapping_mul(size as i64));
+                continue;
+            }
+            let wide = self.builder.ty(index).with_element(ty.element());
+            let index = self.builder.resize(index, wide, Op::SExt);
+            let offset = self.scale(index, size, flags);
+            address = self.advance(address, offset, flags);
+        }
+        if constant != 0 {
+            let offset = self.builder.int(ty.scalar(), constant);
+            address = self.advance(address, offset, flags);
+        }
+        Ok(self.broadcast(address, ty))
+    }
+
+    fn scale(&mut self, index: Value, size: u64, flags: Flags) -> Value {
+        let (op, amount) = match size {
+            1 => return index,
+            _ if size.is_power_of_two() => (Op::Shl, size.ilog2().into()),
+            _ => (Op::Mul, size),
+        };
+        let ty = self.builder.ty(index);
+        let amount = self.builder.bits(ty, amount.into());
+        self.builder.emit_flagged(op, ty, &[index, amount], flags)
+    }
+
+    /// `address + offset`, where either may be a vector.
+    fn advance(&mut self, address: Value, offset: Value, flags: Flags) -> Value {
+        let ty = match self.builder.ty(address) {
+            ty if ty.is_vector() => ty,
+            _ => self.builder.ty(offset),
+        };
+        let operands = [address, offset].map(|value| self.broadcast(value, ty));
+        self.builder.emit_flagged(Op::PtrAdd, ty, &operands, flags)
+    }
+
+    fn cast_pointer(&mut self, operation: Operation<'c>, kind: Memory) -> Reading<Value> {
+        let ([value], ty) = (self.inputs(operation)?, self.result_type(operation)?);
+        if matches!(kind, Memory::CastAddressSpace) && self.builder.ty(value) != ty {
+            return Err(
+                "a cast between address spaces of different widths is not supported".into(),
+            );
+        }
+        let value = self.resize(value, ty, Op::ZExt);
+        let needs_object =
+            matches!(kind, Memory::IntToPointer) && self.builder.as_bits(value).is_none();
+        Ok(match needs_object {
+            true => self.builder.unary(Op::IntToPtr, value),
+            false => value,
+        })
+    }
+
+    /// A table's address, plus the 32-bit entry at an offset in it.
+    fn load_relative(&mut self, operation: Operation<'c>) -> Reading<Value> {
+        let [table, offset] = self.inputs(operation)?;
+        let (ty, access) = (
+            self.builder.ty(table),
+            self.plain_access(operation.input(0), 2)?,
+        );
+        let offset = self.resize(offset, ty, Op::SExt);
+        let place = self.builder.binary(Op::PtrAdd, table, offset);
+        let entry = self.builder.load(Type::I32, place, access);
+        let entry = self.resize(entry, ty, Op::SExt);
+        let address = self.builder.binary(Op::Add, table, entry);
+        Ok(self.builder.unary(Op::IntToPtr, address))
+    }
+
+    fn allocate(&mut self, operation: Operation<'c>) -> Reading<Value> {
+        let ([count], ty) = (self.inputs(operation)?, self.result_type(operation)?);
+        let element = operation.type_property("elem_type").expect("it has a type");
+        let element = self.caches.shapes.of(element)?;
+        let align_log2 = align_log2(operation.number("alignment"))?.unwrap_or(element.align_log2);
+        let count = self.resize(count, ty, Op::ZExt);
+        let bytes = match self.builder.as_bits(count) {
+            Some(count) if self.builder.block() == Block::ENTRY => {
+                let size = (count * u128::from(element.size)).min(1 << 56) as u64;
+                let slot = self.builder.slots.push(StackSlot { size, align_log2 });
+                return Ok(self.builder.floating(Opcode::Slot(slot), ty));
+            }
+            Some(count) => self.builder.bits(ty, count * u128::from(element.size)),
+            None => self.scale(count, element.size, Flags::NONE),
+        };
+        Ok(self
+            .builder
+            .emit(Opcode::Allocate(align_log2), ty, &[bytes]))
+    }
+
+    /// `memcpy` or one of its kin, whose first `pointers` operands are addresses.
+    fn block_access(
+        &mut self,
+        operation: Operation<'c>,
+        opcode: fn(Access) -> Opcode,
+        pointers: usize,
+    ) -> Reading<Value> {
+        let [to, from] = self.inputs(operation)?;
+        let ty = self.builder.ty(to);
+        let bytes = match operation.number("len") {
+            Some(bytes) => self.builder.int(ty, bytes),
+            None => {
+                let [_, _, bytes] = self.inputs(operation)?;
+                self.resize(bytes, ty, Op::ZExt)
+            }
+        };
+        let mut access = self.plain_access(operation.input(0), u8::MAX)?;
+        for index in 0..pointers {
+            let align_log2 = promised_alignment(operation, index)?.unwrap_or(0);
+            access.align_log2 = access.align_log2.min(align_log2);
+        }
+        access.volatile = self.immediate(operation, "isVolatile", 3)? != 0;
+        Ok((self.builder).emit(opcode(access), Type::VOID, &[to, from, bytes]))
+    }
+
+    fn atomic(&mut self, operation: Operation<'c>) -> Reading<Value> {
+        use AtomicOp::*;
+        /// By the dialect's numbers.
+        const OPS: [AtomicOp; 15] = [
+            Exchange, Add, Sub, And, Nand, Or, Xor, SMax, SMin, UMax, UMin, FAdd, FSub, MaxNum,
+            MinNum,
+        ];
+        let op = match operation.number("bin_op").unwrap_or(0) as usize {
+            19 => Maximum,
+            20 => Minimum,
+            number => *OPS
+                .get(number)
+                .ok_or("this atomic update is not supported")?,
+        };
+        let ([address, operand], ty) = (self.inputs(operation)?, self.result_type(operation)?);
+        let access = self.access(operation, 0, natural_align_log2(ty), "ordering")?;
+        Ok((self.builder).emit(Opcode::Atomic(op, access), ty, &[address, operand]))
+    }
+
+    fn compare_exchange(&mut self, operation: Operation<'c>) -> Reading<()> {
+        let operands @ [_, expected, _] = self.inputs(operation)?;
+        let ty = self.builder.ty(expected);
+        let mut access = self.access(operation, 0, natural_align_log2(ty), "success_ordering")?;
+        // One ordering serves both outcomes.
+        access.ordering = match (access.ordering, ordering(operation, "failure_ordering")) {
+            (_, Ordering::Sequential) => Ordering::Sequential,
+            (Ordering::Relaxed, failure) => failure,
+            (Ordering::Release, Ordering::Acquire) => Ordering::AcquireRelease,
+            (success, _) => success,
+        };
+        let old = (self.builder).emit(Opcode::CompareExchange(access), ty, &operands);
+        let succeeded = self.builder.compare(IntCondition::Eq, old, expected);
+        self.define_leaves(operation.output(), smallvec![old, succeeded])
+    }
+
+    fn masked_read(&mut self, read: Operation<'c>, opcode: fn(Access) -> Opcode) -> Reading<Value> {
+        let ([address, mask], ty) = (self.inputs(read)?, self.result_type(read)?);
+        let others = match read.operand_count() {
+            2 => self.builder.undefined(ty),
+            _ => self.value(read.input(2))?,
+        };
+        let access = self.lane_access(read, 0, ty)?;
+        Ok(self
+            .builder
+            .emit(opcode(access), ty, &[address, mask, others]))
+    }
+
+    fn masked_write(
+        &mut self,
+        write: Operation<'c>,
+        opcode: fn(Access) -> Opcode,
+    ) -> Reading<Value> {
+        let [value, address, mask] = self.inputs(write)?;
+        let access = self.lane_access(write, 1, self.builder.ty(value))?;
+        Ok((self.builder).emit(opcode(access), Type::VOID, &[address, value, mask]))
+    }
+
+    /// The address of each lane of `ty`, when those that are on lie one after another.
+    fn packed_addresses(&mut self, base: Value, mask: Value, ty: Type) -> Value {
+        let offsets_type = ty.with_element(self.builder.ty(base).element());
+        let counts_type = ty.with_int_lanes(16);
+        let (on, zeros) = (
+            self.resize(mask, counts_type, Op::ZExt),
+            self.builder.int(counts_type, 0),
+        );
+        let (lanes, mut counts) = (ty.lanes(), on);
+        for distance in (0..)
+            .map(|step| 1 << step)
+            .take_while(|&distance| distance < lanes)
+        {
+            let earlier = self.shuffle(
+                zeros,
+                counts,
+                (0..lanes).map(|lane| lanes + lane - distance),
+            );
+            counts = self.builder.binary(Op::Add, counts, earlier);
+        }
+        let before = self.builder.binary(Op::Sub, counts, on);
+        let before = self.resize(before, offsets_type, Op::ZExt);
+        let size = ty.scalar().bytes().next_power_of_two();
+        let offsets = self.scale(before, size.into(), Flags::NONE);
+        self.advance(base, offsets, Flags::NONE)
+    }
+
+    /// The access of a masked operation on `ty`, whose operand `pointer` is the address.
+    fn lane_access(
+        &mut self,
+        operation: Operation<'c>,
+        pointer: usize,
+        ty: Type,
+    ) -> Reading<Access> {
+        if !ty.is_vector() {
+            return Err("a masked access needs a vector".into());
+        }
+        let stated = align_log2(operation.number("alignment"))?;
+        let align_log2 = stated
+            .or(promised_alignment(operation, pointer)?)
+            .unwrap_or(0);
+        self.plain_access(operation.input(pointer), align_log2)
+    }
+
+    #[inline]
+    pub fn plain_access(&mut self, pointer: Operand, align_log2: u8) -> Reading<Access> {
+        Ok(Access {
+            align_log2,
+            space: self.shape(pointer)?.space,
+            ..Access::default()
+        })
+    }
+
+    #[inline]
+    fn access(
+        &mut self,
+        operation: Operation<'c>,
+        pointer: usize,
+        default_align_log2: u8,
+        ordering_property: &str,
+    ) -> Reading<Access> {
+        let align_log2 = align_log2(operation.number("alignment"))?.unwrap_or(default_align_log2);
+        let mut access = self.plain_access(operation.input(pointer), align_log2)?;
+        access.volatile = operation.has("volatile_");
+        access.ordering = ordering(operation, ordering_property);
+        if access.ordering != Ordering::NotAtomic {
+            access.scope = scope(operation);
+        }
+        Ok(access)
+    }
+}
+
+fn natural_align_log2(ty: Type) -> u8 {
+    ty.bytes().next_power_of_two().ilog2() as u8
+}
+
+/// The `align` on an operand of an intrinsic.
+pub fn promised_alignment(operation: Operation, index: usize) -> Reading<Option<u8>> {
+    let bytes = || {
+        operation
+            .property("arg_attrs")?
+            .element(index)?
+            .entry("llvm.align")?
+            .number()
+    };
+    align_log2(bytes())
+}
+
+#[inline]
+fn ordering(operation: Operation, property: &str) -> Ordering {
+    match operation.number(property) {
+        None | Some(0) => Ordering::NotAtomic,
+        Some(1 | 2) => Ordering::Relaxed,
+        Some(4) => Ordering::Acquire,
+        Some(5) => Ordering::Release,
+        Some(6) => Ordering::AcquireRelease,
+        Some(_) => Ordering::Sequential,
+    }
+}
+
+/// An unknown scope counts as the widest, which is always safe.
+fn scope(operation: Operation) -> Scope {
+    let name = operation.text("syncscope").unwrap_or_default();
+    match name.strip_suffix(b"-one-as").unwrap_or(name) {
+        b"singlethread" => Scope::Thread,
+        b"wavefront" => Scope::Wavefront,
+        b"workgroup" => Scope::Workgroup,
+        b"agent" => Scope::Agent,
+        _ => Scope::System,
+    }
+}

@@ -1,0 +1,145 @@
+//! The one read-only walk from a module in `llvm`, `rarith` and `amdgcn` to the back end's SSA.
+//!
+//! [`symbols`] names everything first. Then each global's initializer is evaluated to bytes, and
+//! each function is read by a [`function::Walker`], which does with an operation what [`kinds`]
+//! says. Another low-level dialect needs a kind there and a file of its own here.
+
+mod aggregates;
+mod arithmetic;
+mod calls;
+mod constants;
+mod control;
+mod function;
+mod globals;
+mod kinds;
+mod lanes;
+mod layout;
+mod memory;
+mod properties;
+mod shapes;
+mod signatures;
+mod symbols;
+
+use lowering::{Error, SourceLoc, Target, ir};
+use melior::ir::{BlockLike, RegionLike, operation::OperationLike};
+use rayon::prelude::*;
+
+pub use kinds::refusal;
+use layout::DataLayout;
+use properties::{MlirBlockRef, Operation};
+use shapes::Shapes;
+use symbols::SymbolTable;
+
+/// A result, or why the input is refused. The caller knows where.
+type Reading<T> = Result<T, String>;
+
+/// Functions are read in this many batches, each with its own caches and list of locations.
+const BATCHES: usize = 16;
+
+/// The operation behind each [`SourceLoc`]. A list for the module, and one for each batch.
+#[derive(Default)]
+pub struct Locations<'c> {
+    lists: Vec<LocationList<'c>>,
+}
+
+impl<'c> Locations<'c> {
+    pub fn operation(&self, loc: SourceLoc) -> Option<Operation<'c>> {
+        let (index, list) = (
+            loc.0 as usize / (BATCHES + 1),
+            loc.0 as usize % (BATCHES + 1),
+        );
+        let operations = &self.lists.get(list)?.operations;
+        operations.get(index.checked_sub(1)?).copied()
+    }
+}
+
+struct LocationList<'c> {
+    number: usize,
+    operations: Vec<Operation<'c>>,
+}
+
+impl<'c> LocationList<'c> {
+    fn new(number: usize) -> Self {
+        let operations = Vec::new();
+        Self { number, operations }
+    }
+
+    #[inline]
+    fn add(&mut self, operation: Operation<'c>) -> SourceLoc {
+        self.operations.push(operation);
+        SourceLoc((self.operations.len() * (BATCHES + 1) + self.number) as u32)
+    }
+}
+
+/// What every function's walk may read.
+struct Surroundings<'c> {
+    target: &'static dyn Target,
+    layout: DataLayout,
+    symbols: SymbolTable<'c>,
+}
+
+// SAFETY: these hold handles to a module that no thread edits, and MLIR may be read from several.
+unsafe impl Sync for Surroundings<'_> {}
+unsafe impl Send for LocationList<'_> {}
+
+/// Reads the body of a `builtin.module`. `locations` explains each location in the result.
+pub fn read_module<'c>(
+    module: Operation<'c>,
+    target: &'static dyn Target,
+    parallel: bool,
+    locations: &mut Locations<'c>,
+) -> Result<ir::Module, Error> {
+    locations.lists = vec![LocationList::new(0)];
+    let list = &mut locations.lists[0];
+    let layout = DataLayout::parse(target.identity().data_layout);
+    let mut shapes = Shapes::new(&layout);
+    let mut symbols = SymbolTable::read(module, &mut shapes, list)?;
+    let globals = globals::read_globals(&mut symbols, &mut shapes, list)?;
+    let surroundings = Surroundings {
+        target,
+        layout,
+        symbols,
+    };
+
+    let count = surroundings.symbols.functions.len();
+    let size = match parallel {
+        true => count.div_ceil(BATCHES).max(4),
+        false => count.max(1),
+    };
+    let read_batch = |batch: usize| {
+        let mut list = LocationList::new(batch + 1);
+        let range = batch * size..count.min((batch + 1) * size);
+        let functions = function::read_functions(&surroundings, range, &mut list);
+        (functions, list)
+    };
+    let batches: Vec<_> = match count.div_ceil(size) {
+        count @ (0 | 1) => (0..count).map(read_batch).collect(),
+        count => (0..count).into_par_iter().map(read_batch).collect(),
+    };
+    let mut functions = Vec::with_capacity(count);
+    for (batch, list) in batches {
+        locations.lists.push(list);
+        functions.extend(batch?);
+    }
+    Ok(ir::Module {
+        symbols: surroundings.symbols.symbols,
+        functions,
+        globals,
+    })
+}
+
+/// The first block of an operation's region, if it has one.
+fn body(operation: Operation<'_>) -> Option<MlirBlockRef<'_>> {
+    operation.region(0).ok()?.first_block()
+}
+
+fn operations(block: MlirBlockRef<'_>) -> impl Iterator<Item = Operation<'_>> {
+    std::iter::successors(block.first_operation(), |operation| {
+        operation.next_in_block()
+    })
+}
+
+fn name_of(operation: Operation) -> String {
+    let name = operation.name();
+    name.as_string_ref().as_str().unwrap_or("?").to_owned()
+}

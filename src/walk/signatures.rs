@@ -1,0 +1,126 @@
+//! Signatures, with each aggregate split into its leaves.
+
+use dialects::Signedness;
+use lowering::ir::{MemoryEffect, Parameter, Part, Passing, Signature, Whole};
+use melior::ir::{Attribute, Type as MlirType};
+
+use super::{
+    Reading,
+    properties::{Contents, FunctionType, Operation, Properties, llvm_number},
+    shapes::{Form, Shapes},
+    symbols::align_log2,
+};
+
+/// The signature for `ty`, which lists a call's unnamed arguments too. The attributes of `owners`,
+/// a function or a call or both, say how each is passed.
+pub fn signature<'c>(
+    shapes: &mut Shapes,
+    ty: &FunctionType,
+    named: usize,
+    owners: &[Operation<'c>],
+) -> Reading<Signature> {
+    owners
+        .iter()
+        .try_for_each(|&owner| check_convention(owner))?;
+    let attributes = |property, index| -> Vec<_> {
+        let of = |owner: &Operation<'c>| owner.property(property)?.element(index);
+        owners.iter().filter_map(of).collect()
+    };
+    let mut signature = Signature {
+        named_parameters: ty.is_variadic.then_some(0),
+        ..Signature::default()
+    };
+    for (index, &parameter) in ty.parameters.iter().enumerate() {
+        let attributes = attributes("arg_attrs", index);
+        split(shapes, parameter, &attributes, &mut signature.parameters)?;
+        if ty.is_variadic && index < named {
+            signature.named_parameters = Some(signature.parameters.len());
+        }
+    }
+    if let Some(result) = ty.result {
+        split(
+            shapes,
+            result,
+            &attributes("res_attrs", 0),
+            &mut signature.results,
+        )?;
+    }
+    Ok(signature)
+}
+
+/// What a function, or a call, says that it does to memory.
+pub fn memory_effect(owners: &[Operation]) -> MemoryEffect {
+    let effects = owners
+        .iter()
+        .filter_map(|&owner| llvm_number(owner, "memory_effects"));
+    match effects.fold(3, |all, effect| all & effect) {
+        0 => MemoryEffect::None,
+        1 => MemoryEffect::Reads,
+        _ => MemoryEffect::Writes,
+    }
+}
+
+/// `fastcc` and `coldcc` leave the choice to the back end, and it chooses C's.
+fn check_convention(owner: Operation) -> Reading<()> {
+    const C: u32 = 0;
+    const FAST: u32 = 8;
+    const COLD: u32 = 9;
+    match (llvm_number(owner, "CConv"), owner.property("CConv")) {
+        (Some(C | FAST | COLD), _) | (_, None) => Ok(()),
+        (_, Some(name)) => Err(format!("the calling convention `{name}` is not supported")),
+    }
+}
+
+fn split(
+    shapes: &mut Shapes,
+    ty: MlirType,
+    dictionaries: &[Attribute],
+    into: &mut Vec<Parameter>,
+) -> Reading<()> {
+    let shape = shapes.of(ty)?;
+    if shape.is_aggregate() {
+        let leaves = shape.leaves()?;
+        let is_homogeneous = matches!(shape.form, Form::Array(..))
+            && leaves.iter().all(|leaf| leaf.0 == leaves[0].0);
+        into.extend((0..).zip(&leaves).map(|(index, &(ty, _))| Parameter {
+            part: is_homogeneous.then_some(Part {
+                whole: Whole::Array,
+                index,
+                count: leaves.len() as u32,
+            }),
+            ..Parameter::new(ty)
+        }));
+        return Ok(());
+    }
+    let find = |name: &str| {
+        dictionaries
+            .iter()
+            .find_map(|dictionary| dictionary.entry(name))
+    };
+    if let Some(name) = ["llvm.inalloca", "llvm.preallocated", "llvm.nest"]
+        .into_iter()
+        .find(|name| find(name).is_some())
+    {
+        return Err(format!("a parameter with `{name}` is not supported"));
+    }
+    let passing = if let Some(pointee) = find("llvm.byval").and_then(Contents::as_type) {
+        let pointee = shapes.of(pointee)?;
+        let align = align_log2(find("llvm.align").and_then(Contents::number))?;
+        Passing::Copy {
+            size: (pointee.size.try_into()).map_err(|_| "a `byval` parameter is too large")?,
+            align_log2: align.unwrap_or(pointee.align_log2),
+        }
+    } else if find("llvm.sret").is_some() {
+        Passing::ResultAddress
+    } else {
+        Passing::Value
+    };
+    into.push(Parameter {
+        passing,
+        extension: (find("llvm.signext").map(|_| Signedness::Signed))
+            .or(find("llvm.zeroext").map(|_| Signedness::Unsigned)),
+        no_alias: find("llvm.noalias").is_some(),
+        ..Parameter::new(shape.leaf()?)
+    });
+    Ok(())
+}

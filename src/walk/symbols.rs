@@ -1,0 +1,174 @@
+//! The module's symbols: what each name stands for, and how the linker is to see it.
+
+use lowering::{
+    Error, SourceLoc,
+    ir::{Linkage, Symbol, SymbolId, SymbolKind, Symbols, Visibility},
+};
+use melior::ir::operation::OperationLike;
+use rustc_hash::FxHashMap;
+
+use super::{
+    LocationList, Reading, body, name_of, operations,
+    properties::{Operation, Properties, llvm_number},
+    refusal,
+    shapes::Shapes,
+};
+
+/// LLVM's number for `available_externally`: a definition that is only there to be looked at.
+const AVAILABLE_EXTERNALLY: u32 = 1;
+const APPENDING: u32 = 6;
+
+/// A place in a function or global.
+#[derive(Clone, Copy)]
+pub struct Address<'c> {
+    pub symbol: SymbolId,
+    pub offset: i64,
+    /// The function or global.
+    pub declaration: Operation<'c>,
+}
+
+#[derive(Default)]
+pub struct SymbolTable<'c> {
+    pub symbols: Symbols,
+    /// An alias enters once its initializer has been read.
+    pub addresses: FxHashMap<&'c [u8], Address<'c>>,
+    /// The functions and globals that this module defines.
+    pub functions: Vec<Address<'c>>,
+    pub globals: Vec<Address<'c>>,
+    pub aliases: Vec<Operation<'c>>,
+    /// The lists of constructors and of destructors.
+    pub structors: Vec<Operation<'c>>,
+    /// `llvm.used` and `llvm.compiler.used`.
+    pub used_lists: Vec<Operation<'c>>,
+}
+
+impl<'c> SymbolTable<'c> {
+    pub fn read(
+        module: Operation<'c>,
+        shapes: &mut Shapes,
+        locations: &mut LocationList<'c>,
+    ) -> Result<Self, Error> {
+        let mut table = Self::default();
+        if module.has_attribute("llvm.module_asm") {
+            let message = "module-level assembly is not supported";
+            return Err(Error::new(locations.add(module), message));
+        }
+        for operation in body(module).into_iter().flat_map(operations) {
+            let loc = locations.add(operation);
+            (table.add(operation, shapes, loc)).map_err(|message| Error::new(loc, message))?;
+        }
+        Ok(table)
+    }
+
+    pub fn address(&self, name: &[u8]) -> Reading<Address<'c>> {
+        self.addresses
+            .get(name)
+            .copied()
+            .ok_or_else(|| format!("`{}` has no address", String::from_utf8_lossy(name)))
+    }
+
+    fn add(
+        &mut self,
+        operation: Operation<'c>,
+        shapes: &mut Shapes,
+        loc: SourceLoc,
+    ) -> Reading<()> {
+        match name_of(operation).as_str() {
+            "llvm.func" => {
+                let symbol = describe(operation, SymbolKind::Function, loc)?;
+                let is_defined = symbol.is_defined;
+                let address = self.declare(operation, symbol);
+                self.functions.extend(is_defined.then_some(address));
+            }
+            "llvm.mlir.global" if llvm_number(operation, "linkage") == Some(APPENDING) => {
+                match operation.text("sym_name") {
+                    Some(b"llvm.used" | b"llvm.compiler.used") => self.used_lists.push(operation),
+                    _ if operation.text("section") == Some(b"llvm.metadata") => {}
+                    _ => return Err("`appending` linkage is not supported".into()),
+                }
+            }
+            "llvm.mlir.global" => {
+                let mut symbol = describe(operation, SymbolKind::Data, loc)?;
+                if !operation.has("alignment") {
+                    let ty = operation.type_property("global_type");
+                    symbol.align_log2 = shapes.of(ty.expect("a global has a type"))?.align_log2;
+                }
+                let is_defined = symbol.is_defined;
+                let address = self.declare(operation, symbol);
+                self.globals.extend(is_defined.then_some(address));
+            }
+            "llvm.mlir.alias" => self.aliases.push(operation),
+            "llvm.mlir.global_ctors" | "llvm.mlir.global_dtors" => self.structors.push(operation),
+            // A comdat's members are weak, which merges them too.
+            "llvm.comdat" | "llvm.module_flags" | "llvm.linker_options" => {}
+            name => return Err(refusal(name)),
+        }
+        Ok(())
+    }
+
+    fn declare(&mut self, declaration: Operation<'c>, symbol: Symbol) -> Address<'c> {
+        let address = Address {
+            symbol: self.symbols.push(symbol),
+            offset: 0,
+            declaration,
+        };
+        let name = declaration.text("sym_name").expect("a symbol has a name");
+        self.addresses.insert(name, address);
+        address
+    }
+}
+
+/// The symbol of a function, a global or an alias.
+pub fn describe(operation: Operation, kind: SymbolKind, loc: SourceLoc) -> Reading<Symbol> {
+    let text = |name| {
+        let bytes = operation.text(name).unwrap_or_default();
+        str::from_utf8(bytes).map_err(|_| "the name of a symbol or section must be UTF-8")
+    };
+    let number = llvm_number(operation, "linkage").unwrap_or(0);
+    let linkage = match number {
+        2 | 4 | 9 => Linkage::Weak,
+        3 | 5 => Linkage::Mergeable,
+        7 | 8 => Linkage::Local,
+        10 => Linkage::Common,
+        _ => Linkage::External,
+    };
+    // A global without an initializer is undefined memory, unless it can be another module's.
+    let is_declaration = number == AVAILABLE_EXTERNALLY
+        || body(operation).is_none()
+            && !operation.has("value")
+            && (kind == SymbolKind::Function || matches!(number, 0 | 9));
+    let space = operation.number("addr_space").unwrap_or(0);
+    // LLVM's mark for a name that is not to be mangled.
+    let name = text("sym_name")?.trim_start_matches('\u{1}');
+    Ok(Symbol {
+        name: name.to_owned(),
+        kind: match operation.has("thread_local_") {
+            true => SymbolKind::ThreadLocal,
+            false => kind,
+        },
+        linkage,
+        visibility: match operation.number("visibility_") {
+            Some(1) => Visibility::Hidden,
+            Some(2) => Visibility::Protected,
+            _ => Visibility::Default,
+        },
+        is_defined: !is_declaration,
+        is_dso_local: operation.has("dso_local"),
+        is_constant: operation.has("constant") && !operation.has("externally_initialized"),
+        section: Some(text("section")?.to_owned()).filter(|name| !name.is_empty()),
+        align_log2: align_log2(operation.number("alignment"))?.unwrap_or(0),
+        space: u8::try_from(space)
+            .map_err(|_| format!("address space {space} is not supported"))?,
+        loc,
+    })
+}
+
+/// The log2 of an alignment in bytes. Zero, like none, asks for the type's.
+#[inline]
+pub fn align_log2(bytes: Option<i64>) -> Reading<Option<u8>> {
+    match bytes.map(i64::cast_unsigned) {
+        None | Some(0) => Ok(None),
+        Some(bytes) if bytes.is_power_of_two() && bytes <= 1 << 30 => Ok(Some(bytes.ilog2() as u8)),
+        Some(_) => Err("an alignment must be a power of two, up to 2^30".into()),
+    }
+}
