@@ -24,6 +24,15 @@ impl Constant {
         }
     }
 
+    /// Every lane, or just one of a splat. Collecting them gives the constant back.
+    #[inline]
+    pub fn distinct_lanes(&self) -> &[u128] {
+        match self {
+            Self::Splat(bits) => std::slice::from_ref(bits),
+            Self::Lanes(lanes) => lanes,
+        }
+    }
+
     /// The bits that every lane holds, if they agree.
     #[inline]
     pub fn splat(&self) -> Option<u128> {
@@ -38,7 +47,8 @@ impl FromIterator<u128> for Constant {
     fn from_iter<I: IntoIterator<Item = u128>>(lanes: I) -> Self {
         let lanes: smallvec::SmallVec<[u128; 16]> = lanes.into_iter().collect();
         if lanes.iter().all(|&lane| lane == lanes[0]) {
-            Self::Splat(lanes[0])
+            // There is no lane when collecting into an `Option` stops at the first.
+            Self::Splat(lanes.first().copied().unwrap_or_default())
         } else {
             Self::Lanes(lanes[..].into())
         }

@@ -27,6 +27,16 @@ impl Flags {
     pub const NONE: Self = Self::empty();
     /// Every fast-math flag.
     pub const FAST: Self = Self::from_bits_retain(0x7f);
+
+    /// The flags as MLIR spells them.
+    pub fn names(self) -> Vec<String> {
+        let (fast, rest) = match self.contains(Self::FAST) {
+            true => (Some("fast".to_owned()), self - Self::FAST),
+            false => (None, self),
+        };
+        let rest = rest.iter_names().map(|(name, _)| name.to_lowercase());
+        fast.into_iter().chain(rest).collect()
+    }
 }
 
 /// Where a function permits flushing subnormals to zero. It never requires it.
@@ -37,6 +47,12 @@ pub struct Denormals {
 }
 
 impl Denormals {
+    /// Subnormals of every type may be flushed.
+    pub const FLUSH: Self = Self {
+        may_flush_f32: true,
+        may_flush_others: true,
+    };
+
     /// Whether subnormals of this type may be flushed.
     pub fn may_flush(self, element: Element) -> bool {
         match element {

@@ -3,9 +3,11 @@
 //! Nothing here links MLIR. A rule sees a program through [`Graph`], which MLIR's operations
 //! and the back end's SSA both implement.
 
+pub mod analysis;
 mod condition;
 mod constant;
 pub mod costs;
+pub mod example;
 mod expand;
 mod flags;
 mod float_classes;

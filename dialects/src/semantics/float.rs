@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use rustc_apfloat::{Float, Round};
+use rustc_apfloat::{Float, Round, Status};
 
 use super::{Certainty, Outcome};
 use crate::{FloatCondition, Format, Op, Type, format::with_float_type};
@@ -134,6 +134,12 @@ pub(super) fn compare(condition: FloatCondition, format: Format, a: u128, b: u12
             Ogt | Oge | One | Ordered | Ugt | Uge | Une | Always
         ),
     }
+}
+
+pub(super) fn exact_product(format: Format, a: u128, b: u128) -> Option<u128> {
+    let product =
+        with_float_type!(format, F => (F::from_bits(a) * F::from_bits(b)).map(F::to_bits));
+    (!product.status.contains(Status::INEXACT)).then_some(product.value)
 }
 
 pub(super) fn from_signed(format: Format, value: i128) -> u128 {

@@ -78,6 +78,14 @@ pub fn evaluate_lane(op: Op, ty: Type, operands: &[(Type, u128)]) -> Option<u128
     compute_lane(op, ty, operands).if_exact()
 }
 
+/// The product of two float constants, if no lane of it is rounded.
+pub fn exact_product(ty: Type, a: &Constant, b: &Constant) -> Option<Constant> {
+    let lanes = a.distinct_lanes().len().max(b.distinct_lanes().len());
+    (0..lanes)
+        .map(|lane| float::exact_product(ty.format(), a.lane(lane), b.lane(lane)))
+        .collect()
+}
+
 /// The best value for the result, of type `ty`, of `op` on constants.
 pub fn compute(op: Op, ty: Type, operands: &[(Type, &Constant)]) -> Outcome<Constant> {
     if !op.info().lanewise {

@@ -1,3 +1,10 @@
 //! The tests of the semantics and the rules, in one binary that links no MLIR.
 
+mod chains;
+mod classes;
+mod driver;
+mod expansion;
+mod fixed_point;
+mod measure;
 mod semantics;
+mod values;
