@@ -264,4 +264,8 @@ impl Graph for Builder<'_> {
     fn build_constant(&mut self, ty: Type, constant: Constant) -> Value {
         self.function.constant(ty, constant)
     }
+
+    fn build_before(&mut self, anchor: Value) {
+        self.position = Position::Before(anchor);
+    }
 }
