@@ -178,6 +178,7 @@ impl<'m> Interpreter<'m> {
             Opcode::Return => Step::Return(operands),
             Opcode::Unreachable => return undefined("control reached `Unreachable`"),
             Opcode::Trap => return Err(Fault::Trap),
+            Opcode::Gpu(_) => return undefined("only a GPU can run this function"),
             _ => unreachable!("{opcode:?} is never in the body of a block"),
         })
     }

@@ -10,7 +10,8 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::{
-    CallId, CallSite, ConstantId, Opcode, Position, Signature, Slot, SwitchId, SymbolId, Value,
+    CallId, CallSite, ConstantId, Kernel, Opcode, Position, Signature, Slot, SwitchId, SymbolId,
+    Value,
     uses::{Use, UseLink},
 };
 use crate::{
@@ -42,6 +43,8 @@ pub struct Function {
 pub struct FunctionAttributes {
     pub denormals: Denormals,
     pub inlining: Inlining,
+    /// Set for a function that a GPU launches.
+    pub kernel: Option<Arc<Kernel>>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

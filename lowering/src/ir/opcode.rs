@@ -2,7 +2,7 @@
 
 use dialects::Op;
 
-use super::{CallId, ConstantId, Slot, SwitchId, SymbolId};
+use super::{CallId, ConstantId, GpuOp, Slot, SwitchId, SymbolId};
 
 /// An instruction's operation, with whatever it needs beyond its operands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -56,6 +56,9 @@ pub enum Opcode {
     RestoreStack,
     /// `[address]`. Fills in the target's `va_list`.
     StartVariadic,
+
+    /// What only a GPU can do.
+    Gpu(GpuOp),
 
     /// `[arguments..., the address if the callee is indirect]`. Has no value of its own.
     Call(CallId),
@@ -123,6 +126,7 @@ impl Opcode {
             Self::Load(access) | Self::MaskedLoad(access) | Self::Gather(access) => {
                 !access.is_plain()
             }
+            Self::Gpu(op) => op.is_convergent(),
             other => !other.floats(),
         }
     }

@@ -1,0 +1,111 @@
+//! What the SSA has for GPUs alone: kernels, address spaces, and operations on a wave.
+
+/// LLVM's numbers for AMDGPU's address spaces.
+pub mod space {
+    /// Any of the others, by 64-bit address.
+    pub const FLAT: u8 = 0;
+    pub const GLOBAL: u8 = 1;
+    /// A workgroup's LDS, by 32-bit address.
+    pub const LOCAL: u8 = 3;
+    /// Global memory that does not change while a kernel runs.
+    pub const CONSTANT: u8 = 4;
+    /// A lane's own scratch memory, by 32-bit address. Slots are here.
+    pub const PRIVATE: u8 = 5;
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Axis {
+    X,
+    Y,
+    Z,
+}
+
+/// An operation of the GPU. Each variant's comment lists its operands in brackets.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum GpuOp {
+    /// An `i32` below 1024.
+    WorkItemId(Axis),
+    /// An `i32`.
+    WorkgroupId(Axis),
+    /// The constant-space address of the HSA dispatch packet.
+    DispatchPacket,
+    /// The constant-space address of the kernel's arguments. Only a kernel has it.
+    KernelArguments,
+    /// The constant-space address of the arguments that the runtime adds, such as the grid's size.
+    HiddenArguments,
+    /// The `i32` above a local or private address that makes it a flat one.
+    Aperture(u8),
+    /// `[i32 mask, i32]`. Adds the mask's bits for the lanes before this one, of lanes 0 to 31.
+    CountLowLanes,
+    /// The same for lanes 32 to 63.
+    CountHighLanes,
+
+    /// Waits for the workgroup's other waves. It orders no memory; fences around it do.
+    Barrier,
+    /// `[i1]`. An integer with a bit for each active lane in which it is true.
+    Ballot,
+    /// `[i32]`. Its value in the first active lane.
+    ReadFirstLane,
+    /// `[i32, lane]`. Its value in that lane, which is the same for all.
+    ReadLane,
+    /// `[4 * lane, i32]`. Its value in that lane, or zero if that one is inactive.
+    Permute,
+    /// `[value]`. A copy that stays with its lane once the lane has left a loop.
+    PerLane,
+
+    // The hardware's maths, each of one float, within the ISA's error bounds. On `f32`, the first
+    // three flush subnormals.
+    Exp2,
+    Log2,
+    Sqrt,
+    /// Of an angle in turns.
+    Sin,
+    Cos,
+    /// C's `frexp`: the fraction, and the exponent as an `i32`.
+    Significand,
+    Exponent,
+}
+
+impl GpuOp {
+    /// Whether the result depends on which lanes run it together. Then it may not be moved,
+    /// merged with another, or put under a condition that it was not under.
+    pub fn is_convergent(self) -> bool {
+        matches!(
+            self,
+            Self::Barrier | Self::Ballot | Self::ReadFirstLane | Self::ReadLane | Self::Permute
+        )
+    }
+}
+
+/// How a kernel is launched.
+#[derive(Clone, Debug, Default)]
+pub struct Kernel {
+    /// The arguments as the launcher sees them.
+    pub arguments: Vec<KernelArgument>,
+    /// Where each parameter of the signature is among the arguments' bytes.
+    pub parameter_offsets: Vec<u32>,
+    /// The most work-items in a workgroup.
+    pub max_workgroup_size: u32,
+    /// The workgroup's size, if the input fixes it.
+    pub workgroup_size: Option<[u32; 3]>,
+}
+
+#[derive(Clone, Debug)]
+pub struct KernelArgument {
+    pub offset: u32,
+    pub size: u32,
+    pub align_log2: u8,
+    /// The address space, if it is a pointer.
+    pub space: Option<u8>,
+}
+
+impl Kernel {
+    /// Where the arguments that the runtime adds begin.
+    pub fn hidden_offset(&self) -> u32 {
+        let end = self
+            .arguments
+            .last()
+            .map_or(0, |last| last.offset + last.size);
+        end.next_multiple_of(8)
+    }
+}
