@@ -1,0 +1,126 @@
+//! The instructions whose remedy takes control flow. They go first, and leave plain loads, stores
+//! and arithmetic of any type for the sweep.
+
+mod atomics;
+mod bulk;
+mod masked;
+
+use dialects::Type;
+
+use super::machine::Machine;
+use crate::{
+    Result,
+    cfg::Block,
+    ir::{Builder, Function, Opcode, Position, Value},
+};
+
+/// Whether `opcode`, if it is not legal, is this module's to replace.
+pub fn handles(opcode: Opcode) -> bool {
+    opcode.access().is_some() && !matches!(opcode, Opcode::Load(_) | Opcode::Store(_))
+}
+
+pub fn expand(function: &mut Function, machine: Machine) -> Result<()> {
+    for block in function.cfg().blocks() {
+        // Backwards, so that splitting the block moves each instruction once.
+        let mut next = function.last(block);
+        while let Some(value) = next {
+            next = function.previous(value);
+            let opcode = function.opcode(value);
+            if !handles(opcode) || machine.accepts(function, value) {
+                continue;
+            }
+            let mut site = Site {
+                build: Builder::before(function, value),
+                machine,
+                root: value,
+                rest: None,
+            };
+            let result = match opcode {
+                Opcode::Atomic(..) | Opcode::CompareExchange(_) => Some(site.expand_atomic()?),
+                Opcode::MemoryCopy(_) | Opcode::MemoryMove(_) | Opcode::MemorySet(_) => {
+                    site.expand_bulk();
+                    None
+                }
+                _ => site.expand_masked()?,
+            };
+            site.finish(result);
+        }
+    }
+    Ok(())
+}
+
+/// The place of one instruction, where code with branches takes over from it.
+struct Site<'a> {
+    build: Builder<'a>,
+    machine: Machine<'a>,
+    root: Value,
+    /// The block with the root and what follows it, once the root's own block has been split.
+    rest: Option<Block>,
+}
+
+impl Site<'_> {
+    fn finish(mut self, result: Option<Value>) {
+        if let Some(rest) = self.rest {
+            self.build.jump(rest);
+        }
+        if let Some(result) = result {
+            self.build.replace_uses(self.root, result);
+        }
+        self.build.remove(self.root);
+    }
+
+    /// Leaves the current block without an end, so that it can branch.
+    fn open(&mut self) {
+        if self.rest.is_none() {
+            let (block, rest) = (self.build.block(), self.build.add_block());
+            self.build.move_tail(self.root, rest);
+            self.build.position = Position::End(block);
+            self.rest = Some(rest);
+        }
+    }
+
+    /// Builds `arm(true)` and `arm(false)`, to run as `condition` says, and merges their values.
+    fn choose(
+        &mut self,
+        condition: Value,
+        mut arm: impl FnMut(&mut Self, bool) -> Option<Value>,
+    ) -> Option<Value> {
+        if let Some(bits) = self.build.as_bits(condition) {
+            return arm(self, bits != 0);
+        }
+        self.open();
+        let [yes, no, join] = [(); 3].map(|()| self.build.add_block());
+        self.build.branch(condition, yes, no);
+        let [a, b] = [(yes, true), (no, false)].map(|(block, holds)| {
+            self.build.position = Position::End(block);
+            let value = arm(self, holds);
+            self.build.jump(join);
+            value
+        });
+        self.build.position = Position::End(join);
+        let (a, b) = a.zip(b)?;
+        Some(self.build.emit(Opcode::Phi, self.build.ty(a), &[a, b]))
+    }
+
+    /// Builds a loop that runs at least once. `body` maps a value to the next, and to an `i1` that
+    /// says whether to go on. Gives the last value.
+    fn repeat(&mut self, first: Value, body: impl FnOnce(&mut Self, Value) -> [Value; 2]) -> Value {
+        self.open();
+        let [header, exit] = [(); 2].map(|()| self.build.add_block());
+        self.build.jump(header);
+        self.build.position = Position::End(header);
+        let current = self.build.emit(Opcode::Phi, self.build.ty(first), &[first]);
+        let [next, goes_on] = body(self, current);
+        self.build.branch(goes_on, header, exit);
+        self.build.push_operand(current, next);
+        self.build.position = Position::End(exit);
+        next
+    }
+
+    fn bitcast(&mut self, value: Value, ty: Type) -> Value {
+        match self.build.ty(value) == ty {
+            true => value,
+            false => self.build.emit(dialects::Op::Bitcast, ty, &[value]),
+        }
+    }
+}
