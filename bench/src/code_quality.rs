@@ -1,89 +1,104 @@
-//! The table of generated code: each kernel's cycles, instructions and size, against LLVM's.
+//! The table of generated code: each kernel's figures, against LLVM's.
+
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
-use rust_opt_bench::{kernel::Kernel, machine::Machine, tool::Run};
-
-use crate::{
-    Settings,
-    cycles::{Cost, measure},
+use rust_opt_bench::{
+    kernel::{self, Kernel},
+    machine::Machine,
+    tool::Run,
 };
 
-const METRICS: [&str; 3] = ["cycles", "instructions", "size"];
+use crate::{Settings, cycles, gpu_code};
+
+/// LLVM's figures for a kernel, and ours.
+type Figures = [[f64; 4]; 2];
 
 pub fn print(settings: &Settings, names: &[String]) -> Result<()> {
-    let kernels = match names {
-        [] => Kernel::all()?,
-        _ => names
-            .iter()
-            .map(|name| Kernel::find(name))
-            .collect::<Result<_>>()?,
-    };
-    let mut failures = 0;
-    for machine in settings.targets()?.into_iter().filter_map(Machine::of) {
-        let measure = |kernel| both_costs(settings, machine, kernel);
-        let costs: Vec<_> = kernels.par_iter().map(measure).collect();
-        failures += costs.iter().filter(|cost| cost.is_err()).count();
-        print_table(machine, &kernels, &costs);
+    let (mut measured, mut failures) = (0, 0);
+    for target in settings.targets()? {
+        let (identity, machine) = (target.identity(), Machine::of(target));
+        let sources = kernel::sources(identity.is_gpu, names)?;
+        let measure = |source: &PathBuf| match machine {
+            Some(machine) => run_both(settings, machine, source),
+            None => gpu_code::measure(settings, identity, source),
+        };
+        let figures: Vec<_> = sources.par_iter().map(measure).collect();
+        measured += figures.len();
+        failures += figures.iter().filter(|figures| figures.is_err()).count();
+        match machine {
+            _ if sources.is_empty() => {}
+            Some(_) => print_table(
+                identity.name,
+                cycles::METRICS,
+                "correct",
+                &sources,
+                &figures,
+            ),
+            None => print_table(
+                identity.name,
+                gpu_code::METRICS,
+                "compiled",
+                &sources,
+                &figures,
+            ),
+        }
     }
+    ensure!(measured > 0, "no target has such a kernel");
     ensure!(failures == 0, "{failures} of the kernels failed");
     Ok(())
 }
 
-/// LLVM's cost and ours, if the results agree.
-fn both_costs(settings: &Settings, machine: Machine, kernel: &Kernel) -> Result<[Cost; 2]> {
+/// The figures of a CPU kernel, if the results agree.
+fn run_both(settings: &Settings, machine: Machine, source: &Path) -> Result<Figures> {
+    let (kernel, identity) = (Kernel::open(source)?, machine.target.identity());
     let folder = tempfile::tempdir()?;
-    let identity = machine.target.identity();
     let [driver, theirs, ours] =
         ["driver.o", "llvm.o", "ours.o"].map(|name| folder.path().join(name));
-    settings
-        .compile(identity, &kernel.source, "obj", &ours)
-        .run()?;
+    settings.compile(identity, source, "obj", &ours).run()?;
     kernel.compile_with_llvm(identity, &theirs)?;
     kernel.compile_driver(machine, &driver)?;
-    let (actual, our_cost) = measure(machine, &driver, &ours)?;
-    let (expected, their_cost) = measure(machine, &driver, &theirs).context("LLVM's build")?;
+    let (actual, ours) = cycles::measure(machine, &driver, &ours)?;
+    let (expected, theirs) = cycles::measure(machine, &driver, &theirs).context("LLVM's build")?;
     kernel.compare(&expected, &actual)?;
-    Ok([their_cost, our_cost])
+    Ok([theirs, ours])
 }
 
-fn figures(cost: &Cost) -> [f64; 3] {
-    [cost.cycles, cost.instructions as f64, cost.size as f64]
-}
-
-fn print_table(machine: Machine, kernels: &[Kernel], costs: &[Result<[Cost; 2]>]) {
-    let [cycles, instructions, size] = METRICS;
-    println!(
-        "{:<20}{cycles:>25}{instructions:>25}{size:>25}{:>14}",
-        machine.name(),
-        "calls"
-    );
-    let columns = format!("{:>9}{:>8}{:>8}", "LLVM", "ours", "ratio").repeat(METRICS.len());
+/// The last metric is often zero, so it has no ratio.
+fn print_table(
+    target: &str,
+    metrics: [&str; 4],
+    verdict: &str,
+    sources: &[PathBuf],
+    figures: &[Result<Figures>],
+) {
+    let [first, second, third, last] = metrics;
+    println!("{target:<20}{first:>25}{second:>25}{third:>25}{last:>14}");
+    let columns = format!("{:>9}{:>8}{:>8}", "LLVM", "ours", "ratio").repeat(3);
     println!("{:<20}{columns}{:>7}{:>7}", "", "LLVM", "ours");
-    let mut ratios = Vec::new();
-    for (kernel, cost) in kernels.iter().zip(costs) {
-        print!("{:<20}", kernel.name);
-        match cost {
+    let mut rows = Vec::new();
+    for (source, figures) in sources.iter().zip(figures) {
+        let name = kernel::name(source);
+        print!("{name:<20}");
+        match figures {
             Ok([theirs, ours]) => {
-                let (a, b) = (figures(theirs), figures(ours));
-                let ratio: [f64; 3] = std::array::from_fn(|metric| b[metric] / a[metric]);
-                for metric in 0..METRICS.len() {
-                    print!("{:9.0}{:8.0}{:7.2}x", a[metric], b[metric], ratio[metric]);
+                let ratios =
+                    [0, 1, 2].map(|metric| ours[metric].max(1.0) / theirs[metric].max(1.0));
+                for (metric, ratio) in ratios.iter().enumerate() {
+                    print!("{:9.0}{:8.0}{ratio:7.2}x", theirs[metric], ours[metric]);
                 }
-                println!("{:7}{:7}", theirs.calls, ours.calls);
-                ratios.push((ratio, &kernel.name));
+                println!("{:7}{:7}", theirs[3], ours[3]);
+                rows.push((ratios, name));
             }
             Err(error) => println!("FAILED: {error:#}"),
         }
     }
-    print!("{}/{} correct", ratios.len(), kernels.len());
-    if let Some((worst, name)) = ratios.iter().max_by(|a, b| a.0[0].total_cmp(&b.0[0])) {
-        for (index, metric) in METRICS.iter().enumerate() {
-            let logarithms: f64 = ratios.iter().map(|(ratio, _)| ratio[index].ln()).sum();
-            print!(
-                ", {metric} {:.2}x",
-                (logarithms / ratios.len() as f64).exp()
-            );
+    print!("{}/{} {verdict}", rows.len(), sources.len());
+    if let Some((worst, name)) = rows.iter().max_by(|a, b| a.0[0].total_cmp(&b.0[0])) {
+        for (index, metric) in metrics[..3].iter().enumerate() {
+            let logarithms: f64 = rows.iter().map(|(ratios, _)| ratios[index].ln()).sum();
+            print!(", {metric} {:.2}x", (logarithms / rows.len() as f64).exp());
         }
         print!(", worst {name} {:.2}x", worst[0]);
     }

@@ -13,7 +13,7 @@ use lowering::Identity;
 use regex::Regex;
 use rust_opt_bench::{
     generate::{self, Shape, USUAL_SIZE},
-    kernel::{Kernel, llvm_back_end_steps},
+    kernel::{self, Kernel, llvm_back_end_steps},
     machine::llvm_flags,
     tool::{self, Run},
 };
@@ -115,7 +115,7 @@ impl Table<'_> {
             // The kernel is a CPU's.
             Row::Small if identity.is_gpu => Ok(()),
             Row::Small => {
-                let kernel = Kernel::find("gemv")?;
+                let kernel = Kernel::open(&kernel::sources(false, &["gemv".into()])?[0])?;
                 let theirs = || wall_time(kernel.llvm_steps(identity, &object));
                 let ours = || wall_time([serial(&kernel.source)]);
                 times("small kernel: four tools / rust-opt", &theirs, &ours)

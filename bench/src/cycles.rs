@@ -22,17 +22,11 @@ const INSTRUCTION_BYTES: u64 = 4;
 const TRACE_LIMIT: usize = 100_000;
 const WINDOWS: usize = 10;
 
-pub struct Cost {
-    pub cycles: f64,
-    pub instructions: usize,
-    /// The bytes of code, without constant pools.
-    pub size: u64,
-    /// How often control leaves the object. What runs there is not counted.
-    pub calls: usize,
-}
+/// The size is the bytes of code. A call leaves the object, and what runs there is not counted.
+pub const METRICS: [&str; 4] = ["cycles", "instructions", "size", "calls"];
 
-/// Links `object` with `driver` and runs it. Returns what it prints, and what `object` costs.
-pub fn measure(machine: Machine, driver: &Path, object: &Path) -> Result<(String, Cost)> {
+/// Links `object` with `driver` and runs it. Returns what it prints, and the [`METRICS`].
+pub fn measure(machine: Machine, driver: &Path, object: &Path) -> Result<(String, [f64; 4])> {
     let program = object.with_extension("exe");
     let code = link(machine, driver, object, &program)?;
     let (output, trace) = execute(machine, &program, &code)?;
@@ -47,12 +41,12 @@ pub fn measure(machine: Machine, driver: &Path, object: &Path) -> Result<(String
             )
     };
     let path: Vec<&str> = trace.iter().map(text).collect();
-    let cost = Cost {
-        cycles: simulate(machine, &path, &object.with_extension("trace"))?,
-        instructions: trace.len(),
-        size: code.iter().map(|span| span.end - span.start).sum(),
-        calls: trace.windows(2).filter(leaves).count(),
-    };
+    let cost = [
+        simulate(machine, &path, &object.with_extension("trace"))?,
+        trace.len() as f64,
+        code.iter().map(|span| span.end - span.start).sum::<u64>() as f64,
+        trace.windows(2).filter(leaves).count() as f64,
+    ];
     Ok((output, cost))
 }
 

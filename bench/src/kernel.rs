@@ -1,4 +1,4 @@
-//! The CPU kernels: `NAME.mlir`, and the driver `NAME.c` that calls it and prints its results.
+//! The kernels. Beside a CPU's `NAME.mlir`, the driver `NAME.c` calls it and prints its results.
 
 use std::{
     fs,
@@ -13,8 +13,6 @@ use crate::{
     machine::{Machine, llvm_flags},
     tool::{self, Run},
 };
-
-const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/kernels/cpu");
 
 /// How users of LLVM's back end lower a kernel.
 const UPSTREAM_PIPELINE: &str = "builtin.module(\
@@ -32,37 +30,41 @@ const OPT_FLAGS: [&str; 5] = [
     "-disable-loop-unrolling",
 ];
 
+/// The project's kernels for a CPU or a GPU: all, or those in `names`. A name may also be the path
+/// of any `.mlir` file, which is a CPU's if it has a driver.
+pub fn sources(is_gpu: bool, names: &[String]) -> Result<Vec<PathBuf>> {
+    let folder = if is_gpu { "kernels/gpu" } else { "kernels/cpu" };
+    let entries = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(folder))?;
+    let mut paths: Vec<PathBuf> = entries
+        .map(|entry| Ok(entry?.path()))
+        .collect::<Result<_>>()?;
+    paths.sort();
+    paths.retain(|path| names.is_empty() || names.iter().any(|wanted| *wanted == name(path)));
+    paths.extend(names.iter().map(PathBuf::from));
+    paths.retain(|path| {
+        path.extension().is_some_and(|end| end == "mlir")
+            && path.with_extension("c").exists() != is_gpu
+    });
+    Ok(paths)
+}
+
+pub fn name(source: &Path) -> String {
+    source
+        .file_stem()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .into()
+}
+
+/// A CPU kernel.
 pub struct Kernel {
-    pub name: String,
     pub source: PathBuf,
     /// How far a float may be from LLVM's, relatively.
     tolerance: f64,
 }
 
 impl Kernel {
-    /// The project's kernels, by name.
-    pub fn all() -> Result<Vec<Self>> {
-        let mut kernels = Vec::new();
-        for entry in fs::read_dir(FOLDER)? {
-            let path = entry?.path();
-            if path.extension().is_some_and(|end| end == "mlir") {
-                kernels.push(Self::open(&path)?);
-            }
-        }
-        kernels.sort_by(|a, b| a.name.cmp(&b.name));
-        Ok(kernels)
-    }
-
-    /// One of the project's kernels by its name, or any kernel by the path of its `.mlir` file.
-    pub fn find(name: &str) -> Result<Self> {
-        if name.ends_with(".mlir") {
-            Self::open(Path::new(name))
-        } else {
-            Self::open(&Path::new(FOLDER).join(format!("{name}.mlir")))
-        }
-    }
-
-    fn open(source: &Path) -> Result<Self> {
+    pub fn open(source: &Path) -> Result<Self> {
         let shown = source.display();
         let text = fs::read_to_string(source).with_context(|| format!("cannot read {shown}"))?;
         let header = text.lines().next().unwrap_or_default();
@@ -71,9 +73,7 @@ impl Kernel {
             ["//", "compare:", "rtol", tolerance] => tolerance.parse()?,
             _ => bail!("{shown} must start with `// compare: exact` or `// compare: rtol X`"),
         };
-        let name = source.file_stem().unwrap_or_default();
         Ok(Self {
-            name: name.to_string_lossy().into(),
             source: source.into(),
             tolerance,
         })

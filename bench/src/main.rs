@@ -4,6 +4,7 @@ mod code_quality;
 mod compile_time;
 mod cycles;
 mod demo;
+mod gpu_code;
 
 use std::{
     io::{self, Write},
