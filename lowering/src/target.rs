@@ -88,6 +88,17 @@ pub trait Target: Sync {
     /// How many instructions can start in one cycle.
     fn issue_width(&self) -> u8;
 
+    /// Whether instructions start in program order, so that only the scheduler can hide latency.
+    fn is_in_order(&self) -> bool {
+        false
+    }
+
+    /// Where using fewer registers lets more waves run: the most of `bank` that cost no more than
+    /// `needed` do. The scheduler stays within that, and aims for the budget of one register.
+    fn register_budget(&self, _bank: mir::Bank, _needed: u32) -> Option<u32> {
+        None
+    }
+
     /// Reverses the condition of a branch whose last operand is its target, if that can be done.
     fn invert_branch(&self, function: &mut mir::Function, branch: &mut Inst) -> bool;
 

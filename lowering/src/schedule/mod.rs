@@ -1,5 +1,175 @@
 //! Orders each block's instructions before allocation.
+//!
+//! Blocks are cut into regions at barriers. One sweep over a region ([`lifetimes`]) tells whether
+//! anything can be gained, and only then is its dependence [`graph`] built. If the region would
+//! spill, or overwrites a value that it still needs, [`pressure`] finds a better order. Then
+//! [`latency`] moves instructions ahead into stalls, as far as there are registers to spare.
 
-use crate::{Target, mir};
+mod graph;
+mod latency;
+mod lifetimes;
+mod pressure;
+#[cfg(test)]
+mod tests;
 
-pub fn schedule(_function: &mut mir::Function, _target: &dyn Target) {}
+use std::ops::Range;
+
+use crate::{
+    Target,
+    cfg::Block,
+    mir::{Bank, Function, Inst, Properties, pseudo},
+};
+use graph::Graph;
+use lifetimes::{Lifetimes, Pressure};
+
+/// Longer runs are cut, which bounds every search.
+const MAX_REGION: usize = 2048;
+/// An out-of-order core sees past shorter stretches by itself.
+const MIN_OUT_OF_ORDER_REGION: usize = 48;
+/// A shorter block outside loops does not spill for its order.
+const MIN_CROWDED_BLOCK: usize = 24;
+
+pub fn schedule(function: &mut Function, target: &dyn Target) {
+    let machine = Machine {
+        issue_width: target.issue_width(),
+        is_in_order: target.is_in_order(),
+        budget: &|bank, needed| target.register_budget(bank, needed),
+    };
+    schedule_for(function, &machine);
+}
+
+/// What the scheduler asks of a [`Target`].
+struct Machine<'a> {
+    issue_width: u8,
+    is_in_order: bool,
+    budget: &'a dyn Fn(Bank, u32) -> Option<u32>,
+}
+
+fn schedule_for(function: &mut Function, machine: &Machine) {
+    let may_gain = |function: &Function, block: Block| {
+        machine.is_in_order
+            || function.blocks[block].len() >= MIN_CROWDED_BLOCK
+            || function.loops.innermost(block).is_some()
+    };
+    if !function
+        .layout
+        .iter()
+        .any(|&block| may_gain(function, block))
+    {
+        return;
+    }
+    let mut scheduler = Scheduler::new(function, machine);
+    let mut position = 0;
+    for index in 0..function.layout.len() {
+        let block = function.layout[index];
+        let length = function.blocks[block].len();
+        let mut start = if may_gain(function, block) { 0 } else { length };
+        while start < length {
+            let is_movable = |&&inst: &&Inst| {
+                let pins = Properties::BARRIER | Properties::CALL | Properties::TERMINATOR;
+                inst.opcode != pseudo::PHI && !function.info(inst).is(pins)
+            };
+            let size = function.blocks[block][start..]
+                .iter()
+                .take(MAX_REGION)
+                .take_while(is_movable)
+                .count();
+            if size > 1 {
+                scheduler.schedule_region(
+                    function,
+                    block,
+                    start..start + size,
+                    position + start as u32,
+                );
+            }
+            start += size.max(1);
+        }
+        position += length as u32;
+    }
+}
+
+struct Scheduler<'a> {
+    machine: &'a Machine<'a>,
+    lifetimes: Lifetimes,
+    /// The registers of each bank, and those of them that need no saving.
+    capacity: Pressure,
+    unsaved: Pressure,
+    /// The most that any region so far has needed.
+    peak: Pressure,
+    graph: Graph,
+    orders: pressure::Orders,
+    timeline: latency::Timeline,
+}
+
+impl<'a> Scheduler<'a> {
+    fn new(function: &Function, machine: &'a Machine) -> Self {
+        let (mut capacity, mut unsaved) = (Pressure::default(), Pressure::default());
+        for class in function
+            .registers
+            .classes
+            .iter()
+            .filter(|class| class.size == 1)
+        {
+            let count = class.order.len() as i32;
+            let saved = (class.allowed & class.preserved).len() as i32;
+            capacity[class.bank] = capacity[class.bank].max(count);
+            unsaved[class.bank] = unsaved[class.bank].max(saved);
+        }
+        Self {
+            machine,
+            lifetimes: Lifetimes::new(function, machine.is_in_order),
+            capacity,
+            unsaved: capacity - unsaved,
+            peak: Pressure::default(),
+            graph: Graph::default(),
+            orders: Default::default(),
+            timeline: Default::default(),
+        }
+    }
+
+    /// For each bank the target's budget for `needed` registers, or else `otherwise`.
+    fn budget(&self, needed: Pressure, otherwise: Pressure) -> Pressure {
+        Pressure::from_fn(|bank| {
+            let budget = (self.capacity[bank] > 0)
+                .then(|| (self.machine.budget)(bank, needed[bank].max(1) as u32));
+            budget
+                .flatten()
+                .map_or(otherwise[bank], |budget| budget as i32)
+                .min(self.capacity[bank])
+        })
+    }
+
+    fn schedule_region(
+        &mut self,
+        function: &mut Function,
+        block: Block,
+        range: Range<usize>,
+        position: u32,
+    ) {
+        let code = &function.blocks[block][range.clone()];
+        let survey = self.lifetimes.survey(function, code, position);
+        let limit = self.budget(self.peak, self.capacity);
+        let is_crowded = survey.peak.excess(limit) > 0;
+        let is_hot = function.loops.innermost(block).is_some();
+        let hides_latency =
+            self.machine.is_in_order || is_hot && code.len() >= MIN_OUT_OF_ORDER_REGION;
+        if !is_crowded && !survey.overwrites_early && !hides_latency {
+            return;
+        }
+        self.graph
+            .build(function, code, position, &mut self.lifetimes);
+        let mut order = self.orders.best(&self.graph, &survey, limit);
+        if hides_latency {
+            let needed = self.timeline.measure(&self.graph, order, survey.at_start);
+            if self.machine.is_in_order {
+                self.peak = self.peak.max(needed);
+            }
+            let needed = needed.max(self.peak);
+            let limit = self.budget(needed, needed.max(self.unsaved));
+            order = self
+                .timeline
+                .fill_stalls(&self.graph, limit, self.machine.issue_width);
+        }
+        self.graph.write(order, &mut function.blocks[block][range]);
+    }
+}
