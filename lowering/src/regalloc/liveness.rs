@@ -50,6 +50,7 @@ pub struct Liveness {
     calls: Vec<Position>,
     /// The definitions that can be repeated.
     pub recipes: FxHashMap<VReg, Inst>,
+    pub splits: Vec<Inst>,
 }
 
 impl Liveness {
@@ -63,6 +64,7 @@ impl Liveness {
                 marks: Vec::new(),
                 calls: Vec::new(),
                 recipes: FxHashMap::default(),
+                splits: Vec::new(),
             },
             budget: BASE_BUDGET + BUDGET_PER_INSTRUCTION * flow.position_count(),
             pending: Vec::new(),
@@ -150,6 +152,7 @@ impl Sweep<'_> {
         );
         self.add_use(input);
         self.note_destination(input, phi);
+        self.values[input].needs_own_register = true;
         let wanted = self.values[phi].wanted.or(self.values[input].wanted);
         if is_backward {
             self.values[phi].wanted = wanted;
@@ -179,6 +182,7 @@ impl Sweep<'_> {
                 if reg.constraint == Constraint::Fixed {
                     let value = &mut self.values[vreg];
                     value.wanted = Some(reg.phys.index);
+                    value.needs_own_register = true;
                     value.is_unrepeatable |= !function
                         .registers
                         .class(value.class)
@@ -191,6 +195,7 @@ impl Sweep<'_> {
             if let Constraint::Tied(index) | Constraint::Prefer(index) = reg.constraint
                 && let Some(input) = operands[usize::from(index)].as_vreg()
             {
+                self.values[input].needs_own_register |= reg.constraint == Constraint::Tied(index);
                 self.flows_into(input, vreg, 0);
             }
         }
@@ -202,13 +207,20 @@ impl Sweep<'_> {
         } else if matches!(inst.opcode, pseudo::COPY | pseudo::COLLECT) {
             let mut offset = 0;
             for part in operands[1..].iter().filter_map(|part| part.as_vreg()) {
-                self.flows_into(part, result(function, inst), offset);
+                let whole = result(function, inst);
+                self.values[part].needs_own_register |=
+                    self.values[part].bank == self.values[whole].bank;
+                self.flows_into(part, whole, offset);
                 offset += self.values[part].size;
             }
         } else if inst.opcode == pseudo::SPLIT {
             // A part can be read from the tuple's slot, but cannot be built alone.
             let tuple = vreg_at(function, inst, operands.len() - 1);
-            self.values[tuple].is_unrepeatable = true;
+            let tuple = &mut self.values[tuple];
+            (tuple.is_unrepeatable, tuple.needs_own_register) = (true, true);
+            self.liveness
+                .splits
+                .extend(tuple.is_allocated.then_some(inst));
         }
     }
 

@@ -31,6 +31,7 @@ mod spills;
 #[cfg(test)]
 pub(crate) mod tests;
 mod value;
+mod views;
 
 use cranelift_entity::PrimaryMap;
 
@@ -100,7 +101,12 @@ fn allocate_banks(function: &mut Function, cfg: &Cfg, run: Banks) -> Result<()> 
     let registers = function.registers;
     let mut values = Value::all(function, run);
     let flow = Flow::new(function, cfg, &values);
-    let liveness = Liveness::new(function, &flow, &mut values);
+    let mut liveness = Liveness::new(function, &flow, &mut values);
+    let views = views::widen(function, &liveness.splits, &values);
+    if !views.is_empty() {
+        values = Value::all(function, run);
+        liveness = Liveness::new(function, &flow, &mut values);
+    }
     let (classes, banks) = banks::describe(function);
     let mut allocator = Allocator {
         function,
@@ -126,6 +132,7 @@ fn allocate_banks(function: &mut Function, cfg: &Cfg, run: Banks) -> Result<()> 
     }
     allocator.resolve_joins();
     allocator.finish_spills();
+    views::narrow(allocator.function, &views);
     for (used, bank) in allocator
         .function
         .frame

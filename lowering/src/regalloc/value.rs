@@ -28,6 +28,8 @@ pub struct Value {
     pub recovery: Recovery,
     /// Whether some use could not be served by repeating its definition.
     pub is_unrepeatable: bool,
+    /// Whether some use does more than read it where it is.
+    pub needs_own_register: bool,
 
     /// It is live nowhere outside `start..=end`.
     pub start: Position,
@@ -88,6 +90,7 @@ impl Value {
             is_allocated: run.include(&function.registers.banks[usize::from(info.bank.0)]),
             recovery: Recovery::Reload,
             is_unrepeatable: false,
+            needs_own_register: false,
             start: 0,
             end: 0,
             rank: 0,

@@ -174,3 +174,19 @@ fn fragmentation_is_resolved_without_spills() {
     }
     assert_eq!(count(&allocated(&f), &[0], &[pseudo::SPILL]), 0);
 }
+
+#[test]
+fn parts_of_a_live_tuple_are_read_in_place() {
+    let mut f = function(1, &[]);
+    let [tuple] = inputs(&mut f, PAIR);
+    let (low, high) = (f.new_vreg(LANE), f.new_vreg(LANE));
+    push(
+        &mut f,
+        0,
+        pseudo::SPLIT,
+        [def(low), def(high), tuple.into()],
+    );
+    push(&mut f, 0, STORE, operands![high, low]);
+    push(&mut f, 0, STORE, operands![tuple]);
+    assert_eq!(count(&allocated(&f), &[0], &TRAFFIC), 0);
+}
