@@ -70,7 +70,10 @@ impl Allocator<'_> {
         };
         self.boundaries.entries.push(entry);
         if let Some(from) = model.filter(|_| !is_join && !phis.is_empty()) {
+            // Any slot that it borrows must be clear of the inputs, which end with that block.
+            self.position = flow.span(from).end;
             self.resolve_edge(from, rank);
+            self.position = flow.span(rank).start;
         }
         for (phi, _) in phis.drain(..) {
             let value = &mut self.values[phi];

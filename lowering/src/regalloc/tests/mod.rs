@@ -19,7 +19,8 @@ pub fn allocated(before: &Function) -> Function {
 
 #[test]
 fn random_functions_are_allocated_correctly() {
-    for seed in 0..120 {
+    // The last one borrows a slot on an edge to a block with one predecessor.
+    for seed in (0..120).chain([2993]) {
         println!("seed {seed}");
         allocated(&random_function(seed));
     }
