@@ -161,7 +161,9 @@ impl Legalizer<'_> {
         let sign = self.binary(Op::Xor, bits, size);
         let sign = self.binary_bits(Op::Shl, sign, 16u32);
         let result = self.binary(Op::Or, result, sign);
-        self.bitcast(result, Type::F32)
+        let result = self.bitcast(result, Type::F32);
+        // This quiets a signaling NaN.
+        self.binary_bits(Op::FMul, result, Format::F32.one())
     }
 
     fn single_to_half(&mut self, x: Value) -> Value {

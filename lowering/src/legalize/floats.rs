@@ -231,7 +231,8 @@ impl Legalizer<'_> {
             let is_number = self.compare_floats(FloatCondition::Oeq, operand, operand);
             result = self.select(is_number, result, other);
         }
-        result
+        // If both are NaNs, the result must be a quiet one.
+        self.binary_bits(Op::FMul, result, format.one())
     }
 
     fn expand_rounding(&mut self, op: Op, x: Value) -> Value {
@@ -243,8 +244,8 @@ impl Legalizer<'_> {
                 let (whole, size) = (self.function.bits(ty, power), self.unary(Op::FAbs, x));
                 let raised = self.binary(Op::FAdd, size, whole);
                 let rounded = self.binary(Op::FSub, raised, whole);
-                let has_fraction = self.compare_floats(FloatCondition::Olt, size, whole);
-                self.select(has_fraction, rounded, size)
+                let is_whole = self.compare_floats(FloatCondition::Oge, size, whole);
+                self.select(is_whole, size, rounded)
             }
             Op::RoundAway => {
                 // Adding a whole half would carry the float just below one half up to 1.

@@ -59,6 +59,20 @@ impl Legalizer<'_> {
             Op::PtrAdd => self.binary(Op::Add, first, operands[1]),
             Op::Freeze if self.is_undefined(first) => self.function.bits(ty, 0),
             Op::Freeze if self.machine.is_legal(ty) => first,
+            // An undefined lane of a mask may hold a mixture of ones and zeros.
+            Op::Freeze if self.machine.is_mask(ty) => {
+                let carrier = self.part(first, 0);
+                let parts = self.parts(carrier);
+                if parts
+                    .iter()
+                    .all(|&part| self.function.op(part).is_some_and(is_test))
+                {
+                    return Some(first);
+                }
+                let frozen = self.unary(op, carrier);
+                let carrier = self.sign_of(frozen);
+                self.bundle(ty, &[carrier])
+            }
             Op::Freeze => {
                 let parts = self.parts(first).into_iter();
                 let frozen: Values = parts.map(|part| self.unary(op, part)).collect();

@@ -60,7 +60,8 @@ pub trait Legality: Sync {
     }
 
     /// The type that a vector crosses a call as, before it is split: the same, or one with wider
-    /// integer lanes or more lanes. Lanes of `i1` that it leaves become bytes, if there are masks.
+    /// integer lanes or more lanes, which then crosses as itself. Lanes of `i1` that it leaves
+    /// become bytes, if there are masks.
     fn passed_as(&self, vector: Type) -> Type {
         vector
     }

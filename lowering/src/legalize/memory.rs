@@ -172,7 +172,9 @@ impl Legalizer<'_> {
                     offset += piece.bytes();
                 }
             }
-            Plan::Impossible => drop(self.refuse_access(ty, access)),
+            Plan::Impossible => {
+                self.refuse_access(ty, access);
+            }
         }
     }
 

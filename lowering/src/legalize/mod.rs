@@ -26,6 +26,8 @@ mod promote;
 mod reductions;
 mod shuffles;
 mod sweep;
+#[cfg(test)]
+mod tests;
 
 use dialects::Op;
 pub use legality::Legality;

@@ -107,10 +107,13 @@ impl Site<'_> {
             let lowered = shift.map_or(whole, |shift| site.build.binary(Op::LShr, whole, shift));
             site.build.resize(lowered, int, Op::ZExt)
         };
-        let ordering = Ordering::Relaxed;
-        let first = self
-            .build
-            .load(word, address, Access { ordering, ..access });
+        // This is only a first guess, so it may even be torn.
+        let guess = Access {
+            ordering: Ordering::NotAtomic,
+            volatile: true,
+            ..access
+        };
+        let first = self.build.load(word, address, guess);
         let last = self.repeat(first, |site, expected| {
             let old_bits = field_of(site, expected);
             let old = site.bitcast(old_bits, ty);
