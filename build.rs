@@ -34,6 +34,7 @@ fn build() -> Result<()> {
     println!("cargo::rerun-if-changed=native");
     let out = PathBuf::from(env::var("OUT_DIR")?);
     let llvm = Installation::find()?;
+    println!("cargo::metadata=llvm_lib={}", llvm.lib.display());
     generate_dialects(&llvm, &out)?;
     compile(&llvm, &out)?;
     generate_bindings(&llvm, &out)

@@ -74,7 +74,8 @@ struct ConvertToLlvm : PassWrapper<ConvertToLlvm, OperationPass<>> {
   StringRef getDescription() const final { return "Convert rarith and amdgcn to the LLVM dialect"; }
 
   void runOnOperation() final {
-    if (!hooks.load()->checkTarget(wrap(getOperation()), wrap(StringRef(target))))
+    MlirStringRef chosen = wrap(StringRef(target));
+    if (!hooks.load()->chooseTarget(wrap(getOperation()), &chosen))
       return signalPassFailure();
     LLVMTypeConverter converter(&getContext());
     ConversionTarget legal(getContext());

@@ -23,9 +23,9 @@ typedef struct {
   MlirValue (*rewrite)(MlirOperation root, MlirRewriterBase rewriter, MlirStringRef target);
   // The same value in `llvm` operations, for an operation on scalars or 1-D vectors.
   MlirValue (*lowerToLlvm)(MlirOperation op, MlirRewriterBase rewriter, MlirStringRef target);
-  bool (*checkTarget)(MlirOperation op, MlirStringRef target);
-  // What `rarith-combine` does once, after the rules reach their fixed point.
-  bool (*finishCombining)(MlirOperation op, MlirStringRef target);
+  // Checks a target's name. An empty one becomes the module's own target, if we have that.
+  bool (*chooseTarget)(MlirOperation op, MlirStringRef *target);
+  bool (*splitChains)(MlirOperation op, MlirStringRef target);
   bool (*convertToRarith)(MlirOperation op);
   bool (*convertToArith)(MlirOperation op);
   bool (*codegen)(MlirOperation module, const RustOptCodegenOptions *options);

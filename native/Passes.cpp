@@ -2,7 +2,9 @@
 #include "Glue.hpp"
 
 #include "mlir/IR/BuiltinOps.h"
+#include "mlir/IR/Dominance.h"
 #include "mlir/Pass/Pass.h"
+#include "mlir/Transforms/CSE.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
 using namespace mlir;
@@ -52,19 +54,26 @@ struct Combine : PassWrapper<Combine, OperationPass<>> {
   void runOnOperation() final {
     const RustOptHooks &rust = *hooks;
     MlirOperation op = wrap(getOperation());
-    if (!rust.checkTarget(op, wrap(StringRef(target))))
+    MlirStringRef chosen = wrap(StringRef(target));
+    if (!rust.chooseTarget(op, &chosen))
       return signalPassFailure();
     RewritePatternSet patterns(&getContext());
     for (OperationName name : getContext().getRegisteredOperations())
       if (isOurs(name))
-        patterns.add<HookPattern>(&getContext(), name.getStringRef(), rust.rewrite, target);
+        patterns.add<HookPattern>(&getContext(), name.getStringRef(), rust.rewrite, unwrap(chosen));
 
     GreedyRewriteConfig config;
     // Upstream's folders do not keep the floating-point contract.
     config.enableFolding(false).setRegionSimplificationLevel(GreedySimplifyRegionLevel::Disabled);
     config.setUseTopDownTraversal().setMaxIterations(GreedyRewriteConfig::kNoLimit);
-    if (failed(applyPatternsGreedily(getOperation(), std::move(patterns), config)) ||
-        !rust.finishCombining(op, wrap(StringRef(target))))
+    if (failed(applyPatternsGreedily(getOperation(), std::move(patterns), config)))
+      return signalPassFailure();
+
+    // A chain that is computed twice would be split twice, and its halves then never shared.
+    IRRewriter rewriter(&getContext());
+    DominanceInfo dominance(getOperation());
+    eliminateCommonSubExpressions(rewriter, dominance, getOperation());
+    if (!rust.splitChains(op, chosen))
       signalPassFailure();
   }
 

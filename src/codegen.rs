@@ -41,26 +41,27 @@ fn reporting<'c, T>(
     work: impl FnOnce(&mut Locations<'c>) -> Result<T, Error>,
 ) -> Result<T, Reported> {
     let mut locations = Locations::default();
-    match catch_unwind(AssertUnwindSafe(|| work(&mut locations))) {
-        Ok(Ok(result)) => Ok(result),
-        Ok(Err(error)) => Err(report(
-            locations.operation(error.loc).unwrap_or(module),
-            &error.message,
-        )),
-        Err(panic) => {
-            let text = (panic.downcast_ref::<String>().map(String::as_str))
-                .or(panic.downcast_ref::<&str>().copied());
-            let text = text.unwrap_or("a panic");
-            Err(report(
-                module,
-                &format!("internal error in rust-opt: {text}"),
-            ))
-        }
-    }
+    catch_panic(module, || work(&mut locations))?.map_err(|error| {
+        let operation = locations.operation(error.loc).unwrap_or(module);
+        report(operation, &error.message)
+    })
+}
+
+/// Turns a panic into a diagnostic at `operation`, so that it never unwinds into C++ or a host.
+pub(crate) fn catch_panic<T>(
+    operation: OperationRef,
+    work: impl FnOnce() -> T,
+) -> Result<T, Reported> {
+    catch_unwind(AssertUnwindSafe(work)).map_err(|panic| {
+        let text = (panic.downcast_ref::<String>().map(String::as_str))
+            .or(panic.downcast_ref::<&str>().copied());
+        let text = text.unwrap_or("a panic");
+        report(operation, &format!("internal error in rust-opt: {text}"))
+    })
 }
 
 /// Emits an error at `operation`. If that has no line, the message names its function or global.
-pub(crate) fn report(operation: OperationRef, message: &str) -> Reported {
+pub fn report(operation: OperationRef, message: &str) -> Reported {
     let location = operation.location();
     let has_line = location.to_string().contains("\":") && !location.to_string().ends_with(":0:0)");
     let mut owners = std::iter::successors(Some(operation), |inner| inner.parent_operation());

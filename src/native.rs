@@ -1,6 +1,12 @@
 //! The bindings of `native/`, and the conversions that their callers share.
 
-use std::{ffi::c_void, slice};
+use std::{
+    borrow::Cow,
+    ffi::{OsStr, c_void},
+    os::unix::ffi::OsStrExt,
+    path::Path,
+    slice,
+};
 
 pub use bindings::*;
 use mlir_sys::MlirStringRef;
@@ -42,4 +48,24 @@ pub unsafe fn bytes<'a>(string: MlirStringRef) -> &'a [u8] {
 pub unsafe extern "C" fn append(string: MlirStringRef, buffer: *mut c_void) {
     // SAFETY: the caller vouches for the buffer, and the string outlives this call.
     unsafe { (*buffer.cast::<Vec<u8>>()).extend_from_slice(bytes(string)) }
+}
+
+/// The value of an option, unless it is empty.
+///
+/// # Safety
+///
+/// As for [`bytes`].
+pub unsafe fn text<'a>(string: MlirStringRef) -> Option<Cow<'a, str>> {
+    // SAFETY: the caller vouches for the lifetime.
+    (string.length != 0).then(|| String::from_utf8_lossy(unsafe { bytes(string) }))
+}
+
+/// The path that an option names, unless it is empty.
+///
+/// # Safety
+///
+/// As for [`bytes`].
+pub unsafe fn path<'a>(string: MlirStringRef) -> Option<&'a Path> {
+    // SAFETY: the caller vouches for the lifetime.
+    (string.length != 0).then(|| Path::new(OsStr::from_bytes(unsafe { bytes(string) })))
 }

@@ -51,9 +51,20 @@ pub fn integer_attribute(operation: OperationRef, name: &str) -> Option<i64> {
     Some(attribute.value())
 }
 
-/// The intrinsic that an `llvm.call_intrinsic` calls.
+/// The intrinsic that an `llvm.call_intrinsic` calls, or AMDGPU's that an `llvm.call` does.
 pub fn intrinsic_name<'c>(call: OperationRef<'c, '_>) -> Option<&'c str> {
-    string_attribute(call, "intrin")
+    let callee = || symbol_attribute(call, "callee").filter(|n| n.starts_with("llvm.amdgcn."));
+    string_attribute(call, "intrin").or_else(callee)
+}
+
+/// The name in a flat symbol reference, if it is UTF-8.
+pub fn symbol_attribute<'c>(operation: OperationRef<'c, '_>, name: &str) -> Option<&'c str> {
+    let attribute = operation.attribute(name).ok();
+    let raw = attribute
+        .filter(|found| found.is_flat_symbol_ref())?
+        .to_raw();
+    // SAFETY: the context owns the text.
+    str::from_utf8(unsafe { native::bytes(mlir_sys::mlirFlatSymbolRefAttrGetValue(raw)) }).ok()
 }
 
 /// The text of a string attribute, if it is UTF-8.

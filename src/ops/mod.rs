@@ -4,15 +4,17 @@
 
 mod attributes;
 mod names;
+pub mod structure;
 mod types;
 
 pub use attributes::{
     constant, constant_attribute, denormals, integer_attribute, intrinsic_name, string_attribute,
+    symbol_attribute,
 };
 use dialects::{Flags, FloatClasses, FloatCondition, IntCondition, Op, Signedness};
 use melior::ir::{OperationRef, Type as MlirType, operation::OperationLike};
 pub use names::{NameTable, op_named, op_of_intrinsic};
-pub use types::{mlir_element, ty};
+pub use types::{mlir_element, shape, ty};
 
 use crate::native;
 
@@ -85,7 +87,7 @@ impl Reader {
     fn meaning(&self, operation: OperationRef) -> Meaning {
         self.names.get(operation, |name| Meaning {
             op: op_named(name),
-            calls_intrinsic: name == "llvm.call_intrinsic",
+            calls_intrinsic: matches!(name, "llvm.call_intrinsic" | "llvm.call"),
             // SAFETY: the operation is alive.
             flag_carriers: unsafe { native::rustOptFlagCarriers(operation.to_raw()) },
         })

@@ -6,6 +6,8 @@ use melior::{
     ir::{Type as MlirType, TypeLike, r#type::IntegerType},
 };
 
+use smallvec::SmallVec;
+
 use crate::native;
 
 /// A number or a fixed vector of numbers, within [`Type`]'s limits. All dimensions become one.
@@ -37,4 +39,15 @@ pub fn mlir_element(context: &Context, element: Element) -> MlirType<'_> {
         Element::F32 => MlirType::float32(context),
         Element::F64 => MlirType::float64(context),
     }
+}
+
+/// The dimensions of a vector.
+pub fn shape(mlir_type: MlirType) -> Option<SmallVec<[i64; 4]>> {
+    let raw = mlir_type.to_raw();
+    // SAFETY: a vector is a ranked, shaped type.
+    mlir_type.is_vector().then(|| unsafe {
+        (0..mlir_sys::mlirShapedTypeGetRank(raw) as isize)
+            .map(|dimension| mlir_sys::mlirShapedTypeGetDimSize(raw, dimension))
+            .collect()
+    })
 }

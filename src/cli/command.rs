@@ -1,0 +1,122 @@
+//! The command line. LLVM's parser reads it, because MLIR's options are LLVM's.
+
+use std::{env, ffi::CString, mem::MaybeUninit, os::unix::ffi::OsStringExt, path::Path};
+
+use melior::dialect::DialectRegistry;
+use rust_opt::{Options, native, target};
+
+use crate::Failure;
+
+const OVERVIEW: &std::ffi::CStr = c"Optimizes MLIR, and compiles it to machine code.
+
+  INPUT is MLIR text or bytecode, LLVM IR (.ll, .bc), or - for standard input.
+  Every pass and option of mlir-opt works too; --help-hidden lists them.
+";
+
+const EXAMPLES: &std::ffi::CStr = c"
+Examples:
+
+  rust-opt kernel.mlir --target=aarch64 --emit=obj -o kernel.o
+  rust-opt kernel.mlir --convert-to-rarith --canonicalize
+  rust-opt kernel.mlir --emit=llvm -o kernel.ll
+";
+
+/// What is written.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Product {
+    Mlir,
+    Bytecode,
+    Llvm,
+    MachineCode,
+}
+
+pub struct Command {
+    pub input: &'static Path,
+    pub output: &'static Path,
+    pub product: Product,
+    pub options: Options,
+    /// `-mtriple`, which for LLVM IR may name a machine that we lack.
+    pub triple: Option<String>,
+    /// `-mcpu`, which completes the module's own triple when there is no other.
+    pub cpu: Option<String>,
+    pub lists_targets: bool,
+    pub needs_input: bool,
+}
+
+impl Command {
+    pub fn parse(registry: &'static DialectRegistry) -> Result<Self, Failure> {
+        let raw = parse_arguments(registry).ok_or(Failure::Reported)?;
+        // SAFETY: the strings live as long as the process.
+        let (text, path) = unsafe {
+            (
+                |string| native::text(string).map(String::from),
+                |string| native::path(string).unwrap_or(Path::new("-")),
+            )
+        };
+        // SAFETY: as above.
+        let mut options = unsafe { Options::from_raw(&raw.codegen) }?;
+        let product = match (text(raw.codegen.emit).as_deref(), raw.emitBytecode) {
+            (None | Some("mlir" | "bytecode"), true) | (Some("bytecode"), _) => Product::Bytecode,
+            (Some(other), true) => {
+                return Err(format!("--emit-bytecode contradicts --emit={other}").into());
+            }
+            (None | Some("mlir"), _) => Product::Mlir,
+            (Some("llvm"), _) => Product::Llvm,
+            (Some(other), _) => {
+                options.emit = other.parse().map_err(|_| {
+                    format!("cannot emit '{other}'; choose mlir, bytecode, llvm, asm, obj or hsaco")
+                })?;
+                Product::MachineCode
+            }
+        };
+        let (triple, cpu) = (text(raw.triple), text(raw.cpu));
+        if let Some(triple) = triple
+            .as_deref()
+            .or(options.target.map(|t| t.identity().triple))
+        {
+            let named = options.target.map(|target| target.identity());
+            match (
+                target::for_triple(triple, cpu.as_deref().or(named.map(|n| n.cpu))),
+                named,
+            ) {
+                (Ok(found), Some(named)) if found.identity().name != named.name => {
+                    let message = format!("-mtriple or -mcpu contradicts --target={}", named.name);
+                    return Err(message.into());
+                }
+                (Ok(found), _) => options.target = Some(found),
+                (Err(_), None) if product != Product::MachineCode => {}
+                (Err(message), _) => return Err(message.into()),
+            }
+        }
+        Ok(Self {
+            input: path(raw.input),
+            output: path(raw.codegen.output),
+            product,
+            options,
+            triple,
+            cpu,
+            lists_targets: raw.listTargets,
+            needs_input: !raw.listsOnly,
+        })
+    }
+}
+
+fn parse_arguments(registry: &'static DialectRegistry) -> Option<native::RustOptCommandLine> {
+    let to_c = |argument: std::ffi::OsString| CString::new(argument.into_vec()).unwrap_or_default();
+    // LLVM keeps pointers into them.
+    let arguments = Vec::leak(env::args_os().map(to_c).collect());
+    let pointers: Vec<_> = arguments.iter().map(|argument| argument.as_ptr()).collect();
+    let mut parsed = MaybeUninit::uninit();
+    // SAFETY: everything outlives the call, which fills `parsed` when it succeeds.
+    unsafe {
+        native::rustOptParseCommandLine(
+            pointers.len() as i32,
+            pointers.as_ptr(),
+            registry.to_raw(),
+            OVERVIEW.as_ptr(),
+            EXAMPLES.as_ptr(),
+            parsed.as_mut_ptr(),
+        )
+        .then(|| parsed.assume_init())
+    }
+}

@@ -1,0 +1,84 @@
+//! The command-line tool: `mlir-opt` with our dialects and passes, and with a back end.
+
+mod command;
+mod run;
+
+use std::{
+    env,
+    io::{self, Write},
+    panic,
+    path::Path,
+    process::{self, ExitCode},
+    thread,
+};
+
+use command::Command;
+use rust_opt::{Reported, Source, output};
+
+/// Room for MLIR's recursion over the deepest input that we accept. Only what is used is mapped in.
+const STACK_BYTES: usize = 128 << 20;
+
+/// Why the tool exits with 1.
+enum Failure {
+    Message(String),
+    Reported,
+}
+
+impl From<String> for Failure {
+    fn from(message: String) -> Self {
+        Self::Message(message)
+    }
+}
+
+impl From<Reported> for Failure {
+    fn from(_: Reported) -> Self {
+        Self::Reported
+    }
+}
+
+fn main() -> ExitCode {
+    let describe = panic::take_hook();
+    panic::set_hook(Box::new(move |panic| {
+        complain("internal error in rust-opt");
+        describe(panic);
+        process::exit(1);
+    }));
+    let worker = thread::Builder::new().stack_size(STACK_BYTES).spawn(work);
+    let outcome = match worker {
+        Ok(worker) => worker.join().unwrap_or(Err(Failure::Reported)),
+        Err(error) => Err(format!("cannot start a thread: {error}").into()),
+    };
+    if let Err(Failure::Message(message)) = &outcome {
+        complain(message);
+    }
+    outcome.map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+}
+
+fn complain(message: &str) {
+    // There is nowhere left to say that standard error is closed.
+    let _ = writeln!(io::stderr(), "error: {message}");
+}
+
+fn work() -> Result<(), Failure> {
+    let print = |text: String| Ok(output::write(Path::new("-"), text.as_bytes())?);
+    if env::args_os().any(|argument| argument == "--version" || argument == "-version") {
+        return print(format!(
+            "rust-opt {} (MLIR 22)\n",
+            env!("CARGO_PKG_VERSION")
+        ));
+    }
+    // MLIR's options refer to it until the process ends.
+    let registry = Box::leak(Box::new(rust_opt::full_registry()));
+    let command = Command::parse(registry)?;
+    if command.lists_targets {
+        let identities = lowering::targets().iter().map(|target| target.identity());
+        let rows = identities.map(|identity| format!("{:10}{}\n", identity.name, identity.summary));
+        return print(rows.collect());
+    }
+    let source = match command.needs_input {
+        true => Source::open(command.input)?,
+        false => Source::new(String::new(), Vec::new())?,
+    };
+    let bytes = run::run(&command, registry, &source)?;
+    Ok(output::write(command.output, &bytes)?)
+}

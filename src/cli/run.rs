@@ -1,0 +1,116 @@
+//! Takes the input through the user's pipeline to the bytes of the output.
+
+use std::ffi::c_void;
+
+use melior::{
+    dialect::DialectRegistry,
+    ir::{OperationRef, operation::OperationLike},
+    utility::register_all_llvm_translations,
+};
+use mlir_sys::MlirOperation;
+use rust_opt::{
+    Reported, Source,
+    codegen::report,
+    native::{self, RustOptJob, RustOptTimingScope},
+    target,
+};
+
+use crate::command::{Command, Product};
+
+/// What `finish` needs. C++ appends to the output too, between the parts of a split input.
+struct Sink<'a> {
+    command: &'a Command,
+    output: *mut Vec<u8>,
+}
+
+pub fn run(
+    command: &Command,
+    registry: &DialectRegistry,
+    source: &Source,
+) -> Result<Vec<u8>, Reported> {
+    let mut bytes = Vec::new();
+    let output = &raw mut bytes;
+    let job = RustOptJob {
+        registry: registry.to_raw(),
+        name: native::string_ref(source.name()),
+        source: native::string_ref(source.bytes()),
+        isLlvm: source.is_llvm(),
+        write: Some(native::append),
+        writeData: output.cast(),
+    };
+    let stays_mlir = matches!(command.product, Product::Mlir | Product::Bytecode);
+    let mut sink = Sink { command, output };
+    // SAFETY: all that the job and the sink point to outlives the call.
+    let done = unsafe {
+        if (stays_mlir && !source.is_llvm()) || !command.needs_input {
+            native::rustOptRunMlirOpt(&job, command.product == Product::Bytecode)
+        } else {
+            native::rustOptRunPipeline(&job, Some(finish), (&raw mut sink).cast())
+        }
+    };
+    done.then_some(bytes).ok_or(Reported)
+}
+
+/// It cannot unwind, because the tool's panic hook ends the process.
+unsafe extern "C" fn finish(
+    module: MlirOperation,
+    timing: *mut RustOptTimingScope,
+    sink: *mut c_void,
+) -> bool {
+    // SAFETY: the module and the scope outlive this call, and `run` passed this sink.
+    unsafe {
+        let Sink { command, output } = *sink.cast::<Sink>();
+        let bytes = produce(command, OperationRef::from_raw(module), &Timing(timing));
+        bytes.map(|bytes| (*output).extend(bytes)).is_ok()
+    }
+}
+
+fn produce(command: &Command, module: OperationRef, timing: &Timing) -> Result<Vec<u8>, Reported> {
+    let mut options = command.options;
+    if let (None, Some(cpu), Product::MachineCode) = (options.target, &command.cpu, command.product)
+    {
+        let target = match target::triple_of(module) {
+            Some(triple) => target::for_triple(triple, Some(cpu)),
+            None => target::for_cpu(cpu),
+        };
+        options.target = Some(target.map_err(|message| report(module, &message))?);
+    }
+    match command.product {
+        Product::MachineCode => {
+            let lowered =
+                timing.row("Lowering", || rust_opt::lower_for_target(module, &options))?;
+            timing.row("RustCodegen", || lowered.generate())
+        }
+        Product::Llvm => timing.row("Output", || {
+            // SAFETY: the context outlives its module.
+            register_all_llvm_translations(unsafe { module.context().to_ref() });
+            rust_opt::to_llvm_ir(module, &options, command.triple.as_deref())
+        }),
+        Product::Mlir | Product::Bytecode => timing.row("Output", || {
+            let mut bytes = Vec::<u8>::new();
+            let (bytecode, buffer) = (
+                command.product == Product::Bytecode,
+                (&raw mut bytes).cast(),
+            );
+            // SAFETY: the module is alive, and `append` takes this buffer.
+            let done = unsafe {
+                native::rustOptWriteModule(module.to_raw(), bytecode, Some(native::append), buffer)
+            };
+            done.then_some(bytes).ok_or(Reported)
+        }),
+    }
+}
+
+/// The live root of `--mlir-timing`'s report.
+struct Timing(*mut RustOptTimingScope);
+
+impl Timing {
+    fn row<T>(&self, name: &str, work: impl FnOnce() -> T) -> T {
+        // SAFETY: the root is alive.
+        let row = unsafe { native::rustOptStartTiming(self.0, native::string_ref(name)) };
+        let result = work();
+        // SAFETY: the row was started above, and is stopped once.
+        unsafe { native::rustOptStopTiming(row) };
+        result
+    }
+}

@@ -1,0 +1,206 @@
+//! From a module in any dialects that we accept to machine code or LLVM IR.
+//!
+//! The command line, `rust-codegen` and the library all come through here. Lowering changes the
+//! module in place, and every failure goes to the context's diagnostic handler.
+
+use std::str::FromStr;
+
+use lowering::{Output, Target};
+use melior::{
+    ir::{AttributeLike, OperationRef, attribute::StringAttribute, operation::OperationLike},
+    pass::PassManager,
+    utility::parse_pass_pipeline,
+};
+
+use crate::{
+    codegen::{self, Reported, report},
+    lower,
+    native::{self, RustOptCodegenOptions},
+    ops::structure,
+    target,
+};
+
+/// The form of machine code.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Emit {
+    Asm,
+    #[default]
+    Obj,
+    /// An object for a GPU, and an error for a CPU.
+    Hsaco,
+}
+
+impl FromStr for Emit {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        match name {
+            "asm" => Ok(Self::Asm),
+            "obj" => Ok(Self::Obj),
+            "hsaco" => Ok(Self::Hsaco),
+            _ => Err(format!("cannot emit '{name}'; choose asm, obj or hsaco")),
+        }
+    }
+}
+
+/// How to compile.
+#[derive(Clone, Copy, Default)]
+pub struct Options {
+    /// By default, the target that the module names.
+    pub target: Option<&'static dyn Target>,
+    pub emit: Emit,
+    /// Passes static memrefs as plain pointers, and not as descriptors.
+    pub bare_pointers: bool,
+    /// Checks the SSA after each pass, and every allocation.
+    pub verify_backend: bool,
+    /// Prints each function to standard error after each stage.
+    pub print_backend: bool,
+}
+
+impl Options {
+    /// Reads the options that the command line and `rust-codegen` share, but for `emit`.
+    ///
+    /// # Safety
+    ///
+    /// The strings must be alive.
+    #[doc(hidden)]
+    pub unsafe fn from_raw(raw: &RustOptCodegenOptions) -> Result<Self, String> {
+        // SAFETY: the caller vouches for the string.
+        let name = unsafe { native::text(raw.target) };
+        Ok(Self {
+            target: name.map(|name| target::named(&name)).transpose()?,
+            emit: Emit::default(),
+            bare_pointers: raw.barePointers,
+            verify_backend: raw.verifyBackend,
+            print_backend: raw.printBackend,
+        })
+    }
+}
+
+/// Compiles a module to assembly text or to an object file.
+///
+/// For a GPU, a module that holds a `gpu.module` stands for that one.
+pub fn compile(module: OperationRef, options: &Options) -> Result<Vec<u8>, Reported> {
+    lower_for_target(module, options)?.generate()
+}
+
+/// A module that needs no more lowering, and how to compile it.
+pub struct Lowered<'c> {
+    pub module: OperationRef<'c, 'c>,
+    pub options: lowering::Options,
+}
+
+/// The first half of [`compile`]: chooses the target and lowers the module.
+pub fn lower_for_target<'c>(
+    module: OperationRef<'c, 'c>,
+    options: &Options,
+) -> Result<Lowered<'c>, Reported> {
+    let target = options.target.map_or_else(|| target::of_module(module), Ok);
+    let target = target.map_err(|message| report(module, &message))?;
+    let identity = target.identity();
+    if options.emit == Emit::Hsaco && !identity.is_gpu {
+        let message = format!("hsaco is for GPUs; emit obj for {}", identity.name);
+        return Err(report(module, &message));
+    }
+    let module = unit(module, identity.is_gpu)?;
+    target::check_module(module, target).map_err(|message| report(module, &message))?;
+    lower(module, options)?;
+    let context = module.context();
+    let options = lowering::Options {
+        target,
+        output: match options.emit {
+            Emit::Asm => Output::Assembly,
+            Emit::Obj | Emit::Hsaco => Output::Object,
+        },
+        // SAFETY: the context outlives its module.
+        parallel: unsafe { context.to_ref() }.thread_count() > 1,
+        verify: options.verify_backend,
+        print: options.print_backend,
+    };
+    Ok(Lowered { module, options })
+}
+
+impl Lowered<'_> {
+    /// The second half of [`compile`]: the back end.
+    pub fn generate(&self) -> Result<Vec<u8>, Reported> {
+        codegen::compile(self.module, &self.options)
+    }
+}
+
+/// Writes a module as LLVM's text, and runs no rule. The context needs LLVM's translations.
+///
+/// Without a target in `options`, `triple` may name a machine that only LLVM has.
+pub fn to_llvm_ir(
+    module: OperationRef,
+    options: &Options,
+    triple: Option<&str>,
+) -> Result<Vec<u8>, Reported> {
+    let own = || target::of_module(module).ok().filter(|_| triple.is_none());
+    let target = options.target.or_else(own);
+    let identity = target.map(Target::identity);
+    let module = unit(module, identity.is_some_and(|identity| identity.is_gpu))?;
+    if let Some(target) = target {
+        target::check_module(module, target).map_err(|message| report(module, &message))?;
+    }
+    let triple = (triple.or(target::triple_of(module))).or(identity.map(|known| known.triple));
+    if let Some(triple) = triple {
+        set_text(module, "llvm.target_triple", triple);
+    }
+    lower(module, options)?;
+    run_pipeline(
+        module,
+        "any(convert-rarith-to-llvm,reconcile-unrealized-casts)",
+    )?;
+    if let Some(identity) = identity
+        && !module.has_attribute("llvm.data_layout")
+    {
+        set_text(module, "llvm.data_layout", identity.data_layout);
+    }
+
+    let mut text = Vec::<u8>::new();
+    let buffer = (&raw mut text).cast();
+    // SAFETY: the module is alive, and `append` takes this buffer.
+    let done = unsafe { native::rustOptExportLlvm(module.to_raw(), Some(native::append), buffer) };
+    done.then_some(text).ok_or(Reported)
+}
+
+/// What is compiled: the module, or for a GPU the `gpu.module` in it.
+fn unit<'c, 'a>(
+    module: OperationRef<'c, 'a>,
+    is_gpu: bool,
+) -> Result<OperationRef<'c, 'a>, Reported> {
+    let mut devices = structure::children(module).filter(|&op| is_gpu && target::is_gpu_module(op));
+    match (devices.next(), devices.next()) {
+        (first, None) => Ok(first.unwrap_or(module)),
+        (_, Some(second)) => Err(report(
+            second,
+            "one output holds one gpu.module; run rust-codegen without `output` to compile each",
+        )),
+    }
+}
+
+fn lower(module: OperationRef, options: &Options) -> Result<(), Reported> {
+    let bare_pointers = options.bare_pointers;
+    lower::to_llvm_dialect(module, &lower::Options { bare_pointers })
+}
+
+fn run_pipeline(module: OperationRef, pipeline: &str) -> Result<(), Reported> {
+    crate::register_passes();
+    let context = module.context();
+    // SAFETY: the context outlives its module.
+    let passes = PassManager::new(unsafe { context.to_ref() });
+    parse_pass_pipeline(passes.as_operation_pass_manager(), pipeline)
+        .map_err(|error| report(module, &error.to_string()))?;
+    // SAFETY: both are alive.
+    let outcome = unsafe { mlir_sys::mlirPassManagerRunOnOp(passes.to_raw(), module.to_raw()) };
+    (outcome.value != 0).then_some(()).ok_or(Reported)
+}
+
+fn set_text(module: OperationRef, name: &str, text: &str) {
+    let context = module.context();
+    // SAFETY: the context outlives its module, and the caller lets us change that.
+    unsafe {
+        let value = StringAttribute::new(context.to_ref(), text).to_raw();
+        mlir_sys::mlirOperationSetAttributeByName(module.to_raw(), native::string_ref(name), value);
+    }
+}

@@ -1,0 +1,90 @@
+//! The links between operations and values that melior lacks.
+
+use std::{ffi::c_void, iter};
+
+use melior::ir::{
+    OperationRef, Value, ValueLike,
+    operation::{OperationLike, OperationResult, WalkOrder, WalkResult},
+};
+use mlir_sys::{MlirOpOperand, MlirValue};
+
+use crate::native;
+
+/// The operation's name.
+pub fn name<'c>(operation: OperationRef<'c, '_>) -> &'c str {
+    // SAFETY: the context owns the text.
+    let name = unsafe { native::bytes(mlir_sys::mlirIdentifierStr(operation.name().to_raw())) };
+    str::from_utf8(name).unwrap_or_default()
+}
+
+/// The first result, which the operation must have.
+pub fn result<'c: 'a, 'a>(operation: OperationRef<'c, 'a>) -> Value<'c, 'a> {
+    operation.result(0).expect("it has a result").into()
+}
+
+/// The operation that computes `value`; none for a block argument.
+pub fn definition<'c: 'a, 'a>(value: Value<'c, 'a>) -> Option<OperationRef<'c, 'a>> {
+    let result = value.is_operation_result().then_some(value)?;
+    Some(OperationResult::try_from(result).ok()?.owner())
+}
+
+/// The owner of each use of `value`.
+pub fn users<'c: 'a, 'a>(value: Value<'c, 'a>) -> impl Iterator<Item = OperationRef<'c, 'a>> {
+    let present = |usage: MlirOpOperand| (!usage.ptr.is_null()).then_some(usage);
+    // SAFETY: the value is alive for `'a`, and so is each operand that refers to it.
+    unsafe {
+        let first = present(mlir_sys::mlirValueGetFirstUse(value.to_raw()));
+        let next = move |&usage: &_| present(mlir_sys::mlirOpOperandGetNextUse(usage));
+        iter::successors(first, next)
+            .map(|usage| OperationRef::from_raw(mlir_sys::mlirOpOperandGetOwner(usage)))
+    }
+}
+
+/// Every value that control flow can pass to `value`, if all of them are known.
+pub fn incoming<'c: 'a, 'a>(value: Value<'c, 'a>) -> Option<Vec<Value<'c, 'a>>> {
+    unsafe extern "C" fn push(source: MlirValue, sources: *mut c_void) {
+        // SAFETY: this is the vector below, and the value is in the same function.
+        unsafe { (*sources.cast::<Vec<Value>>()).push(Value::from_raw(source)) }
+    }
+    let mut sources = Vec::new();
+    let data = (&raw mut sources).cast();
+    // SAFETY: the value is alive, and `data` is what `push` expects.
+    unsafe { native::rustOptVisitIncoming(value.to_raw(), Some(push), data) }.then_some(sources)
+}
+
+/// The nearest function around `operation`, of any dialect.
+pub fn enclosing_function<'c: 'a, 'a>(
+    operation: OperationRef<'c, 'a>,
+) -> Option<OperationRef<'c, 'a>> {
+    // SAFETY: a parent lives as long as its child.
+    unsafe { OperationRef::from_option_raw(native::rustOptEnclosingFunction(operation.to_raw())) }
+}
+
+/// The operation itself, and then each one around it.
+pub fn ancestors<'c: 'a, 'a>(
+    operation: OperationRef<'c, 'a>,
+) -> impl Iterator<Item = OperationRef<'c, 'a>> {
+    iter::successors(Some(operation), OperationLike::parent_operation)
+}
+
+/// The operations in the first block of `operation`.
+pub fn children<'c: 'a, 'a>(
+    operation: OperationRef<'c, 'a>,
+) -> impl Iterator<Item = OperationRef<'c, 'a>> {
+    use melior::ir::{BlockLike, RegionLike};
+    let block = operation.regions().next().and_then(|r| r.first_block());
+    let first = block.and_then(|block| block.first_operation());
+    iter::successors(first, OperationLike::next_in_block)
+}
+
+/// Every operation inside `operation`, in order, each before its own contents.
+pub fn descendants<'c: 'a, 'a>(operation: OperationRef<'c, 'a>) -> Vec<OperationRef<'c, 'a>> {
+    let mut found = Vec::new();
+    OperationLike::walk(&operation, WalkOrder::PreOrder, |inner| {
+        // SAFETY: it lives as long as the operation that holds it.
+        let inner = unsafe { OperationRef::from_raw(inner.to_raw()) };
+        found.extend((inner != operation).then_some(inner));
+        WalkResult::Advance
+    });
+    found
+}

@@ -1,0 +1,93 @@
+//! `rust-codegen`: where its bytes go.
+
+use std::path::Path;
+
+use melior::{
+    IrRewriter,
+    ir::{
+        Attribute, AttributeLike, Identifier, OperationRef,
+        attribute::ArrayAttribute,
+        operation::{OperationBuilder, OperationLike},
+    },
+};
+
+use crate::{
+    Emit, Options, Reported, codegen::report, compile, lower_for_target, native::string_ref,
+    ops::structure, output, target,
+};
+
+/// The attribute that holds a module's code when there is no output file.
+const BINARY_ATTRIBUTE: &str = "rust_opt.binary";
+
+pub fn run(module: OperationRef, options: &Options, file: Option<&Path>) -> Result<(), Reported> {
+    if let Some(file) = file {
+        let bytes = compile(module, options)?;
+        return output::write(file, &bytes).map_err(|message| report(module, &message));
+    }
+    let may_be_gpu = options.target.is_none_or(|target| target.identity().is_gpu);
+    let devices = structure::children(module).filter(|&op| may_be_gpu && target::is_gpu_module(op));
+    let devices: Vec<_> = devices.collect();
+    if devices.is_empty() {
+        let bytes = compile(module, options)?;
+        // SAFETY: the pass may change its module, and the context copies the bytes.
+        unsafe {
+            let context = mlir_sys::mlirOperationGetContext(module.to_raw());
+            let value = mlir_sys::mlirStringAttrGet(context, string_ref(&bytes));
+            let name = string_ref(BINARY_ATTRIBUTE);
+            mlir_sys::mlirOperationSetAttributeByName(module.to_raw(), name, value);
+        }
+    }
+    (devices.into_iter()).try_for_each(|device| replace_with_binary(device, options))
+}
+
+/// Puts a `gpu.binary` of the same name in the place of a `gpu.module`.
+fn replace_with_binary(device: OperationRef, options: &Options) -> Result<(), Reported> {
+    /// The values of `gpu::CompilationTarget`.
+    const ASSEMBLY: u32 = 2;
+    const BINARY: u32 = 3;
+
+    let lowered = lower_for_target(device, options)?;
+    let bytes = lowered.generate()?;
+    let context = device.context();
+    // SAFETY: the context outlives its module.
+    let context = unsafe { context.to_ref() };
+    let parse = |text: &str| Attribute::parse(context, text).ok_or(Reported);
+    let chip = lowered.options.target.identity().cpu;
+    let target = parse(&format!("#rocdl.target<chip = \"{chip}\">"))?;
+    let format = match options.emit {
+        Emit::Asm => ASSEMBLY,
+        Emit::Obj | Emit::Hsaco => BINARY,
+    };
+    // SAFETY: the properties may be null, and the context copies the bytes.
+    let object = unsafe {
+        let (target, none) = (target.to_raw(), mlir_sys::mlirAttributeGetNull());
+        let bytes = string_ref(&bytes);
+        Attribute::from_raw(mlir_sys::mlirGPUObjectAttrGet(
+            context.to_raw(),
+            target,
+            format,
+            bytes,
+            none,
+        ))
+    };
+    let handler = device.attribute("offloadingHandler");
+    let attributes = [
+        (
+            "sym_name",
+            device.attribute("sym_name").expect("it is a symbol"),
+        ),
+        ("objects", ArrayAttribute::new(context, &[object]).into()),
+        (
+            "offloadingHandler",
+            handler.or_else(|_| parse("#gpu.select_object"))?,
+        ),
+    ];
+    let binary = OperationBuilder::new("gpu.binary", device.location())
+        .add_attributes(&attributes.map(|(name, value)| (Identifier::new(context, name), value)))
+        .build()
+        .expect("nothing is inferred, so nothing can fail");
+    let owner = IrRewriter::from_op(device);
+    owner.as_rewriter_base().insert(binary);
+    owner.as_rewriter_base().erase_op(device);
+    Ok(())
+}

@@ -1,0 +1,83 @@
+//! Runs the folder and the rules on MLIR's operations.
+
+use dialects::{Constant, Type, rules, semantics};
+use lowering::Target;
+use melior::{
+    IrRewriter, RewriterBase,
+    ir::{Attribute, OperationRef, Value, ValueLike, operation::OperationLike},
+};
+use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
+
+use crate::{
+    graph::{Classifier, MlirGraph, Vocabulary},
+    ops::{self, structure},
+};
+
+/// The result of `operation` on constant operands, if it is known exactly.
+pub fn fold<'c>(
+    classifier: &Classifier,
+    operation: OperationRef<'c, '_>,
+    attributes: impl Iterator<Item = Attribute<'c>>,
+) -> Option<Attribute<'c>> {
+    let read = |(operand, attribute): (Value, Attribute)| {
+        let ty = ops::ty(operand.r#type())?;
+        Some((ty, ops::constant(attribute, ty)?))
+    };
+    let constants = operation.operands().zip(attributes).map(read);
+    let constants: SmallVec<[(Type, Constant); 3]> = constants.collect::<Option<_>>()?;
+    let operands: SmallVec<[_; 3]> = constants.iter().map(|(ty, bits)| (*ty, bits)).collect();
+    let result_type = structure::result(operation).r#type();
+    let result = semantics::evaluate(classifier.op(operation)?, ops::ty(result_type)?, &operands)?;
+    Some(ops::constant_attribute(result_type, &result))
+}
+
+/// What the first rule that fires makes of `root`.
+pub fn rewrite<'c, 'a>(
+    classifier: &'a Classifier,
+    rewriter: RewriterBase<'c, 'a>,
+    root: OperationRef<'c, 'a>,
+    target: Option<&dyn Target>,
+) -> Option<Value<'c, 'a>> {
+    let mut graph = MlirGraph::new(classifier, rewriter, root, Vocabulary::Own);
+    let root = graph.root();
+    let replacement = rules::rewrite(&mut graph, root, target.map(Target::costs))?;
+    Some(graph.keep(replacement))
+}
+
+/// Splits each long chain inside `scope`, once.
+pub fn split_chains(classifier: &Classifier, scope: OperationRef, target: &dyn Target) {
+    let owner = IrRewriter::from_op(scope);
+    let rewriter = owner.as_rewriter_base();
+    let mut erased = FxHashSet::default();
+    for operation in structure::descendants(scope) {
+        if erased.contains(&operation.to_raw().ptr) || !super::convert::is_ours(operation) {
+            continue;
+        }
+        let mut graph = MlirGraph::new(classifier, rewriter, operation, Vocabulary::Own);
+        let root = graph.root();
+        let Some(replacement) = rules::split_chain(&mut graph, root, target.costs()) else {
+            continue;
+        };
+        rewriter.replace_all_uses_with(structure::result(operation), graph.keep(replacement));
+
+        // The old links would count as users when the next chain is examined.
+        let mut doomed = vec![operation];
+        while let Some(dead) = doomed.pop() {
+            let mut sources: SmallVec<[_; 3]> = SmallVec::new();
+            for source in dead.operands().filter_map(structure::definition) {
+                if !sources.contains(&source) && classifier.op(source).is_some() {
+                    sources.push(source);
+                }
+            }
+            erased.insert(dead.to_raw().ptr);
+            rewriter.erase_op(dead);
+            sources.retain(|source| {
+                structure::users(structure::result(*source))
+                    .next()
+                    .is_none()
+            });
+            doomed.extend(sources);
+        }
+    }
+}
