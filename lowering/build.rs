@@ -9,6 +9,8 @@ type Result<T> = std::result::Result<T, Box<dyn Error>>;
 fn main() -> Result<()> {
     let out = PathBuf::from(env::var("OUT_DIR")?);
     println!("cargo::rerun-if-changed=td");
+    // A new target adds itself to the list there.
+    println!("cargo::rerun-if-changed=src/target.rs");
     let shared = parse("td", "Instruction.td")?;
     let pseudos = in_source_order(&shared, "Instruction");
     fs::write(out.join("pseudos.rs"), opcodes(&pseudos, 0)?)?;
@@ -57,7 +59,8 @@ fn table(records: &RecordKeeper, pseudo_count: usize) -> Result<String> {
             /// The kind of an operand in this target's table.
             #[inline]
             pub fn of(operand: &crate::mir::OperandInfo) -> Self {{
-                [Kind::{paths}][usize::from(operand.kind)]
+                const ALL: &[Kind] = &[Kind::{paths}];
+                ALL[usize::from(operand.kind)]
             }}
         }}
         /// The opcodes, and the families of opcodes that differ only in type.

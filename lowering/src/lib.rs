@@ -4,6 +4,7 @@
 //! [`ir`], [`optimize`], [`legalize`], [`select`] into [`mir`], [`schedule`], [`regalloc`], and
 //! [`emit`]. They never ask which [`Target`] they serve; each target has a folder of its own.
 
+mod aarch64;
 pub mod cfg;
 pub mod emit;
 mod error;

@@ -13,7 +13,7 @@ use crate::{
 
 /// Every target that this build has.
 pub fn targets() -> &'static [&'static dyn Target] {
-    &[]
+    &[&crate::aarch64::AArch64]
 }
 
 /// The target that `--target` calls `name`.

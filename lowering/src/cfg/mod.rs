@@ -79,6 +79,12 @@ impl Cfg {
         self.forget_predecessor(from, to)
     }
 
+    /// The same for the last successor of `from`, which takes no search.
+    pub fn remove_last_edge(&mut self, from: Block) -> usize {
+        let to = self.edges[from].successors.pop().expect("the edge exists");
+        self.forget_predecessor(from, to)
+    }
+
     /// Points an edge at `new`, as its last predecessor. Returns what `remove_edge` would.
     pub fn redirect_edge(&mut self, from: Block, old: Block, new: Block) -> usize {
         replace(&mut self.edges[from].successors, old, new);

@@ -35,6 +35,11 @@ impl Code<'_> {
         i64::from(self.offsets.blocks[block]) - self.bytes.len() as i64
     }
 
+    /// The same for one of the function's jump tables.
+    pub fn distance_to_table(&self, table: u32) -> i64 {
+        i64::from(self.offsets.jump_tables[table as usize]) - self.bytes.len() as i64
+    }
+
     /// Asks the linker to patch the next word.
     pub fn relocate(&mut self, kind: u32, reference: Reference, addend: i64) {
         let offset = self.bytes.len() as u32;

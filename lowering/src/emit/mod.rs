@@ -6,6 +6,8 @@
 mod code;
 mod elf;
 mod offsets;
+#[cfg(test)]
+pub(crate) mod round_trip;
 mod sections;
 mod text;
 
@@ -45,6 +47,10 @@ pub trait Assembler: Sync {
     /// Code that does what `branch` does and reaches further, or `None` if there is none. Only
     /// its last instruction names a block; the others skip ahead by a number of bytes.
     fn lengthen(&self, function: &mut mir::Function, branch: Inst) -> Option<SmallVec<[Inst; 4]>>;
+
+    /// Whether a symbol of this name, as an operand, must be quoted lest it be read as a register
+    /// or the like.
+    fn is_keyword(&self, name: &str) -> bool;
 }
 
 /// The facts about a target's object files and assembly syntax.

@@ -24,6 +24,7 @@ macro_rules! put {
 pub struct Text<'a> {
     pub function: &'a mir::Function,
     pub symbols: &'a Symbols,
+    assembler: &'a dyn Assembler,
     out: String,
 }
 
@@ -47,7 +48,10 @@ impl Text<'_> {
     pub fn address(&mut self, reference: Reference, offset: i64) {
         let owner = self.function.symbol;
         match reference {
-            Reference::Symbol(symbol) => put!(self.out, "{}", name(&self.symbols[symbol].name)),
+            Reference::Symbol(symbol) => match &self.symbols[symbol].name {
+                text if self.assembler.is_keyword(text) => put!(self.out, "{}", quoted(text)),
+                text => put!(self.out, "{}", name(text)),
+            },
             Reference::Runtime(index) => {
                 put!(
                     self.out,
@@ -63,7 +67,7 @@ impl Text<'_> {
         }
     }
 
-    fn instruction(&mut self, inst: Inst, assembler: &dyn Assembler) {
+    fn instruction(&mut self, inst: Inst) {
         let info = self.function.info(inst);
         assert!(
             !info.is_pseudo(),
@@ -75,7 +79,8 @@ impl Text<'_> {
         for piece in pieces {
             let (digit, rest) = piece.split_at(1);
             let index: usize = digit.parse().expect("a digit follows each `$`");
-            assembler.print_operand(self, inst, index, &info.operands[index]);
+            self.assembler
+                .print_operand(self, inst, index, &info.operands[index]);
             self.out.push_str(rest);
         }
         self.out.push('\n');
@@ -99,6 +104,7 @@ pub(super) fn print_function(
     let mut text = Text {
         function,
         symbols,
+        assembler,
         out: String::new(),
     };
     for &block in &function.layout {
@@ -107,7 +113,7 @@ pub(super) fn print_function(
             writeln!(text, ":");
         }
         for &inst in &function.blocks[block] {
-            text.instruction(inst, assembler);
+            text.instruction(inst);
         }
     }
     for (index, table) in (0..).zip(&function.data.jump_tables) {
@@ -267,6 +273,12 @@ fn name(text: &str) -> impl Display {
         if starts_well && text.chars().all(is_plain) {
             return f.write_str(text);
         }
+        quoted(text).fmt(f)
+    })
+}
+
+fn quoted(text: &str) -> impl Display {
+    fmt::from_fn(move |f| {
         f.write_char('"')?;
         for c in text.chars() {
             if matches!(c, '"' | '\\') {

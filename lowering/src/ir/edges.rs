@@ -22,6 +22,14 @@ impl Function {
         self.remove_phi_operands(to, index);
     }
 
+    /// Removes all the edges that leave `from`, in the same way.
+    pub fn remove_edges_from(&mut self, from: Block) {
+        while let Some(&to) = self.cfg.successors(from).last() {
+            let index = self.cfg.remove_last_edge(from);
+            self.remove_phi_operands(to, index);
+        }
+    }
+
     /// Points an edge at `new`, which `from` does not reach yet. The caller pushes an operand
     /// onto each phi of `new`.
     pub fn redirect_edge(&mut self, from: Block, old: Block, new: Block) {

@@ -8,6 +8,7 @@ mod branches;
 mod operand;
 mod print;
 mod registers;
+mod slots;
 mod table;
 
 use std::borrow::Cow;
@@ -17,10 +18,11 @@ use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl, packed_option::Pac
 pub use branches::tidy_branches;
 pub use operand::{Constraint, Operand, Reference, Reg, Role};
 pub use registers::{Bank, BankInfo, ClassInfo, PhysReg, RegClass, RegSet, RegisterFile, VReg};
+pub use slots::SlotLayout;
 pub use table::{Family, InstructionInfo, Opcode, OperandInfo, Properties};
 
 use crate::{
-    SourceLoc,
+    SourceLoc, Target,
     cfg::{Block, Cfg, Loops},
     ir::{Location, Slot, StackSlot, SymbolId},
 };
@@ -75,6 +77,8 @@ pub struct Frame {
     pub slots: PrimaryMap<Slot, StackSlot>,
     /// Bytes at the bottom of the frame for the arguments of calls.
     pub outgoing_bytes: u32,
+    /// An empty slot that stands for the parameters on the stack, if any are used.
+    pub incoming: Option<Slot>,
     pub has_calls: bool,
     /// Whether the stack pointer moves after the prologue.
     pub is_dynamic: bool,
@@ -124,6 +128,25 @@ impl OperandPool {
 }
 
 impl Function {
+    /// A function with no instructions yet.
+    pub fn new(symbol: SymbolId, target: &dyn Target, cfg: Cfg, loops: Loops) -> Self {
+        Self {
+            symbol,
+            table: target.instructions(),
+            registers: target.registers(),
+            cfg,
+            lane_cfg: None,
+            layout: loops.nested_order().to_vec(),
+            loops,
+            blocks: SecondaryMap::new(),
+            classes: PrimaryMap::new(),
+            frame: Frame::default(),
+            locations: PrimaryMap::new(),
+            data: LocalData::default(),
+            operand_pool: OperandPool::default(),
+        }
+    }
+
     #[inline]
     pub fn info(&self, inst: Inst) -> &'static InstructionInfo {
         &self.table[usize::from(inst.opcode.0)]
@@ -186,6 +209,18 @@ impl Function {
             .iter()
             .rposition(is_body)
             .map_or(0, |last| last + 1)
+    }
+}
+
+impl Frame {
+    /// The address of the parameters on the stack, plus `offset`.
+    pub fn incoming_at(&mut self, offset: u32) -> Operand {
+        let empty = StackSlot {
+            size: 0,
+            align_log2: 0,
+        };
+        let slot = *self.incoming.get_or_insert_with(|| self.slots.push(empty));
+        Operand::Slot(slot, offset as i32)
     }
 }
 

@@ -16,6 +16,19 @@ impl Family {
     pub fn member(self, member: impl Into<usize>) -> Option<Opcode> {
         self.0.get(member.into()).copied().flatten()
     }
+
+    /// The row for a type that the family is known to have.
+    #[inline]
+    pub fn row(self, member: impl Into<usize>) -> Opcode {
+        self.member(member)
+            .expect("the family has a row for each legal type")
+    }
+
+    /// Which member `opcode` is, if it is one.
+    #[inline]
+    pub fn position(self, opcode: Opcode) -> Option<usize> {
+        self.0.iter().position(|&row| row == Some(opcode))
+    }
 }
 
 #[derive(Debug)]

@@ -5,22 +5,49 @@
 //! again nearer its use.
 
 use cranelift_entity::{SecondaryMap, packed_option::PackedOption};
+use dialects::Type;
 use rustc_hash::FxHashMap;
 
 use super::{Selection, Selector};
 use crate::{
     Result,
     cfg::{Block, Dominators, Loops},
-    ir::Value,
+    ir::{Function, Value},
     mir::{Inst, VReg},
 };
+
+/// Something that can be built anywhere.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Floating {
+    Literal(Type, u128),
+    Address(Value),
+}
+
+impl Floating {
+    pub fn of(function: &Function, value: Value) -> Self {
+        match function.as_packed(value) {
+            Some(bits) => Self::Literal(function.ty(value), bits),
+            None => Self::Address(value),
+        }
+    }
+}
+
+impl Function {
+    /// All lanes of `value` from the low bits up, if it is a constant. It must fit in 128 bits.
+    pub fn as_packed(&self, value: Value) -> Option<u128> {
+        let (constant, ty) = (self.as_constant(value)?, self.ty(value));
+        let lanes =
+            (0..ty.lanes()).map(|lane| constant.lane(lane as usize) << (lane * ty.lane_bits()));
+        Some(lanes.fold(0, |packed, lane| packed | lane))
+    }
+}
 
 pub(super) struct FloatingValues {
     /// For each block in a loop, the block before the outermost one.
     hosts: SecondaryMap<Block, PackedOption<Block>>,
     /// The copies that each block builds.
     copies: SecondaryMap<Block, Vec<Instance>>,
-    indices: FxHashMap<(Block, Value), usize>,
+    indices: FxHashMap<(Block, Floating), usize>,
     /// The current block's copies that the root uses.
     used_by_root: Vec<usize>,
     block: Block,
@@ -28,7 +55,7 @@ pub(super) struct FloatingValues {
 
 #[derive(Clone)]
 struct Instance {
-    value: Value,
+    value: Floating,
     placeholder: VReg,
     /// How many of the block's instructions come after it.
     distance_from_end: usize,
@@ -61,7 +88,14 @@ impl FloatingValues {
 }
 
 impl<T: Selection> Selector<'_, T> {
-    pub(super) fn shared_floating(&mut self, value: Value) -> VReg {
+    pub(super) fn materialize(&mut self, value: Floating) -> Result<VReg> {
+        match value {
+            Floating::Literal(ty, bits) => Ok(T::literal(self, ty, bits)),
+            Floating::Address(value) => T::address(self, value),
+        }
+    }
+
+    pub(super) fn shared_floating(&mut self, value: Floating) -> VReg {
         let floating = &mut self.floating;
         let host = floating.hosts[self.block].expand().unwrap_or(self.block);
         let copies = &mut floating.copies[host];
@@ -98,7 +132,7 @@ impl<T: Selection> Selector<'_, T> {
         self.access = self.function.terminator(self.block);
         for copy in copies {
             code.extend(self.reversed.drain(copy.distance_from_end..).rev());
-            let register = T::materialize(self, copy.value)?;
+            let register = self.materialize(copy.value)?;
             self.placeholders.fill(copy.placeholder, register);
             code.append(&mut self.emitted);
         }

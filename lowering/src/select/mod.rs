@@ -6,10 +6,15 @@
 //!
 //! A target implements [`Selection`], and writes its patterns as methods of `Selector<Self>`.
 
+mod address;
 mod floating;
 mod placeholders;
+mod shuffle;
+mod signature;
+mod switch;
 
 use cranelift_entity::{EntityRef, SecondaryMap, packed_option::PackedOption};
+use dialects::Type;
 
 use crate::{
     Error, Result, SourceLoc, Target,
@@ -17,8 +22,11 @@ use crate::{
     ir::{self, Location, Opcode, Symbols, Value},
     mir::{self, Inst, Operand, OperandPool, Properties, RegClass, VReg, pseudo},
 };
-use floating::FloatingValues;
+use floating::{Floating, FloatingValues};
 use placeholders::Placeholders;
+pub use shuffle::LaneMask;
+pub use signature::{results_in_memory, wholes};
+pub use switch::lower_switches;
 
 /// A target's patterns, and whatever state they keep for one function.
 pub trait Selection: Sized {
@@ -32,9 +40,12 @@ pub trait Selection: Sized {
     /// Not called for phis, parameters, jumps, or call results, which their call defines.
     fn select(s: &mut Selector<Self>, value: Value) -> Result<Option<VReg>>;
 
-    /// Emits the code for a constant, or for the address of a symbol or slot. It may not ask for
-    /// the register of another value.
-    fn materialize(s: &mut Selector<Self>, value: Value) -> Result<VReg>;
+    /// Emits the code for a constant, whose lanes are packed from the low bits up. It may not ask
+    /// for the register of another value.
+    fn literal(s: &mut Selector<Self>, ty: Type, bits: u128) -> VReg;
+
+    /// The same for the address of a symbol or slot.
+    fn address(s: &mut Selector<Self>, value: Value) -> Result<VReg>;
 }
 
 /// One function's selection in progress.
@@ -89,6 +100,11 @@ impl<'a, T: Selection> Selector<'a, T> {
         self.block
     }
 
+    /// Whether that block is in a loop, ahead of which floating values are built.
+    pub fn is_in_loop(&self) -> bool {
+        self.machine.loops.innermost(self.block).is_some()
+    }
+
     /// The instruction being selected.
     pub fn root(&self) -> Value {
         self.root
@@ -99,16 +115,23 @@ impl<'a, T: Selection> Selector<'a, T> {
     pub fn reg(&mut self, value: Value) -> VReg {
         match self.function.opcode(value) {
             Opcode::Undefined => self.undefined(T::class_of(self, value)),
-            opcode if opcode.floats() => self.shared_floating(value),
+            opcode if opcode.floats() => self.shared_floating(Floating::of(self.function, value)),
             _ => self.placeholders.demand(value),
         }
+    }
+
+    /// The register that holds a constant of the target's own, shared and hoisted as others are.
+    pub fn literal(&mut self, ty: Type, bits: u128) -> VReg {
+        self.shared_floating(Floating::Literal(ty, bits))
     }
 
     /// Like `reg`, but a floating value is built afresh here: for a register that is about to be
     /// overwritten or pinned, where sharing one would only cost a move.
     pub fn private_reg(&mut self, value: Value) -> Result<VReg> {
         match self.function.opcode(value) {
-            opcode if opcode.floats() && opcode != Opcode::Undefined => T::materialize(self, value),
+            opcode if opcode.floats() && opcode != Opcode::Undefined => {
+                self.materialize(Floating::of(self.function, value))
+            }
             _ => Ok(self.reg(value)),
         }
     }
@@ -137,13 +160,18 @@ impl<'a, T: Selection> Selector<'a, T> {
             .filter(|_| self.can_absorb(value))
     }
 
-    /// The address of `value`, if it is a plain load that the root can absorb, with no effect
-    /// between the two. The caller must then emit that load.
+    /// Whether `value` is a plain load that the root can absorb, with no effect between the two.
+    #[inline]
+    pub fn can_absorb_load(&self, value: Value) -> bool {
+        matches!(self.function.opcode(value), Opcode::Load(access) if access.is_plain())
+            && self.next_effect[value].expand() == Some(self.effect)
+            && self.can_absorb(value)
+    }
+
+    /// The address of such a load. The caller must then emit that load.
+    #[inline]
     pub fn absorb_load(&mut self, value: Value) -> Option<Value> {
-        let is_plain =
-            matches!(self.function.opcode(value), Opcode::Load(access) if access.is_plain());
-        let is_undisturbed = self.next_effect[value].expand() == Some(self.effect);
-        (is_plain && is_undisturbed && self.can_absorb(value)).then(|| {
+        self.can_absorb_load(value).then(|| {
             self.access = value;
             self.function.operand(value, 0)
         })
@@ -213,6 +241,10 @@ impl<'a, T: Selection> Selector<'a, T> {
         let dominators = Dominators::new(&cfg, &order);
         let loops = Loops::new(&cfg, &order, &dominators);
         let root = function.terminator(Block::ENTRY);
+        let floating = FloatingValues::new(&loops, &dominators);
+        let mut machine = mir::Function::new(function.symbol, target, cfg, loops);
+        machine.frame.slots = function.slots.clone();
+        machine.operand_pool = OperandPool::with_capacity(3 * function.value_count());
         Self {
             function,
             symbols,
@@ -225,28 +257,11 @@ impl<'a, T: Selection> Selector<'a, T> {
             emitted: Vec::new(),
             reversed: Vec::new(),
             placeholders: Placeholders::new(function.value_count()),
-            floating: FloatingValues::new(&loops, &dominators),
+            floating,
             phi_columns: SecondaryMap::new(),
             phis: SecondaryMap::new(),
             next_effect: SecondaryMap::new(),
-            machine: mir::Function {
-                symbol: function.symbol,
-                table: target.instructions(),
-                registers: target.registers(),
-                cfg,
-                lane_cfg: None,
-                layout: loops.nested_order().to_vec(),
-                loops,
-                blocks: SecondaryMap::new(),
-                classes: Default::default(),
-                frame: mir::Frame {
-                    slots: function.slots.clone(),
-                    ..Default::default()
-                },
-                locations: Default::default(),
-                data: Default::default(),
-                operand_pool: OperandPool::with_capacity(2 * function.value_count()),
-            },
+            machine,
         }
     }
 

@@ -1,0 +1,68 @@
+//! Prints and encodes instructions: the row's syntax or bits, and then each operand by its kind.
+
+mod encode;
+mod print;
+#[cfg(test)]
+mod tests;
+
+use object::elf;
+use smallvec::{SmallVec, smallvec};
+
+use super::{
+    AArch64,
+    finish::invert_branch,
+    table::{Kind, op},
+};
+use crate::{
+    emit::{Assembler, Code, Format, Text},
+    mir::{self, Inst, OperandInfo},
+};
+
+impl Assembler for AArch64 {
+    fn format(&self) -> &Format {
+        &Format {
+            architecture: object::Architecture::Aarch64,
+            elf_flags: 0,
+            address_relocation: elf::R_AARCH64_ABS64,
+            function_align_log2: 4,
+            nop: [0x1f, 0x20, 0x03, 0xd5],
+            preamble: "\t.arch armv8.2-a+fp16\n",
+        }
+    }
+
+    fn print_operand(&self, text: &mut Text, inst: Inst, index: usize, info: &OperandInfo) {
+        print::operand(text, text.function.operands(inst)[index], Kind::of(info));
+    }
+
+    fn encode(&self, code: &mut Code, inst: Inst) {
+        let (function, info) = (code.function, code.function.info(inst));
+        let mut word = info.encoding as u32;
+        for (&operand, info) in function.operands(inst).iter().zip(info.operands) {
+            word |= encode::operand(code, operand, Kind::of(info)) << info.shift;
+        }
+        code.word(word);
+    }
+
+    /// Skips over an unconditional branch, which reaches 128 MiB.
+    fn lengthen(&self, function: &mut mir::Function, branch: Inst) -> Option<SmallVec<[Inst; 4]>> {
+        let mut skip = branch;
+        if !invert_branch(function, &mut skip) {
+            return None;
+        }
+        let target = std::mem::replace(function.operands_mut(skip).last_mut()?, 8.into());
+        Some(smallvec![
+            skip,
+            function.make(op::B_ALWAYS, [target], branch.loc)
+        ])
+    }
+
+    /// Registers, shifts and extensions are a few letters, and perhaps a number.
+    fn is_keyword(&self, name: &str) -> bool {
+        const WORDS: &str = "sp wsp xzr wzr fp lr ffr za vg nzcv fpcr fpsr fpmr lsl lsr asr ror msl mul \
+                             uxtb uxth uxtw uxtx sxtb sxth sxtw sxtx";
+        let stem = name.split('.').next().unwrap_or(name);
+        let letters = stem.find(|c: char| c.is_ascii_digit());
+        letters.is_some_and(|count| count <= 3)
+            || WORDS.split(' ').any(|word| word.eq_ignore_ascii_case(stem))
+    }
+}

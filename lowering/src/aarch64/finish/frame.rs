@@ -1,0 +1,201 @@
+//! The frame, and the code that builds it and takes it down.
+//!
+//! From high addresses to low, it holds the slots, the saved registers, whatever is allocated as
+//! the function runs, and the arguments of calls. With the saved registers at the bottom of the
+//! fixed part, one store can both make room and save, and every slot has a positive offset from
+//! `x29` in the functions that need a frame pointer.
+
+use smallvec::SmallVec;
+
+use super::Writer;
+use crate::{
+    Result,
+    aarch64::{
+        immediates::{is_pair_offset, is_scaled_offset, is_unscaled_offset},
+        registers::{FRAME_POINTER, GENERAL_BANK, LINK, SCRATCH, SP, is_callee_saved, v, x},
+        shape::Transfer,
+        table::op,
+    },
+    ir::Slot,
+    mir::{self, Family, Inst, Operand, PhysReg, Properties, SlotLayout},
+    operands,
+};
+
+/// Two registers of one bank, or one, in 16 bytes.
+type Saved = (PhysReg, Option<PhysReg>);
+
+pub struct Frame {
+    saved: SmallVec<[Saved; 10]>,
+    /// Offsets count from the saved registers, and the end is where the caller's frame starts.
+    slots: SlotLayout,
+    pub outgoing_bytes: i64,
+    is_dynamic: bool,
+}
+
+impl Frame {
+    pub fn new(function: &mir::Function) -> Result<Self> {
+        let frame = &function.frame;
+        let is_used = |register: &PhysReg| {
+            let used = frame.used.get(usize::from(register.bank.0));
+            is_callee_saved(*register) && used.is_some_and(|used| used.contains(register.index))
+                || (*register == LINK && frame.has_calls)
+                || (matches!(*register, FRAME_POINTER | LINK) && frame.is_dynamic)
+        };
+        let general: SmallVec<[_; 12]> = (29..31).chain(19..29).map(x).filter(is_used).collect();
+        let simd: SmallVec<[_; 12]> = (8..16).map(v).filter(is_used).collect();
+        let pairs = general.chunks(2).chain(simd.chunks(2));
+        let saved: SmallVec<[Saved; 10]> =
+            pairs.map(|pair| (pair[0], pair.get(1).copied())).collect();
+        let mut slots = SlotLayout::new(function, 16 * saved.len() as u64)?;
+        if let Some(incoming) = frame.incoming {
+            slots.offsets[incoming] = slots.end;
+        }
+        let outgoing_bytes = frame.outgoing_bytes.next_multiple_of(16).into();
+        Ok(Self {
+            saved,
+            slots,
+            outgoing_bytes,
+            is_dynamic: frame.is_dynamic,
+        })
+    }
+
+    /// The register and offset that reach `offset` bytes into `slot`.
+    pub fn locate(&self, slot: Slot, offset: i32) -> (PhysReg, i64) {
+        let offset = self.slots.offsets[slot] + i64::from(offset);
+        if self.is_dynamic {
+            (FRAME_POINTER, offset)
+        } else {
+            (SP, offset + self.outgoing_bytes)
+        }
+    }
+
+    /// Whether the first save can move the stack pointer, and the last restore move it back.
+    fn saves_step(&self) -> bool {
+        match self.saved.first() {
+            Some((_, Some(_))) => is_pair_offset(self.slots.end, Transfer::X),
+            Some((_, None)) => is_unscaled_offset(self.slots.end),
+            None => false,
+        }
+    }
+}
+
+impl Writer<'_> {
+    pub(super) fn prologue(&mut self) {
+        let frame = self.frame;
+        if !frame.saves_step() {
+            self.add_offset(SP, SP, -frame.slots.end);
+        }
+        for (index, &saved) in (0..).zip(&frame.saved) {
+            match index {
+                0 if frame.saves_step() => {
+                    self.transfer_saved([op::STR_PRE, op::STP_PRE], saved, -frame.slots.end)
+                }
+                _ => self.transfer_saved([op::STR, op::STP], saved, 16 * index),
+            }
+        }
+        if frame.is_dynamic {
+            self.put(op::GET_SP, operands![FRAME_POINTER]);
+        }
+        self.add_offset(SP, SP, -frame.outgoing_bytes);
+    }
+
+    pub(super) fn epilogue(&mut self) {
+        let frame = self.frame;
+        if frame.is_dynamic {
+            self.put(op::SET_SP, operands![FRAME_POINTER]);
+        } else {
+            self.add_offset(SP, SP, frame.outgoing_bytes);
+        }
+        for (index, &saved) in frame.saved.iter().enumerate().rev() {
+            match index {
+                0 if frame.saves_step() => {
+                    self.transfer_saved([op::LDR_POST, op::LDP_POST], saved, frame.slots.end)
+                }
+                _ => self.transfer_saved([op::LDR, op::LDP], saved, 16 * index as i64),
+            }
+        }
+        if !frame.saves_step() {
+            self.add_offset(SP, SP, frame.slots.end);
+        }
+    }
+
+    fn transfer_saved(&mut self, [single, pair]: [Family; 2], saved: Saved, offset: i64) {
+        let transfer = if saved.0.bank == GENERAL_BANK {
+            Transfer::X
+        } else {
+            Transfer::D
+        };
+        match saved {
+            (first, Some(second)) => {
+                self.put(pair.row(transfer), operands![first, second, SP, offset])
+            }
+            (only, None) => self.put(single.row(transfer), operands![only, SP, offset]),
+        }
+    }
+
+    /// `to = from + offset`, for any offset. Either register may be the stack pointer.
+    pub(super) fn add_offset(&mut self, to: PhysReg, mut from: PhysReg, offset: i64) {
+        let (size, is_negative) = (offset.abs(), offset < 0);
+        if size >= 1 << 24 {
+            self.put_integer(SCRATCH, size as u64);
+            return self.put(
+                if is_negative { op::SUB_SP } else { op::ADD_SP },
+                operands![to, from, SCRATCH],
+            );
+        }
+        let opcode = if is_negative {
+            op::SUB_IMM_X
+        } else {
+            op::ADD_IMM_X
+        };
+        for part in [size & !0xfff, size & 0xfff]
+            .into_iter()
+            .filter(|&part| part != 0)
+        {
+            self.put(
+                opcode,
+                operands![to, std::mem::replace(&mut from, to), part],
+            );
+        }
+        if from != to {
+            self.put(opcode, operands![to, from, 0]);
+        }
+    }
+
+    /// Rewrites a load or store whose offset is a slot.
+    pub(super) fn access_slot(&mut self, inst: Inst, slot: Slot, offset: i32) {
+        let is_load = self.function.info(inst).is(Properties::LOADS);
+        let member = if is_load { op::LDR } else { op::STR }.position(inst.opcode);
+        let transfer = Transfer::ALL[member.expect("a slot is reached by the scaled form")];
+        self.transfer_slot(
+            is_load,
+            transfer,
+            self.function.operands(inst)[0],
+            slot,
+            offset,
+        );
+        self.code.last_mut().expect("the access is there").location = inst.location;
+    }
+
+    pub(super) fn transfer_slot(
+        &mut self,
+        is_load: bool,
+        transfer: Transfer,
+        data: Operand,
+        slot: Slot,
+        offset: i32,
+    ) {
+        let (mut base, mut offset) = self.frame.locate(slot, offset);
+        if !is_scaled_offset(offset, transfer) && !is_unscaled_offset(offset) {
+            let low = if offset % transfer.bytes() == 0 {
+                offset & 0xfff
+            } else {
+                0
+            };
+            self.add_offset(SCRATCH, base, offset - low);
+            (base, offset) = (SCRATCH, low);
+        }
+        let opcode = super::access::single(is_load, transfer, offset).expect("the offset fits");
+        self.put(opcode, operands![data, base, offset]);
+    }
+}

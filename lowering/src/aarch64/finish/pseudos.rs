@@ -1,0 +1,150 @@
+//! Replaces each pseudo-instruction.
+
+use super::Writer;
+use crate::{
+    aarch64::{
+        immediates,
+        registers::{GENERAL_BANK, SCRATCH, SIMD_BANK, SP, x},
+        shape::{Shape, Transfer},
+        table::op,
+    },
+    mir::{Inst, Opcode, Operand, PhysReg, Reference},
+    operands,
+};
+
+impl Writer<'_> {
+    pub(super) fn expand(&mut self, inst: Inst) {
+        let mut operands = [Operand::Imm(0); 4];
+        operands
+            .iter_mut()
+            .zip(self.function.operands(inst))
+            .for_each(|(to, from)| *to = *from);
+        let [first, second, third, _] = operands;
+        let phys = |index: usize| operands[index].reg().phys;
+        match (inst.opcode, second) {
+            (op::ENTRY | op::UNDEFINED | op::KEEP_ORDER, _) => {}
+            (op::JUMP, _) => self.put(op::B_ALWAYS, [first]),
+            (op::MOVE | op::COPY, _) => self.copy(phys(0), phys(1)),
+            (op::SWAP, _) => self.swap(phys(0), phys(1)),
+            (op::SPILL | op::RELOAD, Operand::Slot(slot, offset)) => {
+                let transfer = match phys(0).bank {
+                    GENERAL_BANK => Transfer::X,
+                    _ => Transfer::simd(self.function.frame.slots[slot].size as u32),
+                };
+                self.transfer_slot(inst.opcode == op::RELOAD, transfer, first, slot, offset);
+            }
+            (op::ARGUMENT, Operand::Slot(slot, offset)) => {
+                self.transfer_slot(
+                    true,
+                    Transfer::ALL[third.imm() as usize],
+                    first,
+                    slot,
+                    offset,
+                );
+            }
+            (op::INTEGER, _) => self.put_integer(phys(0), second.imm() as u64),
+            (op::VIA_GENERAL, _) => {
+                self.put_integer(SCRATCH, second.imm() as u64);
+                self.put(
+                    op::DUP.row(Shape::vector(third.imm() as u32, true)),
+                    operands![first, SCRATCH],
+                );
+            }
+            (op::LITERAL, Operand::Address(Reference::Constant(index), _)) => {
+                let bytes = self.function.data.constants[index as usize].len();
+                self.put(op::ADRP, operands![SCRATCH, second]);
+                self.put(
+                    op::LDR.row(Transfer::simd(bytes as u32)),
+                    operands![first, SCRATCH, second],
+                );
+            }
+            (op::SLOT_ADDRESS, Operand::Slot(slot, offset)) => {
+                let (base, offset) = self.frame.locate(slot, offset);
+                let align = 1_i64 << self.function.frame.slots[slot].align_log2;
+                self.add_offset(phys(0), base, offset + (align - 16).max(0));
+                if align > 16 {
+                    self.put(op::AND_IMM_X, operands![first, first, -align]);
+                }
+            }
+            (op::TABLE_ADDRESS, _) if self.has_near_tables => self.put(op::ADR, [first, second]),
+            (op::NEAR_ADDRESS | op::TABLE_ADDRESS, _) => {
+                self.paged([op::ADRP, op::ADD_LOW], first, second)
+            }
+            (op::FAR_ADDRESS, _) => self.paged([op::ADRP_GOT, op::LDR_GOT], first, second),
+            (op::THREAD_ADDRESS, _) => {
+                for step in [op::TLS_PAGE, op::TLS_LOAD, op::TLS_ADD, op::TLS_CALL] {
+                    self.put(step, [second]);
+                }
+                self.put(op::THREAD_POINTER, operands![SCRATCH]);
+                self.put(op::ADD_X, operands![first, SCRATCH, x(0)]);
+            }
+            (op::BLEND, _) => self.blend([0, 1, 2, 3].map(phys)),
+            (op::ALLOCATE, _) => {
+                self.put(op::SUB_SP, operands![SP, SP, second]);
+                self.add_offset(phys(0), SP, self.frame.outgoing_bytes);
+            }
+            (op::RETURN, _) => {
+                self.epilogue();
+                self.put(op::RET, []);
+            }
+            (op::TAIL_CALL, _) => {
+                self.epilogue();
+                self.put(
+                    if first.as_reg().is_some() {
+                        op::BR
+                    } else {
+                        op::B_TAIL
+                    },
+                    [first],
+                );
+            }
+            _ => unreachable!("`{}` outlived allocation", self.function.display(inst)),
+        }
+    }
+
+    pub(super) fn put_integer(&mut self, to: PhysReg, bits: u64) {
+        for (opcode, operands) in immediates::integer(bits) {
+            self.put(opcode, std::iter::once(to.into()).chain(operands));
+        }
+    }
+
+    fn paged(&mut self, [page, within]: [Opcode; 2], to: Operand, address: Operand) {
+        self.put(page, [to, address]);
+        self.put(within, [to, to, address]);
+    }
+
+    fn copy(&mut self, to: PhysReg, from: PhysReg) {
+        let opcode = match (to.bank, from.bank) {
+            _ if to == from => return,
+            (GENERAL_BANK, GENERAL_BANK) => op::MOV_X,
+            (SIMD_BANK, SIMD_BANK) => op::MOV_16B,
+            (GENERAL_BANK, _) => op::FMOV_TO_GENERAL_D,
+            _ => op::FMOV_FROM_GENERAL_D,
+        };
+        self.put(opcode, operands![to, from]);
+    }
+
+    fn swap(&mut self, a: PhysReg, b: PhysReg) {
+        if a.bank == GENERAL_BANK {
+            for (to, from) in [(SCRATCH, a), (a, b), (b, SCRATCH)] {
+                self.copy(to, from);
+            }
+        } else {
+            for to in [a, b, a] {
+                self.put(op::EOR_16B, operands![to, a, b]);
+            }
+        }
+    }
+
+    /// Each form overwrites a different source.
+    fn blend(&mut self, [to, mask, set, clear]: [PhysReg; 4]) {
+        if to == clear {
+            self.put(op::BIT_16B, operands![to, set, mask]);
+        } else if to == set {
+            self.put(op::BIF_16B, operands![to, clear, mask]);
+        } else {
+            self.copy(to, mask);
+            self.put(op::BSL_16B, operands![to, set, clear]);
+        }
+    }
+}

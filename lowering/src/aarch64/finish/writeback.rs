@@ -1,0 +1,144 @@
+//! Merges the addition that steps an address into a load or store through it.
+
+use smallvec::SmallVec;
+
+use super::access::{Access, Touched, is_boundary};
+use crate::{
+    aarch64::{
+        immediates::{is_pair_offset, is_unscaled_offset},
+        registers::SP,
+        shape::Shape,
+        table::op,
+    },
+    mir::{self, Inst, Opcode, PhysReg},
+    operands,
+};
+
+/// How far from the addition to look.
+const WINDOW: usize = 32;
+
+pub fn merge_steps(function: &mut mir::Function, code: &mut Vec<Inst>) {
+    let mut has_gaps = false;
+    for index in 0..code.len() {
+        let Some((base, step)) = as_step(function, code[index]) else {
+            continue;
+        };
+        let earlier = (index.saturating_sub(WINDOW)..index).rev();
+        let later = index + 1..code.len().min(index + WINDOW);
+        if merge(function, code, earlier, base, step, true)
+            || merge(function, code, later, base, step, false)
+        {
+            code[index] = function.make(op::UNDEFINED, [], code[index].loc);
+            has_gaps = true;
+        }
+    }
+    if has_gaps {
+        code.retain(|inst| inst.opcode != op::UNDEFINED);
+    }
+}
+
+/// The register that `inst` adds a constant to in place, and that constant.
+fn as_step(function: &mir::Function, inst: Inst) -> Option<(PhysReg, i64)> {
+    let sign = match inst.opcode {
+        op::ADD_IMM_X => 1,
+        op::SUB_IMM_X => -1,
+        _ => return None,
+    };
+    let operands = function.operands(inst);
+    let (to, from) = (operands[0].reg().phys, operands[1].reg().phys);
+    (to == from && to != SP).then(|| (to, sign * operands[2].imm()))
+}
+
+/// Moves the step along `path` to an access that can make it, and corrects the offsets of those
+/// that it passes. Returns whether it found one.
+fn merge(
+    function: &mut mir::Function,
+    code: &mut [Inst],
+    path: impl Iterator<Item = usize>,
+    base: PhysReg,
+    step: i64,
+    goes_back: bool,
+) -> bool {
+    let mut passed = SmallVec::<[(usize, Access, Opcode); 8]>::new();
+    for index in path {
+        let inst = code[index];
+        if is_boundary(function, inst) {
+            return false;
+        }
+        let mut touched = Touched::default();
+        touched.add(function, inst);
+        if !touched.named.contains(base) {
+            continue;
+        }
+        let access = Access::of(function, inst);
+        let Some(access) =
+            access.filter(|access| access.data != base && access.second != Some(base))
+        else {
+            return goes_back && passed.is_empty() && step_splat(function, &mut code[index], step);
+        };
+        // From the address as it is before the step.
+        let offset = if goes_back {
+            access.offset
+        } else {
+            access.offset + step
+        };
+        if let Some(opcode) = stepping(&access, offset, step) {
+            passed.push((
+                index,
+                Access {
+                    offset: step,
+                    ..access
+                },
+                opcode,
+            ));
+            for (index, access, opcode) in passed {
+                code[index] = access.build(function, opcode, code[index]);
+            }
+            return true;
+        }
+        let moved = Access {
+            offset: if goes_back { offset - step } else { offset },
+            ..access
+        };
+        let Some(opcode) = moved.opcode() else {
+            return false;
+        };
+        passed.push((index, moved, opcode));
+    }
+    false
+}
+
+/// The row that makes `access` at `offset` from its base, and adds `step` to that.
+fn stepping(access: &Access, offset: i64, step: i64) -> Option<Opcode> {
+    let (fits, [after, before]) = match (access.second, access.is_load) {
+        (None, true) => (is_unscaled_offset(step), [op::LDR_POST, op::LDR_PRE]),
+        (None, false) => (is_unscaled_offset(step), [op::STR_POST, op::STR_PRE]),
+        (Some(_), true) => (
+            is_pair_offset(step, access.transfer),
+            [op::LDP_POST, op::LDP_PRE],
+        ),
+        (Some(_), false) => (
+            is_pair_offset(step, access.transfer),
+            [op::STP_POST, op::STP_PRE],
+        ),
+    };
+    let family = if offset == 0 { after } else { before };
+    family
+        .member(access.transfer)
+        .filter(|_| fits && (offset == 0 || offset == step))
+}
+
+/// `ld1r` can step by its lane's size only. Returns whether `inst` is one, and now does.
+fn step_splat(function: &mut mir::Function, inst: &mut Inst, step: i64) -> bool {
+    let shape = Shape::vector(8 * step.clamp(1, 8) as u32, true);
+    let can_step = matches!(step, 1 | 2 | 4 | 8) && inst.opcode == op::LD1R.row(shape);
+    if can_step {
+        let operands = function.operands(*inst);
+        *inst = function.make(
+            op::LD1R_POST.row(shape),
+            operands![operands[0], operands[1]],
+            inst.loc,
+        );
+    }
+    can_step
+}

@@ -1,0 +1,98 @@
+//! What the selector accepts. The legalizer rewrites everything else.
+
+use dialects::{Element, FloatCondition, Op, Type};
+
+use super::AArch64;
+use crate::{
+    ir::{AtomicOp, Opcode, Ordering},
+    legalize::Legality,
+};
+
+impl Legality for AArch64 {
+    fn max_lanes(&self, element: Element) -> u32 {
+        128 / element.bits()
+    }
+
+    fn supports(&self, opcode: Opcode, result: Type, operand: Type) -> bool {
+        use AtomicOp::{Add, And, Exchange, Or, SMax, SMin, Sub, UMax, UMin, Xor};
+        let is_general = |ty: Type| !ty.is_vector() && !ty.is_float() && ty.bits() >= 8;
+        match opcode {
+            Opcode::Pure(op) if result.is_vector() || operand.is_vector() => {
+                supports_floats(op) || supports_vectors(op, result, operand)
+            }
+            Opcode::Pure(op) => supports_floats(op) || supports_scalars(op, result, operand),
+            Opcode::Load(access) => access.ordering == Ordering::NotAtomic || result.bits() <= 64,
+            Opcode::Store(access) => access.ordering == Ordering::NotAtomic || operand.bits() <= 64,
+            Opcode::Atomic(
+                Exchange | Add | Sub | And | Or | Xor | SMin | SMax | UMin | UMax,
+                _,
+            )
+            | Opcode::CompareExchange(_) => is_general(result),
+            Opcode::Switch(_) => operand.bits() >= 32,
+            _ => false,
+        }
+    }
+
+    fn passed_as(&self, vector: Type) -> Type {
+        let lanes = vector.lanes().next_power_of_two();
+        if vector.lane_bits() * lanes >= 64 && vector.lane_bits() >= 8 && lanes > 1 {
+            vector
+        } else if vector.is_float() || lanes == 1 {
+            vector.vector((64 / vector.lane_bits().max(8)).max(2))
+        } else {
+            vector.with_int_lanes((64 / lanes).max(8))
+        }
+    }
+}
+
+/// The operations that exist for every type of float, as scalars and as vectors.
+fn supports_floats(op: Op) -> bool {
+    use Op::*;
+    match op {
+        FCmp(condition) => !matches!(condition, FloatCondition::Never | FloatCondition::Always),
+        FAdd | FSub | FMul | FDiv | FNeg | FAbs | Sqrt | Fma | FMulAdd | CopySign => true,
+        MinNum | MaxNum | Minimum | Maximum | FExt | FTrunc => true,
+        Floor | Ceil | RoundToZero | RoundAway | RoundEven => true,
+        _ => false,
+    }
+}
+
+fn supports_scalars(op: Op, result: Type, operand: Type) -> bool {
+    use Op::*;
+    match op {
+        And | Or | Xor | Select | Bitcast => true,
+        // Garbage in the high bits does not reach the low ones, or is dealt with.
+        Add | Sub | Mul | Shl | ICmp(_) | SIToFP | UIToFP => operand.bits() >= 8,
+        FPToSI | FPToUI => result.bits() >= 8,
+        LShr | AShr | SDiv | UDiv | SMin | SMax | UMin | UMax | Abs | UAddSat | USubSat => {
+            result.bits() >= 32
+        }
+        FunnelShl | FunnelShr | Ctlz | Cttz | Ctpop | ByteSwap | BitReverse => result.bits() >= 32,
+        FPToSISat | FPToUISat => result.bits() >= 32,
+        SMulHigh | UMulHigh => result.bits() >= 32,
+        MulWide(_) => result.bits() == 64,
+        _ => false,
+    }
+}
+
+fn supports_vectors(op: Op, result: Type, operand: Type) -> bool {
+    use Op::*;
+    let has_narrow_lanes = operand.lane_bits() < 64;
+    // A reduction would take in the garbage beyond a shorter vector.
+    let fills_register = operand.bits() >= 64;
+    match op {
+        Add | Sub | And | Or | Xor | Shl | LShr | AShr | Abs | ICmp(_) | Select => true,
+        SAddSat | UAddSat | SSubSat | USubSat | Ctpop | ByteSwap | BitReverse => true,
+        SExt | ZExt | Trunc | MulWide(_) | Splat | Shuffle => true,
+        SIToFP | UIToFP | FPToSI | FPToUI | FPToSISat | FPToUISat => {
+            result.lane_bits() == operand.lane_bits()
+        }
+        Bitcast => result.lane_bits() >= 8 && operand.lane_bits() >= 8,
+        Mul | SMulHigh | UMulHigh | SMin | SMax | UMin | UMax | Ctlz => has_narrow_lanes,
+        ReduceSMin | ReduceSMax | ReduceUMin | ReduceUMax => fills_register && has_narrow_lanes,
+        ReduceAdd | ReduceFAdd | ReduceMinNum | ReduceMaxNum | ReduceMinimum | ReduceMaximum => {
+            fills_register
+        }
+        _ => false,
+    }
+}

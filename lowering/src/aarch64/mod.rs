@@ -1,0 +1,89 @@
+//! Armv8.2-A with NEON and fp16, tuned for Neoverse N1, under the AAPCS64.
+//!
+//! `td/` is the instruction table. [`select`] chooses from it, [`finish`] builds the frame and
+//! merges accesses once registers are known, and [`assembler`] prints or encodes the result.
+
+mod assembler;
+mod convention;
+mod fields;
+mod finish;
+mod immediates;
+mod legality;
+mod registers;
+mod select;
+mod shape;
+mod tuning;
+
+mod table {
+    use super::registers::class;
+
+    include!(concat!(env!("OUT_DIR"), "/aarch64.rs"));
+}
+
+use dialects::{costs::Aarch64Costs, rules::Costs};
+
+use crate::{
+    Identity, Result, Target,
+    emit::Assembler,
+    ir::{self, Symbols},
+    legalize::Legality,
+    mir::{self, Inst, InstructionInfo, RegisterFile},
+    optimize::Tuning,
+};
+
+pub struct AArch64;
+
+impl Target for AArch64 {
+    fn identity(&self) -> &Identity {
+        &Identity {
+            name: "aarch64",
+            summary: "Armv8.2-A with NEON and fp16, tuned for Neoverse N1",
+            triple: "aarch64-unknown-linux-gnu",
+            architectures: &["aarch64", "arm64"],
+            cpu: "neoverse-n1",
+            data_layout: "e-m:e-p270:32:32-p271:32:32-p272:64:64-i8:8:32-i16:16:32-i64:64-i128:128-\
+                          n32:64-S128-Fn32",
+            is_gpu: false,
+        }
+    }
+
+    fn costs(&self) -> &dyn Costs {
+        &Aarch64Costs
+    }
+
+    fn tuning(&self) -> &dyn Tuning {
+        self
+    }
+
+    fn legality(&self) -> &dyn Legality {
+        self
+    }
+
+    fn instructions(&self) -> &'static [InstructionInfo] {
+        table::INSTRUCTIONS
+    }
+
+    fn registers(&self) -> &'static RegisterFile {
+        &registers::FILE
+    }
+
+    fn select(&self, function: &mut ir::Function, symbols: &Symbols) -> Result<mir::Function> {
+        select::select(function, symbols)
+    }
+
+    fn issue_width(&self) -> u8 {
+        3
+    }
+
+    fn invert_branch(&self, function: &mut mir::Function, branch: &mut Inst) -> bool {
+        finish::invert_branch(function, branch)
+    }
+
+    fn finish(&self, function: &mut mir::Function, _symbols: &Symbols) -> Result<()> {
+        finish::finish(function)
+    }
+
+    fn assembler(&self) -> &dyn Assembler {
+        self
+    }
+}

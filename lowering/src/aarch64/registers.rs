@@ -1,0 +1,116 @@
+//! The two register files, and their classes.
+
+use std::sync::LazyLock;
+
+use dialects::Type;
+
+use crate::mir::{Bank, BankInfo, ClassInfo, PhysReg, RegClass, RegSet, RegisterFile};
+
+pub const GENERAL_BANK: Bank = Bank(0);
+pub const SIMD_BANK: Bank = Bank(1);
+
+pub mod class {
+    use crate::mir::RegClass;
+
+    pub const GENERAL: RegClass = RegClass(0);
+    /// The low 64 bits of a SIMD register, which are all that a callee preserves.
+    pub const SHORT: RegClass = RegClass(1);
+    pub const LONG: RegClass = RegClass(2);
+    /// `LONG`, in `v0` to `v15`. `SHORT` has such a twin too, which only narrowing finds.
+    pub const LOW_LONG: RegClass = RegClass(3);
+}
+
+pub const fn x(index: u8) -> PhysReg {
+    PhysReg {
+        bank: GENERAL_BANK,
+        index,
+    }
+}
+
+pub const fn v(index: u8) -> PhysReg {
+    PhysReg {
+        bank: SIMD_BANK,
+        index,
+    }
+}
+
+/// Holds the address that a large result is written to.
+pub const RESULT_ADDRESS: PhysReg = x(8);
+/// Never allocated: the finishing pass uses it within the code for one instruction.
+pub const SCRATCH: PhysReg = x(16);
+pub const FRAME_POINTER: PhysReg = x(29);
+pub const LINK: PhysReg = x(30);
+pub const ZERO: PhysReg = x(31);
+/// Encoded as the zero register is; the instruction decides which is meant.
+pub const SP: PhysReg = x(63);
+
+pub fn class_for(ty: Type) -> RegClass {
+    if !is_simd(ty) {
+        class::GENERAL
+    } else if ty.bits() <= 64 {
+        class::SHORT
+    } else {
+        class::LONG
+    }
+}
+
+/// Whether values of this type live in the SIMD registers.
+pub fn is_simd(ty: Type) -> bool {
+    ty.is_vector() || ty.is_float()
+}
+
+/// Whether a function that overwrites `register` must restore it.
+pub fn is_callee_saved(register: PhysReg) -> bool {
+    match register.bank {
+        GENERAL_BANK => (19..=30).contains(&register.index),
+        _ => (8..16).contains(&register.index),
+    }
+}
+
+pub static FILE: LazyLock<RegisterFile> = LazyLock::new(|| {
+    // Temporaries come first, to leave the argument registers to the values that must be there.
+    let general = (8..16).chain(17..19).chain((0..8).rev()).chain(19..31);
+    let simd = (16..32).chain((0..8).rev()).chain(8..16);
+    let low = simd.clone().filter(|&index| index < 16);
+    let class = |name, bank, spill_bytes, order: Vec<u8>, preserved: RegSet| ClassInfo {
+        name,
+        bank,
+        size: 1,
+        spill_bytes,
+        allowed: order.iter().copied().collect(),
+        order,
+        preserved,
+    };
+    let bank = |prefix| BankInfo {
+        prefix,
+        is_per_lane: false,
+    };
+    RegisterFile {
+        banks: vec![bank("x"), bank("v")],
+        classes: vec![
+            class(
+                "general",
+                GENERAL_BANK,
+                8,
+                general.collect(),
+                (19..30).collect(),
+            ),
+            class(
+                "short",
+                SIMD_BANK,
+                8,
+                simd.clone().collect(),
+                (8..16).collect(),
+            ),
+            class("long", SIMD_BANK, 16, simd.collect(), RegSet::default()),
+            class(
+                "low_long",
+                SIMD_BANK,
+                16,
+                low.clone().collect(),
+                RegSet::default(),
+            ),
+            class("low_short", SIMD_BANK, 8, low.collect(), (8..16).collect()),
+        ],
+    }
+});

@@ -1,0 +1,344 @@
+//! Turns an `i1` into flags, and selects what reads them.
+//!
+//! A comparison is repeated for each user rather than kept in a register.
+
+use dialects::{Flags, FloatCondition, IntCondition, Op, Signedness, Type};
+
+use super::{
+    Selector,
+    bitwise::TEST,
+    both_orders,
+    integer::{CMN, CMP, LastSource},
+};
+use crate::{
+    aarch64::{
+        fields::{Condition, Extend},
+        registers::ZERO,
+        shape::Shape,
+        table::op,
+    },
+    ir::Value,
+    mir::{Family, Operand, VReg},
+    operands,
+};
+
+/// The most `and`, `or` and `not` that are done in the flags at once.
+const LONGEST_CHAIN: u32 = 6;
+
+/// `rest && last` or `rest || last`, where `last` is a comparison.
+struct Chain {
+    rest: Value,
+    last: Value,
+    is_and: bool,
+}
+
+impl Selector<'_> {
+    pub(super) fn is_comparison(&self, value: Value) -> bool {
+        matches!(self.function.op(value), Some(Op::ICmp(_) | Op::FCmp(_)))
+    }
+
+    /// Whether `value` inverts or combines comparisons in a way that the flags can.
+    pub(super) fn is_compound_comparison(&self, value: Value) -> bool {
+        self.ty(value) == Type::I1
+            && (self
+                .as_not(value)
+                .is_some_and(|inner| self.is_comparison(inner))
+                || self
+                    .as_chain(value)
+                    .is_some_and(|chain| self.is_comparison(chain.rest)))
+    }
+
+    /// `value`, as zero or one in a register.
+    pub(super) fn boolean(&mut self, value: Value) -> VReg {
+        let condition = self.test(value);
+        self.apply(op::CSET, Shape::W, operands![condition])
+    }
+
+    /// Sets the flags, and returns the condition that holds if `value` is true.
+    pub(super) fn test(&mut self, value: Value) -> Condition {
+        self.test_within(value, LONGEST_CHAIN)
+    }
+
+    fn test_within(&mut self, value: Value, links: u32) -> Condition {
+        match self.function.op(value) {
+            Some(Op::ICmp(condition)) => {
+                return self.compare(condition, self.function.operand_array(value));
+            }
+            Some(Op::FCmp(_)) => return self.compare_floats(value),
+            _ if links == 0 => {}
+            _ => {
+                if let Some(inner) = self.as_not(value) {
+                    return self.test_within(inner, links - 1).inverse();
+                }
+                if let Some(chain) = self.as_chain(value) {
+                    let so_far = self.test_within(chain.rest, links - 1);
+                    return self.continue_chain(so_far, &chain);
+                }
+            }
+        }
+        let register = self.reg(value);
+        self.emit(op::TST_IMM_W, operands![register, 1]);
+        Condition::Ne
+    }
+
+    fn as_chain(&self, value: Value) -> Option<Chain> {
+        let function = self.function;
+        let operands = function.operands(value);
+        let (pair, is_and) = match function.op(value)? {
+            Op::And => ([operands[0], operands[1]], true),
+            Op::Or => ([operands[0], operands[1]], false),
+            Op::Select if self.is_zero(operands[2]) => ([operands[0], operands[1]], true),
+            Op::Select if function.as_bits(operands[1]) == Some(1) => {
+                ([operands[0], operands[2]], false)
+            }
+            _ => return None,
+        };
+        let can_follow = |last: Value| match function.op(last) {
+            Some(Op::ICmp(_)) => true,
+            Some(Op::FCmp(_)) => Condition::for_floats(self.float_condition(last)).is_some(),
+            _ => false,
+        };
+        let mut orders = both_orders(pair).into_iter();
+        let [rest, last] = orders
+            .find(|&[_, last]| can_follow(last) && function.block_of(last) == Some(self.block()))?;
+        (value == self.root() || self.can_absorb(value)).then_some(Chain { rest, last, is_and })
+    }
+
+    pub(super) fn can_chain(&self, value: Value) -> bool {
+        self.as_chain(value).is_some()
+    }
+
+    /// Compares only if the result is still open, and else sets flags that give that result.
+    fn continue_chain(&mut self, so_far: Condition, chain: &Chain) -> Condition {
+        let [a, b] = self.function.operand_array(chain.last);
+        let shape = self.shape(a);
+        let (family, first, second, condition) = match self.function.op(chain.last) {
+            Some(Op::ICmp(condition)) => {
+                let signedness = condition.signedness().unwrap_or(Signedness::Unsigned);
+                let first = self.extended(a, signedness, shape);
+                let (family, second) = match self.compared_constant(b, signedness) {
+                    Some(number @ 0..32) => (op::CCMP_IMM, number.into()),
+                    Some(number @ -31..0) => (op::CCMN_IMM, (-number).into()),
+                    _ => (op::CCMP, self.extended(b, signedness, shape).into()),
+                };
+                (family, first, second, Condition::for_integers(condition))
+            }
+            _ => {
+                let condition = Condition::for_floats(self.float_condition(chain.last));
+                let second: Operand = self.reg(b).into();
+                (
+                    op::FCCMP,
+                    self.reg(a),
+                    second,
+                    condition.expect("a chain's tests are simple"),
+                )
+            }
+        };
+        let (open, settled) = if chain.is_and {
+            (so_far, condition.inverse())
+        } else {
+            (so_far.inverse(), condition)
+        };
+        self.emit(
+            family.row(shape),
+            operands![first, second, settled.passing_flags(), open],
+        );
+        condition
+    }
+
+    /// The constant `value`, as it compares once it is extended to a register.
+    fn compared_constant(&self, value: Value, signedness: Signedness) -> Option<i64> {
+        if signedness == Signedness::Unsigned && self.ty(value).bits() < 32 {
+            self.function.as_bits(value).map(|bits| bits as i64)
+        } else {
+            self.function.as_signed(value)
+        }
+    }
+
+    fn compare(&mut self, condition: IntCondition, [a, b]: [Value; 2]) -> Condition {
+        let (width, bits) = (self.shape(a), self.ty(a).bits());
+        let is_equality = condition.signedness().is_none();
+        if is_equality && self.is_zero(b) && self.test_bits(a) {
+            return Condition::for_integers(condition);
+        }
+        let should_swap = bits >= 32 && self.folds(a) && !self.folds(b);
+        let (mut condition, a, b) = if should_swap {
+            (condition.swapped(), b, a)
+        } else {
+            (condition, a, b)
+        };
+        let signedness = condition.signedness().unwrap_or(Signedness::Unsigned);
+        let first = self.extended(a, signedness, width);
+        let immediate = self.compared_constant(b, signedness).and_then(|number| {
+            CMP.holding(number, width).or_else(|| {
+                let (nearby, step) = neighbour(condition)?;
+                let last = CMP.holding(number.checked_add(step)?, width)?;
+                condition = nearby;
+                Some(last)
+            })
+        });
+        let last = match immediate {
+            Some(last) => last,
+            None if bits >= 32 => match self.absorb(b, Op::Sub) {
+                Some([zero, negated]) if is_equality && self.is_zero(zero) => {
+                    self.additive_source(&CMN, negated)
+                }
+                _ => self.additive_source(&CMP, b),
+            },
+            None if self.extends_freely(b, signedness) || self.function.as_bits(b).is_some() => {
+                LastSource::new(op::CMP_W, self.extended(b, signedness, width), None)
+            }
+            None => LastSource::new(
+                op::CMP_EXTENDED_W,
+                self.reg(b),
+                Some(
+                    Extend {
+                        signedness,
+                        bits,
+                        shift: 0,
+                    }
+                    .into(),
+                ),
+            ),
+        };
+        self.emit(last.opcode, last.after(first));
+        Condition::for_integers(condition)
+    }
+
+    /// Sets Z if `value` is zero, where `tst` does that better than `cmp`. Returns whether it did.
+    fn test_bits(&mut self, value: Value) -> bool {
+        let ty = self.ty(value);
+        let is_clean = ty.bits() >= 32 || self.used_bits(value) <= ty.bits();
+        if let Some(operands) = self.absorb(value, Op::And).filter(|_| is_clean) {
+            let (first, last) = self.bitwise_sources(&TEST, operands);
+            self.emit(last.opcode, last.after(first));
+        } else if !is_clean {
+            let register = self.reg(value);
+            self.emit(op::TST_IMM_W, operands![register, ty.lane_mask() as i64]);
+        } else {
+            return false;
+        }
+        true
+    }
+
+    /// The condition of the comparison `value`, simplified if it may ignore NaNs.
+    pub(super) fn float_condition(&self, value: Value) -> FloatCondition {
+        use FloatCondition::*;
+        let Some(Op::FCmp(condition)) = self.function.op(value) else {
+            unreachable!("the value compares floats");
+        };
+        match condition {
+            _ if !self.function.flags(value).contains(Flags::NNAN) => condition,
+            One => Une,
+            Ueq => Oeq,
+            Ugt => Ogt,
+            Uge => Oge,
+            Ult => Olt,
+            Ule => Ole,
+            _ => condition,
+        }
+    }
+
+    /// Whether `value` is a zero of either sign, which compare alike.
+    pub(super) fn is_float_zero(&self, value: Value) -> bool {
+        let magnitude = self.ty(value).lane_mask() >> 1;
+        self.function
+            .as_bits(value)
+            .is_some_and(|bits| bits & magnitude == 0)
+    }
+
+    fn compare_floats(&mut self, value: Value) -> Condition {
+        let (condition, [a, b]) = (
+            self.float_condition(value),
+            self.function.operand_array(value),
+        );
+        let (shape, first, simple) = (self.shape(a), self.reg(a), Condition::for_floats(condition));
+        if let Some(simple) = simple.filter(|_| self.is_float_zero(b)) {
+            self.emit(op::FCMP_ZERO.row(shape), operands![first]);
+            return simple;
+        }
+        let second = self.reg(b);
+        self.emit(op::FCMP.row(shape), operands![first, second]);
+        simple.unwrap_or_else(|| {
+            // Unordered operands are made to look equal.
+            let equal = Condition::Eq.passing_flags();
+            self.emit(
+                op::FCCMP.row(shape),
+                operands![first, second, equal, Condition::Vc],
+            );
+            if condition == FloatCondition::Ueq {
+                Condition::Eq
+            } else {
+                Condition::Ne
+            }
+        })
+    }
+
+    /// A scalar `Select`.
+    pub(super) fn choose(&mut self, value: Value) -> VReg {
+        let (shape, [flag, if_true, if_false]) =
+            (self.shape(value), self.function.operand_array(value));
+        if self.ty(value).is_float() {
+            let (a, b, condition) = (self.reg(if_true), self.reg(if_false), self.test(flag));
+            return self.apply(op::FCSEL, shape, operands![a, b, condition]);
+        }
+        if self.is_compound_comparison(value) {
+            return self.boolean(value);
+        }
+        let is_swapped = self.as_altered(if_false).is_none() && self.as_altered(if_true).is_some();
+        let [kept, other] = if is_swapped {
+            [if_false, if_true]
+        } else {
+            [if_true, if_false]
+        };
+        let (family, other) = match self.as_altered(other) {
+            Some((family, Some(source))) => (family, self.reg(source).into()),
+            Some((family, None)) => (family, Operand::from(ZERO)),
+            None => (op::CSEL, self.reg_or_zero(other)),
+        };
+        let (kept, condition) = (self.reg_or_zero(kept), self.test(flag));
+        let condition = if is_swapped {
+            condition.inverse()
+        } else {
+            condition
+        };
+        self.apply(family, shape, operands![kept, other, condition])
+    }
+
+    /// The relative of `csel` that computes `value` on the way, and its source unless that is zero.
+    fn as_altered(&self, value: Value) -> Option<(Family, Option<Value>)> {
+        let function = self.function;
+        match function.as_bits(value) {
+            Some(1) => return Some((op::CSINC, None)),
+            Some(bits) => {
+                let ty = self.ty(value);
+                return (ty.bits() >= 32 && bits == ty.lane_mask()).then_some((op::CSINV, None));
+            }
+            None if !self.can_absorb(value) => return None,
+            None => {}
+        }
+        match (function.op(value)?, function.operands(value)) {
+            (Op::Add, &[source, one]) if function.as_bits(one) == Some(1) => {
+                Some((op::CSINC, Some(source)))
+            }
+            (Op::Sub, &[zero, source]) if self.is_zero(zero) => Some((op::CSNEG, Some(source))),
+            _ => Some((op::CSINV, Some(self.as_wide_not(value)?))),
+        }
+    }
+}
+
+/// The condition that means the same against a constant one away, and the step to that constant.
+fn neighbour(condition: IntCondition) -> Option<(IntCondition, i64)> {
+    use IntCondition::*;
+    Some(match condition {
+        Slt => (Sle, -1),
+        Sge => (Sgt, -1),
+        Ult => (Ule, -1),
+        Uge => (Ugt, -1),
+        Sle => (Slt, 1),
+        Sgt => (Sge, 1),
+        Ule => (Ult, 1),
+        Ugt => (Uge, 1),
+        Eq | Ne => return None,
+    })
+}

@@ -1,0 +1,146 @@
+//! A function's side of the calling convention: its parameters, its `va_list` and its return.
+
+use dialects::Type;
+use smallvec::SmallVec;
+
+use super::Selector;
+use crate::{
+    Result,
+    aarch64::{
+        convention::{ARGUMENT_REGISTERS, Arguments, Place, result_registers},
+        registers::{RESULT_ADDRESS, SP, class, class_for, v, x},
+        shape::Transfer,
+        table::op,
+    },
+    ir::{Passing, StackSlot, Value},
+    mir::{Operand, VReg},
+    operands,
+    select::results_in_memory,
+};
+
+/// The save area has room for every argument register: the SIMD ones, and then the general ones.
+const SIMD_SAVED_END: i32 = 16 * ARGUMENT_REGISTERS as i32;
+const GENERAL_SAVED_END: i32 = SIMD_SAVED_END + 8 * ARGUMENT_REGISTERS as i32;
+
+impl Selector<'_> {
+    pub(super) fn receive_parameters(&mut self) {
+        let function = self.function;
+        let arguments = Arguments::new(&function.signature.parameters);
+        let mut received = SmallVec::<[Operand; 8]>::new();
+        let mut on_stack = SmallVec::<[(usize, Value, u32); 8]>::new();
+        for (index, value) in function.parameter_values() {
+            match arguments.places[index] {
+                _ if !self.is_needed(value) => {}
+                Place::Register(register) => {
+                    let vreg = self.machine.new_vreg(class_for(self.ty(value)));
+                    self.define(value, vreg);
+                    received.push(Operand::fixed(vreg, register).defined());
+                }
+                Place::Stack(offset) => on_stack.push((index, value, offset)),
+            }
+        }
+        received.extend(
+            self.state
+                .result_address
+                .map(|vreg| Operand::fixed(vreg, RESULT_ADDRESS).defined()),
+        );
+
+        let mut saves = Vec::new();
+        if let Some(slot) = self.state.save_area {
+            let general = (arguments.general_registers..ARGUMENT_REGISTERS).map(|index| {
+                (
+                    x(index),
+                    class::GENERAL,
+                    op::STR_X,
+                    SIMD_SAVED_END + 8 * i32::from(index),
+                )
+            });
+            let simd = (arguments.simd_registers..ARGUMENT_REGISTERS)
+                .map(|index| (v(index), class::LONG, op::STR_Q, 16 * i32::from(index)));
+            for (register, class, store, offset) in general.chain(simd) {
+                let vreg = self.machine.new_vreg(class);
+                received.push(Operand::fixed(vreg, register).defined());
+                saves.push((store, operands![vreg, SP, Operand::Slot(slot, offset)]));
+            }
+        }
+        self.emit(op::ENTRY, received);
+        for (store, operands) in saves {
+            self.emit(store, operands);
+        }
+        for (index, value, offset) in on_stack {
+            let (ty, place) = (self.ty(value), self.machine.frame.incoming_at(offset));
+            let vreg = match function.signature.parameters[index].passing {
+                Passing::Copy { .. } => self.build(op::SLOT_ADDRESS, [place]),
+                _ => self.build_in(
+                    class_for(ty),
+                    op::ARGUMENT,
+                    operands![place, Transfer::of(ty) as i64],
+                ),
+            };
+            self.define(value, vreg);
+        }
+    }
+
+    /// Fills in `{ next on the stack, end of general, end of SIMD, general offset, SIMD offset }`.
+    pub(super) fn start_variadic(&mut self, value: Value) {
+        let named = Arguments::new(&self.function.signature.parameters);
+        let area = StackSlot {
+            size: GENERAL_SAVED_END as u64,
+            align_log2: 4,
+        };
+        let slot = *self
+            .state
+            .save_area
+            .get_or_insert_with(|| self.machine.frame.slots.push(area));
+        let list = self.reg(self.function.operand(value, 0)).into();
+        let ends = [
+            self.machine.frame.incoming_at(named.stack_bytes),
+            Operand::Slot(slot, GENERAL_SAVED_END),
+            Operand::Slot(slot, SIMD_SAVED_END),
+        ];
+        for (offset, end) in (0..).step_by(8).zip(ends) {
+            let address = self.build(op::SLOT_ADDRESS, [end]);
+            self.store_at(Transfer::X, address.into(), list, offset);
+        }
+        let before_end = |taken: u8, bytes: i32| {
+            u128::from((i32::from(ARGUMENT_REGISTERS - taken) * -bytes) as u32)
+        };
+        let offsets =
+            before_end(named.general_registers, 8) | before_end(named.simd_registers, 16) << 32;
+        let offsets = self.literal(Type::I64, offsets);
+        self.store_at(Transfer::X, offsets.into(), list, 24);
+    }
+
+    pub(super) fn leave(&mut self, exit: Value) -> Result<()> {
+        let function = self.function;
+        let (results, values) = (&function.signature.results, function.operands(exit));
+        let Some(registers) = result_registers(results) else {
+            let address = self.result_address();
+            for (&value, offset) in values.iter().zip(results_in_memory(results).0) {
+                let (transfer, data) = self.stored(value);
+                self.store_at(transfer, data, address.into(), offset);
+            }
+            self.emit(op::RETURN, []);
+            return Ok(());
+        };
+        if let Some(call) = function.call_in_tail_position(exit)
+            && self.tail_call(call)?
+        {
+            self.state.tail_call = Some(call);
+            return Ok(());
+        }
+        let mut operands = SmallVec::<[Operand; 4]>::new();
+        for ((&value, result), register) in values.iter().zip(results).zip(registers) {
+            operands.push(Operand::fixed(self.passed(value, result)?, register));
+        }
+        self.emit(op::RETURN, operands);
+        Ok(())
+    }
+
+    fn result_address(&mut self) -> VReg {
+        *self
+            .state
+            .result_address
+            .get_or_insert_with(|| self.machine.new_vreg(class::GENERAL))
+    }
+}

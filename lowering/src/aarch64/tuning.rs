@@ -1,0 +1,38 @@
+//! What things cost on Neoverse N1, for the optimizer.
+
+use dialects::Type;
+
+use super::{AArch64, immediates, shape::Transfer};
+use crate::optimize::{Limits, Tuning};
+
+/// What moves the first register's worth of `ty`.
+fn first_transfer(ty: Type) -> Transfer {
+    Transfer::simd(ty.bytes().next_power_of_two().min(16))
+}
+
+impl Tuning for AArch64 {
+    fn folds_offset(&self, ty: Type, _space: u8, offset: i64) -> bool {
+        immediates::is_unscaled_offset(offset)
+            || immediates::is_scaled_offset(offset, first_transfer(ty))
+    }
+
+    fn folds_index(&self, ty: Type, _space: u8, scale: i64) -> bool {
+        let bytes = i64::from(ty.bytes());
+        bytes == first_transfer(ty).bytes() && (scale == 1 || scale == bytes)
+    }
+
+    fn folds_step(&self, _ty: Type, _space: u8, step: i64) -> bool {
+        immediates::is_unscaled_offset(step)
+    }
+
+    fn limits(&self) -> &Limits {
+        &Limits {
+            integer_registers: 28,
+            vector_registers: 32,
+            vector_bits: 128,
+            speculated_instructions: 6,
+            fully_unrolled_instructions: 160,
+            partly_unrolled_instructions: 48,
+        }
+    }
+}

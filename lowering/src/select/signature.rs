@@ -1,0 +1,60 @@
+//! Walks a signature, for the targets' calling conventions.
+
+use smallvec::SmallVec;
+
+use crate::ir::{Function, Opcode, Parameter, StackSlot, Value, Whole};
+
+/// The parameters, with the parts of each array, wide integer or long vector kept together.
+pub fn wholes(parameters: &[Parameter]) -> impl Iterator<Item = &[Parameter]> {
+    parameters.chunk_by(|_, next| next.part.is_some_and(|part| part.index > 0))
+}
+
+/// Lays out results that do not fit in registers as a struct. Returns their offsets, and its slot.
+pub fn results_in_memory(results: &[Parameter]) -> (SmallVec<[u32; 16]>, StackSlot) {
+    let (mut offsets, mut end) = (SmallVec::new(), 0_u32);
+    for whole in wholes(results) {
+        let bytes = whole[0].ty.bytes();
+        let is_array = whole[0].part.is_some_and(|part| part.whole == Whole::Array);
+        let align = if is_array {
+            bytes
+        } else {
+            bytes * whole.len() as u32
+        };
+        end = end.next_multiple_of(align.next_power_of_two());
+        for part in whole {
+            offsets.push(end);
+            end += part.ty.bytes();
+        }
+    }
+    (
+        offsets,
+        StackSlot {
+            size: end.into(),
+            align_log2: 4,
+        },
+    )
+}
+
+impl Function {
+    /// The parameters that are still there, each with its index.
+    pub fn parameter_values(&self) -> impl Iterator<Item = (usize, Value)> {
+        let entry = self.instructions(crate::cfg::Block::ENTRY);
+        entry.map_while(|value| match self.opcode(value) {
+            Opcode::Parameter(index) => Some((index as usize, value)),
+            _ => None,
+        })
+    }
+
+    /// The call, if any, that comes last before the return `exit` and gives exactly its results.
+    pub fn call_in_tail_position(&self, exit: Value) -> Option<Value> {
+        let mut earlier = std::iter::successors(self.previous(exit), |&value| self.previous(value));
+        let call = earlier.find(|&value| !matches!(self.opcode(value), Opcode::CallResult(_)))?;
+        let Opcode::Call(site) = self.opcode(call) else {
+            return None;
+        };
+        let results = self.call_results(call).map(|(_, result)| result);
+        let passes_results = self.calls[site].signature.results == self.signature.results
+            && results.eq(self.operands(exit).iter().copied());
+        passes_results.then_some(call)
+    }
+}
