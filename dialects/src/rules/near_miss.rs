@@ -102,17 +102,18 @@ impl<G: Graph> Pretence<'_, G> {
                 self.granted |= flag;
             }
         }
-        self.attempt(root, costs);
-        let mut obstacles: Vec<(G::Value, Obstacle)> = Vec::new();
+        let mut obstacles = Vec::new();
         let mut examined = Vec::new();
-        for value in self.consulted.take() {
-            let mut lacking = self.granted - self.graph.flags(value);
-            if lacking.is_empty() || examined.contains(&value) {
-                continue;
-            }
-            if examined.len() == MAX_EXAMINED {
+        // With a flag withheld, a rule may turn to an operation that it had not looked at.
+        while examined.len() < MAX_EXAMINED {
+            self.attempt(root, costs);
+            let lacks = |value| self.granted - self.graph.flags(value);
+            let mut consulted = self.consulted.take().into_iter();
+            let Some(value) = consulted.find(|v| !lacks(*v).is_empty() && !examined.contains(v))
+            else {
                 break;
-            }
+            };
+            let mut lacking = lacks(value);
             examined.push(value);
             for flag in lacking.iter() {
                 self.withheld.push((value, flag));

@@ -6,5 +6,7 @@ mod driver;
 mod expansion;
 mod fixed_point;
 mod measure;
+mod near_misses;
+mod proofs;
 mod semantics;
 mod values;
