@@ -1,4 +1,4 @@
-//! The pure operations. `build.rs` generates the enum and its table from `td/`.
+//! The pure operations. The build script generates the enum and its table from `td/`.
 
 use crate::{FloatClasses, FloatCondition, IntCondition, Signedness};
 

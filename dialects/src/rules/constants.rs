@@ -36,7 +36,7 @@ family! {
         | Fract | Ldexp | Minimum | Maximum | Tanh =>
         "arithmetic on a NaN or an undefined value → NaN" [
             "fadd(x, nan)", "fma(undef, x, y)", "fmalegacy(x, y, nan)", "rsq(undef)",
-            "ldexp(nan, n:i8)", "maximum(x, nan)",
+            "ldexp(nan, n:i32)", "maximum(x, nan)",
         ]
 }
 

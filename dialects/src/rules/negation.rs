@@ -44,7 +44,7 @@ family! {
             "[gfx1030] fneg:f32(select(p, x, y))",
             "[gfx1030] fneg:f32(fext(x:f16))", "[gfx1030] fneg(ftrunc(x:f32))",
             "[gfx1030] fneg(floor(x))", "[gfx1030] fneg(roundeven(x))", "[gfx1030] fneg(rcp(x))",
-            "[gfx1030] fneg(sin(x))", "[gfx1030] fneg(ldexp(x, n:i8))",
+            "[gfx1030] fneg(sin(x))", "[gfx1030] fneg(ldexp(x, n:i32))",
             "fneg(roundtozero(fneg(x)))", "fneg(roundaway(fneg(x)))", "fneg(ceil(fneg(x)))",
         ]
     pull_negation on FAdd | FSub | FMul | FDiv | Fma | FMulAdd | Fmad | FMulLegacy | FmaLegacy

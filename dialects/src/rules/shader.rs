@@ -24,10 +24,10 @@ family! {
         ]
     scale_nothing on Ldexp =>
         "`ldexp(x, 0)` → `x`, and so for any exponent if `x` is zero or infinite" [
-            "ldexp(x, 0:i32)", "ldexp(-inf, n:i8)", "ldexp(x, undef:i32)",
+            "ldexp(x, 0:i32)", "ldexp(-inf, n:i32)", "ldexp(x, undef:i32)",
         ]
     scale_by_constant on Ldexp =>
-        "`ldexp(x, N)` → `x * 2^N`, if `2^N` is normal" ["ldexp(x, 3:i32)", "ldexp(x, -5:i8)"]
+        "`ldexp(x, N)` → `x * 2^N`, if `2^N` is normal" ["ldexp(x, 3:i32)", "ldexp(x, -5:i32)"]
     known_class on IsClass(_) =>
         "a class test that the analysis decides → its answer" [
             "isclass_3(sitofp(n:i8))", "isclass_963(fabs(x))",

@@ -2,6 +2,7 @@
 
 mod chains;
 mod classes;
+mod docs;
 mod driver;
 mod expansion;
 mod fixed_point;

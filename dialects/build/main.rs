@@ -1,4 +1,6 @@
-//! Generates `Op` and its table from the TableGen records in `td/`.
+//! Generates `Op`, its table and the dialect reference from the TableGen records in `td/`.
+
+mod reference;
 
 use std::{env, error::Error, fmt::Write, fs, path::Path, process::Command};
 
@@ -45,7 +47,12 @@ fn main() -> Result<()> {
         /// A row for each variant of [`Op`].
         pub static OPS: [OpInfo; Op::COUNT] = [{rows}];"
     );
-    fs::write(Path::new(&env::var("OUT_DIR")?).join("ops.rs"), code)?;
+    let out = env::var("OUT_DIR")?;
+    fs::write(Path::new(&out).join("ops.rs"), code)?;
+    fs::write(
+        Path::new(&out).join("dialects.md"),
+        reference::text(&records)?,
+    )?;
     Ok(())
 }
 
