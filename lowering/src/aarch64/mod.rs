@@ -47,6 +47,10 @@ impl Target for AArch64 {
         }
     }
 
+    fn variadic_list_bytes(&self) -> u32 {
+        32
+    }
+
     fn costs(&self) -> &dyn Costs {
         &Aarch64Costs
     }

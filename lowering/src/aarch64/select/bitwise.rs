@@ -229,7 +229,10 @@ impl Selector<'_> {
 
     /// `x & !field | bits within the field` as `bfi` or `bfxil`.
     fn merged_field(&mut self, value: Value) -> Option<VReg> {
-        let all = self.ty(value).lane_mask();
+        // A narrower target would keep high bits that `used_bits` counts as clear.
+        let all = Some(self.ty(value))
+            .filter(|ty| ty.bits() >= 32)?
+            .lane_mask();
         let found = both_orders(self.function.operand_array(value))
             .into_iter()
             .find_map(|[kept, new]| {

@@ -77,6 +77,7 @@ impl Selector<'_> {
             return (Transfer::general(bytes), data);
         }
         if !is_simd(ty)
+            && self.function.op(value).is_some()
             && self.can_absorb(value)
             && let Some(register) = self.in_simd_register(value)
         {

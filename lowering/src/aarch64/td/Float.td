@@ -73,8 +73,8 @@ foreach s = FloatShapes in {
 multiclass Fused<string mnemonic, int bits_> {
   foreach s = FloatScalars in
   def _#s.name : Row<NAME, s, mnemonic # " $0, $1, $2, $3", !or(bits_, s.mark),
-                     [Rd<s.register>, Rn<s.register>, Rm<s.register>, Use<s.register, 10, 2>],
-                     FusedMultiply>;
+                     [HintedDef<s.register, 0, 3>, Rn<s.register>, Rm<s.register>,
+                      Use<s.register, 10, 2>], FusedMultiply>;
 }
 
 defm FMADD : Fused<"fmadd", 0x1f000000>;
