@@ -115,8 +115,10 @@ impl Legalizer<'_> {
                 return self.resize(carrier, ty.lane_bits(), Op::SExt);
             }
             Op::ZExt => {
-                let ones = self.build(Op::SExt, ty, operands);
-                return self.binary_bits(Op::And, ones, 1u32);
+                let bits = self.common_mask_bits(source, operands.iter().copied());
+                let ones = self.resize(first, bits.min(mask_bits_beside(ty)), Op::SExt);
+                let numbers = self.binary_bits(Op::And, ones, 1u32);
+                return self.resize(numbers, ty.lane_bits(), op);
             }
             Op::Trunc => {
                 let bit = self.binary_bits(Op::And, first, 1u32);

@@ -1,16 +1,16 @@
-//! Masked loads and stores, gathers and scatters: at once if every lane is on, and else by lanes.
+//! Masked loads and stores, gathers and scatters, as plain accesses to the lanes that are on.
 
-use dialects::{Flags, IntCondition, Op, Type, semantics};
+use dialects::{IntCondition, Op, Type, semantics};
 use smallvec::SmallVec;
 
 use super::Site;
 use crate::{
     Error, Result,
-    ir::{Access, Opcode, Value},
+    ir::{Access, Function, Opcode, Value},
 };
 
 /// How many operations deep a lane is computed on scalars.
-const SCALAR_DEPTH: u32 = 5;
+pub const SCALAR_DEPTH: u32 = 5;
 
 /// The lanes of a mask that are tested as the bits of one integer.
 const WORD_LANES: u32 = 32;
@@ -25,6 +25,15 @@ struct Masked {
     data: Value,
     is_load: bool,
     access: Access,
+}
+
+/// The mask of `value`, if it is an access that has one.
+pub fn mask_of(function: &Function, value: Value) -> Option<Value> {
+    match function.opcode(value) {
+        Opcode::MaskedLoad(_) | Opcode::Gather(_) => Some(function.operand(value, 1)),
+        Opcode::MaskedStore(_) | Opcode::Scatter(_) => Some(function.operand(value, 2)),
+        _ => None,
+    }
 }
 
 impl Site<'_> {
@@ -46,75 +55,23 @@ impl Site<'_> {
             let message = format!("the lanes of a masked {ty} have no addresses of their own");
             return Err(Error::new(self.build.loc, message));
         }
-        let is_full = self.is_full(mask, SCALAR_DEPTH);
-        Ok(self.choose(is_full, |site, is_full| {
-            if !is_full || site.build.ty(address).is_vector() {
-                site.access_by_lanes(masked, is_full)
-            } else if is_load {
-                Some(site.build.load(ty, address, access))
-            } else {
-                site.build.store(address, data, access);
-                None
-            }
-        }))
+        let is_full = self.build.as_bits(mask) == Some(1);
+        Ok(if !is_full || self.build.ty(address).is_vector() {
+            self.access_by_lanes(masked, is_full)
+        } else if is_load {
+            Some(self.build.load(ty, address, access))
+        } else {
+            self.build.store(address, data, access);
+            None
+        })
     }
 
-    /// An `i1` that says whether every lane of `mask` is on.
-    fn is_full(&mut self, mask: Value, depth: u32) -> Value {
-        if let Some(constant) = self.build.as_constant(mask) {
-            let is_full = constant.splat() == Some(1);
-            return self.build.bits(Type::I1, is_full.into());
-        }
-        if let Some(both) = self.build.matches::<2>(mask, Op::And)
-            && self.has_cheap_lanes(mask, depth)
-        {
-            let both = both.map(|mask| self.is_full(mask, depth - 1));
-            return self.scalar_op(Op::And, Type::I1, &both);
-        }
-        match self.weakest_lane(mask) {
-            Some(lane) => self.scalar_lane(mask, lane, SCALAR_DEPTH),
-            None => self.build.emit(Op::ReduceAnd, Type::I1, &[mask]),
-        }
-    }
-
-    /// A lane of `mask` that is on only if all are: the last, when rising numbers must stay under a
-    /// bound.
-    fn weakest_lane(&self, mask: Value) -> Option<u32> {
-        use IntCondition::*;
-        let function = &self.build;
-        let mut condition = match function.op(mask)? {
-            Op::Splat => return Some(0),
-            Op::ICmp(condition) => condition,
-            _ => return None,
-        };
-        let [mut numbers, mut bound] = function.operand_array(mask);
-        if self.is_uniform(numbers) {
-            (numbers, bound, condition) = (bound, numbers, condition.swapped());
-        }
-        let is_signed = matches!(condition, Slt | Sle | Sgt | Sge);
-        if let Some([base, steps]) = function.matches(numbers, Op::Add)
-            && self.is_uniform(base)
-            && (function.flags(numbers)).contains(if is_signed { Flags::NSW } else { Flags::NUW })
-        {
-            numbers = steps;
-        }
-        let (ty, steps) = (function.ty(numbers), function.as_constant(numbers)?);
-        let bias = u128::from(is_signed) << (ty.lane_bits() - 1);
-        let rank = |&lane: &u32| steps.lane(lane as usize) ^ bias;
-        match condition {
-            _ if !self.is_uniform(bound) => None,
-            Slt | Sle | Ult | Ule => (0..ty.lanes()).max_by_key(rank),
-            Sgt | Sge | Ugt | Uge => (0..ty.lanes()).min_by_key(rank),
-            Eq | Ne => None,
-        }
-    }
-
-    fn is_uniform(&self, vector: Value) -> bool {
+    pub(super) fn is_uniform(&self, vector: Value) -> bool {
         self.build.op(vector) == Some(Op::Splat) || self.build.as_bits(vector).is_some()
     }
 
     /// Whether each lane of `vector` follows from scalars and constants.
-    fn has_cheap_lanes(&self, vector: Value, depth: u32) -> bool {
+    pub(super) fn has_cheap_lanes(&self, vector: Value, depth: u32) -> bool {
         let operands = self.build.operands(vector);
         match self.build.op(vector) {
             Some(Op::Splat) => true,
@@ -127,7 +84,7 @@ impl Site<'_> {
 
     /// One lane of `vector`. Steps that combine it with scalars are done on the scalar, where they
     /// may become part of an address.
-    fn scalar_lane(&mut self, vector: Value, lane: u32, depth: u32) -> Value {
+    pub(super) fn scalar_lane(&mut self, vector: Value, lane: u32, depth: u32) -> Value {
         let ty = self.build.ty(vector).scalar();
         if let Some(constant) = self.build.as_constant(vector) {
             let bits = constant.lane(lane as usize);
@@ -162,7 +119,7 @@ impl Site<'_> {
         }
     }
 
-    fn scalar_op(&mut self, op: Op, ty: Type, operands: &[Value]) -> Value {
+    pub(super) fn scalar_op(&mut self, op: Op, ty: Type, operands: &[Value]) -> Value {
         let known = |&operand| Some((self.build.ty(operand), self.build.as_bits(operand)?));
         let constants: Option<SmallVec<[_; 2]>> = operands.iter().map(known).collect();
         match constants.and_then(|constants| semantics::evaluate_lane(op, ty, &constants)) {

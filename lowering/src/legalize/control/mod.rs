@@ -3,6 +3,7 @@
 
 mod atomics;
 mod bulk;
+mod full_masks;
 mod masked;
 
 use dialects::Type;
@@ -20,31 +21,48 @@ pub fn handles(opcode: Opcode) -> bool {
 }
 
 pub fn expand(function: &mut Function, machine: Machine) -> Result<()> {
-    for block in function.cfg().blocks() {
-        // Backwards, so that splitting the block moves each instruction once.
-        let mut next = function.last(block);
-        while let Some(value) = next {
-            next = function.previous(value);
-            let opcode = function.opcode(value);
-            if !handles(opcode) || machine.accepts(function, value) {
-                continue;
-            }
-            let mut site = Site {
-                build: Builder::before(function, value),
-                machine,
-                root: value,
-                rest: None,
-            };
-            let result = match opcode {
-                Opcode::Atomic(..) | Opcode::CompareExchange(_) => Some(site.expand_atomic()?),
-                Opcode::MemoryCopy(_) | Opcode::MemoryMove(_) | Opcode::MemorySet(_) => {
-                    site.expand_bulk();
-                    None
-                }
-                _ => site.expand_masked()?,
-            };
-            site.finish(result);
+    let mut blocks = function.cfg().blocks();
+    blocks.try_for_each(|block| expand_block(function, machine, block, true))
+}
+
+fn expand_block(
+    function: &mut Function,
+    machine: Machine,
+    block: Block,
+    tests_masks: bool,
+) -> Result<()> {
+    // Backwards, so that splitting the block moves each instruction once.
+    let mut next = function.last(block);
+    while let Some(value) = next {
+        next = function.previous(value);
+        let opcode = function.opcode(value);
+        if !handles(opcode) || machine.accepts(function, value) {
+            continue;
         }
+        let mask = masked::mask_of(function, value);
+        let unknown_mask = mask.filter(|&mask| tests_masks && function.block_of(mask).is_some());
+        let mut site = Site {
+            build: Builder::before(function, value),
+            machine,
+            root: value,
+            rest: None,
+        };
+        if let Some(mask) = unknown_mask {
+            for arm in site.branch_on_full(mask) {
+                expand_block(function, machine, arm, false)?;
+            }
+            next = function.last(block);
+            continue;
+        }
+        let result = match opcode {
+            Opcode::Atomic(..) | Opcode::CompareExchange(_) => Some(site.expand_atomic()?),
+            _ if mask.is_some() => site.expand_masked()?,
+            _ => {
+                site.expand_bulk();
+                None
+            }
+        };
+        site.finish(result);
     }
     Ok(())
 }

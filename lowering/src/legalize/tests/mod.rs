@@ -160,7 +160,7 @@ fn reductions() {
 
 #[test]
 fn masked_accesses() {
-    check_vectors(200, |p, ty| p.masked_step(ty));
+    check_vectors(100, |p, ty| (0..2).for_each(|_| p.masked_step(ty)));
 }
 
 #[test]

@@ -200,6 +200,11 @@ impl Program<'_> {
         let compared = ty.with_int_lanes(self.pick(&[8, 16, 32, 64]));
         match self.rng.u32(..6) {
             0 => self.value(ty.with_int_lanes(1)),
+            1 if ty.is_vector() && self.rng.bool() => {
+                let operands = [self.value(Type::I32), self.value(Type::I32)];
+                let holds = self.build.compare(condition, operands[0], operands[1]);
+                self.build.emit(Op::Splat, ty.with_int_lanes(1), &[holds])
+            }
             1 => self.input_with(ty.with_int_lanes(1), |_| 1),
             2 => {
                 let masks = [self.mask(ty), self.mask(ty)];
@@ -319,9 +324,12 @@ impl Program<'_> {
 
     pub fn masked_step(&mut self, ty: Type) {
         let (mask, data) = (self.mask(ty), self.value(ty));
+        self.results.push(mask);
         if ty.lane_bits().is_multiple_of(8) && self.rng.bool() {
             let (address, access) = self.reserve(ty.bytes());
             self.emit(Opcode::MaskedLoad(access), ty, &[address, mask, data]);
+            self.select_step(ty);
+            let data = self.value(ty);
             self.build.emit(
                 Opcode::MaskedStore(access),
                 Type::VOID,
