@@ -51,7 +51,7 @@ fn legalize_for(function: &mut Function, rules: &dyn Legality) -> Result<bool> {
         if function.block_of(value).is_none() {
             continue;
         }
-        if control::handles(function.opcode(value)) {
+        if control::handles(function.opcode(value), machine) {
             needs_control |= !machine.accepts(function, value);
         } else if !needs_sweep {
             needs_sweep = !machine.accepts(function, value) || starts_shuffle(function, value);

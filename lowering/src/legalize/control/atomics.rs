@@ -114,7 +114,7 @@ impl Site<'_> {
             ..access
         };
         let first = self.build.load(word, address, guess);
-        let last = self.repeat(first, |site, expected| {
+        let [last] = self.repeat([first], |site, [expected]| {
             let old_bits = field_of(site, expected);
             let old = site.bitcast(old_bits, ty);
             let new = change(site, old);
@@ -127,7 +127,10 @@ impl Site<'_> {
             }
             let operands = [address, expected, new];
             let found = (site.build).emit(Opcode::CompareExchange(access), word, &operands);
-            [found, site.build.compare(IntCondition::Ne, found, expected)]
+            (
+                [found],
+                site.build.compare(IntCondition::Ne, found, expected),
+            )
         });
         let old = field_of(self, last);
         self.bitcast(old, ty)

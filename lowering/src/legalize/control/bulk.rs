@@ -123,7 +123,7 @@ impl Site<'_> {
         let counter = self.build.ty(length);
         let zero = self.build.int(counter, 0);
         let has_bytes = self.build.compare(IntCondition::Ne, length, zero);
-        let body = |site: &mut Self, done| {
+        let body = |site: &mut Self, [done]: [Value; 1]| {
             let next = site.build.binary_int(Op::Add, done, unit.into());
             let mut offset = done;
             if may_overlap {
@@ -133,11 +133,11 @@ impl Site<'_> {
             }
             let (value, address) = (site.fetch(ty, offset, access), site.advance(to, offset));
             site.build.store(address, value, access);
-            [next, site.build.compare(IntCondition::Ne, next, length)]
+            ([next], site.build.compare(IntCondition::Ne, next, length))
         };
         self.choose(has_bytes, |site, has_bytes| {
             if has_bytes {
-                site.repeat(zero, body);
+                site.repeat([zero], body);
             }
             None
         });

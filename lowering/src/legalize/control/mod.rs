@@ -5,8 +5,9 @@ mod atomics;
 mod bulk;
 mod full_masks;
 mod masked;
+mod remainder;
 
-use dialects::Type;
+use dialects::{Op, Type};
 
 use super::machine::Machine;
 use crate::{
@@ -16,8 +17,13 @@ use crate::{
 };
 
 /// Whether `opcode`, if it is not legal, is this module's to replace.
-pub fn handles(opcode: Opcode) -> bool {
-    opcode.access().is_some() && !matches!(opcode, Opcode::Load(_) | Opcode::Store(_))
+#[inline]
+pub fn handles(opcode: Opcode, machine: Machine) -> bool {
+    match opcode {
+        Opcode::Pure(op) => op == Op::FRem && !machine.rules.has_runtime(),
+        Opcode::Load(_) | Opcode::Store(_) => false,
+        _ => opcode.access().is_some(),
+    }
 }
 
 pub fn expand(function: &mut Function, machine: Machine) -> Result<()> {
@@ -36,7 +42,7 @@ fn expand_block(
     while let Some(value) = next {
         next = function.previous(value);
         let opcode = function.opcode(value);
-        if !handles(opcode) || machine.accepts(function, value) {
+        if !handles(opcode, machine) || machine.accepts(function, value) {
             continue;
         }
         let mask = masked::mask_of(function, value);
@@ -56,6 +62,7 @@ fn expand_block(
         }
         let result = match opcode {
             Opcode::Atomic(..) | Opcode::CompareExchange(_) => Some(site.expand_atomic()?),
+            Opcode::Pure(_) => Some(site.expand_remainder()),
             _ if mask.is_some() => site.expand_masked()?,
             _ => {
                 site.expand_bulk();
@@ -120,17 +127,23 @@ impl Site<'_> {
         Some(self.build.emit(Opcode::Phi, self.build.ty(a), &[a, b]))
     }
 
-    /// Builds a loop that runs at least once. `body` maps a value to the next, and to an `i1` that
-    /// says whether to go on. Gives the last value.
-    fn repeat(&mut self, first: Value, body: impl FnOnce(&mut Self, Value) -> [Value; 2]) -> Value {
+    /// Builds a loop that runs at least once. `body` maps some values to the next ones, and to an
+    /// `i1` that says whether to go on. Gives the last ones.
+    fn repeat<const N: usize>(
+        &mut self,
+        first: [Value; N],
+        body: impl FnOnce(&mut Self, [Value; N]) -> ([Value; N], Value),
+    ) -> [Value; N] {
         self.open();
         let [header, exit] = [(); 2].map(|()| self.build.add_block());
         self.build.jump(header);
         self.build.position = Position::End(header);
-        let current = self.build.emit(Opcode::Phi, self.build.ty(first), &[first]);
-        let [next, goes_on] = body(self, current);
+        let phis = first.map(|value| self.build.emit(Opcode::Phi, self.build.ty(value), &[value]));
+        let (next, goes_on) = body(self, phis);
         self.build.branch(goes_on, header, exit);
-        self.build.push_operand(current, next);
+        for (phi, value) in phis.into_iter().zip(next) {
+            self.build.push_operand(phi, value);
+        }
         self.build.position = Position::End(exit);
         next
     }
@@ -138,7 +151,7 @@ impl Site<'_> {
     fn bitcast(&mut self, value: Value, ty: Type) -> Value {
         match self.build.ty(value) == ty {
             true => value,
-            false => self.build.emit(dialects::Op::Bitcast, ty, &[value]),
+            false => self.build.emit(Op::Bitcast, ty, &[value]),
         }
     }
 }

@@ -124,7 +124,7 @@ impl Program<'_> {
             IsClass(classes),
         ]);
         match op {
-            FRem | Exp | Pow if !self.has_runtime || !is_library_type(ty) => return,
+            Exp | Pow if !self.has_runtime || !is_library_type(ty) => return,
             FCmp(_) | IsClass(_) => self.apply(op, ty.with_int_lanes(1), ty),
             Ldexp => {
                 let exponents = ty.with_int_lanes(self.pick(&[8, 32, 32, 64]));
