@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::{
     LocationList, Reading, body, name_of, operations,
-    properties::{Operation, Properties, llvm_number},
+    properties::{Contents, Operation, Properties, llvm_number},
     refusal,
     shapes::Shapes,
 };
@@ -49,7 +49,14 @@ impl<'c> SymbolTable<'c> {
         locations: &mut LocationList<'c>,
     ) -> Result<Self, Error> {
         let mut table = Self::default();
-        if module.has_attribute("llvm.module_asm") {
+        let mut assembly = module
+            .attribute("llvm.module_asm")
+            .into_iter()
+            .flat_map(Contents::elements);
+        if assembly.any(|line| {
+            line.text()
+                .is_some_and(|text| !text.trim_ascii().is_empty())
+        }) {
             let message = "module-level assembly is not supported";
             return Err(Error::new(locations.add(module), message));
         }
