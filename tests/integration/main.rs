@@ -1,0 +1,5 @@
+//! The one test binary that links MLIR. Each module is a topic.
+
+mod batch;
+mod kernels;
+mod run;

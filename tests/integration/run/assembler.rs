@@ -1,0 +1,84 @@
+//! Checks that our assembly, through LLVM's assembler, gives our object.
+
+use std::{collections::BTreeSet, fs, path::Path};
+
+use anyhow::{Result, ensure};
+use bench::tool::{self, Run};
+use lowering::Identity;
+use object::{File, Object, ObjectSection, ObjectSymbol, RelocationTarget, SectionKind, Symbol};
+
+use super::Compiled;
+
+pub fn check(ours: &Compiled, identity: &Identity) -> Result<()> {
+    let assembled = ours.object.with_file_name("assembled.o");
+    tool::command(tool::llvm("llvm-mc"))
+        .arg(format!("-triple={}", identity.triple))
+        .arg(format!("-mcpu={}", identity.cpu))
+        .args(["-filetype=obj", "--fatal-warnings"])
+        .args([&ours.assembly, Path::new("-o"), &assembled])
+        .run()?;
+    let (object, assembly) = (facts(&ours.object)?, facts(&assembled)?);
+    let only = |a: &BTreeSet<String>, b| {
+        let first: Vec<&str> = a.difference(b).take(6).map(String::as_str).collect();
+        first.join("\n    ")
+    };
+    ensure!(
+        object == assembly,
+        "our object and our assembly differ. The object has\n    {}\nand the assembly\n    {}",
+        only(&object, &assembly),
+        only(&assembly, &object)
+    );
+    Ok(())
+}
+
+/// What the linker reads in an object, in a form that ignores the order of its tables.
+fn facts(path: &Path) -> Result<BTreeSet<String>> {
+    let bytes = fs::read(path)?;
+    let file = File::parse(&*bytes)?;
+    // An assembler may name a local symbol by its section and offset.
+    let place = |symbol: &Symbol, addend: i64| {
+        anyhow::Ok(match symbol.section_index() {
+            Some(section) => {
+                let offset = symbol.address().wrapping_add_signed(addend);
+                format!("{}+{offset:#x}", file.section_by_index(section)?.name()?)
+            }
+            None => format!("{}{addend:+}", symbol.name()?),
+        })
+    };
+    let mut facts = BTreeSet::new();
+    let is_loaded = |kind| !matches!(kind, SectionKind::Metadata | SectionKind::Other);
+    for section in file.sections() {
+        if section.size() == 0 || !is_loaded(section.kind()) {
+            continue;
+        }
+        let (name, size, align) = (section.name()?, section.size(), section.align());
+        let kind = section.kind();
+        facts.insert(format!(
+            "{name}: {kind:?}, {size} bytes, aligned to {align}"
+        ));
+        for (word, offset) in section.data()?.chunks(4).zip((0..).step_by(4)) {
+            facts.insert(format!("{name}+{offset:#06x}: {word:02x?}"));
+        }
+        for (offset, relocation) in section.relocations() {
+            let RelocationTarget::Symbol(index) = relocation.target() else {
+                unreachable!("an ELF relocation names a symbol");
+            };
+            let (symbol, addend) = (file.symbol_by_index(index)?, relocation.addend());
+            let target = if symbol.is_local() {
+                place(&symbol, addend)?
+            } else {
+                format!("{}{addend:+}", symbol.name()?)
+            };
+            let kind = relocation.flags();
+            facts.insert(format!("{name}+{offset:#06x}: {kind:?} to {target}"));
+        }
+    }
+    for symbol in file.symbols() {
+        if symbol.is_global() && !symbol.is_undefined() {
+            let (name, size, flags) = (symbol.name()?, symbol.size(), symbol.flags());
+            let place = place(&symbol, 0)?;
+            facts.insert(format!("{name} at {place}: {size} bytes, {flags:?}"));
+        }
+    }
+    Ok(facts)
+}

@@ -1,0 +1,70 @@
+//! The checks that look at the back end's SSA, which the command line does not write.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, anyhow};
+use lowering::{Observer, Options, Output, Target, interpret::Interpreter, ir, optimize};
+
+use super::{
+    call::{Call, Seen},
+    listing::Listing,
+};
+
+/// The file's SSA, as it is before any pass of the back end.
+fn read(path: &Path, target: &'static dyn Target) -> Result<ir::Module> {
+    let context = melior::Context::new_with_registry(&rust_opt::full_registry(), false);
+    let source = rust_opt::Source::open(path).map_err(anyhow::Error::msg)?;
+    let module = source.parse(&context).map_err(reported)?;
+    let options = rust_opt::Options {
+        target: Some(target),
+        ..Default::default()
+    };
+    let lowered = rust_opt::lower_for_target(module.as_operation(), &options).map_err(reported)?;
+    rust_opt::codegen::read(lowered.module, target).map_err(reported)
+}
+
+fn reported(_: rust_opt::Reported) -> anyhow::Error {
+    anyhow!("it cannot be read; the diagnostic is above")
+}
+
+pub fn interpret(path: &Path, target: &'static dyn Target, calls: &[Call]) -> Result<Vec<Seen>> {
+    let module = read(path, target)?;
+    let mut interpreter = Interpreter::new(&module);
+    let mut run = |call: &Call| {
+        let function = interpreter.function_named(&call.run.function);
+        let function = function.context("the function has no body")?;
+        let effects = interpreter.call(function.symbol, &call.arguments)?;
+        anyhow::Ok(Seen {
+            results: effects.results,
+            buffers: effects.buffers,
+        })
+    };
+    let with_place = |call| run(call).with_context(|| format!("in the interpreter: {}", call.run));
+    calls.iter().map(with_place).collect()
+}
+
+/// The SSA that the legalizer gets.
+pub fn optimize(path: &Path, target: &'static dyn Target) -> Result<Listing> {
+    let mut module = read(path, target)?;
+    let options = Options {
+        target,
+        output: Output::Object,
+        parallel: false,
+        verify: true,
+        print: false,
+    };
+    let observer = Observer::new(&options);
+    optimize::optimize_module(&mut module, target, observer);
+    let mut listing = Listing::default();
+    for function in &mut module.functions {
+        optimize::optimize_function(function, target, observer);
+        let name = &module.symbols[function.symbol].name;
+        for value in function
+            .blocks()
+            .flat_map(|block| function.instructions(block))
+        {
+            listing.add(name, &function.display(value).to_string());
+        }
+    }
+    Ok(listing)
+}
