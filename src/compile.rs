@@ -104,7 +104,7 @@ pub fn lower_for_target<'c>(
     }
     let module = unit(module, identity.is_gpu)?;
     target::check_module(module, target).map_err(|message| report(module, &message))?;
-    lower(module, options)?;
+    lower(module, options, false)?;
     let context = module.context();
     let options = lowering::Options {
         target,
@@ -146,7 +146,7 @@ pub fn to_llvm_ir(
     if let Some(triple) = triple {
         set_text(module, "llvm.target_triple", triple);
     }
-    lower(module, options)?;
+    lower(module, options, true)?;
     run_pipeline(
         module,
         "any(convert-rarith-to-llvm,reconcile-unrealized-casts)",
@@ -179,9 +179,15 @@ fn unit<'c, 'a>(
     }
 }
 
-fn lower(module: OperationRef, options: &Options) -> Result<(), Reported> {
+fn lower(module: OperationRef, options: &Options, calls_libm: bool) -> Result<(), Reported> {
     let bare_pointers = options.bare_pointers;
-    lower::to_llvm_dialect(module, &lower::Options { bare_pointers })
+    lower::to_llvm_dialect(
+        module,
+        &lower::Options {
+            bare_pointers,
+            calls_libm,
+        },
+    )
 }
 
 fn run_pipeline(module: OperationRef, pipeline: &str) -> Result<(), Reported> {

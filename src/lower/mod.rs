@@ -1,56 +1,173 @@
 //! The automatic lowering of upstream dialects to `llvm`, `rarith` and `amdgcn`.
+//!
+//! Most of it is upstream's patterns, but not upstream's passes, since those fold float
+//! arithmetic in ways that the floating-point contract forbids. [`expand`] sees each operation
+//! first, and rewrites it where upstream would lose accuracy or has no pattern.
+//!
+//! A few `math` operations have no twin in `llvm`. They stay, on scalars and flat vectors, for the
+//! back end to read.
 
-use melior::{
-    ir::{BlockLike, OperationRef, RegionLike, operation::OperationLike},
-    pass::PassManager,
-    utility::parse_pass_pipeline,
+mod build;
+mod expand;
+mod functions;
+mod math;
+mod memref;
+mod reductions;
+mod unroll;
+mod vector;
+
+use std::ffi::c_void;
+
+use melior::ir::{OperationRef, ValueLike, operation::OperationLike};
+use mlir_sys::MlirOperation;
+
+use crate::{
+    codegen::{Reported, report},
+    native,
+    ops::{NameTable, structure},
+    walk::{is_read_directly, refusal},
 };
-
-use crate::{codegen::Reported, ops::NameTable};
+use expand::Stage;
 
 /// How to lower.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Options {
     /// Passes static memrefs as plain pointers, and not as descriptors.
     pub bare_pointers: bool,
+    /// Leaves no `math` operation behind, but calls libm. LLVM IR needs this.
+    pub calls_libm: bool,
 }
 
-/// Lowers what is not in the `llvm` dialect or in ours yet. A failure has been reported.
+const UPSTREAM_DIALECTS: [&str; 10] = [
+    "affine", "arith", "cf", "func", "index", "math", "memref", "scf", "ub", "vector",
+];
+/// These go with the operation that they end.
+const SCF_TERMINATORS: [&str; 5] = [
+    "scf.yield",
+    "scf.condition",
+    "scf.reduce",
+    "scf.reduce.return",
+    "scf.forall.in_parallel",
+];
+const CAST: &str = "builtin.unrealized_conversion_cast";
+
+/// Lowers what the back end cannot read yet. A failure has been reported.
 pub fn to_llvm_dialect(module: OperationRef, options: &Options) -> Result<(), Reported> {
-    if !needs_lowering(module) {
+    let pending = unfinished(module, options);
+    if pending.is_empty() {
         return Ok(());
     }
-    let bare = options.bare_pointers;
-    let pipeline = format!(
-        "builtin.module(func.func(lower-vector-mask,lower-vector-multi-reduction,\
-         convert-vector-to-scf{{full-unroll}}),expand-strided-metadata,lower-affine,\
-         convert-scf-to-cf,convert-vector-to-llvm{{vector-contract-lowering=outerproduct}},\
-         convert-func-to-llvm{{use-bare-ptr-memref-call-conv={bare}}},\
-         convert-to-llvm,reconcile-unrealized-casts)"
-    );
-    let context = module.context();
-    // SAFETY: the context outlives its module.
-    let passes = PassManager::new(unsafe { context.to_ref() });
-    parse_pass_pipeline(passes.as_operation_pass_manager(), &pipeline).expect("the passes exist");
-    // SAFETY: both are alive.
-    let outcome = unsafe { mlir_sys::mlirPassManagerRunOnOp(passes.to_raw(), module.to_raw()) };
-    (outcome.value != 0).then_some(()).ok_or(Reported)
+    let is_lowerable = |&operation: &OperationRef| {
+        let name = structure::name(operation);
+        name == CAST || is_read_directly(name) || UPSTREAM_DIALECTS.contains(&dialect(name))
+    };
+    if let Some(&stranger) = pending.iter().find(|operation| !is_lowerable(operation)) {
+        return Err(report(stranger, &refusal(structure::name(stranger))));
+    }
+    check_types(&pending)?;
+    functions::prepare(module, &pending, options)?;
+    // SAFETY: the module's context is alive.
+    unsafe { native::rustOptLoadLoweringDialects(module.context().to_ref().to_raw()) };
+
+    let contains = |name| {
+        let mut operations = structure::descendants(module).into_iter();
+        operations.any(|operation| dialect(structure::name(operation)) == name)
+    };
+    if contains("affine") {
+        convert(module, native::RustOptConversionAffine)?;
+    }
+    expand::run(module, Stage::Reductions, options);
+    expand::run(module, Stage::DataMovement, options);
+    // Transfers and views have become `affine` arithmetic and `scf`.
+    if contains("affine") {
+        convert(module, native::RustOptConversionAffine)?;
+    }
+    if contains("scf") {
+        convert(module, native::RustOptConversionScf)?;
+    }
+    convert(module, native::RustOptConversionLlvm)?;
+    expand::each(module, "llvm.cmpxchg", memref::exchange_as_integers);
+
+    // A cast is only left beside an operation that is, which says more.
+    let left = unfinished(module, options);
+    let culprit = left.iter().find(|&&left| structure::name(left) != CAST);
+    match culprit.or(left.first()) {
+        Some(&culprit) => Err(report(culprit, &refusal(structure::name(culprit)))),
+        None => Ok(()),
+    }
 }
 
-fn needs_lowering(module: OperationRef) -> bool {
-    let (is_low, mut pending) = (NameTable::new(), vec![module]);
-    while let Some(parent) = pending.pop() {
-        for region in parent.regions() {
-            for block in std::iter::successors(region.first_block(), |b| b.next_in_region()) {
-                for child in std::iter::successors(block.first_operation(), |o| o.next_in_block()) {
-                    let dialects = ["llvm.", "rarith.", "amdgcn."];
-                    if !is_low.get(child, |name| dialects.iter().any(|d| name.starts_with(d))) {
-                        return true;
-                    }
-                    pending.extend((child.region_count() > 0).then_some(child));
-                }
-            }
+fn dialect(name: &str) -> &str {
+    name.split_once('.').map_or(name, |(dialect, _)| dialect)
+}
+
+/// The operations that are not as the back end reads them.
+fn unfinished<'c, 'a>(
+    module: OperationRef<'c, 'a>,
+    options: &Options,
+) -> Vec<OperationRef<'c, 'a>> {
+    #[derive(Clone, Copy)]
+    enum Finished {
+        Always,
+        IfFlat,
+        Never,
+    }
+    let table = NameTable::new();
+    let classify = |name: &str| match dialect(name) {
+        "llvm" | "rocdl" => Finished::Always,
+        "math" if options.calls_libm => Finished::Never,
+        _ if is_read_directly(name) => Finished::IfFlat,
+        _ => Finished::Never,
+    };
+    let mut operations = structure::descendants(module);
+    operations.retain(|&operation| match table.get(operation, classify) {
+        Finished::Always => false,
+        Finished::IfFlat => !unroll::is_flat(operation),
+        Finished::Never => true,
+    });
+    operations
+}
+
+/// Refuses the types that upstream's patterns would assert on, or take too long to unroll.
+fn check_types(operations: &[OperationRef]) -> Result<(), Reported> {
+    for &operation in operations {
+        let results = operation.results().map(|result| result.r#type());
+        let mut types = results.chain(operation.operands().map(|operand| operand.r#type()));
+        if let Some(reason) = types.find_map(build::objection) {
+            return Err(report(operation, &reason));
         }
     }
-    false
+    Ok(())
+}
+
+/// Whether a conversion leaves operations of this name as they are.
+fn is_kept(conversion: native::RustOptConversion, name: &str) -> bool {
+    match (conversion, dialect(name)) {
+        (native::RustOptConversionAffine, dialect) => dialect != "affine",
+        (native::RustOptConversionScf, dialect) => {
+            dialect != "scf" || SCF_TERMINATORS.contains(&name)
+        }
+        (_, "llvm" | "rocdl") => true,
+        _ => is_read_directly(name),
+    }
+}
+
+fn convert(module: OperationRef, conversion: native::RustOptConversion) -> Result<(), Reported> {
+    type Question = (native::RustOptConversion, NameTable<bool>);
+    unsafe extern "C" fn keeps(operation: MlirOperation, question: *mut c_void) -> bool {
+        // SAFETY: this is the question below, and the driver holds the operation.
+        let ((conversion, answers), operation) = unsafe {
+            (
+                &*question.cast::<Question>(),
+                OperationRef::from_raw(operation),
+            )
+        };
+        answers.get(operation, |name| is_kept(*conversion, name))
+    }
+    let mut question: Question = (conversion, NameTable::new());
+    let data = (&raw mut question).cast();
+    // SAFETY: the module is alive, and `data` is what `keeps` expects.
+    let converted =
+        unsafe { native::rustOptConvert(module.to_raw(), conversion, Some(keeps), data) };
+    converted.then_some(()).ok_or(Reported)
 }

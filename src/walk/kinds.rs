@@ -180,11 +180,18 @@ impl Kind {
     }
 
     fn of_pure(name: &str) -> Self {
-        let is_low_level = ["llvm.", "rarith.", "amdgcn."]
-            .iter()
-            .any(|d| name.starts_with(d));
+        let is_low_level = name.starts_with("llvm.") || is_read_directly(name);
         (op_named(name).filter(|_| is_low_level)).map_or(Self::Unsupported, Self::Pure)
     }
+}
+
+/// Whether this is arithmetic from outside `llvm` that needs no lowering: an operation of our own
+/// dialects, or a function of libm that LLVM has no intrinsic for.
+pub fn is_read_directly(name: &str) -> bool {
+    op_named(name).map(Op::info).is_some_and(|info| {
+        info.own_name == Some(name)
+            || info.libm.is_some() && info.twins == [name] && name.starts_with("math.")
+    })
 }
 
 /// Whether a piece of an intrinsic's name spells a type, as `v4f32` and `p0` do.

@@ -15,7 +15,7 @@ mod kinds;
 mod lanes;
 mod layout;
 mod memory;
-mod properties;
+pub mod properties;
 mod shapes;
 mod signatures;
 mod symbols;
@@ -24,7 +24,7 @@ use lowering::{Error, SourceLoc, Target, ir};
 use melior::ir::{BlockLike, RegionLike, operation::OperationLike};
 use rayon::prelude::*;
 
-pub use kinds::refusal;
+pub use kinds::{is_read_directly, refusal};
 use layout::DataLayout;
 use properties::{MlirBlockRef, Operation};
 use shapes::Shapes;

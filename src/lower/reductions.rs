@@ -1,0 +1,138 @@
+//! Reductions and contractions: the start values, masks and mixed types that upstream gets wrong
+//! or leaves alone.
+
+use dialects::Type as Leaf;
+use melior::ir::{TypeLike, ValueLike, operation::OperationLike};
+
+use super::{
+    build::{Builder, element, lane_type, set_attribute, sizes, vector_of, with_element},
+    expand::Expansion,
+};
+use crate::{
+    ops::structure,
+    walk::properties::{Operand, Operation, Properties},
+};
+
+pub fn expansion(name: &str) -> Option<Expansion> {
+    Some(match name {
+        "vector.reduction" => start_sum,
+        "vector.multi_reduction" => reduce_everything,
+        "vector.contract" => |b| widen_factors(b, b.root, |wide| b.replace(&[wide.output()])),
+        "vector.mask" => mask,
+        _ => return None,
+    })
+}
+
+/// The name in an operation's `#vector.kind`.
+fn kind(operation: Operation) -> String {
+    let text = operation
+        .property("kind")
+        .map(|kind| kind.to_string())
+        .unwrap_or_default();
+    text.trim_start_matches("#vector.kind<")
+        .trim_end_matches('>')
+        .to_owned()
+}
+
+/// The bits that change nothing when they are combined with any others.
+fn neutral(kind: &str, lane: Leaf) -> u128 {
+    let greatest = lane.lane_mask() >> 1;
+    match kind {
+        "add" if lane.is_float() => lane.format().negative_zero(),
+        "mul" if lane.is_float() => lane.format().one(),
+        "minnumf" | "maxnumf" => lane.format().quiet_nan(),
+        "minimumf" => lane.format().infinity(),
+        "maximumf" => lane.format().infinity() | lane.format().sign_bit(),
+        "mul" => 1,
+        "and" | "minui" => lane.lane_mask(),
+        "minsi" => greatest,
+        "maxsi" => greatest + 1,
+        _ => 0,
+    }
+}
+
+/// Upstream starts a sum from +0.0, which loses the sign of a sum of negative zeros.
+fn start_sum(b: Builder) -> Option<()> {
+    let ty = b.root.output().r#type();
+    if b.root.operand_count() > 1 || !ty.is_float() || kind(b.root) != "add" {
+        return None;
+    }
+    let start = b.bits(ty, neutral("add", lane_type(ty)?));
+    b.replace(&[b.copy(b.root, &[b.root.input(0), start], &[ty]).output()]);
+    Some(())
+}
+
+/// A reduction to a scalar is one flat reduction, in the same order.
+fn reduce_everything(b: Builder) -> Option<()> {
+    let (source, start) = (b.root.input(0), b.root.input(1));
+    let (ty, count) = (start.r#type(), sizes(source.r#type()).into_iter().product());
+    if ty.is_vector() || count > Leaf::MAX_LANES.into() {
+        return None;
+    }
+    let flat = b.value("vector.shape_cast", &[source], vector_of(&[count], ty));
+    let kind = [("kind", b.root.property("kind")?)];
+    b.replace(&[b
+        .create("vector.reduction", &[flat, start], &[ty], &kind)
+        .output()]);
+    Some(())
+}
+
+/// Extends a contraction's factors to the type of its sum, as its meaning is.
+fn widen_factors<'c>(
+    b: Builder<'c>,
+    contraction: Operation<'c>,
+    finish: impl FnOnce(Operation<'c>),
+) -> Option<()> {
+    let sum = contraction.input(2);
+    let wide = element(sum.r#type());
+    let is_narrow = |factor: Operand| {
+        let bits = |ty| lane_type(ty).map(Leaf::bits);
+        element(factor.r#type()).is_float() == wide.is_float() && bits(factor.r#type()) < bits(wide)
+    };
+    let factors = [contraction.input(0), contraction.input(1)];
+    factors.into_iter().find(|&factor| is_narrow(factor))?;
+    let extension = if wide.is_float() {
+        "arith.extf"
+    } else {
+        "arith.extsi"
+    };
+    let [lhs, rhs] = factors.map(|factor| match is_narrow(factor) {
+        true => b.value(extension, &[factor], with_element(factor.r#type(), wide)),
+        false => factor,
+    });
+    finish(b.copy(contraction, &[lhs, rhs, sum], &[sum.r#type()]));
+    Some(())
+}
+
+fn mask(b: Builder) -> Option<()> {
+    let masked = structure::children(b.root).next()?;
+    match structure::name(masked) {
+        "vector.reduction" | "vector.multi_reduction" => mask_reduction(b, masked),
+        "vector.contract" => widen_factors(b, masked, |wide| {
+            let (operands, ty) = ([b.root.input(0)], wide.output().r#type());
+            let mask = b.create_with_regions("vector.mask", &operands, &[ty], &[], &[&[]]);
+            b.fill(mask, 0, |_| {
+                // The driver removes `wide`, which nothing uses.
+                let inside = b.copy(wide, &wide.operands().collect::<Vec<_>>(), &[ty]);
+                b.create("vector.yield", &[inside.output()], &[], &[]);
+            });
+            b.replace(&[mask.output()]);
+        }),
+        _ => None,
+    }
+}
+
+/// Puts a neutral value in the lanes that are off.
+fn mask_reduction<'c>(b: Builder<'c>, reduction: Operation<'c>) -> Option<()> {
+    let mut operands: Vec<_> = reduction.operands().collect();
+    let (ty, kind) = (operands[0].r#type(), kind(reduction));
+    let neutral = b.bits(ty, neutral(&kind, lane_type(ty)?));
+    operands[0] = b.select(b.root.input(0), operands[0], neutral);
+    let unmasked = b.copy(reduction, &operands, &[reduction.output().r#type()]);
+    // A NaN or an infinity may be the neutral value, whatever the flags promised.
+    if unmasked.has("fastmath") && kind.ends_with('f') {
+        set_attribute(unmasked, "fastmath", b.attribute("#arith.fastmath<none>"));
+    }
+    b.replace(&[unmasked.output()]);
+    Some(())
+}
