@@ -35,6 +35,8 @@ fn build() -> Result<()> {
     let out = PathBuf::from(env::var("OUT_DIR")?);
     let llvm = Installation::find()?;
     println!("cargo::metadata=llvm_lib={}", llvm.lib.display());
+    // Relocating MLIR's 300,000 pointers would cost the tool milliseconds at each start.
+    println!("cargo::rustc-link-arg-bins=-no-pie");
     generate_dialects(&llvm, &out)?;
     compile(&llvm, &out)?;
     generate_bindings(&llvm, &out)

@@ -101,14 +101,18 @@ struct Run {
     if (failed(config.setupPassPipeline(passes)) ||
         (!passes.empty() && failed(passes.run(*module))))
       return failure();
-    // Freeing a large module takes longer than compiling it, and the process is about to end.
-    return success(finish(wrap(module.release()), &timing, data));
+    llvm::outs().flush();
+    return success(finish(wrap(isOnlyPart() ? module.release() : *module), &timing, data));
   }
+
+  // Then nothing is freed: for a large module that takes longer than compiling it.
+  bool isOnlyPart() const { return config.inputSplitMarker().empty(); }
 
   LogicalResult operator()(std::unique_ptr<llvm::MemoryBuffer> part) const {
     auto sources = std::make_shared<llvm::SourceMgr>();
     sources->AddNewSourceBuffer(std::move(part), SMLoc());
-    MLIRContext &context = *new MLIRContext(*unwrap(job.registry));
+    auto owner = std::make_unique<MLIRContext>(*unwrap(job.registry));
+    MLIRContext &context = isOnlyPart() ? *owner.release() : *owner;
     context.allowUnregisteredDialects(config.shouldAllowUnregisteredDialects());
     context.printOpOnDiagnostic(false);
     if (!config.shouldVerifyDiagnostics()) {
@@ -127,6 +131,8 @@ bool rustOptParseCommandLine(int argc, const char *const *argv, MlirDialectRegis
                              const char *overview, const char *examples,
                              RustOptCommandLine *parsed) {
   llvm::install_fatal_error_handler([](void *, const char *reason, bool) {
+    if (llvm::outs().error() == std::errc::broken_pipe)
+      std::_Exit(0);
     llvm::errs() << "error: " << reason << "\n";
     std::_Exit(1);
   });
@@ -173,7 +179,7 @@ bool rustOptRunPipeline(const RustOptJob *job, RustOptFinish finish, void *data)
     // A part is a slice of the input, and the lexers need a zero byte at its end.
     return run(llvm::MemoryBuffer::getMemBufferCopy(part->getBuffer(), part->getBufferIdentifier()));
   };
-  if (config.inputSplitMarker().empty())
+  if (run.isOnlyPart())
     return succeeded(run(copySource(*job)));
   detail::CallbackOstream stream(job->write, job->writeData);
   return succeeded(splitAndProcessBuffer(copySource(*job), runPart, stream,

@@ -3,7 +3,6 @@
 use std::{
     fs,
     io::{self, ErrorKind, Write},
-    os::unix::fs::PermissionsExt,
     path::Path,
 };
 
@@ -31,11 +30,9 @@ fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     }
     let path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
     let folder = path.parent().filter(|folder| *folder != Path::new(""));
-    let mut file = tempfile::Builder::new()
-        .permissions(fs::Permissions::from_mode(0o666))
-        .tempfile_in(folder.unwrap_or(Path::new(".")))
-        .map_err(|error| io::Error::from(error.kind()))?;
-    file.write_all(bytes)?;
+    let create = |temporary: &Path| fs::File::create_new(temporary);
+    let file = tempfile::Builder::new().make_in(folder.unwrap_or(Path::new(".")), create)?;
+    file.as_file().write_all(bytes)?;
     if let Some(old) = old {
         file.as_file().set_permissions(old.permissions())?;
     }

@@ -12,7 +12,7 @@ use std::{
     thread,
 };
 
-use command::Command;
+use command::{Command, Product};
 use rust_opt::{Reported, Source, output};
 
 /// Room for MLIR's recursion over the deepest input that we accept. Only what is used is mapped in.
@@ -79,6 +79,11 @@ fn work() -> Result<(), Failure> {
         true => Source::open(command.input)?,
         false => Source::new(String::new(), Vec::new())?,
     };
-    let bytes = run::run(&command, registry, &source)?;
-    Ok(output::write(command.output, &bytes)?)
+    let mut bytes = Vec::new();
+    let outcome = run::run(&command, registry, &source, &mut bytes);
+    // As `mlir-opt` does, show the good parts of a split input.
+    if outcome.is_ok() || (command.product == Product::Mlir && command.output == "-") {
+        output::write(command.output, &bytes)?;
+    }
+    Ok(outcome?)
 }

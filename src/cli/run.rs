@@ -9,7 +9,7 @@ use melior::{
 };
 use mlir_sys::MlirOperation;
 use rust_opt::{
-    Reported, Source,
+    Emit, Reported, Source,
     codegen::report,
     native::{self, RustOptJob, RustOptTimingScope},
     target,
@@ -23,13 +23,14 @@ struct Sink<'a> {
     output: *mut Vec<u8>,
 }
 
+/// After a failure, `output` holds the parts of a split input that did succeed.
 pub fn run(
     command: &Command,
     registry: &DialectRegistry,
     source: &Source,
-) -> Result<Vec<u8>, Reported> {
-    let mut bytes = Vec::new();
-    let output = &raw mut bytes;
+    output: &mut Vec<u8>,
+) -> Result<(), Reported> {
+    let output = &raw mut *output;
     let job = RustOptJob {
         registry: registry.to_raw(),
         name: native::string_ref(source.name()),
@@ -48,7 +49,7 @@ pub fn run(
             native::rustOptRunPipeline(&job, Some(finish), (&raw mut sink).cast())
         }
     };
-    done.then_some(bytes).ok_or(Reported)
+    done.then_some(()).ok_or(Reported)
 }
 
 /// It cannot unwind, because the tool's panic hook ends the process.
@@ -60,7 +61,17 @@ unsafe extern "C" fn finish(
     // SAFETY: the module and the scope outlive this call, and `run` passed this sink.
     unsafe {
         let Sink { command, output } = *sink.cast::<Sink>();
-        let bytes = produce(command, OperationRef::from_raw(module), &Timing(timing));
+        let module = OperationRef::from_raw(module);
+        let is_object =
+            command.product == Product::MachineCode && command.options.emit != Emit::Asm;
+        if is_object && !(*output).is_empty() {
+            report(
+                module,
+                "an object file holds one module; drop --split-input-file",
+            );
+            return false;
+        }
+        let bytes = produce(command, module, &Timing(timing));
         bytes.map(|bytes| (*output).extend(bytes)).is_ok()
     }
 }

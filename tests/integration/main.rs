@@ -1,5 +1,10 @@
 //! The one test binary that links MLIR. Each module is a topic.
 
 mod batch;
+mod cli;
+mod invocation;
 mod kernels;
+mod passes;
+mod plugin;
 mod run;
+mod syntax;
