@@ -9,10 +9,14 @@
 #include "mlir/IR/Verifier.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Support/Timing.h"
+#include "mlir/Target/LLVMIR/Dialect/All.h"
 #include "mlir/Tools/ParseUtilities.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/SourceMgr.h"
+
+#include <signal.h>
+#include <unistd.h>
 
 using namespace mlir;
 namespace cl = llvm::cl;
@@ -56,6 +60,27 @@ void shortenHelp(cl::OptionCategory &ours) {
         !llvm::is_contained(option.Categories, &ours) && !llvm::is_contained(common, option.ArgStr))
       option.setHiddenFlag(cl::Hidden);
   }
+}
+
+// Upstream's readers recurse without a limit in places that no bracket marks, and trust bytecode.
+void turnCrashesIntoErrors() {
+  llvm::install_fatal_error_handler([](void *, const char *reason, bool) {
+    if (llvm::outs().error() == std::errc::broken_pipe)
+      std::_Exit(0);
+    llvm::errs() << "error: " << reason << "\n";
+    std::_Exit(1);
+  });
+  struct sigaction action = {};
+  // Rust gives each of its threads a second stack for handlers.
+  action.sa_flags = SA_ONSTACK;
+  action.sa_handler = [](int) {
+    StringRef message = "error: rust-opt crashed. Unless the input is corrupt, too deeply nested "
+                        "or too large for memory, this is a bug.\n";
+    (void)!write(STDERR_FILENO, message.data(), message.size());
+    std::_Exit(1);
+  };
+  for (int signal : {SIGSEGV, SIGBUS, SIGILL, SIGABRT})
+    sigaction(signal, &action, nullptr);
 }
 
 std::unique_ptr<llvm::MemoryBuffer> copySource(const RustOptJob &job) {
@@ -130,12 +155,9 @@ struct Run {
 bool rustOptParseCommandLine(int argc, const char *const *argv, MlirDialectRegistry registry,
                              const char *overview, const char *examples,
                              RustOptCommandLine *parsed) {
-  llvm::install_fatal_error_handler([](void *, const char *reason, bool) {
-    if (llvm::outs().error() == std::errc::broken_pipe)
-      std::_Exit(0);
-    llvm::errs() << "error: " << reason << "\n";
-    std::_Exit(1);
-  });
+  turnCrashesIntoErrors();
+  // As in `mlir-opt`, for the passes that serialize a `gpu.module`.
+  registerAllGPUToLLVMIRTranslations(*unwrap(registry));
   static Options options;
   static cl::extrahelp extraHelp(examples);
   registerCLIOptions("rust-opt", *unwrap(registry));

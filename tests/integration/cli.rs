@@ -108,7 +108,8 @@ fn each_failure_names_its_cause_and_keeps_the_old_output() {
     );
     let assembly = "define void @f() {\n  call void asm \"nop\", \"\"()\n  ret void\n}";
     let deep = "module {".repeat(20_000) + &"}".repeat(20_000);
-    let cases: [(&str, &[u8], &str); 19] = [
+    let negations = format!("#m = affine_map<(d) -> ({}d)>", "- ".repeat(5_000_000));
+    let cases: [(&str, &[u8], &str); 20] = [
         ("absent.mlir", b"", "cannot read 'absent.mlir'"),
         ("--frobnicate", b"", "--frobnicate"),
         ("--pass-pipeline=builtin.module(frob)", b"", "'frob'"),
@@ -141,6 +142,7 @@ fn each_failure_names_its_cause_and_keeps_the_old_output() {
         ("", &bytecode[..bytecode.len() / 2], "<stdin>"),
         ("", &bitcode[..bitcode.len() / 8 * 4], "<stdin>"),
         ("", b"\xff\xfem\0", "UTF-16"),
+        ("", negations.as_bytes(), "too deeply nested"),
         ("", deep.as_bytes(), "nest more than 1000 deep"),
         (
             TO_OBJECT,
