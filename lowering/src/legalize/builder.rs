@@ -84,13 +84,15 @@ impl<'a> Legalizer<'a> {
         if let Some(&earlier) = self.emitted.get(&key)
             && let Some(home) = self.function.block_of(earlier)
             && self.dominators.dominates(home, self.block)
+// A lane is better read beside its user, which may take it straight from the vector.
+&& (op != Op::ExtractLane || home == self.block)
         {
             return earlier;
         }
         let value = self.place(op.into(), ty, operands);
         self.function.set_flags(value, flags);
         self.emitted.insert(key, value);
-        if !op.info().may_trap {
+        if !op.info().may_trap && op != Op::ExtractLane {
             self.hoist(value);
         }
         value
