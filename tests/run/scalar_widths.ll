@@ -88,6 +88,7 @@ define <4 x i16> @doubles_to_halves(<4 x double> %x) {
 
 ; The product is a tie, and the addend is too small for even a double to notice.
 ; run: @bf16_fma(0x3f88, 0x3f88, 0x0080) -> 0x3f91
+; llvm-wrong all: it rounds twice
 define i16 @bf16_fma(i16 %a, i16 %b, i16 %c) {
   %x = bitcast i16 %a to bfloat
   %y = bitcast i16 %b to bfloat

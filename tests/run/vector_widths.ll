@@ -147,3 +147,19 @@ define <4 x float> @gather(ptr %table, <4 x i32> %at) {
     <4 x float> splat (float -1.0))
   ret <4 x float> %x
 }
+
+; LLVM passes each lane of these alone.
+; run: @five_arguments(<1.0, 2.0, 3.0, 4.0, 5.0>, <1, -2, 3>) -> <2.0, 4.0, 6.0, 8.0, 10.0>, <-1, 2, -3>
+define { <5 x float>, <3 x i8> } @five_arguments(<5 x float> %x, <3 x i8> %y) {
+  %doubled = fadd <5 x float> %x, %x
+  %negated = sub <3 x i8> zeroinitializer, %y
+  %first = insertvalue { <5 x float>, <3 x i8> } poison, <5 x float> %doubled, 0
+  %both = insertvalue { <5 x float>, <3 x i8> } %first, <3 x i8> %negated, 1
+  ret { <5 x float>, <3 x i8> } %both
+}
+
+; run: @long_mask(<1, 0 x 29, 1, 0>) -> <-1, 0 x 29, -1, 0>
+define <32 x i8> @long_mask(<32 x i1> %mask) {
+  %bytes = sext <32 x i1> %mask to <32 x i8>
+  ret <32 x i8> %bytes
+}

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use super::machine::Machine;
 use crate::{
     Error, SourceLoc,
-    cfg::{Block, Dominators, Loop, Loops},
+    cfg::{Block, Dominators},
     ir::{Function, Opcode, Position, Slot, Value},
 };
 
@@ -20,7 +20,6 @@ pub struct Legalizer<'a> {
     pub function: &'a mut Function,
     pub machine: Machine<'a>,
     dominators: &'a Dominators,
-    loops: &'a Loops,
     /// How many values the function had before.
     original_values: usize,
     /// New instructions go just before this one.
@@ -43,7 +42,6 @@ impl<'a> Legalizer<'a> {
         function: &'a mut Function,
         machine: Machine<'a>,
         dominators: &'a Dominators,
-        loops: &'a Loops,
     ) -> Self {
         Self {
             anchor: function.terminator(Block::ENTRY),
@@ -51,7 +49,6 @@ impl<'a> Legalizer<'a> {
             function,
             machine,
             dominators,
-            loops,
             block: Block::ENTRY,
             loc: SourceLoc::default(),
             part_ranges: SecondaryMap::new(),
@@ -92,36 +89,7 @@ impl<'a> Legalizer<'a> {
         let value = self.place(op.into(), ty, operands);
         self.function.set_flags(value, flags);
         self.emitted.insert(key, value);
-        if !op.info().may_trap && op != Op::ExtractLane {
-            self.hoist(value);
-        }
         value
-    }
-
-    /// Moves a step of a remedy ahead of its loop, if the loop does not change it. If nothing in the
-    /// anchor changes either, the optimizer had a reason to leave it there.
-    fn hoist(&mut self, value: Value) {
-        let is_fixed_in = |id: Loop, value| {
-            let mut homes = self.function.operands(value).iter().map(|&v| self.home(v));
-            homes.all(|home| !self.loops.contains(id, home))
-        };
-        if let Some(id) = self.loops.innermost(self.block)
-            && is_fixed_in(id, value)
-            && self.function.op(self.anchor).is_some()
-            && !is_fixed_in(id, self.anchor)
-            && let Some(ahead) = self.dominators.parent(self.loops.header(id))
-        {
-            let end = self.function.terminator(ahead);
-            self.function.place(value, Position::Before(end));
-        }
-    }
-
-    /// The block that defines `value`, or the last of its parts.
-    fn home(&self, mut value: Value) -> Block {
-        while let (_, end @ 1..) = self.part_ranges[value] {
-            value = self.part_pool[end as usize - 1];
-        }
-        self.function.block_of(value).unwrap_or(Block::ENTRY)
     }
 
     /// Records that the function cannot be compiled, and gives a value to go on with.

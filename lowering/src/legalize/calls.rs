@@ -31,7 +31,7 @@ pub fn runtime_call(
 }
 
 impl Legalizer<'_> {
-    /// The type whose legal values stand for `ty` in a signature.
+    /// The type whose legal values stand for `ty` in a signature: a scalar if each lane goes alone.
     fn passed_type(&self, mut ty: Type) -> Type {
         if ty.element() == Element::BF16 {
             ty = ty.with_element(Element::F16);
@@ -39,19 +39,27 @@ impl Legalizer<'_> {
         if let Layout::Carried(carrier) = self.machine.layout(ty) {
             ty = carrier;
         }
-        if ty.is_vector() {
-            ty = self.machine.rules.passed_as(ty);
+        if !ty.is_vector() || !self.machine.has_masks {
+            return ty;
         }
-        if self.machine.is_mask(ty) {
-            ty.with_int_lanes(8)
-        } else {
-            ty
+        // As in LLVM, a vector that no register holds is split only if it halves evenly into some.
+        let padded = ty.vector(ty.lanes().next_power_of_two());
+        let mut passed = self.machine.rules.passed_as(padded);
+        if self.machine.is_mask(passed) {
+            passed = passed.with_int_lanes(8);
         }
+        let (is_padded, is_widened) = (padded != ty, passed.element() != ty.element());
+        let fits = match self.machine.is_legal(passed) {
+            true => !(is_padded && is_widened),
+            false => !is_padded && !is_widened,
+        };
+        if fits { passed } else { ty.scalar() }
     }
 
-    /// The type of the legal values that stand for `ty` in a signature, and their number.
-    fn passed_parts(&self, ty: Type) -> (Type, u32) {
-        let (mut ty, mut total) = (self.passed_type(ty), 1);
+    /// The type of the legal values that stand for `whole` in a signature, and their number.
+    fn passed_parts(&self, whole: Type) -> (Type, u32) {
+        let mut ty = self.passed_type(whole);
+        let mut total = if ty.is_vector() { 1 } else { whole.lanes() };
         while !self.machine.is_legal(ty) {
             let (part, count) = self.part_types(ty);
             (ty, total) = (part, total * count);
@@ -119,8 +127,15 @@ impl Legalizer<'_> {
                 None if ty.lane_bits() == 1 => self.resize(value, bits, Op::SExt),
                 None => self.widen_loosely(value, bits),
             };
-            let value = self.with_lane_count(value, passed.lanes());
-            self.collect_leaves(value, &mut leaves);
+            if passed.is_vector() || !ty.is_vector() {
+                let value = self.with_lane_count(value, passed.lanes());
+                self.collect_leaves(value, &mut leaves);
+                continue;
+            }
+            for index in 0..ty.lanes() {
+                let lane = self.lane(value, index);
+                self.collect_leaves(lane, &mut leaves);
+            }
         }
         leaves
     }
@@ -130,8 +145,16 @@ impl Legalizer<'_> {
         let mut arrivals = arrivals.iter().copied();
         let mut next = |_: &mut Self, _| arrivals.next().expect("each leaf arrives");
         let convert = |parameter: &Parameter| {
-            let passed = self.assemble(self.passed_type(parameter.ty), &mut next);
-            let value = self.with_lane_count(passed, parameter.ty.lanes());
+            let (passed, lanes) = (self.passed_type(parameter.ty), parameter.ty.lanes());
+            let value = if passed.is_vector() || !parameter.ty.is_vector() {
+                let whole = self.assemble(passed, &mut next);
+                self.with_lane_count(whole, lanes)
+            } else {
+                let scalars: Values = (0..lanes)
+                    .map(|_| self.assemble(passed, &mut next))
+                    .collect();
+                self.join_pieces(passed.vector(lanes), &scalars)
+            };
             match parameter.ty.is_float() {
                 true => self.bitcast(value, parameter.ty),
                 false => self.resize(value, parameter.ty.lane_bits(), Op::ZExt),

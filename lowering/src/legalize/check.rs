@@ -36,7 +36,8 @@ impl Machine<'_> {
         let mut passed = signature.parameters.iter().chain(&signature.results);
         passed.all(|parameter| {
             let ty = parameter.ty;
-            self.is_legal(ty) && (!ty.is_vector() || self.rules.passed_as(ty) == ty)
+            let may_change = ty.is_vector() && self.has_masks;
+            self.is_legal(ty) && (!may_change || self.rules.passed_as(ty) == ty)
         })
     }
 

@@ -36,7 +36,8 @@
 //!   `Or(ZExt(low), Shl(ZExt(high), 32))`.
 //!
 //! **Signatures** hold legal types too. An `i128` is two `i64`, and a long vector its registers,
-//! each marked as a [`Part`](crate::ir::Part). A `bf16` is passed as an `f16` with the same bits.
+//! or its lanes where LLVM passes those, each marked as a [`Part`](crate::ir::Part). A `bf16` is
+//! passed as an `f16` with the same bits.
 
 use dialects::{Element, Type};
 
@@ -59,9 +60,9 @@ pub trait Legality: Sync {
         true
     }
 
-    /// The type that a vector crosses a call as, before it is split: the same, or one with wider
-    /// integer lanes or more lanes, which then crosses as itself. Lanes of `i1` that it leaves
-    /// become bytes, if there are masks.
+    /// The type that a vector of 1, 2, 4... lanes crosses a call as, before it is split: the same,
+    /// or one with wider integer lanes or more lanes, which then crosses as itself. Lanes of `i1`
+    /// that it leaves become bytes. Only a target with masks is asked.
     fn passed_as(&self, vector: Type) -> Type {
         vector
     }

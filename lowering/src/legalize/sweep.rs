@@ -17,7 +17,7 @@ use super::{
 };
 use crate::{
     Result,
-    cfg::{Block, Dominators, Loops, Order},
+    cfg::{Block, Dominators, Order},
     ir::{Function, Opcode, Signature, SwitchId, SwitchTable, Value},
 };
 
@@ -32,15 +32,13 @@ struct Sweep<'a> {
 }
 
 pub fn sweep(function: &mut Function, machine: Machine) -> Result<()> {
-    let order = Order::new(function.cfg());
-    let dominators = Dominators::new(function.cfg(), &order);
-    let loops = Loops::new(function.cfg(), &order, &dominators);
+    let dominators = Dominators::new(function.cfg(), &Order::new(function.cfg()));
     let mut sweep = Sweep {
         signature: function.signature.clone(),
         has_new_signature: !machine.accepts_signature(&function.signature),
         mask_widths: MaskWidths::new(function, machine),
         phis: Vec::new(),
-        build: Legalizer::new(function, machine, &dominators, &loops),
+        build: Legalizer::new(function, machine, &dominators),
     };
     for &block in dominators.preorder() {
         let mut next = match block {

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::{
     Site,
-    masked::{SCALAR_DEPTH, mask_of},
+    masked::{SCALAR_DEPTH, WORD_LANES, mask_of},
 };
 use crate::{
     cfg::Block,
@@ -121,8 +121,15 @@ impl Site<'_> {
             let both = both.map(|mask| self.is_full(mask, depth - 1));
             return self.scalar_op(Op::And, Type::I1, &both);
         }
+        let ty = self.build.ty(mask);
         match self.weakest_lane(mask) {
             Some(lane) => self.scalar_lane(mask, lane, SCALAR_DEPTH),
+            // The slow arm needs these bits anyway.
+            None if self.machine.is_mask(ty) && ty.lanes() <= WORD_LANES => {
+                let word = self.mask_word(mask, 0);
+                let full = self.build.bits(Type::I32, (1 << ty.lanes()) - 1);
+                self.build.compare(IntCondition::Eq, word, full)
+            }
             None => self.build.emit(Op::ReduceAnd, Type::I1, &[mask]),
         }
     }

@@ -13,7 +13,7 @@ use crate::{
 pub const SCALAR_DEPTH: u32 = 5;
 
 /// The lanes of a mask that are tested as the bits of one integer.
-const WORD_LANES: u32 = 32;
+pub const WORD_LANES: u32 = 32;
 
 /// One masked, gathered or scattered access.
 #[derive(Clone, Copy)]
@@ -173,15 +173,20 @@ impl Site<'_> {
         }))
     }
 
+    /// The lanes of `mask` from `start` on, as the bits of an `i32`.
+    pub(super) fn mask_word(&mut self, mask: Value, start: u32) -> Value {
+        let lanes = self.slice(mask, start, WORD_LANES);
+        let bits = self.bitcast(lanes, Type::int(self.build.ty(lanes).lanes()));
+        self.build.resize(bits, Type::I32, Op::ZExt)
+    }
+
     /// Asked of each lane in turn. `word` keeps the bits of the lanes nearby.
     fn is_on(&mut self, mask: Value, lane: u32, word: &mut Option<Value>) -> Value {
         if !self.machine.is_mask(self.build.ty(mask)) || self.has_cheap_lanes(mask, SCALAR_DEPTH) {
             return self.scalar_lane(mask, lane, SCALAR_DEPTH);
         }
         if lane.is_multiple_of(WORD_LANES) {
-            let lanes = self.slice(mask, lane, WORD_LANES);
-            let bits = self.bitcast(lanes, Type::int(self.build.ty(lanes).lanes()));
-            *word = Some(self.build.resize(bits, Type::I32, Op::ZExt));
+            *word = Some(self.mask_word(mask, lane));
         }
         let word = word.expect("the first lane sets it");
         let bit = self
