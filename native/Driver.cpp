@@ -1,4 +1,5 @@
 #include "Driver.h"
+#include "Glue.hpp"
 #include "LlvmIr.h"
 
 #include "mlir/Bytecode/BytecodeWriter.h"
@@ -7,6 +8,8 @@
 #include "mlir/CAPI/Utils.h"
 #include "mlir/IR/AsmState.h"
 #include "mlir/IR/Verifier.h"
+#include "mlir/Pass/Pass.h"
+#include "mlir/Pass/PassInstrumentation.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Support/Timing.h"
 #include "mlir/Target/LLVMIR/Dialect/All.h"
@@ -42,6 +45,8 @@ struct Options {
                            cl::value_desc("cpu"), cl::cat(ours)};
   cl::opt<bool> barePointers{"bare-pointers", cl::desc("Pass static memrefs as plain pointers"),
                              cl::cat(ours)};
+  cl::opt<bool> explain{"explain", cl::desc("Say which rules fire, and what stops others"),
+                        cl::cat(ours)};
   cl::opt<bool> verifyBackend{"verify-backend", cl::desc("Check each stage of the back end"),
                               cl::cat(ours)};
   cl::opt<bool> printBackend{"print-backend", cl::desc("Print each stage of the back end"),
@@ -81,6 +86,23 @@ void turnCrashesIntoErrors() {
   };
   for (int signal : {SIGSEGV, SIGBUS, SIGILL, SIGABRT})
     sigaction(signal, &action, nullptr);
+}
+
+// `canonicalize` is upstream's, so it cannot say itself that the rules have finished.
+struct ExplainAfterCanonicalize : PassInstrumentation {
+  void runAfterPass(Pass *pass, Operation *op) final {
+    if (pass->getArgument() == "canonicalize")
+      rust_opt::hooks.load()->explainNearMisses(wrap(op), {});
+  }
+};
+
+MlirOptMainConfig readConfig() {
+  auto config = MlirOptMainConfig::createFromCLOptions();
+  config.setPassPipelineSetupFn([given = config](PassManager &passes) {
+    passes.addInstrumentation(std::make_unique<ExplainAfterCanonicalize>());
+    return given.setupPassPipeline(passes);
+  });
+  return config;
 }
 
 std::unique_ptr<llvm::MemoryBuffer> copySource(const RustOptJob &job) {
@@ -179,12 +201,13 @@ bool rustOptParseCommandLine(int argc, const char *const *argv, MlirDialectRegis
               options.verifyBackend, options.printBackend},
              config.shouldEmitBytecode(),
              options.listTargets,
-             config.shouldShowDialects() || config.shouldListPasses()};
+             config.shouldShowDialects() || config.shouldListPasses(),
+             options.explain};
   return true;
 }
 
 bool rustOptRunMlirOpt(const RustOptJob *job, bool emitBytecode) {
-  auto config = MlirOptMainConfig::createFromCLOptions();
+  auto config = readConfig();
   config.emitBytecode(emitBytecode);
   detail::CallbackOstream stream(job->write, job->writeData);
   stream.SetBuffered();
@@ -195,7 +218,7 @@ bool rustOptRunMlirOpt(const RustOptJob *job, bool emitBytecode) {
 }
 
 bool rustOptRunPipeline(const RustOptJob *job, RustOptFinish finish, void *data) {
-  const auto config = MlirOptMainConfig::createFromCLOptions();
+  const auto config = readConfig();
   Run run{*job, config, finish, data};
   auto runPart = [&](std::unique_ptr<llvm::MemoryBuffer> part, raw_ostream &) {
     // A part is a slice of the input, and the lexers need a zero byte at its end.

@@ -12,7 +12,7 @@ extern "C" {
 typedef struct {
   MlirStringRef input, triple, cpu;
   RustOptCodegenOptions codegen;
-  bool emitBytecode, listTargets, listsOnly;
+  bool emitBytecode, listTargets, listsOnly, explain;
 } RustOptCommandLine;
 
 // Call it once, with all passes registered. It exits after `--help`, and is false after an error.

@@ -26,6 +26,8 @@ typedef struct {
   // Checks a target's name. An empty one becomes the module's own target, if we have that.
   bool (*chooseTarget)(MlirOperation op, MlirStringRef *target);
   bool (*splitChains)(MlirOperation op, MlirStringRef target);
+  // Does nothing without `--explain`.
+  void (*explainNearMisses)(MlirOperation op, MlirStringRef target);
   bool (*convertToRarith)(MlirOperation op);
   bool (*convertToArith)(MlirOperation op);
   bool (*codegen)(MlirOperation module, const RustOptCodegenOptions *options);

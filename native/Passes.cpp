@@ -73,6 +73,7 @@ struct Combine : PassWrapper<Combine, OperationPass<>> {
     IRRewriter rewriter(&getContext());
     DominanceInfo dominance(getOperation());
     eliminateCommonSubExpressions(rewriter, dominance, getOperation());
+    rust.explainNearMisses(op, chosen);
     if (!rust.splitChains(op, chosen))
       signalPassFailure();
   }

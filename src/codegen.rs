@@ -5,10 +5,11 @@ use std::{
     panic::{AssertUnwindSafe, catch_unwind},
 };
 
-use lowering::{Error, Options, Target, ir};
+use lowering::{Error, Journal, Options, Target, ir};
 use melior::ir::{OperationRef, operation::OperationLike};
 
 use crate::{
+    explain,
     ops::string_attribute,
     walk::{self, Locations},
 };
@@ -21,7 +22,12 @@ pub struct Reported;
 pub fn compile<'c>(module: OperationRef<'c, 'c>, options: &Options) -> Result<Vec<u8>, Reported> {
     reporting(module, |locations| {
         let ssa = walk::read_module(module, options.target, options.parallel, locations)?;
-        lowering::compile(ssa, options)
+        let journal = explain::is_enabled().then(Journal::default);
+        let bytes = lowering::compile_explained(ssa, options, journal.as_ref());
+        let locate = |loc| locations.operation(loc).unwrap_or(module);
+        let remarks = journal.into_iter().flat_map(Journal::into_remarks);
+        explain::remarks_in_order(remarks.map(|remark| remark.relocated(locate)).collect());
+        bytes
     })
 }
 

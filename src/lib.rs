@@ -5,6 +5,7 @@
 
 pub mod codegen;
 mod compile;
+pub mod explain;
 mod graph;
 pub mod lower;
 #[doc(hidden)]

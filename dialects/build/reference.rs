@@ -37,7 +37,7 @@ pub fn text(records: &RecordKeeper) -> Result<String> {
 fn describe(text: &mut String, name: &str, op: Record) -> Result<()> {
     let format: Vec<_> = op.str_value("assemblyFormat")?.split_whitespace().collect();
     writeln!(text, "\n### `{name}`\n\n{}\n", prose(op)?)?;
-    writeln!(text, "- Syntax: `` {} ``", format.join(" "))?;
+    writeln!(text, "- Syntax: ``` {} ```", format.join(" "))?;
     writeln!(text, "- Operands: {}", values(op.dag_value("arguments")?)?)?;
     writeln!(text, "- Result: {}", values(op.dag_value("results")?)?)?;
     let twins = op.list_of_strings_value("upstreamTwins")?;

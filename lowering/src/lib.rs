@@ -10,6 +10,7 @@ pub mod emit;
 mod error;
 pub mod interpret;
 pub mod ir;
+mod journal;
 pub mod legalize;
 pub mod mir;
 pub mod optimize;
@@ -21,5 +22,6 @@ mod target;
 
 pub use emit::Output;
 pub use error::{Error, Result, SourceLoc};
-pub use pipeline::{Observer, Options, compile};
+pub use journal::Journal;
+pub use pipeline::{Observer, Options, compile, compile_explained};
 pub use target::{Identity, Target, target_for_triple, target_named, targets};

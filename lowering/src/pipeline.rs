@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use crate::{
-    Result, Target,
+    Journal, Result, Target,
     emit::{self, Fragment, Output},
     ir::{self, Symbols},
     legalize, mir, optimize, regalloc, schedule,
@@ -23,12 +23,22 @@ pub struct Options {
 }
 
 /// Compiles a module to assembly text or to an object file.
-pub fn compile(mut module: ir::Module, options: &Options) -> Result<Vec<u8>> {
+pub fn compile(module: ir::Module, options: &Options) -> Result<Vec<u8>> {
+    compile_explained(module, options, None)
+}
+
+/// As [`compile`], and notes in `journal` what the rules do.
+pub fn compile_explained(
+    mut module: ir::Module,
+    options: &Options,
+    journal: Option<&Journal>,
+) -> Result<Vec<u8>> {
     // The optimizer edits the module while the observer names its functions.
     let names = (options.verify || options.print).then(|| module.symbols.clone());
     let observer = Observer {
         options,
         symbols: names.as_ref(),
+        journal,
     };
     module
         .functions
@@ -60,6 +70,9 @@ fn compile_function(
         ..
     } = *observer.options;
     optimize::optimize_function(&mut function, target, observer);
+    if let Some(journal) = observer.journal {
+        journal.note_near_misses(&mut function, target.costs());
+    }
     legalize::legalize(&mut function, target)?;
     observer.after("legalization", &function);
 
@@ -88,6 +101,7 @@ fn compile_function(
 pub struct Observer<'a> {
     pub options: &'a Options,
     symbols: Option<&'a Symbols>,
+    pub(crate) journal: Option<&'a Journal>,
 }
 
 impl<'a> Observer<'a> {
@@ -95,6 +109,7 @@ impl<'a> Observer<'a> {
         Self {
             options,
             symbols: None,
+            journal: None,
         }
     }
 

@@ -46,6 +46,9 @@ pub struct Command {
 impl Command {
     pub fn parse(registry: &'static DialectRegistry) -> Result<Self, Failure> {
         let raw = parse_arguments(registry).ok_or(Failure::Reported)?;
+        if raw.explain {
+            rust_opt::explain::enable();
+        }
         // SAFETY: the strings live as long as the process.
         let (text, path) = unsafe {
             (

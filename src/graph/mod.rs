@@ -99,7 +99,8 @@ impl<'c, 'a> MlirGraph<'c, 'a> {
         replacement
     }
 
-    fn definition(node: Node<'c, 'a>) -> Option<OperationRef<'c, 'a>> {
+    /// The operation whose result `node` is.
+    pub fn definition(node: Node<'c, 'a>) -> Option<OperationRef<'c, 'a>> {
         match node {
             Node::Value(value) => structure::definition(value),
             Node::LaneList(_) => None,

@@ -13,6 +13,7 @@ use super::{CLASSIFIER, codegen, convert, rewrite};
 use crate::{
     Options,
     codegen::{Reported, catch_panic, report},
+    explain,
     graph::Classifier,
     native::{self, RustOptCodegenOptions, RustOptHooks},
     target,
@@ -24,6 +25,7 @@ pub static HOOKS: RustOptHooks = RustOptHooks {
     lowerToLlvm: Some(lower_to_llvm),
     chooseTarget: Some(choose_target),
     splitChains: Some(split_chains),
+    explainNearMisses: Some(explain_near_misses),
     convertToRarith: Some(convert_to_rarith),
     convertToArith: Some(convert_to_arith),
     codegen: Some(codegen),
@@ -120,6 +122,20 @@ unsafe extern "C" fn split_chains(op: MlirOperation, target: MlirStringRef) -> b
             Ok(())
         });
         done.is_some()
+    }
+}
+
+unsafe extern "C" fn explain_near_misses(op: MlirOperation, target: MlirStringRef) {
+    if !explain::is_enabled() {
+        return;
+    }
+    // SAFETY: see the top of the file.
+    unsafe {
+        guard(op, |classifier, op| {
+            let target = native::text(target).and_then(|name| lowering::target_named(&name));
+            rewrite::explain_near_misses(classifier, op, target);
+            Ok(())
+        });
     }
 }
 

@@ -1,6 +1,10 @@
 //! Runs the folder and the rules on MLIR's operations.
 
-use dialects::{Constant, Type, rules, semantics};
+use dialects::{
+    Constant, Type,
+    rules::{self, Remark},
+    semantics,
+};
 use lowering::Target;
 use melior::{
     IrRewriter, RewriterBase,
@@ -10,6 +14,7 @@ use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use crate::{
+    explain,
     graph::{Classifier, MlirGraph, Vocabulary},
     ops::{self, structure},
 };
@@ -29,6 +34,7 @@ pub fn fold<'c>(
     let operands: SmallVec<[_; 3]> = constants.iter().map(|(ty, bits)| (*ty, bits)).collect();
     let result_type = structure::result(operation).r#type();
     let result = semantics::evaluate(classifier.op(operation)?, ops::ty(result_type)?, &operands)?;
+    explain::remark(&Remark::fired(operation, "fold_constants"));
     Some(ops::constant_attribute(result_type, &result))
 }
 
@@ -40,9 +46,26 @@ pub fn rewrite<'c, 'a>(
     target: Option<&dyn Target>,
 ) -> Option<Value<'c, 'a>> {
     let mut graph = MlirGraph::new(classifier, rewriter, root, Vocabulary::Own);
-    let root = graph.root();
-    let replacement = rules::rewrite(&mut graph, root, target.map(Target::costs))?;
-    Some(graph.keep(replacement))
+    let value = graph.root();
+    let rewrite = rules::rewrite_named(&mut graph, value, target.map(Target::costs))?;
+    explain::remark(&Remark::fired(root, rewrite.rule));
+    Some(graph.keep(rewrite.replacement))
+}
+
+/// Says why rules did not fire inside `scope`, which they have finished with.
+pub fn explain_near_misses(
+    classifier: &Classifier,
+    scope: OperationRef,
+    target: Option<&dyn Target>,
+) {
+    let owner = IrRewriter::from_op(scope);
+    let operations = structure::descendants(scope).into_iter();
+    for root in operations.filter(|&operation| super::convert::is_ours(operation)) {
+        let graph = MlirGraph::new(classifier, owner.as_rewriter_base(), root, Vocabulary::Own);
+        if let Some(miss) = rules::near_miss(&graph, graph.root(), target.map(Target::costs)) {
+            explain::remark(&miss.relocated(|node| MlirGraph::definition(node).unwrap_or(root)));
+        }
+    }
 }
 
 /// Splits each long chain inside `scope`, once.
@@ -59,6 +82,7 @@ pub fn split_chains(classifier: &Classifier, scope: OperationRef, target: &dyn T
         let Some(replacement) = rules::split_chain(&mut graph, root, target.costs()) else {
             continue;
         };
+        explain::remark(&Remark::fired(operation, "split_chain"));
         rewriter.replace_all_uses_with(structure::result(operation), graph.keep(replacement));
 
         // The old links would count as users when the next chain is examined.

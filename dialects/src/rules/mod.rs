@@ -30,13 +30,15 @@ mod near_miss;
 mod negation;
 mod reassociation;
 mod registry;
+mod remark;
 mod root;
 mod shader;
 mod splitting;
 mod widening;
 
-pub use near_miss::{NearMiss, Obstacle, near_miss};
+pub use near_miss::near_miss;
 pub use registry::{Family, Rewrite, Rule};
+pub use remark::{Obstacle, Remark};
 pub use splitting::{SPLITTING, split_chain};
 
 pub use crate::costs::Costs;

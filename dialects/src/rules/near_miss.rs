@@ -5,7 +5,7 @@
 
 use std::cell::RefCell;
 
-use super::{Costs, rewrite_named};
+use super::{Costs, Obstacle, Remark, rewrite_named};
 use crate::{Constant, Denormals, Flags, Graph, Op, Type};
 
 /// How many operations are each tried without each flag. For a long chain that would be quadratic.
@@ -22,26 +22,12 @@ const BOLDEST_FIRST: [Flags; 7] = [
     Flags::CONTRACT,
 ];
 
-/// A rule that would fire but for its obstacles.
-#[derive(Debug)]
-pub struct NearMiss<V> {
-    pub rule: &'static str,
-    pub obstacles: Vec<(V, Obstacle)>,
-}
-
-/// What keeps one operation out of a rewrite.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Obstacle {
-    Lacks(Flags),
-    HasAnotherUser,
-}
-
 /// The rule that comes nearest to firing on `root`, which no rule fires on as it is.
 pub fn near_miss<G: Graph>(
     graph: &G,
     root: G::Value,
     costs: Option<&dyn Costs>,
-) -> Option<NearMiss<G::Value>> {
+) -> Option<Remark<G::Value>> {
     let mut view = Pretence {
         graph,
         granted: Flags::FAST,
@@ -60,9 +46,10 @@ pub fn near_miss<G: Graph>(
         .take()
         .into_iter()
         .find(|&value| view.is_unshared(value))?;
-    Some(NearMiss {
+    Some(Remark {
+        root,
         rule,
-        obstacles: vec![(shared, Obstacle::HasAnotherUser)],
+        obstacles: vec![(shared, Op::FMul, Obstacle::HasAnotherUser)],
     })
 }
 
@@ -95,7 +82,7 @@ impl<G: Graph> Pretence<'_, G> {
         &mut self,
         root: G::Value,
         costs: Option<&dyn Costs>,
-    ) -> Option<NearMiss<G::Value>> {
+    ) -> Option<Remark<G::Value>> {
         for flag in BOLDEST_FIRST {
             self.granted -= flag;
             if self.attempt(root, costs).is_none() {
@@ -123,13 +110,17 @@ impl<G: Graph> Pretence<'_, G> {
                 }
             }
             if !lacking.is_empty() {
-                obstacles.push((value, Obstacle::Lacks(lacking)));
+                obstacles.push((value, self.graph.op(value)?, Obstacle::Lacks(lacking)));
             }
         }
         let rule = self
             .attempt(root, costs)
             .filter(|_| !obstacles.is_empty())?;
-        Some(NearMiss { rule, obstacles })
+        Some(Remark {
+            root,
+            rule,
+            obstacles,
+        })
     }
 
     fn is_unshared(&self, value: G::Value) -> bool {

@@ -17,7 +17,7 @@ use crate::{
 const MAX_USERS: usize = 8;
 
 family! {
-    "Negations and operand order", "relieved of a negation", only_if may_match;
+    "Negations and operand order", "rearranged", only_if may_match;
 
     double_negation on FNeg => "`-(-x)` → `x`" ["fneg(fneg(x))"]
     flip_operands on FAdd | FSub | FMul | FDiv | Fma | FMulAdd | Fmad | FMulLegacy | FmaLegacy

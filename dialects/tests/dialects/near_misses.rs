@@ -16,11 +16,11 @@ fn advice(text: &str) -> String {
     let obstacles = miss
         .obstacles
         .iter()
-        .map(|&(value, obstacle)| match obstacle {
+        .map(|&(_, op, obstacle)| match obstacle {
             Obstacle::Lacks(flags) => {
-                format!("{:?} {}", g.op(value).unwrap(), flags.names().join("+"))
+                format!("{:?} {}", op, flags.names().join("+"))
             }
-            Obstacle::HasAnotherUser => format!("{:?} shared", g.op(value).unwrap()),
+            Obstacle::HasAnotherUser => format!("{:?} shared", op),
         });
     format!(
         "{}: {}",
@@ -68,7 +68,7 @@ fn following_the_advice_makes_the_rule_fire() {
         if rewrite(&mut g.clone(), root).is_none()
             && let Some(miss) = near_miss(&g, root, g.costs())
         {
-            for (value, obstacle) in miss.obstacles {
+            for (value, _, obstacle) in miss.obstacles {
                 let Obstacle::Lacks(flags) = obstacle else {
                     panic!("{text} lacks flags")
                 };

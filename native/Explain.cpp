@@ -1,0 +1,18 @@
+#include "Explain.h"
+
+#include "mlir/CAPI/IR.h"
+#include "mlir/CAPI/Support.h"
+#include "mlir/IR/Diagnostics.h"
+
+using namespace mlir;
+
+void rustOptEmitRemark(MlirLocation location, MlirStringRef message) {
+  emitRemark(unwrap(location)) << unwrap(message).str();
+}
+
+RustOptPosition rustOptFindPosition(MlirLocation location) {
+  auto found = unwrap(location)->findInstanceOf<FileLineColRange>();
+  if (!found)
+    return {};
+  return {wrap(found.getFilename().getValue()), found.getStartLine(), found.getStartColumn()};
+}

@@ -1,0 +1,95 @@
+//! `--explain`: a remark for each rule that fires, and for each that a user could make fire.
+//!
+//! The switch is the process's, because `canonicalize` has no way to hand options to a pattern.
+
+use std::{
+    fmt::Write,
+    sync::{Mutex, OnceLock},
+};
+
+use dialects::{
+    Op,
+    rules::{self, Obstacle, Remark},
+};
+use melior::ir::{OperationRef, operation::OperationLike};
+use rustc_hash::FxHashSet;
+
+use crate::native;
+
+/// What has been said, and where: an unrolled loop or a second pass would say it again.
+static SAID: OnceLock<Mutex<FxHashSet<String>>> = OnceLock::new();
+
+/// From now on, rules emit remarks to their context's diagnostic handler.
+pub fn enable() {
+    SAID.get_or_init(Mutex::default);
+}
+
+#[inline]
+pub(crate) fn is_enabled() -> bool {
+    SAID.get().is_some()
+}
+
+/// Emits a remark, if explaining is on.
+#[inline]
+pub(crate) fn remark(remark: &Remark<OperationRef>) {
+    let Some(said) = SAID.get() else { return };
+    let (location, message) = (remark.root.location(), message(remark));
+    let mut said = said.lock().expect("an insertion cannot panic");
+    if said.insert(format!("{location}{message}")) {
+        // SAFETY: the location's context is alive, and the text is copied.
+        unsafe { native::rustOptEmitRemark(location.to_raw(), native::string_ref(&message)) };
+    }
+}
+
+/// Emits remarks in the order of their lines, and so the same whichever thread made each.
+pub(crate) fn remarks_in_order(mut remarks: Vec<Remark<OperationRef>>) {
+    remarks.sort_by_cached_key(|each| (position(each.root), each.obstacles.len(), message(each)));
+    remarks.iter().for_each(remark);
+}
+
+fn message(remark: &Remark<OperationRef>) -> String {
+    let (family, rule) = rules::rule_named(remark.rule).expect("a rule made the remark");
+    if remark.obstacles.is_empty() {
+        return format!("{}: {} [{}]", family.outcome, rule.formula, rule.name);
+    }
+    let mut text = format!("not {}:", family.outcome);
+    for (index, &(operation, op, obstacle)) in remark.obstacles.iter().enumerate() {
+        let subject = match position(operation) {
+            _ if operation == remark.root => format!("this {}", noun(op)),
+            Some((file, line, _)) => format!("the {} at {file}:{line}", noun(op)),
+            None => format!("the {} before it", noun(op)),
+        };
+        let predicate = match obstacle {
+            Obstacle::Lacks(flags) => format!("lacks `{}`", flags.names().join("` and `")),
+            Obstacle::HasAnotherUser => "has another user".into(),
+        };
+        let separator = if index == 0 { "" } else { "," };
+        write!(text, "{separator} {subject} {predicate}").expect("a string grows");
+    }
+    format!("{text} [{}]", rule.name)
+}
+
+fn noun(op: Op) -> String {
+    match op {
+        Op::FAdd => "addition".into(),
+        Op::FSub => "subtraction".into(),
+        Op::FMul => "multiply".into(),
+        Op::FDiv => "division".into(),
+        Op::Fma | Op::FMulAdd | Op::Fmad => "multiply-add".into(),
+        Op::FMulLegacy => "legacy multiply".into(),
+        Op::FmaLegacy => "legacy multiply-add".into(),
+        Op::FNeg => "negation".into(),
+        Op::Sqrt => "square root".into(),
+        _ => format!("`{op:?}`").to_lowercase(),
+    }
+}
+
+/// The file, line and column.
+fn position(operation: OperationRef) -> Option<(String, u32, u32)> {
+    // SAFETY: the location's context is alive, and owns the file's name.
+    unsafe {
+        let found = native::rustOptFindPosition(operation.location().to_raw());
+        let file = native::text(found.file).filter(|_| found.line != 0)?;
+        Some((file.into(), found.line, found.column))
+    }
+}
