@@ -25,6 +25,8 @@ typedef struct {
   MlirValue (*lowerToLlvm)(MlirOperation op, MlirRewriterBase rewriter, MlirStringRef target);
   // Checks a target's name. An empty one becomes the module's own target, if we have that.
   bool (*chooseTarget)(MlirOperation op, MlirStringRef *target);
+  // Whether rules start from an upstream operation of this name, which our dialects lack.
+  bool (*isUpstreamRoot)(MlirStringRef name);
   bool (*splitChains)(MlirOperation op, MlirStringRef target);
   // Does nothing without `--explain`.
   void (*explainNearMisses)(MlirOperation op, MlirStringRef target);

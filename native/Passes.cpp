@@ -50,6 +50,7 @@ struct Combine : PassWrapper<Combine, OperationPass<>> {
   StringRef getName() const final { return "RarithCombine"; }
   StringRef getArgument() const final { return "rarith-combine"; }
   StringRef getDescription() const final { return "Run every rule, with a target's costs"; }
+  void getDependentDialects(DialectRegistry &registry) const final { insertDialects(registry); }
 
   void runOnOperation() final {
     const RustOptHooks &rust = *hooks;
@@ -59,7 +60,7 @@ struct Combine : PassWrapper<Combine, OperationPass<>> {
       return signalPassFailure();
     RewritePatternSet patterns(&getContext());
     for (OperationName name : getContext().getRegisteredOperations())
-      if (isOurs(name))
+      if (isOurs(name) || rust.isUpstreamRoot(wrap(name.getStringRef())))
         patterns.add<HookPattern>(&getContext(), name.getStringRef(), rust.rewrite, unwrap(chosen));
 
     GreedyRewriteConfig config;

@@ -16,7 +16,7 @@ use crate::{
     explain,
     graph::Classifier,
     native::{self, RustOptCodegenOptions, RustOptHooks},
-    target,
+    ops, target,
 };
 
 pub static HOOKS: RustOptHooks = RustOptHooks {
@@ -24,6 +24,7 @@ pub static HOOKS: RustOptHooks = RustOptHooks {
     rewrite: Some(rewrite),
     lowerToLlvm: Some(lower_to_llvm),
     chooseTarget: Some(choose_target),
+    isUpstreamRoot: Some(is_upstream_root),
     splitChains: Some(split_chains),
     explainNearMisses: Some(explain_near_misses),
     convertToRarith: Some(convert_to_rarith),
@@ -110,6 +111,12 @@ unsafe extern "C" fn choose_target(op: MlirOperation, name: *mut MlirStringRef) 
         });
         chosen.is_some()
     }
+}
+
+unsafe extern "C" fn is_upstream_root(name: MlirStringRef) -> bool {
+    // SAFETY: see the top of the file.
+    let op = unsafe { native::text(name) }.and_then(|name| ops::op_named(&name));
+    op.is_some_and(|op| op.info().own_name.is_none() && dialects::rules::has_rules(op))
 }
 
 unsafe extern "C" fn split_chains(op: MlirOperation, target: MlirStringRef) -> bool {

@@ -1,6 +1,6 @@
 //! Long chains: their shape, and that the work on them is linear.
 
-use rust_opt_dialects::{
+use dialects::{
     Flags, Graph, Op, Type,
     costs::Aarch64Costs,
     example::{Definition, Example},

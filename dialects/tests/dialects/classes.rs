@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use rust_opt_dialects::{
+use dialects::{
     Flags, FloatClasses, Format, Graph,
     Op::{self, *},
     Type,

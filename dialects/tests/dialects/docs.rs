@@ -2,7 +2,7 @@
 
 use std::{env, fmt::Write, fs, path::PathBuf};
 
-use rust_opt_dialects::{
+use dialects::{
     example::Example,
     rules::{FAMILIES, SPLITTING, rule_named},
 };

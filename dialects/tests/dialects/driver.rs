@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use rust_opt_dialects::{
+use dialects::{
     Graph,
     example::{Example, Id},
     rules::{self, Rewrite, Rule},

@@ -1,6 +1,6 @@
 //! Each expansion gives the bits of the operation that it stands for.
 
-use rust_opt_dialects::{Constant, Flags, Graph, Op, example::Example, expand};
+use dialects::{Constant, Flags, Graph, Op, example::Example, expand};
 
 use crate::values::{Inputs, agrees, counterexample, draw};
 

@@ -1,6 +1,6 @@
 //! The measure that every rewrite lowers, as `rules` states it.
 
-use rust_opt_dialects::{
+use dialects::{
     Graph,
     Op::{self, *},
     costs::Place,

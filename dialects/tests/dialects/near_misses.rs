@@ -1,7 +1,6 @@
 //! The advice names the least that would let a rule fire.
 
-use rust_opt_dialects::{
-    Graph,
+use dialects::{
     example::Example,
     rules::{Obstacle, near_miss},
 };

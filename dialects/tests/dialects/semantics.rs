@@ -1,6 +1,6 @@
 //! The semantics, against the host's own arithmetic and against worked values.
 
-use rust_opt_dialects::{
+use dialects::{
     Constant, FloatCondition, Format, OPS, Op, Signedness, Type,
     semantics::{Certainty, compute, compute_lane, evaluate, evaluate_lane},
 };

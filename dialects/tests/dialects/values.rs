@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use rust_opt_dialects::{
+use dialects::{
     Constant, Flags, FloatClasses, Graph, Op, Type,
     example::{Definition, Example, Id},
     semantics::{Certainty, compute},

@@ -1,6 +1,6 @@
 //! The checks can fail: four rules that compilers have really had are each rejected.
 
-use rust_opt_dialects::{
+use dialects::{
     Flags, Graph,
     Op::*,
     example::{Example, Id},

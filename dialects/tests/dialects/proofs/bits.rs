@@ -5,7 +5,7 @@
 
 use std::collections::BTreeSet;
 
-use rust_opt_dialects::{
+use dialects::{
     Constant, Flags, FloatClasses, FloatCondition, Graph,
     Op::{self, *},
     Signedness, Type,

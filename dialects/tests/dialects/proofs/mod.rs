@@ -10,7 +10,7 @@ mod solver;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use rust_opt_dialects::{
+use dialects::{
     Flags, Graph,
     Op::{self, *},
     example::{Example, Id},

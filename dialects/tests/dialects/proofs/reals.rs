@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use rust_opt_dialects::{
+use dialects::{
     Graph,
     Op::*,
     example::{Definition, Id},
