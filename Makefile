@@ -6,8 +6,8 @@ export TABLEGEN_220_PREFIX := $(LLVM_PREFIX)
 export LLVM_SYS_221_PREFIX := $(LLVM_PREFIX)
 
 CARGO ?= cargo
-RUST_OPT := $(or $(CARGO_TARGET_DIR),target)/release/rust-opt
-BENCH := $(CARGO) run --locked --quiet --release -p rust-opt-bench -- --compiler $(RUST_OPT)
+RELEASE := $(or $(CARGO_TARGET_DIR),target)/release
+BENCH := $(RELEASE)/rust-opt-bench --compiler $(RELEASE)/rust-opt
 
 .PHONY: all demo test snapshots lint bench clean
 
@@ -17,7 +17,7 @@ all:
 
 demo:
 	@tools/install-missing build run
-	@$(MAKE) --no-print-directory all
+	$(CARGO) build --locked --release --workspace
 	@$(BENCH) demo
 
 # `cargo test` does not build the plugin, which some tests load.
@@ -36,7 +36,7 @@ lint:
 # ARGS picks a part, as in `make bench ARGS="time growth"`. ARGS=--help lists them.
 bench:
 	@tools/install-missing build run bench
-	@$(MAKE) --no-print-directory all
+	$(CARGO) build --locked --release --workspace
 	@$(BENCH) $(ARGS)
 
 clean:

@@ -7,6 +7,7 @@ mod driver;
 mod in_process;
 mod listing;
 mod llvm;
+mod self_check;
 
 use std::{
     fmt::Write,
