@@ -145,6 +145,9 @@ pub fn to_llvm_ir(
     let triple = (triple.or(target::triple_of(module))).or(identity.map(|known| known.triple));
     if let Some(triple) = triple {
         set_text(module, "llvm.target_triple", triple);
+        if !target::is_for_amdgpu(module) {
+            crate::passes::raise_amdgpu_intrinsics(module);
+        }
     }
     lower(module, options, true)?;
     run_pipeline(

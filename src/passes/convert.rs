@@ -4,6 +4,7 @@ use dialects::{Element, Graph, Op};
 use lowering::Target;
 use melior::{
     IrRewriter, RewriterBase,
+    dialect::DialectRegistry,
     ir::{AttributeLike, OperationRef, Value, ValueLike, operation::OperationLike},
 };
 use rustc_hash::FxHashSet;
@@ -24,12 +25,40 @@ pub fn is_ours(operation: OperationRef) -> bool {
 
 /// Replaces each twin inside `scope` with our operation.
 pub fn to_rarith(classifier: &Classifier, scope: OperationRef) {
+    convert_twins(classifier, scope, |_| true);
+}
+
+/// Replaces only AMDGPU's intrinsics, so that they can be expanded for another machine.
+pub fn raise_amdgpu_intrinsics(scope: OperationRef) {
+    let is_amdgpus = |operation: OperationRef| {
+        structure::name(operation).starts_with("rocdl.")
+            || ops::intrinsic_name(operation).is_some_and(|name| name.starts_with("llvm.amdgcn."))
+    };
+    if !structure::descendants(scope).into_iter().any(is_amdgpus) {
+        return;
+    }
+    let (context, registry) = (scope.context(), DialectRegistry::new());
+    // SAFETY: the context outlives its operations.
+    let context = unsafe { context.to_ref() };
+    super::register_dialects(&registry);
+    context.append_dialect_registry(&registry);
+    for dialect in ["rarith", "amdgcn"] {
+        context.get_or_load_dialect(dialect);
+    }
+    convert_twins(&Classifier::default(), scope, is_amdgpus);
+}
+
+fn convert_twins(
+    classifier: &Classifier,
+    scope: OperationRef,
+    wanted: impl Fn(OperationRef) -> bool,
+) {
     let owner = IrRewriter::from_op(scope);
     let rewriter = owner.as_rewriter_base();
     let mut referenced = FxHashSet::default();
     for operation in structure::descendants(scope) {
         match classifier.op(operation) {
-            Some(op) if can_become_ours(op, operation) => {
+            Some(op) if wanted(operation) && can_become_ours(op, operation) => {
                 let graph = MlirGraph::new(classifier, rewriter, operation, Vocabulary::Own);
                 replace(rewriter, operation, rebuild(graph, op, operation));
             }

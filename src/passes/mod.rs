@@ -5,6 +5,7 @@ mod convert;
 mod hooks;
 mod rewrite;
 
+pub(crate) use convert::raise_amdgpu_intrinsics;
 use melior::dialect::DialectRegistry;
 
 use crate::{graph::Classifier, native};

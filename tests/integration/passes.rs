@@ -52,6 +52,20 @@ fn shader_maths_is_an_intrinsic_only_for_amdgpu() {
 }
 
 #[test]
+fn amdgpu_intrinsics_are_expanded_for_a_cpu() {
+    let input = "declare float @llvm.amdgcn.rcp.f32(float)
+        define float @f(float %x) {
+          %r = call float @llvm.amdgcn.rcp.f32(float %x)
+          ret float %r
+        }";
+    let ir = rust_opt("--emit=llvm --target=aarch64").stdin(input).text();
+    assert!(
+        ir.contains("fdiv float 1.0") && !ir.contains("amdgcn"),
+        "{ir}"
+    );
+}
+
+#[test]
 fn canonicalize_runs_the_rules() {
     assert_snapshot!(rust_opt("patterns.mlir --canonicalize").text());
 }
