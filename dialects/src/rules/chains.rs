@@ -134,6 +134,8 @@ fn walk<G: Graph>(g: &G, top: G::Value, mut visit: impl FnMut(Term<G::Value>)) -
                 Some([inner]) if g.has_one_use(operand) => (inner, !is_negated),
                 _ => (operand, is_negated),
             };
+            // Even where two signs cancel: such a link takes itself for a top, and walks alone.
+            let meets_sign = is_link_negated || is_inner_negated;
             match g.op(inner).filter(|_| may_dissolve(g, inner)) {
                 Some(FMul) => {
                     emit(
@@ -141,7 +143,7 @@ fn walk<G: Graph>(g: &G, top: G::Value, mut visit: impl FnMut(Term<G::Value>)) -
                         is_inner_negated,
                     );
                 }
-                Some(FAdd | FSub | Fma | FMulAdd) if may_take_sign(g, inner, is_inner_negated) => {
+                Some(FAdd | FSub | Fma | FMulAdd) if may_take_sign(g, inner, meets_sign) => {
                     pending.push((inner, is_inner_negated));
                 }
                 _ => {
