@@ -7,6 +7,7 @@
 use std::{
     ops::Range,
     path::{Path, PathBuf},
+    process::Output,
 };
 
 use anyhow::{Result, bail, ensure};
@@ -38,8 +39,7 @@ const GUARD_BYTE: u8 = 0x7e;
 const ALIGNMENT: usize = 64;
 
 pub struct Driver {
-    machine: Machine,
-    object: PathBuf,
+    pub object: PathBuf,
     arrays: Vec<Array>,
 }
 
@@ -82,12 +82,7 @@ impl Array {
 }
 
 impl Driver {
-    pub fn build(
-        reference: &Reference,
-        calls: &[Call],
-        machine: Machine,
-        folder: &Path,
-    ) -> Result<Self> {
+    pub fn build(reference: &Reference, calls: &[Call], folder: &Path) -> Result<Self> {
         let context = reference.context;
         let writer = Writer {
             context,
@@ -109,27 +104,27 @@ impl Driver {
 
         let object = folder.join("driver.o");
         reference.compile(writer.module, FileType::Object, &object)?;
-        Ok(Self {
-            machine,
-            object,
-            arrays,
-        })
+        Ok(Self { object, arrays })
     }
 
     /// Makes the calls to the functions in `object`.
-    pub fn run(&self, object: &Path) -> Result<Vec<Seen>> {
+    pub fn run(&self, machine: Machine, object: &Path) -> Result<Vec<Seen>> {
         let program = object.with_extension("exe");
-        self.machine.link(&[&self.object, object], &program)?;
-        let output = self.machine.qemu().arg(&program).attempt()?;
+        machine.link(&[&self.object, object], &program)?;
+        self.read(&machine.qemu().arg(&program).attempt()?)
+    }
+
+    /// What each call did, from the output of the linked program.
+    pub fn read(&self, output: &Output) -> Result<Vec<Seen>> {
         let mut rest = &output.stdout[..];
         let mut seen = Vec::new();
         for array in &self.arrays {
             let Some(after) = rest.split_off(..array.initial.len()) else {
-                bail!("{} {}", array.label, describe_failure(&output));
+                bail!("{} {}", array.label, describe_failure(output));
             };
             seen.push(array.read(after)?);
         }
-        ensure!(output.status.success(), "{}", describe_failure(&output));
+        ensure!(output.status.success(), "{}", describe_failure(output));
         Ok(seen)
     }
 }

@@ -11,7 +11,7 @@ use super::{
 };
 
 /// The file's SSA, as it is before any pass of the back end.
-fn read(path: &Path, target: &'static dyn Target) -> Result<ir::Module> {
+pub fn read(path: &Path, target: &'static dyn Target) -> Result<ir::Module> {
     let context = melior::Context::new_with_registry(&rust_opt::full_registry(), false);
     let source = rust_opt::Source::open(path).map_err(anyhow::Error::msg)?;
     let module = source.parse(&context).map_err(reported)?;
@@ -43,9 +43,8 @@ pub fn interpret(path: &Path, target: &'static dyn Target, calls: &[Call]) -> Re
     calls.iter().map(with_place).collect()
 }
 
-/// The SSA that the legalizer gets.
-pub fn optimize(path: &Path, target: &'static dyn Target) -> Result<Listing> {
-    let mut module = read(path, target)?;
+/// Runs every pass that comes before the legalizer.
+pub fn optimize_module(module: &mut ir::Module, target: &'static dyn Target) {
     let options = Options {
         target,
         output: Output::Object,
@@ -54,10 +53,18 @@ pub fn optimize(path: &Path, target: &'static dyn Target) -> Result<Listing> {
         print: false,
     };
     let observer = Observer::new(&options);
-    optimize::optimize_module(&mut module, target, observer);
-    let mut listing = Listing::default();
+    optimize::optimize_module(module, target, observer);
     for function in &mut module.functions {
         optimize::optimize_function(function, target, observer);
+    }
+}
+
+/// The SSA that the legalizer gets.
+pub fn optimize(path: &Path, target: &'static dyn Target) -> Result<Listing> {
+    let mut module = read(path, target)?;
+    optimize_module(&mut module, target);
+    let mut listing = Listing::default();
+    for function in &module.functions {
         let name = &module.symbols[function.symbol].name;
         for value in function
             .blocks()

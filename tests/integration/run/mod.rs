@@ -4,10 +4,11 @@ pub mod assembler;
 mod call;
 mod directives;
 mod driver;
-mod in_process;
+pub mod in_process;
 mod listing;
 mod llvm;
 mod self_check;
+mod through_llc;
 
 use std::{
     fmt::Write,
@@ -146,13 +147,13 @@ impl Test<'_> {
         // A GPU target's emulator goes here, in the place of the driver.
         let machine = Machine::of(target).context("nothing can run this target's code")?;
         if !calls.is_empty() {
-            let driver = driver::Driver::build(&reference, &calls, machine, self.folder)?;
-            let seen = driver.run(&ours.object).context("in our code")?;
+            let driver = driver::Driver::build(&reference, &calls, self.folder)?;
+            let seen = driver.run(machine, &ours.object).context("in our code")?;
             check_calls(&calls, &seen, |_| true).context("in our code")?;
             if uses_llvm {
                 let object = self.folder.join("llvm.o");
                 reference.write_object(&object)?;
-                let seen = driver.run(&object).context("in LLVM's code")?;
+                let seen = driver.run(machine, &object).context("in LLVM's code")?;
                 let is_right = |call: &Call| !call.run.llvm_is_wrong(identity.name);
                 check_calls(&calls, &seen, is_right).context("in LLVM's code")?;
             }

@@ -47,7 +47,7 @@ fn wrong_code_is_caught() {
     let reference = Reference::read(&context, &path, identity).unwrap();
     let runs = Directives::parse(&text).unwrap().runs;
     let call = Call::new(&runs[0], &reference.signature("f").unwrap()).unwrap();
-    let driver = Driver::build(&reference, &[call], machine, folder.path()).unwrap();
+    let driver = Driver::build(&reference, &[call], folder.path()).unwrap();
     let ours = compile(&path, identity, folder.path()).unwrap();
     for (instruction, complaint) in [
         ("mov x19, #0", "callee-saved"),
@@ -62,7 +62,10 @@ fn wrong_code_is_caught() {
             format!(".globl f\nf:\n{instruction}\nret\n"),
         )
         .unwrap();
-        let error = driver.run(&ours.assembly).err().expect(instruction);
+        let error = driver
+            .run(machine, &ours.assembly)
+            .err()
+            .expect(instruction);
         assert!(error.to_string().contains(complaint), "{error}");
     }
     assert!(assembler::check(&ours, identity).is_err());
