@@ -12,7 +12,6 @@ use crate::{
     ir::{Opcode, Value},
     mir::VReg,
     operands,
-    select::LaneMask,
 };
 
 impl Selector<'_> {
@@ -36,19 +35,11 @@ impl Selector<'_> {
 
     /// The value, in a SIMD register, and its lane that every lane of `value` equals.
     pub(super) fn as_splatted_lane(&self, value: Value) -> Option<(Value, i64)> {
-        let (value, _) = self.unsliced(value, 0);
-        match self.function.op(value)? {
-            Op::Splat => {
-                let scalar = self.function.operand(value, 0);
-                self.as_lane(scalar)
-                    .or(self.ty(scalar).is_float().then_some((scalar, 0)))
-            }
-            Op::Shuffle => {
-                let (mask, [source, _]) = LaneMask::of_shuffle(self.function, value);
-                Some(self.unsliced(source, mask.splat()? as i64))
-            }
-            _ => None,
-        }
+        let [scalar] = self
+            .function
+            .matches(self.unsliced(value, 0).0, Op::Splat)?;
+        self.as_lane(scalar)
+            .or(self.ty(scalar).is_float().then_some((scalar, 0)))
     }
 
     /// Whether `value`, which fills half a register, can be had in both halves for nothing.

@@ -2,7 +2,7 @@
 //!
 //! Each has a form that fills the high half of a register, which saves a `Concat`.
 
-use dialects::{Op, Signedness};
+use dialects::Op;
 
 use super::{Selector, both_orders, by_sign};
 use crate::{
@@ -11,33 +11,12 @@ use crate::{
     mir::{Family, Operand, VReg},
 };
 
-/// What a clamp reads its source as, and the kind of narrow range that it clamps to.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Saturation {
-    Signed,
-    Unsigned,
-    SignedToUnsigned,
-}
+/// The families that clamp and narrow, without and with a shift first, and that shift.
+type Saturation = (Family, Family, Op);
 
-impl Saturation {
-    /// The families that narrow, and that shift first.
-    fn families(self) -> [Family; 2] {
-        match self {
-            Self::Signed => [op::SQXTN, op::SQXTN_SHIFTED],
-            Self::Unsigned => [op::UQXTN, op::UQXTN_SHIFTED],
-            Self::SignedToUnsigned => [op::SQXTUN, op::SQXTUN_SHIFTED],
-        }
-    }
-
-    /// What the steps before the last do, when lanes narrow more than once.
-    fn earlier(self) -> Self {
-        if self == Self::Unsigned {
-            self
-        } else {
-            Self::Signed
-        }
-    }
-}
+const SIGNED: Saturation = (op::SQXTN, op::SQXTN_SHIFTED, Op::AShr);
+const UNSIGNED: Saturation = (op::UQXTN, op::UQXTN_SHIFTED, Op::LShr);
+const SIGNED_TO_UNSIGNED: Saturation = (op::SQXTUN, op::SQXTUN_SHIFTED, Op::AShr);
 
 /// An instruction that narrows, but for the half that it writes.
 struct Narrowing {
@@ -80,7 +59,7 @@ impl Selector<'_> {
                     return Some(self.apply_to(op::UZP2, shape, [a, b]));
                 }
                 [None, None]
-                    if self.saturation(second, bits).is_none()
+                    if self.as_clamp(second, bits).is_none()
                         && self.as_narrow_operation(second).is_none() =>
                 {
                     return Some(self.apply_to(op::UZP1, shape, [first, second]));
@@ -112,15 +91,20 @@ impl Selector<'_> {
 
     fn narrowing(&mut self, wide: Value) -> Narrowing {
         let bits = self.ty(wide).lane_bits() / 2;
-        if let Some(saturation) = self.saturation(wide, bits) {
-            return self.saturating(wide, bits, saturation);
-        }
-        let (family, source, shift) = match self.absorb_right_shift(wide) {
-            Some((sum, amount)) => match self.as_rounded(sum, amount) {
+        let (family, source, shift) = if let Some((source, saturation)) = self.as_clamp(wide, bits)
+        {
+            let (plain, shifted, shift) = saturation;
+            match self.absorb_shift(source, shift) {
+                Some((source, amount)) if amount <= bits => (shifted, source, Some(amount)),
+                _ => (plain, source, None),
+            }
+        } else if let Some((sum, amount)) = self.absorb_right_shift(wide) {
+            match self.as_rounded(sum, amount) {
                 Some(source) => (op::ROUNDING_XTN_SHIFTED, source, Some(amount)),
                 None => (op::XTN_SHIFTED, sum, Some(amount)),
-            },
-            None => (op::XTN, wide, None),
+            }
+        } else {
+            (op::XTN, wide, None)
         };
         Narrowing {
             family,
@@ -165,22 +149,7 @@ impl Selector<'_> {
         Some((by_sign(signedness, op::SRHADD, op::URHADD), sources))
     }
 
-    /// How `value` is clamped to lanes of `bits`, perhaps before other steps narrowed it.
-    fn saturation(&self, value: Value, bits: u32) -> Option<Saturation> {
-        let operands = self.function.operands(value);
-        match self.function.op(value).filter(|_| self.can_absorb(value))? {
-            Op::Trunc => self.saturation(operands[0], bits),
-            Op::Concat if self.ty(value).bits() == 128 => {
-                let [low, high] = [0, 1].map(|half| {
-                    let [wide] = self.absorb(operands[half], Op::Trunc)?;
-                    self.saturation(wide, bits)
-                });
-                low.filter(|_| low == high)
-            }
-            _ => Some(self.as_clamp(value, bits)?.1),
-        }
-    }
-
+    /// The source of `value`, if that clamps it to what lanes of `bits` hold.
     fn as_clamp(&self, value: Value, bits: u32) -> Option<(Value, Saturation)> {
         let bounded = |value, op| {
             let [source, bound] = self.absorb(value, op)?;
@@ -189,8 +158,8 @@ impl Selector<'_> {
         let (unsigned_max, signed_max) = ((1 << bits) - 1, (1 << (bits - 1)) - 1);
         if let Some((inner, high)) = bounded(value, Op::UMin) {
             return (high == unsigned_max).then(|| match bounded(inner, Op::SMax) {
-                Some((source, 0)) => (source, Saturation::SignedToUnsigned),
-                _ => (inner, Saturation::Unsigned),
+                Some((source, 0)) => (source, SIGNED_TO_UNSIGNED),
+                _ => (inner, UNSIGNED),
             });
         }
         let (source, low, high) = match bounded(value, Op::SMin) {
@@ -203,55 +172,9 @@ impl Selector<'_> {
             }
         };
         if (low, high) == (0, unsigned_max) {
-            Some((source, Saturation::SignedToUnsigned))
+            Some((source, SIGNED_TO_UNSIGNED))
         } else {
-            ((low, high) == (!signed_max, signed_max)).then_some((source, Saturation::Signed))
-        }
-    }
-
-    /// The step that narrows `wide`, which has a `saturation`. Each step does the clamping.
-    fn saturating(&mut self, wide: Value, bits: u32, saturation: Saturation) -> Narrowing {
-        let [plain, shifted] = saturation.families();
-        let (ty, operands) = (self.ty(wide), self.function.operands(wide));
-        let op = self.function.op(wide);
-        let mut step = |narrowed: Value, low: Option<VReg>| {
-            let narrowing = self.saturating(
-                self.function.operand(narrowed, 0),
-                bits,
-                saturation.earlier(),
-            );
-            self.narrow_into(low, Shape::vector(ty.lane_bits(), low.is_some()), narrowing)
-        };
-        let source = if op == Some(Op::Trunc) {
-            step(wide, None)
-        } else if op == Some(Op::Concat) {
-            let low = step(operands[0], None);
-            step(operands[1], Some(low))
-        } else {
-            let (source, _) = self
-                .as_clamp(wide, bits)
-                .expect("a saturation starts with a clamp");
-            let signedness = if saturation == Saturation::Unsigned {
-                Signedness::Unsigned
-            } else {
-                Signedness::Signed
-            };
-            let shift = self.absorb_shift(source, by_sign(signedness, Op::AShr, Op::LShr));
-            if let Some((source, amount)) =
-                shift.filter(|&(_, amount)| amount <= ty.lane_bits() / 2)
-            {
-                return Narrowing {
-                    family: shifted,
-                    source: self.reg(source),
-                    shift: Some(amount),
-                };
-            }
-            self.reg(source)
-        };
-        Narrowing {
-            family: plain,
-            source,
-            shift: None,
+            ((low, high) == (!signed_max, signed_max)).then_some((source, SIGNED))
         }
     }
 }
