@@ -1,0 +1,77 @@
+; Parameters and results beyond the registers, and frames of every kind.
+
+; run: @wide_integer_on_stack(0, 0, 0, 0, 0, 0, 0, 0x10000000000000000, -1) -> 0xffffffffffffffff
+define i128 @wide_integer_on_stack(i64 %x0, i64 %x1, i64 %x2, i64 %x3, i64 %x4, i64 %x5, i64 %x6, i128 %wide, i8 %last) {
+  %w = sext i8 %last to i128
+  %r = add i128 %wide, %w
+  ret i128 %r
+}
+
+; run: @wide_integer_result(1, 0x20000000000000003) -> 1, 0x20000000000000003
+define {i64, i128} @wide_integer_result(i64 %a, i128 %b) {
+  %first = insertvalue {i64, i128} poison, i64 %a, 0
+  %r = insertvalue {i64, i128} %first, i128 %b, 1
+  ret {i64, i128} %r
+}
+
+; run: @array_on_stack(0, 0, 0, 0, 0, 0, 1, 2, 30, 4) -> 26
+define float @array_on_stack([6 x double] %first, [3 x float] %second, float %last) {
+  %x = extractvalue [3 x float] %second, 2
+  %r = fsub float %x, %last
+  ret float %r
+}
+
+; run: @many_results(7) -> 0, 0, 0, 0, 0, 0, 0, 0, 7, 3, <2>
+define {[9 x i64], i8, <4 x float>} @many_results(i64 %a) {
+  %first = insertvalue {[9 x i64], i8, <4 x float>} {[9 x i64] zeroinitializer, i8 3, <4 x float> splat (float 2.0)}, i64 %a, 0, 8
+  ret {[9 x i64], i8, <4 x float>} %first
+}
+
+; run: @short_vectors(<1..5>, <1, 0, 0, 1>, <5, 6>) -> <1, 6, 0, 4>
+define <4 x i8> @short_vectors(<4 x i8> %a, <4 x i1> %m, <2 x half> %h) {
+  %x = extractelement <2 x half> %h, i32 1
+  %n = fptosi half %x to i8
+  %b = insertelement <4 x i8> zeroinitializer, i8 %n, i32 1
+  %r = select <4 x i1> %m, <4 x i8> %a, <4 x i8> %b
+  ret <4 x i8> %r
+}
+
+; run: @large_frame(99999) -> 321
+define i32 @large_frame(i64 %i) {
+  %small = alloca i32
+  %big = alloca [100000 x i32]
+  %other = alloca [100000 x i32]
+  %last = getelementptr i32, ptr %other, i64 99999
+  %at = getelementptr i32, ptr %big, i64 %i
+  store volatile i32 1, ptr %small
+  store i32 20, ptr %last
+  store volatile i32 300, ptr %at
+  %any = getelementptr i32, ptr %other, i64 %i
+  %a = load volatile i32, ptr %small
+  %b = load i32, ptr %any
+  %c = load volatile i32, ptr %at
+  %ab = add i32 %a, %b
+  %r = add i32 %ab, %c
+  ret i32 %r
+}
+
+; run: @over_aligned(5) -> 0
+define i64 @over_aligned(i64 %n) {
+  %fixed = alloca i8, align 256
+  %grown = alloca i8, i64 %n, align 8192
+  store volatile i8 1, ptr %fixed
+  store volatile i8 2, ptr %grown
+  %a = ptrtoint ptr %fixed to i64
+  %b = ptrtoint ptr %grown to i64
+  %x = and i64 %a, 255
+  %y = and i64 %b, 8191
+  %r = or i64 %x, %y
+  ret i64 %r
+}
+
+; run: @leaf(1, 5) -> 4
+; asm aarch64 @leaf: 1 instruction
+define i64 @leaf(i64 %a, i64 %b) {
+  %r = sub i64 %b, %a
+  ret i64 %r
+}
