@@ -92,11 +92,16 @@ fn stays_together(first: &Parameter) -> bool {
 /// The register for each result, or `None` if they do not all fit. Then the caller passes the
 /// address of a struct of them in `x8`.
 pub fn result_registers(results: &[Parameter]) -> Option<SmallVec<[PhysReg; 4]>> {
-    let places = Arguments::new(results).places.into_iter();
-    places
-        .map(|place| match place {
-            Place::Register(register) => Some(register),
-            Place::Stack(_) => None,
-        })
-        .collect()
+    let (mut general, mut simd) = (
+        (0..ARGUMENT_REGISTERS).map(x),
+        (0..ARGUMENT_REGISTERS).map(v),
+    );
+    let register = |result: &Parameter| {
+        if is_simd(result.ty) {
+            simd.next()
+        } else {
+            general.next()
+        }
+    };
+    results.iter().map(register).collect()
 }
