@@ -1,5 +1,6 @@
 //! The one test binary that links MLIR. Each module is a topic.
 
+mod abi;
 mod batch;
 mod cli;
 mod invocation;

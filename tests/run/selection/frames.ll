@@ -75,3 +75,39 @@ define i64 @leaf(i64 %a, i64 %b) {
   %r = sub i64 %b, %a
   ret i64 %r
 }
+
+define i32 @last_of_copies(ptr byval([7 x i8]) %short, ptr byval([100 x i32]) %long) noinline {
+  %end = getelementptr i8, ptr %short, i64 6
+  %byte = load i8, ptr %end
+  %at = getelementptr i32, ptr %long, i64 99
+  %word = load i32, ptr %at
+  store volatile i32 0, ptr %at
+  %wide = zext i8 %byte to i32
+  %r = add i32 %word, %wide
+  ret i32 %r
+}
+
+; run: @pass_copies(i8[1..8], i32[0..100]) -> 106
+define i32 @pass_copies(ptr %short, ptr %long) {
+  %r = call i32 @last_of_copies(ptr byval([7 x i8]) %short, ptr byval([100 x i32]) %long)
+  ret i32 %r
+}
+
+define [9 x i64] @ninth(i64 %a) noinline {
+  %r = insertvalue [9 x i64] zeroinitializer, i64 %a, 8
+  ret [9 x i64] %r
+}
+
+; run: @receive_many(7) -> 7
+define i64 @receive_many(i64 %a) {
+  %all = call [9 x i64] @ninth(i64 %a)
+  %r = extractvalue [9 x i64] %all, 8
+  ret i64 %r
+}
+
+; run: @tail(1) -> 2.7182817 within 1 ulp
+; asm aarch64 @tail: 1 instruction, has b
+define float @tail(float %x) {
+  %r = call float @llvm.exp.f32(float %x)
+  ret float %r
+}
