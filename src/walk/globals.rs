@@ -3,12 +3,12 @@
 //! An initializer's aggregates are written from the outside in, so each byte is written about
 //! once, and zeros at the end take no memory.
 
-use std::{collections::BTreeMap, rc::Rc};
+use std::rc::Rc;
 
-use dialects::{Constant, Op, Type};
+use dialects::{Op, Type};
 use lowering::{
     Error, SourceLoc,
-    ir::{AddressInData, Global, Linkage, Symbol, SymbolId, SymbolKind, Visibility},
+    ir::{Alias, Global, Linkage, Symbol, SymbolId, SymbolKind, Visibility},
 };
 use melior::ir::{Attribute, BlockLike, ValueLike, operation::OperationLike};
 use rustc_hash::FxHashMap;
@@ -17,6 +17,7 @@ use super::{
     LocationList, Reading, body,
     constants::{Elements, Leaf, visit_constant},
     function::key,
+    image::{Image, Scalar},
     kinds::{Kind, Memory},
     memory::{Step, steps},
     name_of, operations,
@@ -26,22 +27,24 @@ use super::{
 };
 use crate::ops::NameTable;
 
-/// The most bytes of one global that are not zeros at its end.
-const MAX_INITIALIZED_BYTES: u64 = 1 << 31;
 const DEFAULT_PRIORITY: i64 = 65535;
 
 pub fn read_globals<'c>(
     table: &mut SymbolTable<'c>,
     shapes: &mut Shapes,
     locations: &mut LocationList<'c>,
-) -> Result<Vec<Global>, Error> {
+) -> Result<(Vec<Global>, Vec<Alias>), Error> {
     let mut evaluator = Evaluator {
         table,
         shapes,
         kinds: NameTable::default(),
         scalars: FxHashMap::default(),
+        alias_targets: FxHashMap::default(),
     };
-    evaluator.resolve_aliases(locations)?;
+    let aliases = evaluator.resolve_aliases(locations)?;
+    for list in std::mem::take(&mut evaluator.table.used_lists) {
+        (evaluator.keep_listed(list)).map_err(|message| Error::new(locations.add(list), message))?;
+    }
     let mut globals = Vec::new();
     for global in std::mem::take(&mut evaluator.table.globals) {
         let loc = evaluator.table.symbols[global.symbol].loc;
@@ -52,7 +55,7 @@ pub fn read_globals<'c>(
         add_structors(table, list, loc, &mut globals)
             .map_err(|message| Error::new(loc, message))?;
     }
-    Ok(globals)
+    Ok((globals, aliases))
 }
 
 /// Puts each function's address in the section that the C runtime calls through.
@@ -92,61 +95,11 @@ fn add_structors(
             space: 0,
             loc,
         });
-        let mut image = Image::default();
+        let mut image = Image::new(symbol);
         image.write_scalar(0, Type::I64, Scalar::at(function))?;
-        globals.push(image.finish(symbol, 8));
+        globals.push(image.finish(8));
     }
     Ok(())
-}
-
-/// A number that the linker can work out: `plus - minus + bits`.
-#[derive(Clone, Copy, Default)]
-struct Scalar<'c> {
-    plus: Option<Address<'c>>,
-    minus: Option<Address<'c>>,
-    bits: u128,
-}
-
-impl<'c> Scalar<'c> {
-    fn number(bits: u128) -> Self {
-        Self {
-            bits,
-            ..Self::default()
-        }
-    }
-
-    fn at(address: Address<'c>) -> Self {
-        Self {
-            plus: Some(address),
-            minus: None,
-            bits: address.offset as u128,
-        }
-    }
-
-    fn negated(self) -> Self {
-        Self {
-            plus: self.minus,
-            minus: self.plus,
-            bits: self.bits.wrapping_neg(),
-        }
-    }
-
-    fn add(self, other: Self) -> Option<Self> {
-        let either = |a: Option<Address<'c>>, b| a.and(b).is_none().then_some(a.or(b));
-        let (plus, minus) = (
-            either(self.plus, other.plus)?,
-            either(self.minus, other.minus)?,
-        );
-        let bits = self.bits.wrapping_add(other.bits);
-        Some(match (plus, minus) {
-            (Some(a), Some(b)) if a.symbol == b.symbol => Self::number(bits),
-            _ => Self { plus, minus, bits },
-        })
-    }
-
-    fn as_number(self) -> Option<u128> {
-        self.plus.or(self.minus).is_none().then_some(self.bits)
-    }
 }
 
 struct Evaluator<'a, 'w, 'c> {
@@ -155,17 +108,19 @@ struct Evaluator<'a, 'w, 'c> {
     kinds: NameTable<Kind>,
     /// The scalar results in the initializer at hand.
     scalars: FxHashMap<usize, Scalar<'c>>,
+    alias_targets: FxHashMap<SymbolId, (SymbolId, u64)>,
 }
 
 impl<'c> Evaluator<'_, '_, 'c> {
     /// An alias may name a later one, so this goes round until none is left.
-    fn resolve_aliases(&mut self, locations: &mut LocationList<'c>) -> Result<(), Error> {
+    fn resolve_aliases(&mut self, locations: &mut LocationList<'c>) -> Result<Vec<Alias>, Error> {
+        let mut exported = Vec::new();
         let mut pending = std::mem::take(&mut self.table.aliases);
         while !pending.is_empty() {
             let (count, mut refusal) = (pending.len(), None);
             pending.retain(|&alias| {
                 let loc = locations.add(alias);
-                let failure = self.alias(alias, loc).err();
+                let failure = self.alias(alias, loc).map(|alias| exported.extend(alias)).err();
                 failure
                     .map(|message| refusal = Some(Error::new(loc, message)))
                     .is_some()
@@ -175,10 +130,11 @@ impl<'c> Evaluator<'_, '_, 'c> {
             }
             pending.reverse();
         }
-        Ok(())
+        Ok(exported)
     }
 
-    fn alias(&mut self, alias: Operation<'c>, loc: SourceLoc) -> Reading<()> {
+    /// Gives the alias its address. The linker needs to know only those that are not local.
+    fn alias(&mut self, alias: Operation<'c>, loc: SourceLoc) -> Reading<Option<Alias>> {
         let result = self.evaluate_scalars(alias)?.expect("an alias has a body");
         let Scalar {
             plus: Some(target),
@@ -188,18 +144,51 @@ impl<'c> Evaluator<'_, '_, 'c> {
         else {
             return Err("an alias must name a place in a function or a global".into());
         };
-        if describe(alias, SymbolKind::Data, loc)?.linkage != Linkage::Local {
-            return Err("an alias that other modules can see is not supported".into());
-        }
         let (name, offset) = (alias.text("sym_name").unwrap_or_default(), bits as i64);
-        (self.table.addresses).insert(name, Address { offset, ..target });
+        let aliased = &self.table.symbols[target.symbol];
+        let symbol = describe(alias, aliased.kind, loc)?;
+        let mut address = Address { offset, ..target };
+        if symbol.linkage == Linkage::Local {
+            self.table.addresses.insert(name, address);
+            return Ok(None);
+        }
+        // An alias of a weak alias names what that one names here.
+        let (target, offset) = match self.alias_targets.get(&target.symbol) {
+            Some(&(target, first)) => (target, first + offset as u64),
+            None if aliased.is_defined && aliased.linkage != Linkage::Common => (target.symbol, offset as u64),
+            None => return Err("an alias must name something that is defined here".into()),
+        };
+        let ty = alias.type_property("alias_type").expect("an alias has a type");
+        let size = self.shapes.of(ty).map_or(0, |shape| shape.size);
+        let symbol = self.table.symbols.push(symbol);
+        // Another module may replace it, so uses go by its own name.
+        (address.symbol, address.offset) = (symbol, 0);
+        self.table.addresses.insert(name, address);
+        self.alias_targets.insert(symbol, (target, offset));
+        Ok(Some(Alias { symbol, target, offset, size }))
+    }
+
+    /// Puts each local symbol of `llvm.used` in a section of its own, where it stays unused.
+    fn keep_listed(&mut self, list: Operation<'c>) -> Reading<()> {
+        self.evaluate_scalars(list)?;
+        for address in self.scalars.values().filter_map(|scalar| scalar.plus) {
+            let symbol = &mut self.table.symbols[address.symbol];
+            let prefix = match symbol.kind {
+                SymbolKind::Function => ".text",
+                SymbolKind::Data => ".data",
+                SymbolKind::ThreadLocal => ".tdata",
+            };
+            if symbol.linkage == Linkage::Local {
+                symbol.section.get_or_insert_with(|| format!("{prefix}.used"));
+            }
+        }
         Ok(())
     }
 
     fn global(&mut self, global: Address<'c>) -> Reading<Global> {
         let ty = global.declaration.type_property("global_type");
         let shape = self.shapes.of(ty.expect("a global has a type"))?;
-        let mut image = Image::default();
+        let mut image = Image::new(global.symbol);
         if let Some(value) = global.declaration.property("value") {
             self.write_constant(&mut image, value, &shape, 0)?;
         } else if let Some(result) = self.evaluate_scalars(global.declaration)? {
@@ -208,7 +197,7 @@ impl<'c> Evaluator<'_, '_, 'c> {
                 self.write(&mut image, value, offset, &mut pending)?;
             }
         }
-        Ok(image.finish(global.symbol, shape.size))
+        Ok(image.finish(shape.size))
     }
 
     /// Writes `value`, or leaves its parts on `pending` with the first to be written on top.
@@ -313,7 +302,7 @@ impl<'c> Evaluator<'_, '_, 'c> {
             }
             Kind::BlockAddress => llvm_number(operation, "block_addr")
                 .map(|tag| Scalar::number(super::control::block_address(tag))),
-            Kind::Pure(Op::Bitcast | Op::Trunc | Op::ZExt)
+            Kind::Pure(Op::Bitcast | Op::Trunc)
             | Kind::Memory(Memory::PointerToInt | Memory::IntToPointer) => input(0),
             Kind::Pure(Op::Add) => input(0).zip(input(1)).and_then(|(a, b)| a.add(b)),
             Kind::Pure(Op::Sub) => input(0).zip(input(1)).and_then(|(a, b)| a.add(b.negated())),
@@ -359,78 +348,3 @@ fn is_unpadded(mut shape: &Shape, bits: u32) -> bool {
         if ty.lane_bits() == bits && bits.is_multiple_of(8) && u64::from(ty.bytes()) == shape.size)
 }
 
-/// A global's contents so far. What lies past `bytes` is zero.
-#[derive(Default)]
-struct Image {
-    bytes: Vec<u8>,
-    addresses: BTreeMap<u64, AddressInData>,
-}
-
-impl Image {
-    fn clear(&mut self, offset: u64, size: u64) {
-        let clip = |offset: u64| offset.min(self.bytes.len() as u64) as usize;
-        let range = clip(offset)..clip(offset + size);
-        self.bytes[range].fill(0);
-        while let Some((&at, _)) = self.addresses.range(offset..offset + size).next() {
-            self.addresses.remove(&at);
-        }
-    }
-
-    fn window(&mut self, offset: u64, size: u64) -> Reading<&mut [u8]> {
-        if offset + size > MAX_INITIALIZED_BYTES {
-            return Err(format!(
-                "a global may have at most {MAX_INITIALIZED_BYTES} initialized bytes"
-            ));
-        }
-        let end = (offset + size) as usize;
-        self.bytes.resize(self.bytes.len().max(end), 0);
-        Ok(&mut self.bytes[offset as usize..end])
-    }
-
-    fn write_bits(&mut self, offset: u64, ty: Type, constant: &Constant) -> Reading<()> {
-        let (window, bits) = (
-            self.window(offset, ty.bytes().into())?,
-            ty.lane_bits() as usize,
-        );
-        if bits % 8 == 0 {
-            for (lane, bytes) in window.chunks_mut(bits / 8).enumerate() {
-                bytes.copy_from_slice(&constant.lane(lane).to_le_bytes()[..bits / 8]);
-            }
-        } else {
-            for bit in 0..ty.bits() as usize {
-                window[bit / 8] |=
-                    ((constant.lane(bit / bits) >> (bit % bits)) as u8 & 1) << (bit % 8);
-            }
-        }
-        Ok(())
-    }
-
-    fn write_scalar(&mut self, offset: u64, ty: Type, scalar: Scalar) -> Reading<()> {
-        self.clear(offset, ty.bytes().into());
-        match (scalar.plus, scalar.minus) {
-            (None, None) if scalar.bits == 0 => {}
-            (None, None) => self.write_bits(offset, ty, &Constant::Splat(scalar.bits))?,
-            (Some(Address { symbol, .. }), None) if ty == Type::I64 => {
-                self.window(offset, 8)?;
-                let addend = scalar.bits as i64;
-                let address = AddressInData {
-                    offset,
-                    symbol,
-                    addend,
-                };
-                self.addresses.insert(offset, address);
-            }
-            _ => return Err("the linker cannot work out an address in this initializer".into()),
-        }
-        Ok(())
-    }
-
-    fn finish(self, symbol: SymbolId, size: u64) -> Global {
-        Global {
-            symbol,
-            size,
-            bytes: self.bytes,
-            addresses: self.addresses.into_values().collect(),
-        }
-    }
-}

@@ -11,6 +11,7 @@ mod constants;
 mod control;
 mod function;
 mod globals;
+mod image;
 mod kinds;
 mod lanes;
 mod layout;
@@ -94,7 +95,7 @@ pub fn read_module<'c>(
     let layout = DataLayout::parse(target.identity().data_layout);
     let mut shapes = Shapes::new(&layout);
     let mut symbols = SymbolTable::read(module, &mut shapes, list)?;
-    let globals = globals::read_globals(&mut symbols, &mut shapes, list)?;
+    let (globals, aliases) = globals::read_globals(&mut symbols, &mut shapes, list)?;
     let surroundings = Surroundings {
         target,
         layout,
@@ -125,6 +126,7 @@ pub fn read_module<'c>(
         symbols: surroundings.symbols.symbols,
         functions,
         globals,
+        aliases,
     })
 }
 

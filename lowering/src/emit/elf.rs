@@ -2,14 +2,15 @@
 
 use cranelift_entity::SecondaryMap;
 use object::{
-    BinaryFormat, Endianness, FileFlags, RelocationFlags, SectionKind, SymbolFlags, SymbolScope,
+    BinaryFormat, Endianness, FileFlags, RelocationFlags, SectionFlags, SectionKind, SymbolFlags, SymbolScope,
     elf,
     write::{self, Object, SectionId, SymbolSection},
 };
 use rustc_hash::FxHashMap;
 
 use super::{
-    Format, Fragment,
+    Assembler, Format, Fragment,
+    code::Relocation,
     sections::{Item, Plan},
 };
 use crate::{
@@ -17,7 +18,8 @@ use crate::{
     mir::Reference,
 };
 
-pub(super) fn write_object(plan: &Plan, format: &Format) -> Vec<u8> {
+pub(super) fn write_object(plan: &Plan, assembler: &dyn Assembler) -> Vec<u8> {
+    let format = assembler.format();
     let mut object = Object::new(BinaryFormat::Elf, format.architecture, Endianness::Little);
     object.flags = FileFlags::Elf {
         os_abi: elf::ELFOSABI_NONE,
@@ -26,6 +28,7 @@ pub(super) fn write_object(plan: &Plan, format: &Format) -> Vec<u8> {
     };
     let mut writer = Writer {
         object,
+        assembler,
         format,
         symbols: plan.symbols,
         symbol_ids: SecondaryMap::new(),
@@ -33,12 +36,24 @@ pub(super) fn write_object(plan: &Plan, format: &Format) -> Vec<u8> {
     };
     let mut placed = Vec::new();
     for section in &plan.sections {
-        let id = writer
-            .object
-            .add_section(Vec::new(), section.name.into(), section.kind);
+        let table = section.table_type();
+        let kind = table.map_or(section.kind, |(number, _)| SectionKind::Elf(number));
+        let id = writer.object.add_section(Vec::new(), section.name.into(), kind);
+        if table.is_some() {
+            let sh_flags = (elf::SHF_ALLOC | elf::SHF_WRITE).into();
+            writer.object.section_mut(id).flags = SectionFlags::Elf { sh_flags };
+        }
         for (align_log2, item) in &section.items {
             placed.push((item, id, writer.place(item, id, 1 << align_log2)));
         }
+    }
+    for alias in plan.aliases {
+        let (id, target) = (writer.symbol(alias.symbol), writer.symbol(alias.target));
+        let write::Symbol { section, value, size, .. } = *writer.object.symbol(target);
+        let is_function = plan.symbols[alias.symbol].kind == SymbolKind::Function;
+        let symbol = writer.object.symbol_mut(id);
+        (symbol.section, symbol.value) = (section, value + alias.offset);
+        symbol.size = if is_function { size } else { alias.size };
     }
     for global in &plan.commons {
         let id = writer.symbol(global.symbol);
@@ -62,6 +77,7 @@ pub(super) fn write_object(plan: &Plan, format: &Format) -> Vec<u8> {
 
 struct Writer<'a> {
     object: Object<'a>,
+    assembler: &'a dyn Assembler,
     format: &'a Format,
     symbols: &'a Symbols,
     /// Filled on demand, so that an unused declaration leaves no trace.
@@ -128,6 +144,9 @@ impl Writer<'_> {
                 }
             };
             let at = start + u64::from(relocation.offset);
+            if self.resolve_locally(section, at, relocation, symbol) {
+                continue;
+            }
             self.relocate(
                 section,
                 at,
@@ -138,9 +157,27 @@ impl Writer<'_> {
         }
     }
 
+    /// Fills in a branch to a local function of the same section, as an assembler does.
+    fn resolve_locally(&mut self, section: SectionId, at: u64, relocation: &Relocation, target: write::SymbolId) -> bool {
+        let target = self.object.symbol(target);
+        let is_local = matches!(relocation.reference, Reference::Symbol(_)) && target.is_local();
+        let distance = target.value as i64 + relocation.addend - at as i64;
+        let bits = (self.assembler.resolve_branch(relocation.kind, distance))
+            .filter(|_| is_local && target.section == SymbolSection::Section(section));
+        let word = &mut self.object.section_mut(section).data_mut()[at as usize..];
+        for (byte, bits) in word.iter_mut().zip(bits.unwrap_or(0).to_le_bytes()) {
+            *byte |= bits;
+        }
+        bits.is_some()
+    }
+
     fn relocate_data(&mut self, global: &Global, section: SectionId, start: u64) {
         for address in &global.addresses {
-            let (kind, symbol) = (self.format.address_relocation, self.symbol(address.symbol));
+            let kind = match address.is_relative {
+                true => self.format.relative_relocation,
+                false => self.format.address_relocation,
+            };
+            let symbol = self.symbol(address.symbol);
             self.relocate(
                 section,
                 start + address.offset,

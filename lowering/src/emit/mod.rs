@@ -44,6 +44,12 @@ pub trait Assembler: Sync {
         function.info(inst).size.into()
     }
 
+    /// The bits that make an instruction with a relocation of this kind branch by `distance`
+    /// bytes, if it is a branch that reaches so far without the linker.
+    fn resolve_branch(&self, _kind: u32, _distance: i64) -> Option<u32> {
+        None
+    }
+
     /// Code that does what `branch` does and reaches further, or `None` if there is none. Only
     /// its last instruction names a block; the others skip ahead by a number of bytes.
     fn lengthen(&self, function: &mut mir::Function, branch: Inst) -> Option<SmallVec<[Inst; 4]>>;
@@ -61,6 +67,8 @@ pub struct Format {
     pub elf_flags: u32,
     /// The relocation for eight bytes that hold an address.
     pub address_relocation: u32,
+    /// The relocation for four bytes that hold the distance to an address.
+    pub relative_relocation: u32,
     pub function_align_log2: u8,
     /// What fills the gaps in code.
     pub nop: [u8; 4],
@@ -115,6 +123,6 @@ pub(crate) fn write_module(
     let plan = sections::Plan::new(module, fragments, format)?;
     Ok(match output {
         Output::Assembly => text::print_module(&plan, format),
-        Output::Object => elf::write_object(&plan, format),
+        Output::Object => elf::write_object(&plan, target.assembler()),
     })
 }

@@ -1,12 +1,12 @@
 //! What goes into which section, in what order: the plan that text and object both follow.
 
-use object::SectionKind;
+use object::{SectionKind, elf};
 use rustc_hash::FxHashMap;
 
 use super::{Format, Fragment};
 use crate::{
     Error, Result,
-    ir::{Global, Linkage, Module, Symbol, SymbolKind, Symbols},
+    ir::{Alias, Global, Linkage, Module, Symbol, SymbolKind, Symbols},
 };
 
 pub(super) struct Plan<'a> {
@@ -14,6 +14,7 @@ pub(super) struct Plan<'a> {
     pub sections: Vec<Section<'a>>,
     /// Zeroed data that the linker places.
     pub commons: Vec<&'a Global>,
+    pub aliases: &'a [Alias],
 }
 
 pub(super) struct Section<'a> {
@@ -21,6 +22,17 @@ pub(super) struct Section<'a> {
     pub kind: SectionKind,
     /// Each with the log2 of its alignment.
     pub items: Vec<(u8, Item<'a>)>,
+}
+
+impl Section<'_> {
+    /// For a table of constructors or destructors, its ELF type and the assembler's word for it.
+    pub fn table_type(&self) -> Option<(u32, &'static str)> {
+        match self.name.split('.').nth(1) {
+            Some("init_array") => Some((elf::SHT_INIT_ARRAY, "init_array")),
+            Some("fini_array") => Some((elf::SHT_FINI_ARRAY, "fini_array")),
+            _ => None,
+        }
+    }
 }
 
 pub(super) enum Item<'a> {
@@ -64,6 +76,7 @@ impl<'a> Plan<'a> {
             symbols,
             sections: sections.list,
             commons,
+            aliases: &module.aliases,
         })
     }
 }
@@ -116,6 +129,7 @@ impl<'a> Sections<'a> {
 
 fn default_section(symbol: &Symbol, global: &Global) -> (&'static str, SectionKind) {
     let has_addresses = !global.addresses.is_empty();
+    let has_absolute_addresses = global.addresses.iter().any(|address| !address.is_relative);
     // A section of the user's takes up room unless its name says otherwise, as with LLVM.
     let may_be_omitted = symbol
         .section
@@ -126,7 +140,7 @@ fn default_section(symbol: &Symbol, global: &Global) -> (&'static str, SectionKi
         SymbolKind::ThreadLocal if is_zero => (".tbss", SectionKind::UninitializedTls),
         SymbolKind::ThreadLocal => (".tdata", SectionKind::Tls),
         // The dynamic linker writes the addresses, and then protects the page.
-        _ if symbol.is_constant && has_addresses => (".data.rel.ro", SectionKind::Data),
+        _ if symbol.is_constant && has_absolute_addresses => (".data.rel.ro", SectionKind::Data),
         _ if symbol.is_constant => (".rodata", SectionKind::ReadOnlyData),
         _ if is_zero => (".bss", SectionKind::UninitializedData),
         _ => (".data", SectionKind::Data),

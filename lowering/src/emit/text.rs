@@ -139,6 +139,15 @@ pub(super) fn print_module(plan: &Plan, format: &Format) -> Vec<u8> {
             print_item(&mut out, item, plan.symbols);
         }
     }
+    for alias in plan.aliases {
+        let symbol = &plan.symbols[alias.symbol];
+        let (label, target) = (name(&symbol.name), name(&plan.symbols[alias.target].name));
+        declare(&mut out, symbol);
+        put!(out, "\t.set {label}, {target}+{}\n", alias.offset);
+        if symbol.kind != SymbolKind::Function {
+            put!(out, "\t.size {label}, {}\n", alias.size);
+        }
+    }
     for global in &plan.commons {
         let symbol = &plan.symbols[global.symbol];
         declare(&mut out, symbol);
@@ -167,6 +176,9 @@ pub(super) fn print_module(plan: &Plan, format: &Format) -> Vec<u8> {
 }
 
 fn open_section(out: &mut String, section: &Section) {
+    if let Some((_, table)) = section.table_type() {
+        return put!(out, "\n\t.section {},\"aw\",@{table}\n", name(section.name));
+    }
     let attributes = match section.kind {
         SectionKind::Text => r#""ax",@progbits"#,
         SectionKind::ReadOnlyData => r#""a",@progbits"#,
@@ -237,13 +249,12 @@ fn print_data(out: &mut String, global: &Global, symbols: &Symbols) {
     let mut printed = 0;
     for address in &global.addresses {
         print_range(out, printed, address.offset);
-        put!(
-            out,
-            "\t.quad {}{:+}\n",
-            name(&symbols[address.symbol].name),
-            address.addend
-        );
-        printed = address.offset + 8;
+        let (target, addend) = (name(&symbols[address.symbol].name), address.addend);
+        match address.is_relative {
+            true => put!(out, "\t.long {target}{addend:+}-.\n"),
+            false => put!(out, "\t.quad {target}{addend:+}\n"),
+        }
+        printed = address.offset + address.size();
     }
     print_range(out, printed, global.size);
 }

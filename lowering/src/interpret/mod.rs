@@ -187,12 +187,19 @@ impl<'m> Interpreter<'m> {
             };
             self.addresses.insert(id, address);
         }
+        for alias in &self.module.aliases {
+            let address = self.addresses[&alias.target] + alias.offset;
+            self.addresses.insert(alias.symbol, address);
+        }
         for global in globals {
             let mut bytes = global.bytes.clone();
             bytes.resize(global.size as usize, 0);
             for pointer in &global.addresses {
                 let target = self.addresses[&pointer.symbol].wrapping_add_signed(pointer.addend);
-                bytes[pointer.offset as usize..][..8].copy_from_slice(&target.to_le_bytes());
+                let place = self.addresses[&global.symbol] + pointer.offset;
+                let target = target.wrapping_sub(if pointer.is_relative { place } else { 0 });
+                let size = pointer.size() as usize;
+                bytes[pointer.offset as usize..][..size].copy_from_slice(&target.to_le_bytes()[..size]);
             }
             let address = self.addresses[&global.symbol];
             self.memory.initialize(address, &bytes);

@@ -11,6 +11,7 @@ pub struct Module {
     pub symbols: Symbols,
     pub functions: Vec<Function>,
     pub globals: Vec<Global>,
+    pub aliases: Vec<Alias>,
 }
 
 /// All that a function may know about the rest of the module while it is compiled.
@@ -87,10 +88,27 @@ pub struct Global {
     pub addresses: Vec<AddressInData>,
 }
 
-/// Eight bytes of data that the linker fills with a symbol's address.
+/// Data that the linker fills with a symbol's address.
 #[derive(Clone, Copy, Debug)]
 pub struct AddressInData {
     pub offset: u64,
     pub symbol: SymbolId,
     pub addend: i64,
+    /// Four bytes that hold the distance from themselves, and not eight that hold the address.
+    pub is_relative: bool,
+}
+
+impl AddressInData {
+    pub fn size(&self) -> u64 {
+        if self.is_relative { 4 } else { 8 }
+    }
+}
+
+/// A second name, for other modules, for a place in a function or global that is defined here.
+#[derive(Clone, Copy, Debug)]
+pub struct Alias {
+    pub symbol: SymbolId,
+    pub target: SymbolId,
+    pub offset: u64,
+    pub size: u64,
 }

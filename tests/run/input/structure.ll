@@ -108,3 +108,33 @@ define i32 @pass_a_copy(ptr %p) {
   %r = call i32 @spoil(ptr byval([4 x i32]) %p)
   ret i32 %r
 }
+
+; A table of distances, which is what a switch over strings becomes in position-independent code.
+@distances = private constant [2 x i32] [
+  i32 trunc (i64 sub (i64 ptrtoint (ptr @letters to i64), i64 ptrtoint (ptr @distances to i64)) to i32),
+  i32 trunc (i64 sub (i64 ptrtoint (ptr @letters to i64), i64 ptrtoint (ptr @distances to i64)) to i32)]
+@letters = internal global [3 x i8] c"ab\00"
+
+; run: @first_letter(4) -> 97
+define i8 @first_letter(i32 %offset) {
+  %text = call ptr @llvm.load.relative.i32(ptr @distances, i32 %offset)
+  %r = load i8, ptr %text
+  ret i8 %r
+}
+
+@pair = internal global [2 x i32] [i32 6, i32 7]
+@second_of_pair = weak alias i32, getelementptr (i32, ptr @pair, i64 1)
+@another_name = alias i32 (), ptr @read_second
+
+define internal i32 @read_second() {
+  %r = load i32, ptr @second_of_pair
+  ret i32 %r
+}
+
+; run: @through_aliases() -> 14
+define i32 @through_aliases() {
+  %a = call i32 @another_name()
+  %b = call i32 @read_second()
+  %r = add i32 %a, %b
+  ret i32 %r
+}

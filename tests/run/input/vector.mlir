@@ -121,7 +121,7 @@ func.func @read_past_the_end(%m: memref<?x?xi32>, %i: index, %j: index) -> (vect
 
 // run: @copy_column(memref 3x2xi32[0..6] => [1, 1, 3, 3, 4, 5], 2)
 // run: @copy_column(memref 3x2xi32[0..6] => [1, 1, 3, 3, 5, 5], 0x100000000)
-// run: @copy_column(memref 3x2xi32[0..6], -0xffffffff)
+// run: @copy_column(memref 3x2xi32[0..6], -4294967295)
 #column = affine_map<(i, j) -> (i)>
 func.func @copy_column(%m: memref<?x?xi32>, %n: index) {
   %c0 = arith.constant 0 : index
