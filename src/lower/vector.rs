@@ -19,6 +19,7 @@ const VARIABLE: i64 = i64::MIN;
 pub fn expansion(name: &str) -> Option<Expansion> {
     Some(match name {
         "vector.fma" => fuse,
+        "vector.create_mask" => create_mask,
         "vector.extract" => extract_variable_row,
         "vector.insert" => insert_variable_row,
         "vector.load" => |b| access_rows(b, 0, Some("memref.load")),
@@ -33,6 +34,24 @@ pub fn expansion(name: &str) -> Option<Expansion> {
 /// Upstream makes it `fmuladd`, which may round twice.
 fn fuse(b: Builder) -> Option<()> {
     b.replace(&[b.simple("math.fma", &b.root.operands().collect::<Vec<_>>())]);
+    Some(())
+}
+
+/// Compares in 32-bit lanes, as upstream does, but clamps the bound first so that it fits.
+fn create_mask(b: Builder) -> Option<()> {
+    let [lanes] = sizes(b.root.output().r#type())[..] else {
+        return None;
+    };
+    let bound = b.simple("arith.maxsi", &[b.root.input(0), b.index(0)]);
+    let bound = b.simple("arith.minsi", &[bound, b.index(lanes)]);
+    let ty = b.with_int_lanes(b.root.output().r#type(), 32);
+    let bound = b.value("arith.index_cast", &[bound], element(ty));
+    let steps = b.attribute(&format!("dense<{:?}> : {ty}", Vec::from_iter(0..lanes)));
+    let steps = b
+        .create("arith.constant", &[], &[ty], &[("value", steps)])
+        .output();
+    let bounds = b.value("vector.broadcast", &[bound], ty);
+    b.replace(&[b.compare("arith.cmpi", IntCondition::Sgt as u8, bounds, steps)]);
     Some(())
 }
 

@@ -43,7 +43,8 @@ pub fn read_globals<'c>(
     };
     let aliases = evaluator.resolve_aliases(locations)?;
     for list in std::mem::take(&mut evaluator.table.used_lists) {
-        (evaluator.keep_listed(list)).map_err(|message| Error::new(locations.add(list), message))?;
+        (evaluator.keep_listed(list))
+            .map_err(|message| Error::new(locations.add(list), message))?;
     }
     let mut globals = Vec::new();
     for global in std::mem::take(&mut evaluator.table.globals) {
@@ -120,7 +121,10 @@ impl<'c> Evaluator<'_, '_, 'c> {
             let (count, mut refusal) = (pending.len(), None);
             pending.retain(|&alias| {
                 let loc = locations.add(alias);
-                let failure = self.alias(alias, loc).map(|alias| exported.extend(alias)).err();
+                let failure = self
+                    .alias(alias, loc)
+                    .map(|alias| exported.extend(alias))
+                    .err();
                 failure
                     .map(|message| refusal = Some(Error::new(loc, message)))
                     .is_some()
@@ -155,17 +159,26 @@ impl<'c> Evaluator<'_, '_, 'c> {
         // An alias of a weak alias names what that one names here.
         let (target, offset) = match self.alias_targets.get(&target.symbol) {
             Some(&(target, first)) => (target, first + offset as u64),
-            None if aliased.is_defined && aliased.linkage != Linkage::Common => (target.symbol, offset as u64),
+            None if aliased.is_defined && aliased.linkage != Linkage::Common => {
+                (target.symbol, offset as u64)
+            }
             None => return Err("an alias must name something that is defined here".into()),
         };
-        let ty = alias.type_property("alias_type").expect("an alias has a type");
+        let ty = alias
+            .type_property("alias_type")
+            .expect("an alias has a type");
         let size = self.shapes.of(ty).map_or(0, |shape| shape.size);
         let symbol = self.table.symbols.push(symbol);
         // Another module may replace it, so uses go by its own name.
         (address.symbol, address.offset) = (symbol, 0);
         self.table.addresses.insert(name, address);
         self.alias_targets.insert(symbol, (target, offset));
-        Ok(Some(Alias { symbol, target, offset, size }))
+        Ok(Some(Alias {
+            symbol,
+            target,
+            offset,
+            size,
+        }))
     }
 
     /// Puts each local symbol of `llvm.used` in a section of its own, where it stays unused.
@@ -179,7 +192,9 @@ impl<'c> Evaluator<'_, '_, 'c> {
                 SymbolKind::ThreadLocal => ".tdata",
             };
             if symbol.linkage == Linkage::Local {
-                symbol.section.get_or_insert_with(|| format!("{prefix}.used"));
+                symbol
+                    .section
+                    .get_or_insert_with(|| format!("{prefix}.used"));
             }
         }
         Ok(())
@@ -347,4 +362,3 @@ fn is_unpadded(mut shape: &Shape, bits: u32) -> bool {
     matches!(shape.form, Form::Leaf(ty)
         if ty.lane_bits() == bits && bits.is_multiple_of(8) && u64::from(ty.bytes()) == shape.size)
 }
-

@@ -69,7 +69,11 @@ pub struct Image {
 
 impl Image {
     pub fn new(symbol: SymbolId) -> Self {
-        Self { symbol, bytes: Vec::new(), addresses: BTreeMap::new() }
+        Self {
+            symbol,
+            bytes: Vec::new(),
+            addresses: BTreeMap::new(),
+        }
     }
 
     pub fn clear(&mut self, offset: u64, size: u64) {
@@ -116,12 +120,23 @@ impl Image {
             (None, None) if scalar.bits == 0 => {}
             (None, None) => self.write_bits(offset, ty, &Constant::Splat(scalar.bits))?,
             (Some(Address { symbol, .. }), base)
-                if base.map_or(ty == Type::I64, |base| base.symbol == self.symbol && ty == Type::I32) =>
+                if base.map_or(ty == Type::I64, |base| {
+                    base.symbol == self.symbol && ty == Type::I32
+                }) =>
             {
                 self.window(offset, ty.bytes().into())?;
                 let is_relative = base.is_some();
-                let addend = ty.signed(scalar.bits) as i64 + if is_relative { offset as i64 } else { 0 };
-                self.addresses.insert(offset, AddressInData { offset, symbol, addend, is_relative });
+                let addend =
+                    ty.signed(scalar.bits) as i64 + if is_relative { offset as i64 } else { 0 };
+                self.addresses.insert(
+                    offset,
+                    AddressInData {
+                        offset,
+                        symbol,
+                        addend,
+                        is_relative,
+                    },
+                );
             }
             _ => return Err("the linker cannot work out an address in this initializer".into()),
         }

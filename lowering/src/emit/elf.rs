@@ -2,8 +2,8 @@
 
 use cranelift_entity::SecondaryMap;
 use object::{
-    BinaryFormat, Endianness, FileFlags, RelocationFlags, SectionFlags, SectionKind, SymbolFlags, SymbolScope,
-    elf,
+    BinaryFormat, Endianness, FileFlags, RelocationFlags, SectionFlags, SectionKind, SymbolFlags,
+    SymbolScope, elf,
     write::{self, Object, SectionId, SymbolSection},
 };
 use rustc_hash::FxHashMap;
@@ -38,7 +38,9 @@ pub(super) fn write_object(plan: &Plan, assembler: &dyn Assembler) -> Vec<u8> {
     for section in &plan.sections {
         let table = section.table_type();
         let kind = table.map_or(section.kind, |(number, _)| SectionKind::Elf(number));
-        let id = writer.object.add_section(Vec::new(), section.name.into(), kind);
+        let id = writer
+            .object
+            .add_section(Vec::new(), section.name.into(), kind);
         if table.is_some() {
             let sh_flags = (elf::SHF_ALLOC | elf::SHF_WRITE).into();
             writer.object.section_mut(id).flags = SectionFlags::Elf { sh_flags };
@@ -49,7 +51,12 @@ pub(super) fn write_object(plan: &Plan, assembler: &dyn Assembler) -> Vec<u8> {
     }
     for alias in plan.aliases {
         let (id, target) = (writer.symbol(alias.symbol), writer.symbol(alias.target));
-        let write::Symbol { section, value, size, .. } = *writer.object.symbol(target);
+        let write::Symbol {
+            section,
+            value,
+            size,
+            ..
+        } = *writer.object.symbol(target);
         let is_function = plan.symbols[alias.symbol].kind == SymbolKind::Function;
         let symbol = writer.object.symbol_mut(id);
         (symbol.section, symbol.value) = (section, value + alias.offset);
@@ -158,7 +165,13 @@ impl Writer<'_> {
     }
 
     /// Fills in a branch to a local function of the same section, as an assembler does.
-    fn resolve_locally(&mut self, section: SectionId, at: u64, relocation: &Relocation, target: write::SymbolId) -> bool {
+    fn resolve_locally(
+        &mut self,
+        section: SectionId,
+        at: u64,
+        relocation: &Relocation,
+        target: write::SymbolId,
+    ) -> bool {
         let target = self.object.symbol(target);
         let is_local = matches!(relocation.reference, Reference::Symbol(_)) && target.is_local();
         let distance = target.value as i64 + relocation.addend - at as i64;

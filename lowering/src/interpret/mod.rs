@@ -199,7 +199,8 @@ impl<'m> Interpreter<'m> {
                 let place = self.addresses[&global.symbol] + pointer.offset;
                 let target = target.wrapping_sub(if pointer.is_relative { place } else { 0 });
                 let size = pointer.size() as usize;
-                bytes[pointer.offset as usize..][..size].copy_from_slice(&target.to_le_bytes()[..size]);
+                bytes[pointer.offset as usize..][..size]
+                    .copy_from_slice(&target.to_le_bytes()[..size]);
             }
             let address = self.addresses[&global.symbol];
             self.memory.initialize(address, &bytes);

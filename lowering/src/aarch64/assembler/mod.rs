@@ -24,7 +24,7 @@ impl Assembler for AArch64 {
             architecture: object::Architecture::Aarch64,
             elf_flags: 0,
             address_relocation: elf::R_AARCH64_ABS64,
- relative_relocation: elf::R_AARCH64_PREL32,
+            relative_relocation: elf::R_AARCH64_PREL32,
             function_align_log2: 4,
             nop: [0x1f, 0x20, 0x03, 0xd5],
             preamble: "\t.arch armv8.2-a+fp16\n",
@@ -47,7 +47,8 @@ impl Assembler for AArch64 {
     /// Skips over an unconditional branch, which reaches 128 MiB.
     fn resolve_branch(&self, kind: u32, distance: i64) -> Option<u32> {
         let is_branch = matches!(kind, elf::R_AARCH64_CALL26 | elf::R_AARCH64_JUMP26);
-        (is_branch && (-1 << 27..1 << 27).contains(&distance)).then_some((distance >> 2) as u32 & 0x3ff_ffff)
+        (is_branch && (-1 << 27..1 << 27).contains(&distance))
+            .then_some((distance >> 2) as u32 & 0x3ff_ffff)
     }
 
     fn lengthen(&self, function: &mut mir::Function, branch: Inst) -> Option<SmallVec<[Inst; 4]>> {
