@@ -3,6 +3,7 @@
 mod abi;
 mod batch;
 mod cli;
+mod input;
 mod invocation;
 mod kernels;
 mod passes;

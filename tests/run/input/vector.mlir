@@ -7,7 +7,7 @@
 }
 
 // run: @matmul(f32[1, 2, 3, 4], f32[0..8], f32[1 x 8] => [9, 12, 15, 18, 17, 24, 31, 38])
-// ssa all @matmul: 4 of Fma, no Shuffle, no InsertLane
+// ssa all @matmul: 4 of Fma, 4 of ExtractLane, no Shuffle
 func.func @matmul(%A: memref<2x2xf32>, %B: memref<2x4xf32>, %C: memref<2x4xf32>) attributes {llvm.bareptr} {
   %c0 = arith.constant 0 : index
   %a = vector.load %A[%c0, %c0] : memref<2x2xf32>, vector<2x2xf32>
