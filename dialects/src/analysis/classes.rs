@@ -168,7 +168,7 @@ fn of_integer(is_signed: bool, bits: u32, format: Format) -> FloatClasses {
 /// Whether a rule may still change how the operation rounds.
 fn may_be_rearranged(op: Op, flags: Flags) -> bool {
     use Op::*;
-    matches!(op, FAdd | FSub | FMul | FDiv | Fma | FMulAdd)
+    matches!(op, FAdd | FSub | FMul | FDiv | Fma | FMulAdd | Sqrt | Rcp)
         && flags.intersects(Flags::REASSOC | Flags::CONTRACT | Flags::ARCP)
 }
 

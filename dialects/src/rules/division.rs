@@ -20,6 +20,11 @@ family! {
         ]
     divide_by_constant on FDiv, under ARCP =>
         "`x / A` → `x * (1/A)`, if both are normal" ["fdiv.arcp(x, 3)"]
+    divide_once on FDiv, under REASSOC | ARCP =>
+        "`(x / y) / z` → `x / (y*z)`, and `x / (y / z)` → `(x*z) / y`" [
+            "fdiv.reassoc.arcp(fdiv.reassoc.arcp(x, y), z)",
+            "fdiv.reassoc.arcp(x, fdiv.reassoc.arcp(y, z))",
+        ]
     divide_by_splat on FDiv, under ARCP =>
         "`x / splat(d)` → `x * splat(1 / d)`, given a target" [
             "[aarch64] fdiv.arcp:2xf16(x, splat(d))",
@@ -58,6 +63,25 @@ fn divide_by_constant<G: Graph>(g: &mut G, root: &Root<G::Value>) -> Option<G::V
     let (_, reciprocal) = reciprocal_of_divisor(g, root)?;
     root.has(Flags::ARCP)
         .then(|| multiply_by(g, root, reciprocal))
+}
+
+fn divide_once<G: Graph>(g: &mut G, root: &Root<G::Value>) -> Option<G::Value> {
+    let side = (0..2).find(|&side| {
+        let inner = root.operands[side];
+        root.sources[side] == Some(FDiv)
+            && (root.flags & g.flags(inner)).contains(Flags::REASSOC | Flags::ARCP)
+            && g.has_one_use(inner)
+            && g.is_beside_root(inner)
+    })?;
+    let (inner, other) = (root.operands[side], root.operands[1 - side]);
+    let ([dividend, divisor], flags) = (g.operands(inner, FDiv)?, root.flags & g.flags(inner));
+    let product = g.build(FMul, [divisor, other], flags);
+    let operands = if side == 0 {
+        [dividend, product]
+    } else {
+        [product, dividend]
+    };
+    Some(g.build(FDiv, operands, flags))
 }
 
 fn build_reciprocal<G: Graph>(g: &mut G, divisor: G::Value, flags: Flags) -> G::Value {

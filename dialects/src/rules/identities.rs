@@ -2,9 +2,8 @@
 
 use super::{Root, registry::family, root::negate_if};
 use crate::{
-    Element, Flags, FloatClasses, FloatCondition, Graph,
+    Flags, FloatClasses, FloatCondition, Graph,
     Op::{self, *},
-    semantics::evaluate,
 };
 
 family! {
@@ -34,6 +33,12 @@ family! {
         "`abs(x)` → `x`, if `x` is never negative or NaN" [
             "fabs(uitofp(n:i8))", "fabs(fmul.nnan(x, x))",
         ]
+    copy_known_sign on CopySign =>
+        "`copysign(x, A)` → `±abs(x)`" ["copysign(x, 3)", "copysign(x, -0)"]
+    round_integer on Floor | Ceil | RoundToZero | RoundAway | RoundEven =>
+        "a rounding of a rounded or converted integer → that integer" [
+            "floor(roundeven(x))", "ceil(sitofp(n:i16))",
+        ]
     extremum_of_one on MinNum | MaxNum | Minimum | Maximum =>
         "`min(x, x)`, `minnum(x, NaN)` → `x`, and the same for the maxima" [
             "minimum(x, x)", "maxnum(x, nan)", "minnum(undef, x)",
@@ -42,21 +47,10 @@ family! {
         "`x < y ? x : y` → `minnum(x, y)`, and its mirror images, with `nnan` and `nsz`" [
             "select.nnan.nsz(fcmp_olt(x, y), x, y)", "select.nnan.nsz(fcmp_ule(x, y), y, x)",
         ]
-    convert_twice on FExt | FTrunc =>
-        "a conversion of an extension → one conversion, or none" [
-            "ftrunc(fext:f32(x:f16))", "fext:f64(fext:f32(x:f16))", "ftrunc:f32(fext:f64(x:f16))",
-            "ftrunc(fext:f64(x:f32))",
-        ]
-    narrow_arithmetic on FTrunc =>
-        "`+ - * / sqrt` on singles, done in doubles and rounded back → the same in singles" [
-            "ftrunc:f32(fadd:f64(fext(x:f32), fext(y:f32)))",
-            "ftrunc:f32(fmul:f64(fext(x:f32), 1.5))",
-            "ftrunc:f32(fdiv:f64(3, fext(x:f32)))",
-            "ftrunc:f32(sqrt:f64(fext(x:f32)))",
-        ]
     small_power on Pow =>
-        "`pow(x, N)` → `1 / x`, `1`, `x` or `x * x`, for N from -1 to 2" [
-            "pow(x, -1)", "pow(x, 0)", "pow(x, 1)", "pow(x, 2)",
+        "`pow(x, N)` → `1 / x`, `1`, `x` or `x * x`, for N from -1 to 2; \
+         `pow(x, 0.5)` → `sqrt(x)`, with `ninf` and `nsz`" [
+            "pow(x, -1)", "pow(x, 0)", "pow(x, 1)", "pow(x, 2)", "pow.ninf.nsz(x, 0.5)",
         ]
 }
 
@@ -128,6 +122,20 @@ fn magnitude_of_positive<G: Graph>(g: &mut G, root: &Root<G::Value>) -> Option<G
         .then_some(root.operands[0])
 }
 
+fn copy_known_sign<G: Graph>(g: &mut G, root: &Root<G::Value>) -> Option<G::Value> {
+    let is_negative = root.bits(g, 1)? & root.ty.format().sign_bit() != 0;
+    let magnitude = g.build(FAbs, [root.operands[0]], root.flags);
+    Some(negate_if(g, is_negative, magnitude, root.flags))
+}
+
+fn round_integer<G: Graph>(_: &mut G, root: &Root<G::Value>) -> Option<G::Value> {
+    let is_integer = matches!(
+        root.sources[0]?,
+        Floor | Ceil | RoundToZero | RoundAway | RoundEven | SIToFP | UIToFP
+    );
+    is_integer.then_some(root.operands[0])
+}
+
 fn extremum_of_one<G: Graph>(g: &mut G, root: &Root<G::Value>) -> Option<G::Value> {
     let [a, b, _] = root.operands;
     let is_ignored = |index: usize| {
@@ -164,55 +172,6 @@ fn select_extremum<G: Graph>(g: &mut G, root: &Root<G::Value>) -> Option<G::Valu
     Some(g.build(op, [x, y], root.flags - Flags::NNAN - Flags::NINF))
 }
 
-/// An extension is exact.
-fn convert_twice<G: Graph>(g: &mut G, root: &Root<G::Value>) -> Option<G::Value> {
-    let [source] = g.operands(root.operands[0], FExt)?;
-    let from = g.ty(source);
-    let op = match from.lane_bits().cmp(&root.ty.lane_bits()) {
-        std::cmp::Ordering::Less => FExt,
-        std::cmp::Ordering::Equal => return (from == root.ty).then_some(source),
-        std::cmp::Ordering::Greater => FTrunc,
-    };
-    Some(g.build_as(
-        op,
-        root.ty,
-        &[source],
-        root.flags & g.flags(root.operands[0]),
-    ))
-}
-
-/// A double has over twice the precision of a single, so the first rounding never shows.
-fn narrow_arithmetic<G: Graph>(g: &mut G, root: &Root<G::Value>) -> Option<G::Value> {
-    let wide = root.operands[0];
-    let op = root.sources[0].filter(|op| matches!(op, FAdd | FSub | FMul | FDiv | Sqrt))?;
-    if root.ty.element() != Element::F32 || !g.has_one_use(wide) {
-        return None;
-    }
-    let as_single = |g: &G, operand| {
-        let constant = g.constant(operand)?;
-        let narrow = evaluate(FTrunc, root.ty, &[(g.ty(wide), &constant)])?;
-        let is_exact = evaluate(FExt, g.ty(wide), &[(root.ty, &narrow)])? == constant;
-        // A subnormal single may be flushed, where the double would not be.
-        (is_exact && root.is_in(&narrow, !FloatClasses::SUBNORMAL)).then_some(narrow)
-    };
-    let extended = |g: &G, operand| {
-        let [source] = g.operands(operand, FExt)?;
-        (g.ty(source) == root.ty).then_some(source)
-    };
-    let arity = op.info().arity;
-    let mut operands = [g.operand(wide, 0), g.operand(wide, arity - 1)];
-    if !(operands.iter()).all(|&v| extended(g, v).is_some() || as_single(g, v).is_some()) {
-        return None;
-    }
-    for operand in &mut operands[..arity] {
-        *operand = match as_single(g, *operand) {
-            Some(constant) => g.build_constant(root.ty, constant),
-            None => g.operand(*operand, 0),
-        };
-    }
-    Some(g.build_as(op, root.ty, &operands[..arity], root.flags & g.flags(wide)))
-}
-
 /// Each result is the correctly rounded power, which is within any library's error bound.
 fn small_power<G: Graph>(g: &mut G, root: &Root<G::Value>) -> Option<G::Value> {
     let (format, x) = (root.ty.format(), root.operands[0]);
@@ -222,6 +181,8 @@ fn small_power<G: Graph>(g: &mut G, root: &Root<G::Value>) -> Option<G::Value> {
             Some(g.build(FDiv, [one, x], root.flags))
         }
         0.0 => Some(root.build_bits(g, format.one())),
+        // The power of -0.0 and of -inf is positive.
+        0.5 if root.has(Flags::NINF | Flags::NSZ) => Some(g.build(Sqrt, [x], root.flags)),
         1.0 => Some(x),
         2.0 => Some(g.build(FMul, [x, x], root.flags)),
         _ => None,

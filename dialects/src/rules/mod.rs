@@ -21,6 +21,7 @@
 mod chains;
 mod constants;
 mod contraction;
+mod conversions;
 mod division;
 mod fma_exact;
 mod fma_rounding;
@@ -68,6 +69,7 @@ macro_rules! families {
 families!(
     constants,
     identities,
+    conversions,
     fma_exact,
     fma_rounding,
     legacy,

@@ -41,6 +41,10 @@ family! {
         "`(x + y) - y`, `(x - y) + y` → `x`, with `nsz`" [
             "fsub.reassoc.nsz(fadd.reassoc(y, x), y)", "fadd.reassoc.nsz(y, fsub.reassoc(x, y))",
         ]
+    divide_by_own_root on FDiv, under REASSOC =>
+        "`x / sqrt(x)` → `sqrt(x)`, with `nnan`" ["fdiv.reassoc.nnan(x, sqrt.reassoc(x))"]
+    root_of_square on Sqrt, under REASSOC =>
+        "`sqrt(x * x)` → `abs(x)`" ["sqrt.reassoc(fmul.reassoc(x, x))"]
 }
 
 fn may_regroup<V: Copy + Eq>(root: &Root<V>) -> bool {
@@ -193,4 +197,17 @@ fn cancel_term<G: Graph>(g: &mut G, root: &Root<G::Value>) -> Option<G::Value> {
     };
     let rest = rest(a, b).or_else(|| rest(b, a).filter(|_| root.op == FAdd))?;
     root.has(Flags::NSZ).then_some(rest)
+}
+
+/// For a zero or infinite `x` the quotient is NaN.
+fn divide_by_own_root<G: Graph>(g: &mut G, root: &Root<G::Value>) -> Option<G::Value> {
+    let [x, divisor, _] = root.operands;
+    common_flags(g, root, divisor).filter(|_| root.has(Flags::NNAN))?;
+    (g.operands(divisor, Sqrt)? == [x]).then_some(divisor)
+}
+
+fn root_of_square<G: Graph>(g: &mut G, root: &Root<G::Value>) -> Option<G::Value> {
+    let [x, y] = g.operands(root.operands[0], FMul)?;
+    let flags = common_flags(g, root, root.operands[0])?;
+    (x == y).then(|| g.build(FAbs, [x], flags))
 }

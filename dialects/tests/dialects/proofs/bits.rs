@@ -350,6 +350,7 @@ impl Encoder {
             return match ty.format().to_f64(g.splat_bits(g.operand(id, 1)).unwrap()) {
                 -1.0 => format!("(fp.div RNE {one} {x})"),
                 0.0 => one,
+                0.5 => format!("(ite (fp.isInfinite {x}) (fp.abs {x}) (fp.abs (fp.sqrt RNE {x})))"),
                 1.0 => x.to_owned(),
                 2.0 => format!("(fp.mul RNE {x} {x})"),
                 other => panic!("the power {other} has no encoding yet"),

@@ -118,7 +118,8 @@ fn variants(example: &Example) -> Vec<Example> {
 fn every_rule_is_proved() {
     let mut pending = BTreeMap::new();
     let (mut declined, mut fired) = (0, 0);
-    for (rule, text) in examples() {
+    let only = std::env::var("ONLY").unwrap_or_default();
+    for (rule, text) in examples().filter(|(rule, _)| rule.name.contains(&only)) {
         for (index, before) in variants(&Example::parse(text)).iter().enumerate() {
             let Some((applied, after)) = step(before) else {
                 assert!(index > 0, "{} does not fire on {text}", rule.name);
@@ -138,7 +139,7 @@ fn every_rule_is_proved() {
     let mut faults = Vec::new();
     let prove = |share: &[(Claim, String)]| share.iter().map(|(claim, _)| claim.prove()).collect();
     let outcomes: Vec<Result<Proof, String>> = std::thread::scope(|scope| {
-        let shares = pending.chunks(pending.len().div_ceil(2));
+        let shares = pending.chunks(pending.len() / 2 + 1);
         let threads: Vec<_> = shares
             .map(|share| scope.spawn(move || -> Vec<_> { prove(share) }))
             .collect();

@@ -14,7 +14,7 @@ use super::{
 };
 
 /// The two are equal wherever `old` is defined. The operations in `kept` still round, so nothing is
-/// assumed of their results. A new constant is itself rounded, and may be off by that much.
+/// assumed of their results, but for a square root's. A new constant is itself rounded, and may be off by that much.
 pub fn claim(old: Side, new: Side, kept: &BTreeSet<Id>) -> Claim {
     let mut script = Script::default();
     let is_new_constant = |value| !kept.contains(value) && new.0.constant(*value).is_some();
@@ -50,7 +50,7 @@ fn encode(
             let sign = if number < 0.0 { "-" } else { "+" };
             return format!("({sign} {:.80})", number.abs());
         }
-        &Definition::Operation(op) if rounds(op) && kept.contains(&value) => {
+        &Definition::Operation(op) if rounds(op) && op != Sqrt && kept.contains(&value) => {
             return script.input(format!("kept{value}_{lane}"), "Real");
         }
         &Definition::Operation(op) => op,
@@ -77,6 +77,7 @@ fn encode(
         FAdd => return format!("(+ {a} {b})"),
         FSub => return format!("(- {a} {b})"),
         FNeg => return format!("(- {a})"),
+        FAbs => return format!("(abs {a})"),
         FMul | FMulLegacy => return format!("(* {a} {b})"),
         Fma | FMulAdd | FmaLegacy => return format!("(+ (* {a} {b}) {c})"),
         FExt | Freeze | Splat => return a,
