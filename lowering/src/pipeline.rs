@@ -6,7 +6,9 @@ use crate::{
     Journal, Result, Target,
     emit::{self, Fragment, Output},
     ir::{self, Symbols},
-    legalize, mir, optimize, regalloc, schedule,
+    legalize, mir,
+    optimize::{self, ConstantData},
+    regalloc, schedule,
 };
 
 /// How to compile.
@@ -47,7 +49,8 @@ pub fn compile_explained(
     optimize::optimize_module(&mut module, options.target, observer);
 
     let functions = std::mem::take(&mut module.functions);
-    let compile = |function| compile_function(function, &module.symbols, observer);
+    let data = ConstantData::new(&module);
+    let compile = |function| compile_function(function, &module.symbols, &data, observer);
     let fragments: Vec<Result<Fragment>> = if options.parallel && functions.len() > 1 {
         functions.into_par_iter().map(compile).collect()
     } else {
@@ -61,6 +64,7 @@ pub fn compile_explained(
 fn compile_function(
     mut function: ir::Function,
     symbols: &Symbols,
+    data: &ConstantData,
     observer: Observer,
 ) -> Result<Fragment> {
     let Options {
@@ -69,12 +73,14 @@ fn compile_function(
         verify,
         ..
     } = *observer.options;
-    optimize::optimize_function(&mut function, target, observer);
+    optimize::optimize_function(&mut function, data, observer);
     if let Some(journal) = observer.journal {
         journal.note_near_misses(&mut function, target.costs());
     }
-    legalize::legalize(&mut function, target)?;
-    observer.after("legalization", &function);
+    if legalize::legalize(&mut function, target)? {
+        observer.after("legalization", &function);
+        optimize::tidy_legal(&mut function, data, observer);
+    }
 
     let mut machine = target.select(&mut function, symbols)?;
     drop(function);

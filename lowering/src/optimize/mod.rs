@@ -1,13 +1,252 @@
-//! The passes that improve the SSA before it is legalized.
+//! The passes that improve the SSA, and their order.
+//!
+//! Each is linear in the size of the function, and is skipped at once if it has nothing to do. The
+//! target is only ever asked what things cost, through [`Tuning`].
 
+mod branches;
+mod constant_data;
+mod dead_code;
+mod duplicate;
+mod effects;
+mod flow;
+mod if_convert;
+mod implication;
+mod inline;
+mod known_bits;
+mod loops;
+mod numbering;
+mod reaching;
+mod simplify;
+mod sink;
+mod size;
+mod slots;
+mod split_chains;
+mod thread_jumps;
 mod tuning;
+mod unused_symbols;
 
-use crate::{Target, ir, pipeline::Observer};
-
+pub use constant_data::ConstantData;
 pub use tuning::{Limits, Tuning};
 
+use crate::{
+    Target,
+    cfg::Block,
+    ir::{Function, Module},
+    pipeline::Observer,
+};
+use flow::Flow;
+use loops::form::{self, Shape};
+use simplify::Addresses;
+
+/// How often passes that expose work for each other are repeated.
+const ROUNDS: usize = 3;
+
+/// What every pass may ask.
+struct Context<'a> {
+    target: &'a dyn Target,
+    data: &'a ConstantData<'a>,
+}
+
 /// The work that looks across functions.
-pub fn optimize_module(_module: &mut ir::Module, _target: &dyn Target, _observer: Observer) {}
+pub fn optimize_module(module: &mut Module, target: &dyn Target, observer: Observer) {
+    inline::run(module, target.tuning(), observer);
+    unused_symbols::remove(module);
+}
 
 /// The work on one function, before legalization.
-pub fn optimize_function(_function: &mut ir::Function, _target: &dyn Target, _observer: Observer) {}
+pub fn optimize_function(function: &mut Function, data: &ConstantData, observer: Observer) {
+    let mut passes = Passes::new(function, data, observer);
+    passes.clean_up();
+    if !passes.flow.loops.is_empty() {
+        passes.optimize_loops();
+    }
+    split_chains::run(passes.function, passes.context.target);
+    passes.after("chain splitting");
+    passes.finish();
+}
+
+/// Cleans up after legalization. It only merges, moves and deletes, so legal code stays legal.
+pub fn tidy_legal(function: &mut Function, data: &ConstantData, observer: Observer) {
+    let mut passes = Passes::new(function, data, observer);
+    if !passes.flow.loops.is_empty() {
+        let shapes = passes.normalize_loops();
+        passes.hoist(&shapes);
+    }
+    numbering::run(passes.function, &passes.flow.dominators);
+    passes.after("value numbering");
+    passes.finish();
+}
+
+/// A function on its way through the passes.
+struct Passes<'a> {
+    function: &'a mut Function,
+    context: Context<'a>,
+    observer: Observer<'a>,
+    /// Kept up to date between passes.
+    flow: Flow,
+    /// How many more instructions unrolling may add.
+    budget: u32,
+}
+
+impl<'a> Passes<'a> {
+    fn new(function: &'a mut Function, data: &'a ConstantData, observer: Observer<'a>) -> Self {
+        let target = observer.options.target;
+        let unrolled = target.tuning().limits().fully_unrolled_instructions;
+        branches::tidy(function);
+        Self {
+            context: Context { target, data },
+            observer,
+            flow: Flow::new(function),
+            budget: function.value_count() as u32 + 8 * unrolled,
+            function,
+        }
+    }
+
+    fn after(&self, pass: &str) {
+        self.observer.after(pass, self.function);
+    }
+
+    /// For a pass that changed the control flow.
+    fn reshaped_by(&mut self, pass: &str) {
+        branches::tidy(self.function);
+        self.flow = Flow::new(self.function);
+        self.after(pass);
+    }
+
+    /// Returns whether it removed an edge.
+    fn simplify(&mut self, addresses: Addresses, wanted: impl Fn(Block) -> bool) -> bool {
+        let dominators = &self.flow.dominators;
+        let removed_edge =
+            simplify::run(self.function, dominators, &self.context, addresses, wanted);
+        if removed_edge {
+            self.reshaped_by("simplification");
+        } else {
+            self.after("simplification");
+        }
+        removed_edge
+    }
+
+    fn promote_slots(&mut self) -> bool {
+        let changed = slots::promote(self.function, &self.flow);
+        if changed {
+            self.after("slot promotion");
+        }
+        changed
+    }
+
+    /// Everything that does not concern loops.
+    fn clean_up(&mut self) {
+        self.promote_slots();
+        for _ in 0..ROUNDS {
+            let mut again = self.simplify(Addresses::Free, |_| true);
+            again |= self.promote_slots();
+            again |= self.reshape_branches();
+            if !again {
+                return;
+            }
+        }
+        self.simplify(Addresses::Free, |_| true);
+    }
+
+    /// Returns whether there is more to simplify.
+    fn reshape_branches(&mut self) -> bool {
+        if self.flow.order.blocks().len() == 1 {
+            return false;
+        }
+        dead_code::remove(self.function);
+        if branches::tidy(self.function) {
+            self.flow = Flow::new(self.function);
+        }
+        self.after("dead code removal");
+        let converted = if_convert::run(
+            self.function,
+            &self.flow.order,
+            self.context.target.tuning(),
+        );
+        if converted {
+            self.reshaped_by("if-conversion");
+        }
+        let threaded = thread_jumps::run(self.function, &self.flow);
+        if threaded {
+            self.reshaped_by("jump threading");
+        }
+        converted || threaded
+    }
+
+    fn normalize_loops(&mut self) -> Vec<Shape> {
+        if form::normalize(self.function, &self.flow) {
+            self.flow = Flow::new(self.function);
+        }
+        form::shapes(self.function, &self.flow)
+    }
+
+    fn hoist(&mut self, shapes: &[Shape]) -> bool {
+        let changed = loops::hoist::run(self.function, &self.flow, shapes, &self.context);
+        self.after("hoisting");
+        changed
+    }
+
+    fn optimize_loops(&mut self) {
+        let mut shapes = self.normalize_loops();
+        if loops::rotate::run(self.function, &self.flow, &shapes) {
+            self.reshaped_by("rotation");
+            self.simplify(Addresses::Free, |_| true);
+            dead_code::remove(self.function);
+            shapes = self.normalize_loops();
+        }
+        let mut hoisted = self.hoist(&shapes);
+        for _ in 0..ROUNDS {
+            let (context, budget) = (&self.context, &mut self.budget);
+            if !loops::unroll_fully::run(self.function, &self.flow, &shapes, context, budget) {
+                break;
+            }
+            self.reshaped_by("full unrolling");
+            self.clean_up();
+            shapes = self.normalize_loops();
+            hoisted = self.hoist(&shapes);
+        }
+        if hoisted {
+            numbering::run(self.function, &self.flow.dominators);
+        }
+        self.reduce_and_unroll(&shapes);
+    }
+
+    fn reduce_and_unroll(&mut self, shapes: &[Shape]) {
+        let (context, budget) = (&self.context, &mut self.budget);
+        let plans = loops::reduce::run(self.function, &self.flow, shapes, context, budget);
+        self.after("strength reduction");
+        // The bodies of innermost loops are most of a kernel, and have nothing new to simplify.
+        let mut is_settled = vec![false; self.function.cfg().block_count()];
+        let loops = &self.flow.loops;
+        for id in loops.iter().filter(|&id| !loops.has_inner_loop(id)) {
+            for block in loops.blocks(id) {
+                is_settled[block.as_u32() as usize] = true;
+            }
+        }
+        let is_nested = loops.iter().any(|id| loops.has_inner_loop(id));
+        if !plans.is_empty() {
+            loops::unroll_partly::run(self.function, &plans, &self.context);
+            self.flow = Flow::new(self.function);
+            self.after("partial unrolling");
+        }
+        if is_nested || !plans.is_empty() {
+            dead_code::remove(self.function);
+        }
+        self.simplify(Addresses::Settled, |block| {
+            is_settled.get(block.as_u32() as usize) != Some(&true)
+        });
+        if is_nested {
+            let shapes = self.normalize_loops();
+            if self.hoist(&shapes) {
+                numbering::run(self.function, &self.flow.dominators);
+            }
+        }
+    }
+
+    fn finish(&mut self) {
+        dead_code::remove(self.function);
+        sink::run(self.function, &self.flow);
+        branches::tidy(self.function);
+        self.after("sinking");
+    }
+}

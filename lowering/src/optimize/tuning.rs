@@ -18,6 +18,11 @@ pub trait Tuning: Sync {
     /// The numbers that need no question.
     fn limits(&self) -> &Limits;
 
+    /// The size up to which a function without loops is inlined wherever it is called.
+    fn inlined_instructions(&self) -> u32 {
+        50
+    }
+
     /// About how many cycles the result of `op` takes, for one register's worth of `ty`.
     fn latency(&self, op: Op, ty: Type) -> u32 {
         match op {

@@ -1,0 +1,58 @@
+//! The contents of constant globals, for folding loads from them.
+
+use cranelift_entity::SecondaryMap;
+use dialects::{Constant, Type};
+
+use crate::ir::{Function, Global, Location, Module, Object, Opcode, SymbolId, Value};
+
+/// The globals whose contents are the same whenever the program runs.
+#[derive(Default)]
+pub struct ConstantData<'a> {
+    globals: SecondaryMap<SymbolId, Option<&'a Global>>,
+}
+
+impl<'a> ConstantData<'a> {
+    pub fn new(module: &'a Module) -> Self {
+        let mut data = Self::default();
+        for global in &module.globals {
+            let symbol = &module.symbols[global.symbol];
+            if symbol.is_constant && symbol.is_definitive() {
+                data.globals[global.symbol] = Some(global);
+            }
+        }
+        data
+    }
+
+    /// Whether nothing writes to `object`.
+    pub(super) fn holds(&self, object: Object) -> bool {
+        matches!(object, Object::Symbol(symbol) if self.globals[symbol].is_some())
+    }
+
+    /// What a load of type `ty` from `address` gives, if that is a known number.
+    pub(super) fn read(&self, function: &Function, address: Value, ty: Type) -> Option<Constant> {
+        if self.globals.is_empty() || !ty.lane_bits().is_multiple_of(8) {
+            return None;
+        }
+        let location = Location::at(function, address, ty.bytes());
+        let Opcode::Symbol(symbol) = function.opcode(location.base) else {
+            return None;
+        };
+        let global = self.globals[symbol]?;
+        let start = u64::try_from(location.offset).ok()?;
+        let end = start + u64::from(location.size);
+        let next_address = (global.addresses).partition_point(|a| a.offset + 8 <= start);
+        if end > global.size || (global.addresses.get(next_address)).is_some_and(|a| a.offset < end)
+        {
+            return None;
+        }
+        let width = ty.scalar().bytes() as usize;
+        let lane = |first: usize| {
+            let bytes = (first..first + width).rev();
+            bytes.fold(0, |bits, at| {
+                bits << 8 | u128::from(global.bytes.get(at).copied().unwrap_or(0))
+            })
+        };
+        let starts = (start as usize..end as usize).step_by(width);
+        Some(starts.map(lane).collect())
+    }
+}

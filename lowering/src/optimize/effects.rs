@@ -1,0 +1,53 @@
+//! What an instruction does to memory, as far as moving other accesses past it goes.
+
+use crate::ir::{Function, GpuOp, Location, MemoryEffect, Opcode, Value};
+
+#[derive(Clone, Copy)]
+pub(super) enum Effect {
+    None,
+    /// A plain load, masked or not.
+    Load,
+    /// A plain store, masked or not.
+    Store,
+    /// May read anything, and may not return.
+    ReadsAll,
+    /// May write anything, may order other threads' writes, and may not return.
+    WritesAll,
+}
+
+impl Effect {
+    #[inline]
+    pub fn of(function: &Function, value: Value) -> Self {
+        match function.opcode(value) {
+            Opcode::Load(how) | Opcode::MaskedLoad(how) if how.is_plain() => Self::Load,
+            Opcode::Store(how) | Opcode::MaskedStore(how) if how.is_plain() => Self::Store,
+            Opcode::Gather(how) if how.is_plain() => Self::ReadsAll,
+            Opcode::Call(id) if function.calls[id].memory != MemoryEffect::Writes => Self::ReadsAll,
+            opcode if opcode.has_effect() && !opcode.is_terminator() => Self::WritesAll,
+            _ => Self::None,
+        }
+    }
+}
+
+/// The bytes of an access whose effect is `Load` or `Store`.
+pub(super) fn location(function: &Function, access: Value) -> Location {
+    Location::of(function, access).expect("a plain access has a location")
+}
+
+/// The value that a load gives or a store writes.
+pub(super) fn data_of(function: &Function, access: Value) -> Value {
+    match function.opcode(access) {
+        Opcode::Store(_) | Opcode::MaskedStore(_) => function.operand(access, 1),
+        _ => access,
+    }
+}
+
+/// Whether the result depends on the operands alone, so that it may be merged and moved.
+#[inline]
+pub(super) fn is_pure(opcode: Opcode) -> bool {
+    match opcode {
+        Opcode::Pure(_) => true,
+        Opcode::Gpu(op) => !op.is_convergent() && op != GpuOp::PerLane,
+        _ => false,
+    }
+}

@@ -1,0 +1,42 @@
+//! The analyses of a function's control flow that most passes want together.
+
+use crate::{
+    cfg::{Block, Dominators, Loops, Order},
+    ir::{Function, Opcode, Value},
+};
+
+/// Valid until an edge is added or a block is merged.
+pub(super) struct Flow {
+    pub order: Order,
+    pub dominators: Dominators,
+    pub loops: Loops,
+}
+
+impl Flow {
+    pub fn new(function: &Function) -> Self {
+        let order = Order::new(function.cfg());
+        let dominators = Dominators::new(function.cfg(), &order);
+        let loops = Loops::new(function.cfg(), &order, &dominators);
+        Self {
+            order,
+            dominators,
+            loops,
+        }
+    }
+}
+
+/// Where an operand must be available: a phi reads it at the end of a predecessor.
+pub(super) fn block_of_use(function: &Function, user: Value, index: usize) -> Block {
+    let block = function.block_of(user).expect("a user is in a block");
+    match function.opcode(user) {
+        Opcode::Phi => function.cfg().predecessors(block)[index],
+        _ => block,
+    }
+}
+
+/// The first instruction of `block` that is not a phi.
+pub(super) fn first_after_phis(function: &Function, block: Block) -> Value {
+    let mut instructions = function.instructions(block);
+    let first = instructions.find(|&value| function.opcode(value) != Opcode::Phi);
+    first.expect("a block ends in a terminator")
+}

@@ -1,0 +1,218 @@
+//! Chooses which calls to inline, callees first.
+//!
+//! A call goes if it costs about as much as its callee, or if it is the only use of a local
+//! function. A callee with a loop seldom qualifies, so a `_mlir_ciface_` wrapper stays a few loads
+//! and a call, and the kernel exists once. A budget keeps the copying linear in the module's size.
+
+mod splice;
+
+use cranelift_entity::SecondaryMap;
+
+use super::{Tuning, branches, flow::Flow, unused_symbols::referenced_symbols};
+use crate::{
+    cfg::Order,
+    ir::{
+        Callee, Function, Inlining, Linkage, Module, Opcode, Parameter, SymbolId, Symbols, Value,
+    },
+    pipeline::Observer,
+};
+
+/// The instructions that any call costs, beyond one for each argument.
+const CALL_OVERHEAD: usize = 10;
+/// A call in a loop also spills what the loop carries, and stops hoisting.
+const LOOP_FACTOR: usize = 3;
+const LARGEST_SINGLE_USE: usize = 3000;
+/// Inlined slots stay in the frame while the caller recurses.
+const MOST_SLOT_BYTES: u64 = 1024;
+
+pub(super) fn run(module: &mut Module, tuning: &dyn Tuning, observer: Observer) {
+    if module.functions.iter().all(|f| f.calls.is_empty()) {
+        return;
+    }
+    let mut inliner = Inliner::new(module, tuning);
+    for index in inliner.callees_first(&module.functions) {
+        if inliner.inline_into(&mut module.functions, index, &module.symbols) {
+            observer.after("inlining", &module.functions[index]);
+        }
+        let function = &module.functions[index];
+        if inliner.uses[function.symbol] > 0 {
+            inliner.summaries[function.symbol] = Summary::of(function, &module.symbols);
+        }
+    }
+}
+
+struct Inliner {
+    indices: SecondaryMap<SymbolId, Option<usize>>,
+    uses: SecondaryMap<SymbolId, u32>,
+    /// For each finished function that may be inlined.
+    summaries: SecondaryMap<SymbolId, Option<Summary>>,
+    threshold: usize,
+    copied: usize,
+    budget: usize,
+}
+
+#[derive(Clone, Copy)]
+struct Summary {
+    size: usize,
+    has_loop: bool,
+    slot_bytes: u64,
+}
+
+impl Summary {
+    fn of(function: &Function, symbols: &Symbols) -> Option<Self> {
+        let forbids = |symbol| symbol == function.symbol || returns_twice(&symbols[symbol].name);
+        if function.attributes.inlining == Inlining::Never
+            || function.signature.named_parameters.is_some()
+            || !symbols[function.symbol].is_definitive()
+            || direct_callees(function).any(forbids)
+        {
+            return None;
+        }
+        let instructions = function.blocks().flat_map(|b| function.instructions(b));
+        let is_free = |value| matches!(function.opcode(value), Opcode::Parameter(_));
+        Some(Self {
+            size: instructions.filter(|&value| !is_free(value)).count(),
+            has_loop: !Flow::new(function).loops.is_empty(),
+            slot_bytes: (function.slots.values()).fold(0, |sum, s| sum.saturating_add(s.size)),
+        })
+    }
+}
+
+impl Inliner {
+    fn new(module: &Module, tuning: &dyn Tuning) -> Self {
+        let mut indices = SecondaryMap::new();
+        let mut uses = SecondaryMap::<SymbolId, u32>::new();
+        for (index, function) in module.functions.iter().enumerate() {
+            indices[function.symbol] = Some(index);
+            referenced_symbols(function).for_each(|symbol| uses[symbol] += 1);
+        }
+        for address in module.globals.iter().flat_map(|global| &global.addresses) {
+            uses[address.symbol] += 1;
+        }
+        let size: usize = module.functions.iter().map(Function::value_count).sum();
+        Self {
+            indices,
+            uses,
+            summaries: SecondaryMap::new(),
+            threshold: tuning.inlined_instructions() as usize,
+            copied: 0,
+            budget: size + 20_000,
+        }
+    }
+
+    /// A postorder of the call graph. In a cycle, the call that closes it stays.
+    fn callees_first(&self, functions: &[Function]) -> Vec<usize> {
+        let mut order = Vec::with_capacity(functions.len());
+        let mut is_seen = vec![false; functions.len()];
+        let mut pending: Vec<_> = (0..functions.len()).rev().map(|i| (i, false)).collect();
+        while let Some((index, is_finished)) = pending.pop() {
+            if is_finished {
+                order.push(index);
+            } else if !std::mem::replace(&mut is_seen[index], true) {
+                pending.push((index, true));
+                let callees = direct_callees(&functions[index]).filter_map(|s| self.indices[s]);
+                pending.extend(callees.map(|callee| (callee, false)));
+            }
+        }
+        order
+    }
+
+    fn inline_into(&mut self, functions: &mut [Function], index: usize, symbols: &Symbols) -> bool {
+        let caller = &functions[index];
+        if direct_callees(caller).all(|symbol| self.summaries[symbol].is_none()) {
+            return false;
+        }
+        let flow = Flow::new(caller);
+        let mut chosen = Vec::new();
+        for &block in flow.order.blocks() {
+            for call in caller.instructions(block) {
+                if let Opcode::Call(id) = caller.opcode(call)
+                    && let Callee::Symbol(symbol) = caller.calls[id].callee
+                    && let Some(summary) = self.summaries[symbol]
+                    && let Some(callee) = self.indices[symbol]
+                    && is_compatible(caller, call, &functions[callee])
+                    && self.pays(
+                        &functions[callee],
+                        summary,
+                        flow.loops.depth(block),
+                        symbols,
+                    )
+                {
+                    self.copied += summary.size;
+                    chosen.push((call, callee));
+                }
+            }
+        }
+        // From the end, so that each split moves only the instructions up to the last one.
+        for &(call, callee) in chosen.iter().rev() {
+            let pair = functions.get_disjoint_mut([index, callee]);
+            let [caller, callee] = pair.expect("a finished function is not the current one");
+            splice::inline_call(caller, call, callee);
+            if self.uses[callee.symbol] > 1 || symbols[callee.symbol].linkage != Linkage::Local {
+                referenced_symbols(callee).for_each(|symbol| self.uses[symbol] += 1);
+            }
+        }
+        let caller = &mut functions[index];
+        if !chosen.is_empty() {
+            caller.remove_unreachable_blocks(&Order::new(caller.cfg()));
+            branches::tidy(caller);
+        }
+        !chosen.is_empty()
+    }
+
+    fn pays(&self, callee: &Function, summary: Summary, depth: u32, symbols: &Symbols) -> bool {
+        let copied = self.copied + summary.size;
+        if callee.attributes.inlining == Inlining::Always {
+            return copied <= 16 * self.budget;
+        }
+        let parameters = &callee.signature.parameters;
+        // What the parameters promise is lost in the caller, and loops gain the most from it.
+        let loses_promises = summary.has_loop && parameters.iter().any(|p| p.no_alias);
+        if copied > self.budget || loses_promises || summary.slot_bytes > MOST_SLOT_BYTES {
+            return false;
+        }
+        let is_only_use =
+            self.uses[callee.symbol] == 1 && symbols[callee.symbol].linkage == Linkage::Local;
+        let growth = match (depth > 0, summary.has_loop) {
+            _ if is_only_use => LARGEST_SINGLE_USE.max(self.threshold),
+            (true, false) => LOOP_FACTOR * self.threshold,
+            (true, true) | (false, false) => self.threshold,
+            (false, true) => 0,
+        };
+        let saved = if growth > 0 { parameters.len() } else { 0 };
+        summary.size <= CALL_OVERHEAD + saved + growth
+    }
+}
+
+/// Whether the call passes what the callee takes, and the caller permits no more than the callee.
+fn is_compatible(caller: &Function, call: Value, callee: &Function) -> bool {
+    let Opcode::Call(id) = caller.opcode(call) else {
+        return false;
+    };
+    let agree = |a: &[Parameter], b: &[Parameter]| {
+        let shape = |parameter: &Parameter| (parameter.ty, parameter.passing);
+        a.iter().map(shape).eq(b.iter().map(shape))
+    };
+    let (passed, taken) = (&caller.calls[id].signature, &callee.signature);
+    let (outer, inner) = (caller.attributes.denormals, callee.attributes.denormals);
+    agree(&passed.parameters, &taken.parameters)
+        && agree(&passed.results, &taken.results)
+        && (inner.may_flush_f32 || !outer.may_flush_f32)
+        && (inner.may_flush_others || !outer.may_flush_others)
+}
+
+fn direct_callees(function: &Function) -> impl Iterator<Item = SymbolId> {
+    function
+        .calls
+        .values()
+        .filter_map(|site| match site.callee {
+            Callee::Symbol(symbol) => Some(symbol),
+            _ => None,
+        })
+}
+
+/// Such a call makes its whole function's variables unreliable, which a caller does not expect.
+fn returns_twice(name: &str) -> bool {
+    let name = name.trim_start_matches('_');
+    matches!(name, "setjmp" | "sigsetjmp" | "vfork" | "getcontext")
+}

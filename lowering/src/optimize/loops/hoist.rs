@@ -1,0 +1,113 @@
+//! Moves what is the same in every iteration to the preheader, inner loops first.
+
+use std::cell::OnceCell;
+
+use super::{form::Shape, promote, traffic::Traffic};
+use crate::{
+    cfg::Block,
+    ir::{Function, Location, Opcode, Position, Value},
+    optimize::{
+        Context,
+        effects::{is_pure, location},
+        flow::Flow,
+    },
+};
+
+/// In a loop with more blocks, a conditional one runs too seldom to be worth a register.
+const MOST_BLOCKS_TO_SPECULATE: usize = 16;
+/// Anything slower is hoisted only if the loop is sure to compute it.
+const SLOWEST_SPECULATED: u32 = 20;
+
+/// Hoists pure instructions and loads, and keeps in registers what is loaded and stored in one
+/// place. It builds only phis. Returns whether anything changed.
+pub(in crate::optimize) fn run(
+    function: &mut Function,
+    flow: &Flow,
+    shapes: &[Shape],
+    context: &Context,
+) -> bool {
+    let mut changed = false;
+    for shape in shapes {
+        let hoister = Hoister {
+            flow,
+            shape,
+            context,
+            traffic: OnceCell::new(),
+        };
+        let end = Position::Before(function.terminator(shape.preheader));
+        let is_small = flow.loops.blocks(shape.id).len() <= MOST_BLOCKS_TO_SPECULATE;
+        let mut stores_in_one_place = false;
+        for block in shape.own_blocks(flow) {
+            if !is_small && !hoister.is_hot(function, block) {
+                continue;
+            }
+            let mut next = function.first(block);
+            while let Some(value) = next {
+                next = function.next(value);
+                let is_invariant = |&operand: &Value| !shape.defines(function, flow, operand);
+                if let Opcode::Store(_) = function.opcode(value) {
+                    stores_in_one_place |= is_invariant(&function.operand(value, 0));
+                } else if function.operands(value).iter().all(is_invariant)
+                    && hoister.may_hoist(function, value, block)
+                {
+                    function.place(value, end);
+                    changed = true;
+                }
+            }
+        }
+        if stores_in_one_place {
+            changed |= promote::run(function, flow, shape);
+        }
+    }
+    changed
+}
+
+struct Hoister<'a> {
+    flow: &'a Flow,
+    shape: &'a Shape,
+    context: &'a Context<'a>,
+    traffic: OnceCell<Traffic>,
+}
+
+impl Hoister<'_> {
+    /// Whether each iteration runs `block`, or it leads into an inner loop.
+    fn is_hot(&self, function: &Function, block: Block) -> bool {
+        let enters_loop = |&to: &Block| self.flow.loops.depth(to) > self.flow.loops.depth(block);
+        self.flow.dominators.dominates(block, self.shape.latch)
+            || function.cfg().successors(block).iter().any(enters_loop)
+    }
+
+    fn may_hoist(&self, function: &Function, value: Value, block: Block) -> bool {
+        let traffic =
+            || (self.traffic).get_or_init(|| Traffic::of(function, self.flow, self.shape));
+        let is_certain = || self.shape.always_reaches(self.flow, block) && !traffic().may_stop;
+        match function.opcode(value) {
+            Opcode::Pure(op) if op.info().may_trap => {
+                let divisor = function.as_signed(function.operand(value, 1));
+                divisor.is_some_and(|divisor| divisor > 0) || is_certain()
+            }
+            Opcode::Pure(op) => {
+                let latency = self.context.target.tuning().latency(op, function.ty(value));
+                latency <= SLOWEST_SPECULATED || self.shape.always_reaches(self.flow, block)
+            }
+            Opcode::Load(how) | Opcode::MaskedLoad(how) if how.is_plain() => {
+                let place = location(function, value);
+                (is_in_its_slot(function, &place, how.align_log2) || is_certain())
+                    && (self.context.data.holds(place.object) || !traffic().may_write(&place))
+            }
+            other => is_pure(other),
+        }
+    }
+}
+
+/// Whether a load is safe wherever it stands.
+fn is_in_its_slot(function: &Function, place: &Location, align_log2: u8) -> bool {
+    let (Opcode::Slot(slot), Ok(start)) =
+        (function.opcode(place.base), u64::try_from(place.offset))
+    else {
+        return false;
+    };
+    let slot = function.slots[slot];
+    start + u64::from(place.size) <= slot.size
+        && u32::from(align_log2) <= start.trailing_zeros().min(slot.align_log2.into())
+}

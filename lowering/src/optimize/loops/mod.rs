@@ -1,0 +1,15 @@
+//! The passes on loops. All but rotation work on the [`Shape`] that `form` gives a loop.
+
+mod accumulators;
+mod counters;
+pub(super) mod form;
+pub(super) mod hoist;
+mod polynomial;
+mod promote;
+pub(super) mod reduce;
+pub(super) mod rotate;
+mod traffic;
+mod trip_count;
+pub(super) mod unroll_fully;
+pub(super) mod unroll_partly;
+mod work;

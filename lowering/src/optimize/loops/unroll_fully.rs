@@ -1,0 +1,167 @@
+//! Replaces an innermost loop that runs a few times with that many copies of its body.
+//!
+//! The original stays as the last copy, so whatever follows the loop needs no repair.
+
+use cranelift_entity::SecondaryMap;
+
+use super::{counters::Counters, form::Shape, trip_count::ExitTest, work::Work};
+use crate::{
+    cfg::Block,
+    ir::{Builder, Function, Opcode, Position, Value},
+    optimize::{Context, branches, duplicate::copy_instruction, flow::Flow},
+};
+
+const MOST_ITERATIONS: u64 = 64;
+
+/// Adds at most `budget` instructions, and takes them off it. Returns whether anything changed.
+pub(in crate::optimize) fn run(
+    function: &mut Function,
+    flow: &Flow,
+    shapes: &[Shape],
+    context: &Context,
+    budget: &mut u32,
+) -> bool {
+    let innermost = shapes.iter().filter(|s| !flow.loops.has_inner_loop(s.id));
+    let chosen: Vec<(&Shape, u64)> = innermost
+        .filter_map(|shape| Some((shape, copies(function, flow, shape, context, budget)?)))
+        .collect();
+    let mut renaming = Renaming::default();
+    for &(shape, count) in &chosen {
+        unroll(
+            function,
+            flow.loops.blocks(shape.id),
+            shape,
+            count,
+            &mut renaming,
+        );
+    }
+    !chosen.is_empty()
+}
+
+/// How many copies replace the loop, if that pays.
+fn copies(
+    function: &mut Function,
+    flow: &Flow,
+    shape: &Shape,
+    context: &Context,
+    budget: &mut u32,
+) -> Option<u64> {
+    let test = ExitTest::of(function, flow, shape)?;
+    let counters = Counters {
+        function,
+        flow,
+        shape,
+    };
+    let count = test.trip_count(&counters, 0)?.as_constant();
+    if count == Some(1) {
+        return count;
+    }
+    let limit = context.target.tuning().limits().fully_unrolled_instructions;
+    let work = Work::of(function, flow, shape, context, limit)?;
+    if !work.has_effects && !has_results(function, flow, shape) {
+        return Some(1);
+    }
+    let count = count.filter(|&count| count <= MOST_ITERATIONS)?;
+    let size = count as u32 * work.size.max(1);
+    let limit = match work {
+        _ if work.gains_from_constants => limit,
+        _ if work.is_slow => limit / 4,
+        _ => limit / 2,
+    };
+    *budget = budget.checked_sub(size).filter(|_| size <= limit)?;
+    Some(count)
+}
+
+fn has_results(function: &Function, flow: &Flow, shape: &Shape) -> bool {
+    let blocks = flow.loops.blocks(shape.id).iter();
+    (blocks.flat_map(|&block| function.instructions(block)))
+        .flat_map(|value| function.users(value))
+        .any(|user| !shape.defines(function, flow, user))
+}
+
+/// The latest copy of each value and block.
+#[derive(Default)]
+struct Renaming {
+    values: SecondaryMap<Value, Option<Value>>,
+    blocks: SecondaryMap<Block, Option<Block>>,
+}
+
+impl Renaming {
+    fn value(&self, value: Value) -> Value {
+        self.values[value].unwrap_or(value)
+    }
+
+    fn block(&self, block: Block) -> Block {
+        self.blocks[block].expect("the block is in the loop")
+    }
+}
+
+fn unroll(
+    function: &mut Function,
+    body: &[Block],
+    shape: &Shape,
+    count: u64,
+    names: &mut Renaming,
+) {
+    let phis: Vec<Value> = function.phis(shape.header).collect();
+    let incoming =
+        |from| -> Vec<Value> { phis.iter().map(|&p| function.incoming(p, from)).collect() };
+    let (mut current, next) = (incoming(shape.preheader), incoming(shape.latch));
+    let jump = function.terminator(shape.preheader);
+    let loc = function.loc(jump);
+    function.remove(jump);
+    function.remove_edge(shape.preheader, shape.header);
+
+    let mut end = shape.preheader;
+    for _ in 1..count {
+        for (&phi, &value) in phis.iter().zip(&current) {
+            names.values[phi] = Some(value);
+        }
+        end = append_iteration(function, body, shape, end, names);
+        current = next.iter().map(|&value| names.value(value)).collect();
+    }
+    for value in body.iter().flat_map(|&block| function.instructions(block)) {
+        names.values[value] = None;
+    }
+    for (phi, value) in phis.into_iter().zip(current) {
+        function.replace_uses(phi, value);
+        function.remove(phi);
+    }
+    Builder::new(function, Position::End(end), loc).jump(shape.header);
+    let exit = shape.exit.expect("a counted loop has one exit");
+    branches::jump_only_to(function, shape.latch, exit);
+}
+
+/// Continues the unfinished block `end` with one iteration, and returns the new unfinished end.
+fn append_iteration(
+    function: &mut Function,
+    body: &[Block],
+    shape: &Shape,
+    end: Block,
+    names: &mut Renaming,
+) -> Block {
+    let exit_branch = function.terminator(shape.latch);
+    for &block in body {
+        let is_header = block == shape.header;
+        let copy = if is_header { end } else { function.add_block() };
+        names.blocks[block] = Some(copy);
+        for value in function.instructions(block).collect::<Vec<_>>() {
+            names.values[value] = Some(match function.opcode(value) {
+                Opcode::Phi if is_header => continue,
+                Opcode::Phi => function.add_phi(copy, function.ty(value), &[]),
+                _ if value == exit_branch => continue,
+                _ => copy_instruction(function, value, Position::End(copy), |v| names.value(v)),
+            });
+        }
+    }
+    for &block in body.iter().filter(|&&block| block != shape.latch) {
+        for to in function.cfg().successors(block).to_vec() {
+            function.add_edge(names.block(block), names.block(to));
+            for phi in function.phis(to).collect::<Vec<_>>() {
+                let incoming = names.value(function.incoming(phi, block));
+                function.push_operand(names.value(phi), incoming);
+            }
+        }
+    }
+    names.block(shape.latch)
+}

@@ -1,0 +1,296 @@
+//! Runs several iterations of a small counted loop at a time.
+//!
+//! ```text
+//! preheader ─► main loop, `factor` iterations a turn ─► the original loop, for the rest ─► exit
+//! ```
+//!
+//! Either loop may be skipped. A reduction that would keep the main loop waiting is split into
+//! partial results, which are joined after it.
+
+use cranelift_entity::SecondaryMap;
+use dialects::{Flags, IntCondition, Op};
+use smallvec::{SmallVec, smallvec};
+
+use super::{accumulators::Accumulator, form::Shape, work::Work};
+use crate::{
+    cfg::Block,
+    ir::{Builder, Function, Position, Value},
+    optimize::{Context, branches, duplicate::copy_instruction, flow::Flow, size::registers},
+};
+
+/// More copies gain little, and leave more iterations to the original loop.
+const LARGEST_FACTOR: u32 = 4;
+
+/// A loop of one block that counts down to zero.
+pub(in crate::optimize) struct Plan {
+    pub(super) shape: Shape,
+    pub(super) countdown: Value,
+    pub(super) choice: Choice,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Choice {
+    factor: u32,
+    /// The work in one iteration, in instructions.
+    size: u32,
+    count: Option<u64>,
+}
+
+impl Choice {
+    /// How to unroll a loop that runs `count` times, if at all. Takes its growth off `budget`.
+    pub fn of(
+        function: &Function,
+        flow: &Flow,
+        shape: &Shape,
+        context: &Context,
+        count: Option<u64>,
+        budget: &mut u32,
+    ) -> Option<Self> {
+        (shape.header == shape.latch).then_some(())?;
+        let limit = context
+            .target
+            .tuning()
+            .limits()
+            .partly_unrolled_instructions;
+        let work = Work::of(function, flow, shape, context, limit / 2).filter(|w| !w.is_slow)?;
+        let most = (limit / work.size.max(1)).min(LARGEST_FACTOR);
+        let divides = |&factor: &u32| count.is_some_and(|n| n.is_multiple_of(factor.into()));
+        let factor = (2..=most)
+            .rfind(divides)
+            .unwrap_or(1 << most.checked_ilog2()?);
+        if factor < 2 || count.is_some_and(|count| count < 2 * u64::from(factor)) {
+            return None;
+        }
+        *budget = budget.checked_sub(factor * work.size)?;
+        Some(Self {
+            factor,
+            size: work.size,
+            count,
+        })
+    }
+}
+
+/// One phi of the original loop, and what stands for it in the main loop.
+struct Carried {
+    phi: Value,
+    start: Value,
+    next: Value,
+    accumulator: Option<Accumulator>,
+    /// The main loop's phis: one for each partial result.
+    main_phis: SmallVec<[Value; 4]>,
+    /// Their values so far.
+    current: SmallVec<[Value; 4]>,
+}
+
+pub(in crate::optimize) fn run(function: &mut Function, plans: &[Plan], context: &Context) {
+    let mut names = SecondaryMap::new();
+    for plan in plans {
+        let mut unroller = Unroller {
+            carried: Vec::new(),
+            body: function.instructions(plan.shape.header).collect(),
+            function,
+            plan,
+            names: &mut names,
+        };
+        unroller.unroll(context);
+    }
+}
+
+struct Unroller<'a> {
+    function: &'a mut Function,
+    plan: &'a Plan,
+    body: Vec<Value>,
+    carried: Vec<Carried>,
+    /// The main loop's latest value for each of the original's.
+    names: &'a mut SecondaryMap<Value, Option<Value>>,
+}
+
+impl Unroller<'_> {
+    fn unroll(&mut self, context: &Context) {
+        let Plan { shape, choice, .. } = *self.plan;
+        let count = self.function.incoming(self.plan.countdown, shape.preheader);
+        let b = &mut shape.before_loop(self.function);
+        let turns = b.binary_int(Op::UDiv, count, choice.factor.into());
+        let rest = b.binary_int(Op::URem, count, choice.factor.into());
+
+        let rest_entry = self.function.split_edge(shape.preheader, shape.header);
+        let [main_entry, main, main_exit] = [(); 3].map(|()| self.function.add_block());
+        let exit = shape.exit.expect("a counted loop has one exit");
+        let results = self.gather_results(exit);
+        self.function
+            .remove(self.function.terminator(shape.preheader));
+        self.function.remove_edge(shape.preheader, rest_entry);
+        self.branch_if_any(shape.preheader, turns, [main_entry, rest_entry]);
+        self.builder(main_entry).jump(main);
+
+        self.add_main_phis(main, context);
+        self.copy_iterations(main);
+        let undecided = self.function.undefined(dialects::Type::I1);
+        self.builder(main).branch(undecided, main, main_exit);
+        let main_shape = Shape {
+            preheader: main_entry,
+            header: main,
+            latch: main,
+            ..shape
+        };
+        main_shape.count_down(self.function, turns);
+        self.close_main_phis();
+
+        let finals = self.join_partial_results(main_exit);
+        self.branch_if_any(main_exit, rest, [rest_entry, exit]);
+        for (phi, value) in results {
+            self.function
+                .push_operand(phi, self.names[value].unwrap_or(value));
+        }
+        let column = self
+            .function
+            .cfg()
+            .predecessor_index(rest_entry, shape.header);
+        for (carried, value) in self.carried.iter().zip(finals) {
+            let start = if carried.phi == self.plan.countdown {
+                rest
+            } else {
+                let ty = self.function.ty(value);
+                (self.function).add_phi(rest_entry, ty, &[carried.start, value])
+            };
+            self.function.set_operand(carried.phi, column, start);
+        }
+        for &value in &self.body {
+            self.names[value] = None;
+        }
+        let most_left = choice
+            .count
+            .map_or(choice.factor.into(), |n| n % u64::from(choice.factor) + 1)
+            - 1;
+        if most_left <= 1 {
+            branches::jump_only_to(self.function, shape.latch, exit);
+        }
+    }
+
+    fn builder(&mut self, block: Block) -> Builder<'_> {
+        let loc = self
+            .function
+            .loc(self.function.terminator(self.plan.shape.latch));
+        Builder::new(self.function, Position::End(block), loc)
+    }
+
+    fn branch_if_any(&mut self, block: Block, count: Value, [some, none]: [Block; 2]) {
+        let mut b = self.builder(block);
+        let ty = b.ty(count);
+        let zero = b.int(ty, 0);
+        let any = b.compare(IntCondition::Ne, count, zero);
+        b.branch(any, some, none);
+    }
+
+    /// Routes every use after the loop through a phi of the exit. Returns each with its operand.
+    fn gather_results(&mut self, exit: Block) -> Vec<(Value, Value)> {
+        let function = &mut *self.function;
+        for phi in function.phis(exit).collect::<Vec<_>>() {
+            function.replace_uses(phi, function.operand(phi, 0));
+            function.remove(phi);
+        }
+        let mut results = Vec::new();
+        for &value in &self.body {
+            let outside: SmallVec<[(Value, usize); 4]> = (function.uses(value))
+                .filter(|&(user, _)| function.block_of(user) != Some(self.plan.shape.header))
+                .collect();
+            if !outside.is_empty() {
+                let phi = function.add_phi(exit, function.ty(value), &[value]);
+                for (user, index) in outside {
+                    function.set_operand(user, index, phi);
+                }
+                results.push((phi, value));
+            }
+        }
+        results
+    }
+
+    fn add_main_phis(&mut self, main: Block, context: &Context) {
+        let (function, Plan { shape, choice, .. }) = (&mut *self.function, self.plan);
+        let tuning = context.target.tuning();
+        let phis: Vec<Value> = function.phis(shape.header).collect();
+        let size = |&phi: &Value| registers(function.ty(phi), tuning.limits());
+        let held: u32 = phis.iter().map(size).sum();
+        let most_parts = (tuning.limits().vector_registers / 2 / held).min(choice.factor);
+        let cycles = choice.size.div_ceil(context.target.issue_width().into());
+        let latch_column = function.cfg().predecessor_index(shape.latch, shape.header);
+        for phi in phis {
+            let start = function.operand(phi, 1 - latch_column);
+            let accumulator = Accumulator::of(function, shape, phi, tuning);
+            let wanted = (accumulator.as_ref()).map_or(1, |a| a.latency.div_ceil(cycles.max(1)));
+            let mut even = (1..=most_parts).filter(|&parts| choice.factor.is_multiple_of(parts));
+            let largest = even.clone().next_back().unwrap_or(1);
+            let parts = even.find(|&parts| parts >= wanted).unwrap_or(largest);
+            let accumulator = accumulator.filter(|_| parts > 1);
+            let mut main_phis: SmallVec<[Value; 4]> = smallvec![start];
+            if let Some(accumulator) = &accumulator {
+                main_phis.resize(parts as usize, accumulator.neutral(function, start));
+            }
+            for value in &mut main_phis {
+                *value = function.add_phi(main, function.ty(phi), &[*value]);
+            }
+            self.carried.push(Carried {
+                phi,
+                start,
+                next: function.operand(phi, latch_column),
+                accumulator,
+                current: main_phis.clone(),
+                main_phis,
+            });
+        }
+    }
+
+    fn copy_iterations(&mut self, main: Block) {
+        let instructions = &self.body[self.carried.len()..self.body.len() - 1];
+        for copy in 0..self.plan.choice.factor as usize {
+            for carried in &self.carried {
+                self.names[carried.phi] = Some(carried.current[copy % carried.current.len()]);
+            }
+            for &value in instructions {
+                let rename = |operand| self.names[operand].unwrap_or(operand);
+                let twin = copy_instruction(self.function, value, Position::End(main), rename);
+                self.names[value] = Some(twin);
+            }
+            for carried in &mut self.carried {
+                let part = copy % carried.current.len();
+                carried.current[part] = self.names[carried.next].unwrap_or(carried.next);
+                // A partial sum may wrap where the whole one did not.
+                let chain = carried.accumulator.iter().flat_map(|a| &a.chain);
+                for twin in chain.filter_map(|&link| self.names[link]) {
+                    self.function
+                        .set_flags(twin, self.function.flags(twin) & Flags::FAST);
+                }
+            }
+        }
+    }
+
+    fn close_main_phis(&mut self) {
+        for carried in &self.carried {
+            for (&phi, &next) in carried.main_phis.iter().zip(&carried.current) {
+                self.function.push_operand(phi, next);
+            }
+        }
+    }
+
+    /// Each carried value after the main loop.
+    fn join_partial_results(&mut self, block: Block) -> Vec<Value> {
+        let loc = self.builder(block).loc;
+        let b = &mut Builder::new(self.function, Position::End(block), loc);
+        let join = |carried: &Carried| {
+            let mut parts = carried.current.clone();
+            if let Some(Accumulator {
+                combiner, flags, ..
+            }) = carried.accumulator
+            {
+                while let [x, y, ..] = parts[..] {
+                    parts.drain(..2);
+                    let ty = b.ty(x);
+                    parts.push(b.emit_flagged(combiner, ty, &[x, y], flags));
+                }
+                self.names[carried.next] = Some(parts[0]);
+            }
+            parts[0]
+        };
+        self.carried.iter().map(join).collect()
+    }
+}

@@ -1,0 +1,97 @@
+//! Measures the work in a loop, apart from the counting and addressing that unrolling removes.
+
+use dialects::Op;
+use rustc_hash::FxHashSet;
+
+use super::form::Shape;
+use crate::{
+    ir::{Function, Object, Opcode, Value},
+    optimize::{Context, effects::Effect, flow::Flow, size::instruction_size},
+};
+
+/// An operation this slow hides a loop's overhead.
+const SLOW_LATENCY: u32 = 10;
+
+#[derive(Default)]
+pub(super) struct Work {
+    /// In machine instructions.
+    pub size: u32,
+    /// Whether a counter picks a lane, a part of a slot, or an entry of a constant table, all of
+    /// which are free once it is a constant.
+    pub gains_from_constants: bool,
+    /// Whether there is a call, an ordered access or a slow operation.
+    pub is_slow: bool,
+    pub has_effects: bool,
+}
+
+impl Work {
+    /// `None` as soon as the size passes `limit`.
+    pub fn of(
+        function: &Function,
+        flow: &Flow,
+        shape: &Shape,
+        context: &Context,
+        limit: u32,
+    ) -> Option<Self> {
+        let tuning = context.target.tuning();
+        let mut work = Self::default();
+        let mut counting = FxHashSet::<Value>::default();
+        let blocks = flow.loops.blocks(shape.id).iter();
+        for value in blocks.flat_map(|&block| function.instructions(block)) {
+            let (opcode, operands) = (function.opcode(value), function.operands(value));
+            let is_known = |v: &Value| counting.contains(v) || !shape.defines(function, flow, *v);
+            let counts = match opcode {
+                Opcode::Phi => is_counter(function, flow, shape, value),
+                Opcode::Pure(Op::ICmp(_)) | Opcode::Branch => {
+                    function.block_of(value) == Some(shape.latch) && operands.iter().all(is_known)
+                }
+                Opcode::Pure(op) => {
+                    is_linear(op)
+                        && !function.ty(value).is_vector()
+                        && operands.iter().all(is_known)
+                }
+                _ => false,
+            };
+            if counts {
+                counting.insert(value);
+                continue;
+            }
+            work.size += instruction_size(function, value, tuning.limits());
+            if work.size > limit {
+                return None;
+            }
+            work.has_effects |= opcode.has_effect() && !opcode.is_terminator();
+            match (opcode, Effect::of(function, value)) {
+                (Opcode::Pure(Op::ExtractLane | Op::InsertLane), _) => {
+                    work.gains_from_constants |= counting.contains(&operands[operands.len() - 1]);
+                }
+                (Opcode::Pure(op), _) => {
+                    work.is_slow |= tuning.latency(op, function.ty(value)) >= SLOW_LATENCY;
+                }
+                (_, Effect::Load | Effect::Store) if counting.contains(&operands[0]) => {
+                    let object = Object::of(function, operands[0]);
+                    work.gains_from_constants |=
+                        matches!(object, Object::Slot(_)) || context.data.holds(object);
+                }
+                (_, Effect::ReadsAll | Effect::WritesAll) => work.is_slow = true,
+                _ => {}
+            }
+        }
+        Some(work)
+    }
+}
+
+/// Whether `op` can be part of an address that moves evenly.
+pub(super) fn is_linear(op: Op) -> bool {
+    use Op::*;
+    matches!(op, Add | Sub | Mul | Shl | Or | PtrAdd | SExt | ZExt)
+}
+
+fn is_counter(function: &Function, flow: &Flow, shape: &Shape, phi: Value) -> bool {
+    function.block_of(phi) == Some(shape.header) && {
+        let next = function.incoming(phi, shape.latch);
+        matches!(function.op(next), Some(Op::Add | Op::PtrAdd))
+            && function.operand(next, 0) == phi
+            && !shape.defines(function, flow, function.operand(next, 1))
+    }
+}

@@ -1,0 +1,148 @@
+//! Value numbering: finds an earlier instruction that computes the same as a later one.
+//!
+//! Blocks must be visited in dominator preorder. An entry that does not dominate the current
+//! block then never will again, so it is overwritten, and the table needs no scopes.
+
+use std::hash::{Hash, Hasher};
+
+use dialects::{Op, Type};
+use hashbrown::{HashTable, hash_table::Entry};
+use rustc_hash::FxHasher;
+
+use super::effects::is_pure;
+use crate::{
+    cfg::{Block, Dominators},
+    ir::{Function, Opcode, Value},
+};
+
+pub(super) struct Numbering {
+    /// Each with its hash, which outlasts edits to the instruction.
+    table: HashTable<(u32, Value)>,
+}
+
+/// What makes two pure instructions, or two phis of one block, the same.
+#[derive(Clone, Copy)]
+struct Key<'a> {
+    opcode: Opcode,
+    ty: Type,
+    operands: &'a [Value],
+}
+
+impl Numbering {
+    pub fn new(function: &Function) -> Self {
+        Self {
+            table: HashTable::with_capacity(function.value_count().min(1 << 12)),
+        }
+    }
+
+    /// An instruction with these parts that is available in `block`.
+    pub fn find(
+        &self,
+        function: &Function,
+        dominators: &Dominators,
+        block: Block,
+        (op, ty, operands): (Op, Type, &[Value]),
+    ) -> Option<Value> {
+        let opcode = Opcode::Pure(op);
+        let key = Key {
+            opcode,
+            ty,
+            operands,
+        };
+        let hash = key.hash();
+        let is_same = |&(other, value): &(u32, Value)| other == hash && key.fits(function, value);
+        let &(_, found) = self.table.find(spread(hash), is_same)?;
+        (dominators.dominates(function.block_of(found)?, block)).then_some(found)
+    }
+
+    /// The earlier twin of `value`, which keeps only their common flags. Records it if it has none.
+    pub fn merge(
+        &mut self,
+        function: &mut Function,
+        dominators: &Dominators,
+        value: Value,
+    ) -> Option<Value> {
+        let key = Key {
+            opcode: function.opcode(value),
+            ty: function.ty(value),
+            operands: function.operands(value),
+        };
+        let hash = key.hash();
+        let is_same = |&(other, value): &(u32, Value)| other == hash && key.fits(function, value);
+        let entry = (self.table).entry(spread(hash), is_same, |&(hash, _)| spread(hash));
+        let found = match entry {
+            Entry::Occupied(entry) => &mut entry.into_mut().1,
+            Entry::Vacant(entry) => {
+                entry.insert((hash, value));
+                return None;
+            }
+        };
+        let (home, block) = (function.block_of(*found)?, function.block_of(value)?);
+        let is_available = match key.opcode {
+            Opcode::Phi => home == block,
+            _ => dominators.dominates(home, block),
+        };
+        if *found == value || !is_available {
+            *found = value;
+            return None;
+        }
+        function.set_flags(*found, function.flags(*found) & function.flags(value));
+        Some(*found)
+    }
+}
+
+impl Key<'_> {
+    fn commutes(self) -> bool {
+        matches!(self.opcode, Opcode::Pure(op) if op.info().commutative)
+    }
+
+    #[inline]
+    fn hash(self) -> u32 {
+        let mut hasher = FxHasher::default();
+        match self.opcode {
+            Opcode::Pure(op) => op.index().hash(&mut hasher),
+            other => other.hash(&mut hasher),
+        }
+        let rest = match self.operands {
+            [a, b, rest @ ..] if self.commutes() => {
+                (a.min(b), a.max(b)).hash(&mut hasher);
+                rest
+            }
+            all => all,
+        };
+        rest.iter().for_each(|operand| operand.hash(&mut hasher));
+        hasher.finish() as u32
+    }
+
+    fn fits(self, function: &Function, value: Value) -> bool {
+        let same_operands = match (self.operands, function.operands(value)) {
+            ([a, b, own @ ..], [c, d, other @ ..]) if (a, b) == (d, c) && self.commutes() => {
+                own == other
+            }
+            (own, other) => own == other,
+        };
+        same_operands && function.opcode(value) == self.opcode && function.ty(value) == self.ty
+    }
+}
+
+/// The table reads both ends of a 64-bit hash.
+fn spread(hash: u32) -> u64 {
+    u64::from(hash) << 32 | u64::from(hash)
+}
+
+/// Merges equal pure instructions, and does nothing else.
+pub(super) fn run(function: &mut Function, dominators: &Dominators) {
+    let mut numbering = Numbering::new(function);
+    for &block in dominators.preorder() {
+        let mut next = function.first(block);
+        while let Some(value) = next {
+            next = function.next(value);
+            if is_pure(function.opcode(value))
+                && let Some(twin) = numbering.merge(function, dominators, value)
+            {
+                function.replace_uses(value, twin);
+                function.remove(value);
+            }
+        }
+    }
+}

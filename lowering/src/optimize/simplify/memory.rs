@@ -1,0 +1,197 @@
+//! Removes loads whose value is at hand, and stores that change nothing or are overwritten.
+//!
+//! The writes on the way to a point form a path in a tree. An earlier access to the same address
+//! still tells its contents if no write since then can overlap it.
+
+use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
+use dialects::Op;
+use smallvec::SmallVec;
+
+use crate::{
+    cfg::{Block, Dominators},
+    ir::{Builder, Function, Location, Opcode, Value},
+    optimize::{
+        ConstantData,
+        effects::{Effect, data_of, location},
+    },
+};
+
+/// How many writes a query looks past. It keeps each query constant in time.
+const SEARCH_DEPTH: usize = 32;
+
+/// The contents of memory after some write.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct State(u32);
+entity_impl!(State);
+
+#[derive(Default)]
+pub(super) struct Memory {
+    /// The state before and the bytes written; `None` where anything may have changed.
+    writes: PrimaryMap<State, Option<(State, Location)>>,
+    current: Option<State>,
+    on_exit: SecondaryMap<Block, Option<State>>,
+    /// For each address, its latest load or store and the state after that.
+    latest: SecondaryMap<Value, Option<(Value, State)>>,
+    /// The stores in this block that nothing can have read yet are the states after this one.
+    last_read: usize,
+}
+
+impl Memory {
+    pub fn enter(&mut self, function: &Function, dominators: &Dominators, block: Block) {
+        self.current = self.join(function, dominators, block);
+        self.last_read = self.writes.len();
+    }
+
+    pub fn leave(&mut self, block: Block) {
+        self.on_exit[block] = Some(self.state());
+    }
+
+    /// The state of the dominator, and then the writes on every way from there.
+    fn join(&mut self, function: &Function, tree: &Dominators, block: Block) -> Option<State> {
+        let common = self.on_exit[tree.parent(block)?]?;
+        let mut written = SmallVec::<[Location; 4]>::new();
+        for &predecessor in function.cfg().predecessors(block) {
+            let mut state = self.on_exit[predecessor]?;
+            while state != common {
+                let (before, location) = self.writes[state].filter(|_| written.len() < 8)?;
+                written.push(location);
+                state = before;
+            }
+        }
+        let append = |state, location| self.writes.push(Some((state, location)));
+        Some(written.into_iter().fold(common, append))
+    }
+
+    fn state(&mut self) -> State {
+        *self.current.get_or_insert_with(|| self.writes.push(None))
+    }
+
+    /// Notes what an instruction does to memory. Returns the replacement for a redundant load.
+    pub fn visit(
+        &mut self,
+        function: &mut Function,
+        dominators: &Dominators,
+        data: &ConstantData,
+        value: Value,
+    ) -> Option<Value> {
+        let effect = Effect::of(function, value);
+        if matches!(effect, Effect::Load | Effect::Store) && drop_constant_mask(function, value) {
+            return Some(value);
+        }
+        match (effect, function.opcode(value)) {
+            (Effect::None, _) => return None,
+            (Effect::Load, Opcode::Load(_)) => {
+                if let Some(known) = self.load(function, dominators, data, value) {
+                    return Some(known);
+                }
+            }
+            (Effect::Load, _) if function.as_bits(function.operand(value, 1)) == Some(0) => {
+                return Some(function.operand(value, 2));
+            }
+            (Effect::Store, _) => {
+                self.store(function, dominators, value);
+                return None;
+            }
+            (Effect::WritesAll, _) => self.current = None,
+            _ => {}
+        }
+        self.last_read = self.writes.len();
+        None
+    }
+
+    fn load(
+        &mut self,
+        function: &mut Function,
+        dominators: &Dominators,
+        data: &ConstantData,
+        load: Value,
+    ) -> Option<Value> {
+        let (address, ty) = (function.operand(load, 0), function.ty(load));
+        if let Some(constant) = data.read(function, address, ty) {
+            return Some(function.constant(ty, constant));
+        }
+        match self.contents(function, dominators, load) {
+            Some(known) if function.ty(known) == ty => Some(known),
+            Some(known) => Some(Builder::before(function, load).emit(Op::Bitcast, ty, &[known])),
+            None => {
+                self.latest[address] = Some((load, self.state()));
+                None
+            }
+        }
+    }
+
+    fn store(&mut self, function: &mut Function, dominators: &Dominators, store: Value) {
+        let (address, stored) = (function.operand(store, 0), function.operand(store, 1));
+        let is_masked = matches!(function.opcode(store), Opcode::MaskedStore(_));
+        let changes_nothing = if is_masked {
+            function.as_bits(function.operand(store, 2)) == Some(0)
+        } else {
+            self.contents(function, dominators, store) == Some(stored)
+        };
+        if changes_nothing {
+            return remove_store(function, store);
+        }
+        let (before, written) = (self.state(), location(function, store));
+        let after = self.writes.push(Some((before, written)));
+        self.current = Some(after);
+        if !is_masked
+            && let Some((earlier, state)) = self.latest[address].replace((store, after))
+            && state.0 as usize >= self.last_read
+            && matches!(function.opcode(earlier), Opcode::Store(_))
+            && is_same_place(function, earlier, store)
+        {
+            remove_store(function, earlier);
+        }
+    }
+
+    /// A value with the bits that are at the address of `access`, just before it.
+    fn contents(&self, function: &Function, tree: &Dominators, access: Value) -> Option<Value> {
+        let (earlier, since) = self.latest[function.operand(access, 0)]?;
+        if !tree.dominates(function.block_of(earlier)?, function.block_of(access)?)
+            || !is_same_place(function, earlier, access)
+        {
+            return None;
+        }
+        let (mut state, wanted) = (self.current?, location(function, access));
+        for _ in 0..SEARCH_DEPTH {
+            if state == since {
+                return Some(data_of(function, earlier));
+            }
+            (state, _) = self.writes[state].filter(|(_, written)| !written.may_overlap(&wanted))?;
+        }
+        None
+    }
+}
+
+/// Whether two accesses through one address cover the same bits.
+fn is_same_place(function: &Function, a: Value, b: Value) -> bool {
+    let place = |access| {
+        let space = function.opcode(access).access().map(|how| how.space);
+        (space, function.ty(data_of(function, access)).bits())
+    };
+    place(a) == place(b)
+}
+
+fn remove_store(function: &mut Function, store: Value) {
+    let operands = SmallVec::<[Value; 3]>::from(function.operands(store));
+    function.remove(store);
+    for operand in operands {
+        function.remove_if_dead(operand);
+    }
+}
+
+/// Makes a masked access with every lane on a plain one.
+fn drop_constant_mask(function: &mut Function, access: Value) -> bool {
+    let (plain, mask) = match function.opcode(access) {
+        Opcode::MaskedLoad(how) => (Opcode::Load(how), 1),
+        Opcode::MaskedStore(how) => (Opcode::Store(how), 2),
+        _ => return false,
+    };
+    let operands: [Value; 3] = function.operand_array(access);
+    let is_full = function.as_bits(operands[mask]) == Some(1);
+    if is_full {
+        function.set_opcode(access, plain);
+        function.set_operands(access, &operands[..mask]);
+    }
+    is_full
+}

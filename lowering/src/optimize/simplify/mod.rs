@@ -1,0 +1,242 @@
+//! One sweep in dominator order that folds, applies the rules, and merges equal instructions.
+//!
+//! Operands are final by the time their user is reached. What a fold builds is visited in turn,
+//! which takes each instruction to its fixed point. Every fold here makes the program smaller, or
+//! moves it towards one canonical form: constants on the right, and outermost in an address. Float
+//! arithmetic is left to `dialects::rules`.
+
+mod address;
+mod arithmetic;
+mod bitwise;
+mod cast;
+mod compare;
+mod facts;
+mod folder;
+mod lanes;
+mod memory;
+mod select;
+mod shuffle;
+
+use dialects::{Op, rules};
+use smallvec::SmallVec;
+
+use super::{Context, branches, effects::is_pure, numbering::Numbering};
+use crate::{
+    cfg::{Block, Dominators},
+    ir::{Builder, Function, Opcode, Value},
+};
+use facts::Facts;
+use folder::Folder;
+use memory::Memory;
+
+/// Whether addresses may still change shape.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Addresses {
+    Free,
+    /// Strength reduction has chosen their registers.
+    Settled,
+}
+
+/// Simplifies the blocks that `wanted` accepts. Returns whether an edge was removed, which may
+/// leave unreachable blocks behind.
+pub(super) fn run(
+    function: &mut Function,
+    dominators: &Dominators,
+    context: &Context,
+    addresses: Addresses,
+    wanted: impl Fn(Block) -> bool,
+) -> bool {
+    let mut sweep = Sweep {
+        context,
+        dominators,
+        addresses,
+        numbering: Numbering::new(function),
+        facts: Facts::default(),
+        memory: Memory::default(),
+        visited: vec![false; function.cfg().block_count()],
+        pending: Vec::new(),
+        removed_edge: false,
+    };
+    for &block in dominators.preorder() {
+        if !sweep.is_reachable(function, block) {
+            for to in SmallVec::<[Block; 4]>::from(function.cfg().successors(block)) {
+                function.remove_edge(block, to);
+            }
+            function.set_opcode(function.terminator(block), Opcode::Unreachable);
+            continue;
+        }
+        sweep.facts.enter(function, dominators, block);
+        if wanted(block) {
+            sweep.memory.enter(function, dominators, block);
+            sweep.simplify_block(function, block);
+            sweep.memory.leave(block);
+        }
+        sweep.visited[block.as_u32() as usize] = true;
+    }
+    sweep.removed_edge
+}
+
+struct Sweep<'a> {
+    context: &'a Context<'a>,
+    dominators: &'a Dominators,
+    addresses: Addresses,
+    numbering: Numbering,
+    facts: Facts,
+    memory: Memory,
+    /// The reachable blocks that are done.
+    visited: Vec<bool>,
+    /// What is left of the current block, last first.
+    pending: Vec<Value>,
+    removed_edge: bool,
+}
+
+impl Sweep<'_> {
+    fn is_visited(&self, block: Block) -> bool {
+        self.visited[block.as_u32() as usize]
+    }
+
+    /// False if the branches folded so far have plainly cut `block` off.
+    fn is_reachable(&self, function: &Function, block: Block) -> bool {
+        let Some(parent) = self.dominators.parent(block) else {
+            return true;
+        };
+        let mut predecessors = function.cfg().predecessors(block).iter();
+        self.is_visited(parent) && predecessors.any(|&p| !self.dominators.dominates(block, p))
+    }
+
+    fn simplify_block(&mut self, function: &mut Function, block: Block) {
+        self.pending.extend(function.instructions(block));
+        self.pending.reverse();
+        while let Some(value) = self.pending.pop() {
+            if function.block_of(value).is_none() {
+                continue;
+            }
+            if function.is_dead(value) {
+                function.remove_if_dead(value);
+                continue;
+            }
+            let first_new = function.value_count() as u32;
+            match self.simplify(function, value, block) {
+                Some(replacement) if replacement == value => self.pending.push(value),
+                Some(replacement) => self.replace(function, value, replacement, first_new),
+                None => {}
+            }
+        }
+    }
+
+    /// Replaces `root`, and sees to the values that were built for that.
+    fn replace(&mut self, function: &mut Function, root: Value, new: Value, first_new: u32) {
+        let queued = self.pending.len();
+        let earlier = std::iter::successors(function.previous(root), |&v| function.previous(v));
+        (self.pending).extend(earlier.take_while(|value| value.as_u32() >= first_new));
+        let first_beside = self.pending[queued..].iter().min().copied();
+        function.replace(root, new);
+        // A rule that rebuilds a chain puts its links further up. The numbering knows instructions
+        // that come after those, so they get the rules alone.
+        let end = first_beside.map_or(function.value_count() as u32, Value::as_u32);
+        let mut further_up: SmallVec<[u32; 8]> = (first_new..end).rev().collect();
+        while let Some(value) = further_up.pop().map(Value::from_u32) {
+            let first_new = function.value_count() as u32;
+            let costs = Some(self.context.target.costs());
+            if function.op(value).is_some()
+                && let Some(new) =
+                    rules::rewrite(&mut Builder::before(function, value), value, costs)
+            {
+                function.replace(value, new);
+                further_up.extend((first_new..function.value_count() as u32).rev());
+            }
+        }
+    }
+
+    /// What replaces `value`: itself, if it was edited and needs another look.
+    fn simplify(&mut self, function: &mut Function, value: Value, block: Block) -> Option<Value> {
+        match function.opcode(value) {
+            Opcode::Pure(op) => {
+                let mut folder = Folder {
+                    builder: Builder::before(function, value),
+                    numbering: &self.numbering,
+                    dominators: self.dominators,
+                    facts: &self.facts,
+                    addresses: self.addresses,
+                };
+                fold(&mut folder, value, op, self.context)
+                    .or_else(|| self.numbering.merge(function, self.dominators, value))
+            }
+            Opcode::Phi => {
+                // In a cycle that has been cut off, the operand may not have been reached yet.
+                let is_earlier = |&only: &Value| {
+                    (function.block_of(only)).is_none_or(|home| self.is_visited(home))
+                };
+                (branches::only_incoming(function, value).filter(is_earlier))
+                    .or_else(|| self.numbering.merge(function, self.dominators, value))
+            }
+            Opcode::Branch | Opcode::Switch(_) => {
+                self.simplify_terminator(function, value, block);
+                None
+            }
+            other if is_pure(other) => self.numbering.merge(function, self.dominators, value),
+            _ => (self.memory).visit(function, self.dominators, self.context.data, value),
+        }
+    }
+
+    fn simplify_terminator(&mut self, function: &mut Function, terminator: Value, block: Block) {
+        let tested = function.operand(terminator, 0);
+        let taken = match function.opcode(terminator) {
+            _ if function.opcode(tested) == Opcode::Undefined => Some(0),
+            Opcode::Switch(id) => function.as_bits(tested).map(|bits| {
+                let mut cases = function.switches[id].cases.iter();
+                cases.find(|case| case.0 == bits).map_or(0, |case| case.1)
+            }),
+            _ => (self.facts.truth(function, tested)).map(|truth| u32::from(!truth)),
+        };
+        if let Some(index) = taken {
+            let kept = function.cfg().successors(block)[index as usize];
+            branches::jump_only_to(function, block, kept);
+            self.removed_edge = true;
+        } else if function.opcode(terminator) == Opcode::Branch
+            && let Some(inverted) = bitwise::negated(function, tested)
+        {
+            function.set_operand(terminator, 0, inverted);
+            function.swap_successors(block);
+            function.remove_if_dead(tested);
+        }
+    }
+}
+
+fn fold(f: &mut Folder, root: Value, op: Op, context: &Context) -> Option<Value> {
+    let ty = f.ty(root);
+    let first = f.operand(root, 0);
+    if f.opcode(first).floats() {
+        let operands = SmallVec::<[Value; 3]>::from(f.operands(root));
+        if let Some(constant) = f.evaluate(op, ty, &operands) {
+            return Some(constant);
+        }
+        let is_constant = |value| f.as_constant(value).is_some();
+        if op.info().commutative && is_constant(first) && !is_constant(operands[1]) {
+            f.set_operand(root, 0, operands[1]);
+            f.set_operand(root, 1, first);
+        }
+    }
+    if rules::has_rules(op)
+        && let Some(rewritten) = rules::rewrite(&mut f.builder, root, Some(context.target.costs()))
+    {
+        return Some(rewritten);
+    }
+    match op {
+        Op::PtrAdd => address::fold(f, root),
+        Op::Add | Op::Sub | Op::Mul | Op::SDiv | Op::UDiv | Op::SRem | Op::URem => {
+            arithmetic::fold(f, root, op)
+        }
+        Op::And | Op::Or | Op::Xor | Op::Shl | Op::LShr | Op::AShr => bitwise::fold(f, root, op),
+        Op::ICmp(condition) => compare::fold(f, root, condition),
+        Op::Select => select::fold(f, root),
+        Op::SMin | Op::SMax | Op::UMin | Op::UMax => select::fold_extreme(f, root, op),
+        Op::SExt | Op::ZExt | Op::Trunc | Op::Bitcast | Op::Freeze | Op::IntToPtr => {
+            cast::fold(f, root, op)
+        }
+        Op::ExtractLane => lanes::fold_extract(f, root),
+        Op::InsertLane => lanes::fold_insert(f, root),
+        Op::Shuffle | Op::Slice | Op::Concat => shuffle::fold(f, root),
+        _ => None,
+    }
+}

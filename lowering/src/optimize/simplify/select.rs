@@ -1,0 +1,138 @@
+//! Selects, and the integer minima, maxima and absolute values that they spell.
+
+use dialects::{IntCondition, Op, Signedness};
+
+use super::{Folder, bitwise::negated};
+use crate::{
+    ir::Value,
+    optimize::{
+        implication::{Comparison, GREATER, LESS, orders},
+        known_bits::sign_bit,
+    },
+};
+
+pub(super) fn fold(f: &mut Folder, root: Value) -> Option<Value> {
+    let [condition, a, b] = f.operand_array(root);
+    let (ty, flags) = (f.ty(root), f.flags(root));
+    if let Some(truth) = f.facts.truth(f, condition) {
+        return Some(if truth { a } else { b });
+    }
+    if a == b || f.is_undefined(b) || f.is_undefined(condition) {
+        return Some(a);
+    }
+    if f.is_undefined(a) {
+        return Some(b);
+    }
+    if let Some(inverse) = negated(f, condition) {
+        return Some(f.make_flagged(Op::Select, ty, &[inverse, b, a], flags));
+    }
+    // An inner select on the same condition has only one side that matters.
+    let side = |value, index: usize| match f.matches::<3>(value, Op::Select) {
+        Some(inner) if inner[0] == condition => inner[index],
+        _ => value,
+    };
+    let sides = [condition, side(a, 1), side(b, 2)];
+    if sides[1..] != [a, b] {
+        return Some(f.make_flagged(Op::Select, ty, &sides, flags));
+    }
+    if ty.is_float() || f.ty(condition).lanes() != ty.lanes() {
+        return None;
+    }
+    if f.ty(condition).is_vector() != ty.is_vector() {
+        return None;
+    }
+    as_logic(f, condition, a, b)
+        .or_else(|| as_extreme(f, condition, a, b))
+        .or_else(|| as_floor_remainder(f, condition, a, b))
+}
+
+fn as_logic(f: &mut Folder, condition: Value, a: Value, b: Value) -> Option<Value> {
+    let ty = f.ty(a);
+    let all = ty.lane_mask();
+    Some(match (f.as_bits(a), f.as_bits(b)) {
+        (Some(1), Some(0)) => f.resize(condition, ty, Op::ZExt),
+        (Some(ones), Some(0)) if ones == all => f.resize(condition, ty, Op::SExt),
+        (Some(0), Some(1)) if f.has_one_use(condition) => {
+            let inverse = f.not(condition);
+            f.resize(inverse, ty, Op::ZExt)
+        }
+        // A deciding operand hides poison in the other, in an `And` or `Or` as in a select.
+        (_, Some(0)) if all == 1 => f.binary(Op::And, condition, a),
+        (Some(1), _) if all == 1 => f.binary(Op::Or, condition, b),
+        (Some(0), _) if all == 1 => {
+            let inverse = f.not(condition);
+            f.binary(Op::And, inverse, b)
+        }
+        (_, Some(1)) if all == 1 => {
+            let inverse = f.not(condition);
+            f.binary(Op::Or, inverse, a)
+        }
+        _ => return None,
+    })
+}
+
+fn as_extreme(f: &mut Folder, condition: Value, a: Value, b: Value) -> Option<Value> {
+    let test = Comparison::of(f, condition, true)?;
+    let Comparison { left: x, right, .. } = test;
+    // From here on the select reads `x test right ? x : other`.
+    let (test, other) = match () {
+        _ if a == x => (test.condition, b),
+        _ if b == x => (test.condition.inverse(), a),
+        _ => return None,
+    };
+    let ty = f.ty(x);
+    let Some(signedness) = test.signedness() else {
+        return (other == right).then_some(if test == IntCondition::Eq { other } else { x });
+    };
+    let keeps_lower = orders(test) & LESS != 0;
+    // `x < c` is also `x <= c - 1`, and so on; the comparison is not constant, so none wraps.
+    let is_strict = matches!(orders(test), LESS | GREATER);
+    let neighbour = f.as_bits(right).map(|bound| {
+        let step = if keeps_lower == is_strict { -1 } else { 1 };
+        bound.wrapping_add_signed(step) & ty.lane_mask()
+    });
+    if other == right || neighbour.is_some() && neighbour == f.as_bits(other) {
+        let op = match (signedness, keeps_lower) {
+            (Signedness::Signed, true) => Op::SMin,
+            (Signedness::Signed, false) => Op::SMax,
+            (Signedness::Unsigned, true) => Op::UMin,
+            (Signedness::Unsigned, false) => Op::UMax,
+        };
+        return Some(f.binary(op, x, other));
+    }
+    let [zero, negation_of] = f.matches(other, Op::Sub)?;
+    let turns_at_zero = f.as_bits(right) == Some(0) || neighbour == Some(0);
+    let is_abs = signedness == Signedness::Signed && !keeps_lower && turns_at_zero;
+    (is_abs && negation_of == x && f.as_bits(zero) == Some(0)).then(|| f.make(Op::Abs, ty, &[x]))
+}
+
+/// `r < 0 ? r + m : r` with `r = x % m`, which is how `affine` spells `mod`, is a mask for a
+/// power of two.
+fn as_floor_remainder(f: &mut Folder, condition: Value, a: Value, b: Value) -> Option<Value> {
+    let (x, modulus) = f.with_constant(b, Op::SRem)?;
+    let fits = f.with_constant(condition, Op::ICmp(IntCondition::Slt)) == Some((b, 0))
+        && f.with_constant(a, Op::Add) == Some((b, modulus))
+        && modulus.is_power_of_two()
+        && modulus != sign_bit(f.ty(x));
+    fits.then(|| f.with_bits(Op::And, x, modulus - 1))
+}
+
+pub(super) fn fold_extreme(f: &mut Folder, root: Value, op: Op) -> Option<Value> {
+    let [a, b] = f.operand_array(root);
+    if a == b {
+        return Some(a);
+    }
+    let bound = f.as_bits(b)?;
+    if let Some((x, _)) = f.with_constant(a, op) {
+        let tighter = f.binary(op, f.operand(a, 1), b);
+        return Some(f.binary(op, x, tighter));
+    }
+    let keeps_a = match op {
+        Op::SMin => IntCondition::Sle,
+        Op::SMax => IntCondition::Sge,
+        Op::UMin => IntCondition::Ule,
+        _ => IntCondition::Uge,
+    };
+    let always = super::compare::range_of(f, a).decides(keeps_a, bound, f.ty(a))?;
+    Some(if always { a } else { b })
+}

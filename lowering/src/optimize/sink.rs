@@ -1,0 +1,73 @@
+//! Moves pure instructions down to where they run less often, or where selection can fold them.
+
+use dialects::Op;
+
+use super::{
+    duplicate::copy_instruction,
+    flow::{Flow, block_of_use, first_after_phis},
+};
+use crate::{
+    cfg::Block,
+    ir::{Function, Opcode, Position, Value},
+};
+
+pub(super) fn run(function: &mut Function, flow: &Flow) {
+    for &block in flow.order.blocks().iter().rev() {
+        // With one way on, whatever follows runs as often.
+        if function.cfg().successors(block).len() > 1 {
+            let mut next = function.previous(function.terminator(block));
+            while let Some(value) = next {
+                next = function.previous(value);
+                if let Some(home) = colder_home(function, flow, value, block) {
+                    let first = first_after_phis(function, home);
+                    function.place(value, Position::Before(first));
+                }
+            }
+        }
+    }
+    for &block in flow.order.blocks() {
+        bring_comparison_to_branch(function, block);
+    }
+}
+
+/// The one block that uses `value`, if it runs less often than `block`.
+fn colder_home(function: &Function, flow: &Flow, value: Value, block: Block) -> Option<Block> {
+    function.op(value)?;
+    let mut homes = (function.uses(value)).map(|(user, i)| block_of_use(function, user, i));
+    let home = homes.next().filter(|&home| home != block)?;
+    if !homes.all(|other| other == home) {
+        return None;
+    }
+    let around = flow.loops.innermost(home);
+    if around.is_some_and(|id| !flow.loops.contains(id, block)) {
+        return None;
+    }
+    let is_colder = if around == flow.loops.innermost(block) {
+        function.cfg().predecessors(home).len() == 1
+    } else {
+        // A phi that outlives its next value costs a copy in every iteration.
+        let is_phi = |&operand: &Value| function.opcode(operand) == Opcode::Phi;
+        !function.operands(value).iter().any(is_phi)
+    };
+    is_colder.then_some(home)
+}
+
+/// Repeats a comparison with a constant before its branch. Machines compare and branch as fast as
+/// they test a saved condition, which takes an instruction to save and a register to keep.
+fn bring_comparison_to_branch(function: &mut Function, block: Block) {
+    let branch = function.terminator(block);
+    if function.opcode(branch) != Opcode::Branch {
+        return;
+    }
+    let condition = function.operand(branch, 0);
+    if function.block_of(condition) == Some(block) && function.use_count(condition) == 1 {
+        return;
+    }
+    if matches!(function.op(condition), Some(Op::ICmp(_)))
+        && function.as_bits(function.operand(condition, 1)).is_some()
+    {
+        let copy = copy_instruction(function, condition, Position::Before(branch), |same| same);
+        function.set_operand(branch, 0, copy);
+        function.remove_if_dead(condition);
+    }
+}

@@ -1,0 +1,43 @@
+//! Drops the local functions and globals that nothing visible leads to.
+
+use cranelift_entity::SecondaryMap;
+
+use crate::ir::{Callee, Function, Linkage, Module, Opcode, SymbolId};
+
+pub(super) fn remove(module: &mut Module) {
+    if !(module.symbols.values()).any(|symbol| symbol.linkage == Linkage::Local) {
+        return;
+    }
+    let mut references = SecondaryMap::<SymbolId, Vec<SymbolId>>::new();
+    for function in &module.functions {
+        references[function.symbol] = referenced_symbols(function).collect();
+    }
+    for global in &module.globals {
+        references[global.symbol] = global.addresses.iter().map(|a| a.symbol).collect();
+    }
+    // What lies in a section of the user's may be found through that section.
+    let mut pending: Vec<SymbolId> = (module.symbols.iter())
+        .filter(|(_, symbol)| symbol.linkage != Linkage::Local || symbol.section.is_some())
+        .map(|(id, _)| id)
+        .collect();
+    let mut is_used = SecondaryMap::<SymbolId, bool>::new();
+    while let Some(symbol) = pending.pop() {
+        if !std::mem::replace(&mut is_used[symbol], true) {
+            pending.extend(&references[symbol]);
+        }
+    }
+    module.functions.retain(|function| is_used[function.symbol]);
+    module.globals.retain(|global| is_used[global.symbol]);
+}
+
+/// The symbols that `function` calls, once for each call, and those whose address it takes.
+pub(super) fn referenced_symbols(function: &Function) -> impl Iterator<Item = SymbolId> {
+    function.values().filter_map(|v| match function.opcode(v) {
+        Opcode::Symbol(symbol) if function.use_count(v) > 0 => Some(symbol),
+        Opcode::Call(id) => match function.calls[id].callee {
+            Callee::Symbol(symbol) => Some(symbol),
+            _ => None,
+        },
+        _ => None,
+    })
+}
