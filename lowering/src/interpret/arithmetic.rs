@@ -72,6 +72,16 @@ fn one_lane(op: Op, ty: Type, flags: Flags, operands: &[(Type, Lane)]) -> Result
         let chosen = select(ty, operands[0], operands[1].1, operands[2].1);
         return Ok(under_float_flags(ty, flags, chosen));
     }
+    // Between conditions these stand for selects too, so a deciding operand hides the other.
+    if matches!(op, Op::And | Op::Or) && ty.lane_bits() == 1 {
+        let deciding = u128::from(op == Op::Or);
+        if operands
+            .iter()
+            .any(|(_, lane)| lane.defined() == Some(deciding))
+        {
+            return Ok(Lane::exactly(deciding));
+        }
+    }
     if op.info().may_trap {
         operands[1].1.used_as("a divisor")?;
     }

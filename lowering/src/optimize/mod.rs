@@ -21,6 +21,8 @@ mod sink;
 mod size;
 mod slots;
 mod split_chains;
+#[cfg(test)]
+mod tests;
 mod thread_jumps;
 mod tuning;
 mod unused_symbols;

@@ -1,0 +1,109 @@
+//! Seeded random programs, interpreted before and after optimization.
+
+mod expressions;
+mod program;
+mod statements;
+
+use dialects::Constant;
+
+use super::{ConstantData, optimize_function, optimize_module, tidy_legal};
+use crate::{
+    Observer, Options, Output,
+    interpret::{Argument, Fault, Interpreter},
+    ir::Module,
+    targets,
+};
+use program::{BUFFER_BYTES, Style, main_symbol};
+
+const RUNS_PER_PROGRAM: u32 = 3;
+
+fn optimized(mut module: Module, seed: u64) -> Module {
+    let options = Options {
+        target: targets()[seed as usize % targets().len()],
+        output: Output::Assembly,
+        parallel: false,
+        verify: true,
+        print: false,
+    };
+    let observer = Observer::new(&options);
+    optimize_module(&mut module, options.target, observer);
+    let mut functions = std::mem::take(&mut module.functions);
+    let data = ConstantData::new(&module);
+    for function in &mut functions {
+        optimize_function(function, &data, observer);
+        tidy_legal(function, &data, observer);
+    }
+    module.functions = functions;
+    module
+}
+
+/// Two buffers, two small numbers for bounds and strides, and two of any size.
+fn arguments(rng: &mut fastrand::Rng) -> Vec<Argument> {
+    let mut buffer = || Argument::Buffer((0..BUFFER_BYTES).map(|_| rng.u8(..)).collect());
+    let mut arguments = vec![buffer(), buffer()];
+    let numbers = [
+        rng.u64(0..12).into(),
+        rng.u64(0..4).into(),
+        program::edge_case(rng, 64),
+        program::edge_case(rng, 64),
+    ];
+    arguments.extend(numbers.map(|bits| Argument::Value(Constant::Splat(bits))));
+    arguments
+}
+
+/// `RUST_OPT_SEEDS` multiplies the number of programs.
+fn check(style: Style, programs: u64) {
+    let scale = std::env::var("RUST_OPT_SEEDS").map_or(1, |text| text.parse().expect("a number"));
+    let mut conclusive = 0;
+    for seed in 0..programs * scale {
+        let rng = &mut fastrand::Rng::with_seed(seed);
+        let before = program::generate(rng, style);
+        let after = optimized(before.clone(), seed);
+        for _ in 0..RUNS_PER_PROGRAM {
+            let arguments = arguments(rng);
+            let run = |module, step_limit| {
+                let mut interpreter = Interpreter::new(module);
+                interpreter.step_limit = step_limit;
+                interpreter.call(main_symbol(), &arguments)
+            };
+            let wanted = match run(&before, 20_000) {
+                Err(Fault::Undefined(_) | Fault::StepLimit) => continue,
+                other => other.expect("the program neither traps nor calls a library"),
+            };
+            // The interpreter's memory turns poison into undefined bits, which promotion does not.
+            if (wanted.results.iter()).any(|result| result.defined().is_none()) {
+                continue;
+            }
+            let got = run(&after, 100_000).map_err(|fault| fault.to_string());
+            if let Err(difference) = got.and_then(|got| wanted.permits(&got)) {
+                let [before, after] = [&before, &after].map(|module| {
+                    let functions = module.functions.iter().map(ToString::to_string);
+                    functions.collect::<Vec<_>>().join("\n")
+                });
+                let numbers = &arguments[2..];
+                panic!("seed {seed}: {difference}\n{numbers:x?}\n{before}\nbecame\n{after}");
+            }
+            conclusive += 1;
+        }
+    }
+    let runs = programs * scale * u64::from(RUNS_PER_PROGRAM);
+    assert!(
+        2 * conclusive > runs,
+        "only {conclusive} of {runs} runs were defined"
+    );
+}
+
+#[test]
+fn folds_keep_results() {
+    check(Style::Expressions, 600);
+}
+
+#[test]
+fn control_flow_and_slots_keep_results() {
+    check(Style::Branches, 200);
+}
+
+#[test]
+fn loops_keep_results() {
+    check(Style::Loops, 300);
+}
