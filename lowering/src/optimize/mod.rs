@@ -49,6 +49,17 @@ struct Context<'a> {
     data: &'a ConstantData<'a>,
 }
 
+/// Everything that precedes legalization, one function after another.
+pub fn optimize(module: &mut Module, observer: Observer) {
+    optimize_module(module, observer.options.target, observer);
+    let mut functions = std::mem::take(&mut module.functions);
+    let data = ConstantData::new(module);
+    for function in &mut functions {
+        optimize_function(function, &data, observer);
+    }
+    module.functions = functions;
+}
+
 /// The work that looks across functions.
 pub fn optimize_module(module: &mut Module, target: &dyn Target, observer: Observer) {
     inline::run(module, target.tuning(), observer);

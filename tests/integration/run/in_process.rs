@@ -53,10 +53,7 @@ pub fn optimize_module(module: &mut ir::Module, target: &'static dyn Target) {
         print: false,
     };
     let observer = Observer::new(&options);
-    optimize::optimize_module(module, target, observer);
-    for function in &mut module.functions {
-        optimize::optimize_function(function, target, observer);
-    }
+    optimize::optimize(module, observer);
 }
 
 /// The SSA that the legalizer gets.

@@ -6,7 +6,7 @@ mod statements;
 
 use dialects::Constant;
 
-use super::{ConstantData, optimize_function, optimize_module, tidy_legal};
+use super::{ConstantData, optimize, tidy_legal};
 use crate::{
     Observer, Options, Output,
     interpret::{Argument, Fault, Interpreter},
@@ -26,14 +26,10 @@ fn optimized(mut module: Module, seed: u64) -> Module {
         print: false,
     };
     let observer = Observer::new(&options);
-    optimize_module(&mut module, options.target, observer);
-    let mut functions = std::mem::take(&mut module.functions);
-    let data = ConstantData::new(&module);
-    for function in &mut functions {
-        optimize_function(function, &data, observer);
-        tidy_legal(function, &data, observer);
+    optimize(&mut module, observer);
+    for function in &mut module.functions {
+        tidy_legal(function, &ConstantData::default(), observer);
     }
-    module.functions = functions;
     module
 }
 
