@@ -40,7 +40,7 @@ impl<'a> ConstantData<'a> {
         let global = self.globals[symbol]?;
         let start = u64::try_from(location.offset).ok()?;
         let end = start + u64::from(location.size);
-        let next_address = (global.addresses).partition_point(|a| a.offset + 8 <= start);
+        let next_address = (global.addresses).partition_point(|a| a.offset + a.size() <= start);
         if end > global.size || (global.addresses.get(next_address)).is_some_and(|a| a.offset < end)
         {
             return None;

@@ -15,6 +15,9 @@ pub(super) fn remove(module: &mut Module) {
     for global in &module.globals {
         references[global.symbol] = global.addresses.iter().map(|a| a.symbol).collect();
     }
+    for alias in &module.aliases {
+        references[alias.symbol].push(alias.target);
+    }
     // What lies in a section of the user's may be found through that section.
     let mut pending: Vec<SymbolId> = (module.symbols.iter())
         .filter(|(_, symbol)| symbol.linkage != Linkage::Local || symbol.section.is_some())

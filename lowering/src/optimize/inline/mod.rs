@@ -89,6 +89,9 @@ impl Inliner {
         for address in module.globals.iter().flat_map(|global| &global.addresses) {
             uses[address.symbol] += 1;
         }
+        for alias in &module.aliases {
+            uses[alias.target] += 1;
+        }
         let size: usize = module.functions.iter().map(Function::value_count).sum();
         Self {
             indices,
