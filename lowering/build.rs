@@ -11,7 +11,7 @@ fn main() -> Result<()> {
     println!("cargo::rerun-if-changed=td");
     // A new target adds itself to the list there.
     println!("cargo::rerun-if-changed=src/target.rs");
-    let shared = parse("td", "Instruction.td")?;
+    let shared = parse("td", "Instruction.td", "")?;
     let pseudos = in_source_order(&shared, "Instruction");
     fs::write(out.join("pseudos.rs"), opcodes(&pseudos, 0)?)?;
 
@@ -20,18 +20,19 @@ fn main() -> Result<()> {
         let folder = format!("src/{target}/td");
         if fs::exists(&folder).unwrap_or(false) {
             println!("cargo::rerun-if-changed={folder}");
-            let code = table(&parse(&folder, "Instructions.td")?, pseudos.len())?;
+            let code = tables(&folder, pseudos.len())?;
             fs::write(out.join(format!("{target}.rs")), code)?;
         }
     }
     Ok(())
 }
 
-fn parse(folder: &str, file: &str) -> Result<RecordKeeper<'static>> {
+fn parse(folder: &str, file: &str, variant: &str) -> Result<RecordKeeper<'static>> {
     let parser = TableGenParser::new()
         .add_include_directory("td")
         .add_include_directory(folder);
-    Ok(parser.add_source(&format!("include \"{file}\""))?.parse()?)
+    let source = format!(r#"defvar variant = "{variant}"; include "{file}""#);
+    Ok(parser.add_source(&source)?.parse()?)
 }
 
 fn in_source_order<'a>(records: &'a RecordKeeper, class: &str) -> Vec<Record<'a>> {
@@ -40,17 +41,44 @@ fn in_source_order<'a>(records: &'a RecordKeeper, class: &str) -> Vec<Record<'a>
     found
 }
 
-fn table(records: &RecordKeeper, pseudo_count: usize) -> Result<String> {
+/// A target whose chips differ in their rows lists them in `td/variants`, and gets a table for each.
+fn tables(folder: &str, pseudo_count: usize) -> Result<String> {
+    let listed = fs::read_to_string(format!("{folder}/variants")).ok();
+    let variants: Vec<&str> = listed
+        .as_ref()
+        .map_or(vec![""], |text| text.lines().collect());
+    let (mut code, mut tables) = (String::new(), Vec::new());
+    for variant in variants {
+        let records = parse(folder, "Instructions.td", variant)?;
+        let rows = in_source_order(&records, "Instruction")
+            .into_iter()
+            .map(row);
+        tables.push(format!(
+            "&[{}]",
+            rows.collect::<Result<Vec<_>>>()?.join(",\n")
+        ));
+        code = names(&records, pseudo_count)?;
+    }
+    let (ty, value) = match listed {
+        Some(_) => (
+            "&[&[crate::mir::InstructionInfo]]",
+            format!("&[{}]", tables.join(",")),
+        ),
+        None => ("&[crate::mir::InstructionInfo]", tables.concat()),
+    };
+    let imports = "use crate::mir::{Constraint, InstructionInfo, OperandInfo, Properties, Role};";
+    Ok(format!(
+        "{code}\npub static INSTRUCTIONS: {ty} = {{ {imports} {value} }};"
+    ))
+}
+
+fn names(records: &RecordKeeper, pseudo_count: usize) -> Result<String> {
     let kinds = in_source_order(records, "OperandKind");
     let kinds = kinds
         .iter()
         .map(|kind| kind.name())
         .collect::<std::result::Result<Vec<_>, _>>()?;
     let instructions = in_source_order(records, "Instruction");
-    let rows = instructions
-        .iter()
-        .map(|&record| row(record))
-        .collect::<Result<Vec<_>>>()?;
     Ok(format!(
         "/// How an operand is printed and encoded.
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -65,16 +93,11 @@ fn table(records: &RecordKeeper, pseudo_count: usize) -> Result<String> {
         }}
         /// The opcodes, and the families of opcodes that differ only in type.
         #[allow(non_upper_case_globals, dead_code)]
-        pub mod op {{ pub use crate::mir::pseudo::*; {opcodes} {families} }}
-        pub static INSTRUCTIONS: &[crate::mir::InstructionInfo] = {{
-            use crate::mir::{{Constraint, InstructionInfo, OperandInfo, Properties, Role}};
-            &[{rows}]
-        }};",
+        pub mod op {{ pub use crate::mir::pseudo::*; {opcodes} {families} }}",
         variants = kinds.join(", "),
         paths = kinds.join(", Kind::"),
         opcodes = opcodes(&instructions, pseudo_count)?,
         families = families(&instructions)?,
-        rows = rows.join(",\n"),
     ))
 }
 

@@ -5,6 +5,7 @@
 //! [`emit`]. They never ask which [`Target`] they serve; each target has a folder of its own.
 
 mod aarch64;
+pub mod amdgpu;
 pub mod cfg;
 pub mod emit;
 mod error;

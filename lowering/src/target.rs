@@ -75,6 +75,11 @@ pub trait Target: Sync {
     /// What addresses and loops cost, for the optimizer.
     fn tuning(&self) -> &dyn Tuning;
 
+    /// Reshapes an optimized function before it is legalized. Returns whether it changed.
+    fn prepare(&self, _function: &mut ir::Function) -> bool {
+        false
+    }
+
     /// What `select` accepts.
     fn legality(&self) -> &dyn Legality;
 

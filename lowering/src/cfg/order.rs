@@ -31,6 +31,12 @@ impl Order {
             }
         }
         blocks.reverse();
+        Self::from_blocks(blocks)
+    }
+
+    /// Another such order.
+    pub fn from_blocks(blocks: Vec<Block>) -> Self {
+        let mut positions = SecondaryMap::with_default(UNREACHED);
         for (position, &block) in (0..).zip(&blocks) {
             positions[block] = position;
         }

@@ -2,8 +2,8 @@
 
 use cranelift_entity::SecondaryMap;
 use object::{
-    BinaryFormat, Endianness, FileFlags, RelocationFlags, SectionFlags, SectionKind, SymbolFlags,
-    SymbolScope, elf,
+    Architecture, BinaryFormat, Endianness, FileFlags, RelocationFlags, SectionFlags, SectionKind,
+    SymbolFlags, SymbolScope, elf,
     write::{self, Object, SectionId, SymbolSection},
 };
 use rustc_hash::FxHashMap;
@@ -20,10 +20,11 @@ use crate::{
 
 pub(super) fn write_object(plan: &Plan, assembler: &dyn Assembler) -> Vec<u8> {
     let format = assembler.format();
-    let mut object = Object::new(BinaryFormat::Elf, format.architecture, Endianness::Little);
+    // `object` does not know every machine, and any 64-bit one with addends is laid out alike.
+    let mut object = Object::new(BinaryFormat::Elf, Architecture::Aarch64, Endianness::Little);
     object.flags = FileFlags::Elf {
-        os_abi: elf::ELFOSABI_NONE,
-        abi_version: 0,
+        os_abi: format.os_abi[0],
+        abi_version: format.os_abi[1],
         e_flags: format.elf_flags,
     };
     let mut writer = Writer {
@@ -79,7 +80,10 @@ pub(super) fn write_object(plan: &Plan, assembler: &dyn Assembler) -> Vec<u8> {
     writer
         .object
         .add_section(Vec::new(), b".note.GNU-stack".into(), SectionKind::Other);
-    writer.object.write().expect("the object is well formed")
+    let mut bytes = writer.object.write().expect("the object is well formed");
+    let machine = std::mem::offset_of!(elf::FileHeader64<Endianness>, e_machine);
+    bytes[machine..][..2].copy_from_slice(&format.machine.to_le_bytes());
+    bytes
 }
 
 struct Writer<'a> {

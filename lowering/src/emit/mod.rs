@@ -62,7 +62,10 @@ pub trait Assembler: Sync {
 /// The facts about a target's object files and assembly syntax.
 #[derive(Debug)]
 pub struct Format {
-    pub architecture: object::Architecture,
+    /// The header's `e_machine`.
+    pub machine: u16,
+    /// The header's OS ABI, and its version.
+    pub os_abi: [u8; 2],
     /// The header's `e_flags`.
     pub elf_flags: u32,
     /// The relocation for eight bytes that hold an address.

@@ -172,6 +172,23 @@ impl<'f> Builder<'f> {
 }
 
 impl Function {
+    /// Builds as soon after `value`, which is in a block, as anything can go.
+    pub fn builder_after(&mut self, value: Value) -> Builder<'_> {
+        let mut following = std::iter::successors(self.next(value), |&next| self.next(next));
+        let anchor = following.find(|&next| {
+            !matches!(
+                self.opcode(next),
+                Opcode::Phi | Opcode::Parameter(_) | Opcode::CallResult(_)
+            )
+        });
+        let loc = self.loc(value);
+        Builder::new(
+            self,
+            Position::Before(anchor.expect("a terminator follows")),
+            loc,
+        )
+    }
+
     /// Puts a new phi at the start of `block`.
     pub fn add_phi(&mut self, block: Block, ty: Type, operands: &[Value]) -> Value {
         let first = self.first(block);

@@ -67,6 +67,31 @@ pub enum GpuOp {
 }
 
 impl GpuOp {
+    /// Whether all lanes get the same result, whatever the operands.
+    pub fn is_uniform(self) -> bool {
+        use GpuOp::*;
+        matches!(
+            self,
+            WorkgroupId(_)
+                | DispatchPacket
+                | KernelArguments
+                | HiddenArguments
+                | Aperture(_)
+                | Ballot
+                | ReadFirstLane
+                | ReadLane
+        )
+    }
+
+    /// Whether the result depends on the lane's operands alone.
+    pub fn is_arithmetic(self) -> bool {
+        use GpuOp::*;
+        matches!(
+            self,
+            Exp2 | Log2 | Sqrt | Sin | Cos | Significand | Exponent
+        )
+    }
+
     /// Whether the result depends on which lanes run it together. Then it may not be moved,
     /// merged with another, or put under a condition that it was not under.
     pub fn is_convergent(self) -> bool {

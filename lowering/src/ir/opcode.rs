@@ -101,7 +101,12 @@ impl Opcode {
 
     /// How the instruction reaches memory through its first operand.
     #[inline]
-    pub fn access(self) -> Option<Access> {
+    pub fn access(mut self) -> Option<Access> {
+        self.access_mut().copied()
+    }
+
+    #[inline]
+    pub fn access_mut(&mut self) -> Option<&mut Access> {
         match self {
             Self::Load(access)
             | Self::Store(access)

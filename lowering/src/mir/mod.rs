@@ -5,6 +5,7 @@
 //! then replaces every pseudo-instruction, and what is left is printed or encoded as it stands.
 
 mod branches;
+mod launch;
 mod operand;
 mod print;
 mod registers;
@@ -16,6 +17,7 @@ use std::borrow::Cow;
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl, packed_option::PackedOption};
 
 pub use branches::tidy_branches;
+pub use launch::Launch;
 pub use operand::{Constraint, Operand, Reference, Reg, Role};
 pub use registers::{Bank, BankInfo, ClassInfo, PhysReg, RegClass, RegSet, RegisterFile, VReg};
 pub use slots::SlotLayout;
@@ -67,6 +69,8 @@ pub struct Function {
     pub frame: Frame,
     pub locations: PrimaryMap<LocationId, Location>,
     pub data: LocalData,
+    /// On a GPU, what the function needs in order to start.
+    pub launch: Option<Box<Launch>>,
     pub operand_pool: OperandPool,
 }
 
@@ -143,6 +147,7 @@ impl Function {
             frame: Frame::default(),
             locations: PrimaryMap::new(),
             data: LocalData::default(),
+            launch: None,
             operand_pool: OperandPool::default(),
         }
     }
@@ -160,6 +165,13 @@ impl Function {
     #[inline]
     pub fn operands_mut(&mut self, inst: Inst) -> &mut [Operand] {
         &mut self.operand_pool[inst]
+    }
+
+    /// How many consecutive registers an operand takes, by its class.
+    pub fn size_of(&self, reg: Reg) -> u8 {
+        reg.vreg
+            .expand()
+            .map_or(1, |vreg| self.registers.class(self.classes[vreg]).size)
     }
 
     #[inline]

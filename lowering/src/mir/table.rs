@@ -87,5 +87,7 @@ bitflags::bitflags! {
         const RETURN = 1 << 6;
         /// Defines one register from no virtual one, and may be repeated anywhere instead of spilled.
         const REMATERIALIZABLE = 1 << 7;
+        /// Another encoding of the nearest earlier row that is not one, with the same operands.
+        const ALTERNATIVE = 1 << 8;
     }
 }

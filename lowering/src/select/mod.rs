@@ -46,6 +46,11 @@ pub trait Selection: Sized {
 
     /// The same for the address of a symbol or slot.
     fn address(s: &mut Selector<Self>, value: Value) -> Result<VReg>;
+
+    /// The register that carries `input` to `phi`. It must be in the phi's bank.
+    fn phi_input(s: &mut Selector<Self>, _phi: Value, input: Value) -> Result<VReg> {
+        s.private_reg(input)
+    }
 }
 
 /// One function's selection in progress.
@@ -337,7 +342,7 @@ impl<'a, T: Selection> Selector<'a, T> {
         let to = function.cfg().successors(self.block)[0];
         let column = self.phi_columns[self.block] as usize;
         for (index, phi) in function.phis(to).enumerate() {
-            let input = self.private_reg(function.operand(phi, column))?;
+            let input = T::phi_input(self, phi, function.operand(phi, column))?;
             // A block that is already selected has its phis at its start.
             let inst = *self.phis[to]
                 .get(index)

@@ -21,7 +21,8 @@ use crate::{
 impl Assembler for AArch64 {
     fn format(&self) -> &Format {
         &Format {
-            architecture: object::Architecture::Aarch64,
+            machine: object::elf::EM_AARCH64,
+            os_abi: [0, 0],
             elf_flags: 0,
             address_relocation: elf::R_AARCH64_ABS64,
             relative_relocation: elf::R_AARCH64_PREL32,

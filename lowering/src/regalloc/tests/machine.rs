@@ -116,6 +116,7 @@ pub fn function(block_count: usize, edges: &[(usize, usize)]) -> Function {
     let order = Order::new(&cfg);
     let loops = Loops::new(&cfg, &order, &Dominators::new(&cfg, &order));
     Function {
+        launch: None,
         symbol: SymbolId::new(0),
         table: &TABLE,
         registers: &REGISTERS,

@@ -1,0 +1,124 @@
+//! Control flow for a wave whose lanes may go different ways.
+//!
+//! Blocks run in one fixed order, in which each loop and each dominator subtree is consecutive.
+//! When lanes part, those bound for a later block *wait* there while the others go on. A block
+//! that lanes may wait at is *gathered*: it starts by making them the active ones, and is skipped
+//! if there are none. All other edges stay real jumps, so uniform branches stay scalar. This is
+//! partial linearization, with the masks in scalar registers.
+//!
+//! The original CFG remains the one that each lane follows, and vector registers are allocated
+//! along it.
+
+mod escapes;
+mod linearize;
+mod normalize;
+mod unchanging;
+mod uniformity;
+
+use cranelift_entity::SecondaryMap;
+use smallvec::SmallVec;
+
+pub use linearize::linearize;
+pub use uniformity::Uniformity;
+
+use crate::{
+    Result,
+    cfg::{Block, Dominators, Loop, Loops, Order},
+    ir::{Function, Symbols, Value},
+};
+
+/// Blocks, as positions in the order, rising.
+type Positions = SmallVec<[u32; 4]>;
+
+/// How a wave moves through a function.
+pub struct Waves {
+    loops: Loops,
+    positions: SecondaryMap<Block, u32>,
+    values: SecondaryMap<Value, Uniformity>,
+    blocks: SecondaryMap<Block, Visit>,
+    /// The loops that lanes may leave at different times.
+    divergent_loops: SecondaryMap<Loop, bool>,
+}
+
+/// What holds when a wave comes to a block.
+#[derive(Clone, Default)]
+struct Visit {
+    /// The later blocks that lanes may be waiting at.
+    waiting: Positions,
+    is_gathered: bool,
+    /// An earlier block, all of whose lanes are sure to come here, and no others.
+    anchor: Option<Block>,
+}
+
+/// Brings a legal function into the shape that `linearize` needs, and analyzes it.
+pub fn analyze(function: &mut Function, symbols: &Symbols) -> Result<Waves> {
+    normalize::normalize(function)?;
+    let cfg = function.cfg();
+    let dominators = Dominators::new(cfg, &Order::new(cfg));
+    let loops = Loops::new(
+        cfg,
+        &Order::from_blocks(dominators.preorder().to_vec()),
+        &dominators,
+    );
+    let mut waves = Waves {
+        loops,
+        positions: SecondaryMap::new(),
+        values: SecondaryMap::with_capacity(function.value_count()),
+        blocks: SecondaryMap::new(),
+        divergent_loops: SecondaryMap::new(),
+    };
+    for (position, &block) in (0..).zip(waves.loops.nested_order()) {
+        waves.positions[block] = position;
+    }
+    waves.find_anchors(function, &dominators);
+    waves.propagate(function, symbols);
+    waves.keep_in_lanes(function);
+    Ok(waves)
+}
+
+impl Waves {
+    fn order(&self) -> &[Block] {
+        self.loops.nested_order()
+    }
+
+    fn block_at(&self, position: u32) -> Block {
+        self.order()[position as usize]
+    }
+
+    /// A block has an anchor if no edge between the two leads past it.
+    fn find_anchors(&mut self, function: &Function, dominators: &Dominators) {
+        // The positions whose edges may still lead past the current one, each with its furthest.
+        let mut open = Vec::<(u32, u32)>::new();
+        for (position, &block) in (0..).zip(self.loops.nested_order()) {
+            while open
+                .pop_if(|&mut (_, furthest)| furthest <= position)
+                .is_some()
+            {}
+            let mut anchor = dominators.parent(block);
+            while let Some(left) = anchor.and_then(|anchor| self.loops.innermost(anchor))
+                && !self.loops.contains(left, block)
+            {
+                anchor = dominators.parent(self.loops.header(left));
+            }
+            let is_enclosed = |&anchor: &Block| {
+                open.last()
+                    .is_none_or(|&(from, _)| from < self.positions[anchor])
+            };
+            self.blocks[block].anchor = anchor.filter(is_enclosed);
+            let successors = function.cfg().successors(block).iter();
+            open.extend(
+                successors
+                    .map(|&to| self.positions[to])
+                    .max()
+                    .map(|furthest| (position, furthest)),
+            );
+        }
+    }
+}
+
+/// Adds to a rising list.
+fn insert(positions: &mut Positions, position: u32) {
+    if let Err(index) = positions.binary_search(&position) {
+        positions.insert(index, position);
+    }
+}

@@ -1,0 +1,129 @@
+//! Turns each kind of operand into its bits.
+
+use super::{
+    chip::{Chip, Generation},
+    constants::Encoded,
+    finish::WaitCounts,
+    registers::{M0, NULL, SCALAR},
+    table::{Kind, cache},
+};
+use crate::{
+    emit::Code,
+    mir::{self, Inst, Operand, PhysReg},
+};
+
+const R_AMDGPU_GOTPCREL32_LO: u32 = 8;
+const R_AMDGPU_GOTPCREL32_HI: u32 = 9;
+const R_AMDGPU_REL32_LO: u32 = 10;
+const R_AMDGPU_REL32_HI: u32 = 11;
+
+/// In place of a scalar base: there is none.
+const NO_BASE: u64 = 0x7f;
+
+impl Chip {
+    pub(super) fn encode_instruction(self, code: &mut Code, inst: Inst) {
+        let (info, operands) = (code.function.info(inst), code.function.operands(inst));
+        let mut bits = info.encoding;
+        for (listed, &operand) in info.operands.iter().zip(operands) {
+            let kind = Kind::of(listed);
+            let field = match operand {
+                Operand::Reg(reg) => self.register_field(kind, reg.phys),
+                Operand::Imm(number) => self.number_field(kind, number),
+                // Counted in words, from the next instruction.
+                Operand::Block(block) => u64::from((code.distance_to(block) / 4 - 1) as u16),
+                Operand::Address(..) => Encoded::Literal(0).code(),
+                Operand::Slot(..) => unreachable!("finishing replaces slots"),
+            };
+            bits |= field << listed.shift;
+            if kind == Kind::PrivateLaneAddress && operand.as_reg().is_some() {
+                bits |= 1 << [13, 12, 55][self.generation() as usize];
+            }
+        }
+        code.word(bits as u32);
+        if info.size == 8 {
+            code.word((bits >> 32) as u32);
+        }
+        match trailing_word(code.function, inst) {
+            Some(Word::Literal(word)) => code.word(word),
+            Some(Word::Relocated(kind, reference, addend)) => {
+                code.relocate(kind, reference, addend.into());
+                code.word(0);
+            }
+            None => {}
+        }
+    }
+
+    fn register_field(self, kind: Kind, register: PhysReg) -> u64 {
+        // GFX11 exchanged these two.
+        let index = match (self.generation(), register) {
+            (Generation::Gfx11, M0) => NULL.index,
+            (Generation::Gfx11, NULL) => M0.index,
+            _ => register.index,
+        };
+        match kind {
+            Kind::Hidden | Kind::Vcc => 0,
+            Kind::ScalarBase => u64::from(index / 2),
+            _ if kind.is_source() && register.bank != SCALAR => 256 + u64::from(index),
+            _ => index.into(),
+        }
+    }
+
+    fn number_field(self, kind: Kind, number: i64) -> u64 {
+        let generation = self.generation();
+        let null = self.register_field(Kind::S32, NULL);
+        let low_bits = |count: u32| number as u64 & ((1 << count) - 1);
+        match kind {
+            Kind::Hidden | Kind::Literal | Kind::PrivateLaneAddress => 0,
+            Kind::Immediate16 | Kind::Label => low_bits(16),
+            Kind::WaitCounts => WaitCounts::unpack(number).encode(self).into(),
+            Kind::FlatOffset => low_bits(if generation == Generation::Gfx10 {
+                12
+            } else {
+                13
+            }),
+            Kind::GlobalBase | Kind::PrivateBase if generation == Generation::Gfx9 => NO_BASE,
+            Kind::PrivateBase if generation == Generation::Gfx10 => Encoded::Integer(0).code(),
+            Kind::GlobalBase | Kind::PrivateBase => null,
+            Kind::CachePolicy => {
+                let [coherent, device] = [[16, 25], [16, 12], [14, 13]][generation as usize];
+                u64::from(number & cache::COHERENT != 0) << coherent
+                    | u64::from(number & cache::DEVICE != 0) << device
+            }
+            _ if kind.is_source() => Encoded::new(kind, number)
+                .expect("selection checked it")
+                .code(),
+            _ => number as u64,
+        }
+    }
+}
+
+/// What follows an instruction's fixed part.
+pub enum Word {
+    Literal(u32),
+    Relocated(u32, mir::Reference, i32),
+}
+
+pub fn trailing_word(function: &mir::Function, inst: Inst) -> Option<Word> {
+    let mut operands = function
+        .info(inst)
+        .operands
+        .iter()
+        .zip(function.operands(inst));
+    operands.find_map(|(listed, &operand)| match operand {
+        Operand::Imm(number) => match Kind::of(listed) {
+            Kind::Literal => Some(Word::Literal(number as u32)),
+            kind if kind.is_source() => Encoded::new(kind, number)?.literal().map(Word::Literal),
+            _ => None,
+        },
+        Operand::Address(reference, addend) => {
+            let relocation = match Kind::of(listed) {
+                Kind::NearLow => R_AMDGPU_REL32_LO,
+                Kind::NearHigh => R_AMDGPU_REL32_HI,
+                Kind::GotLow => R_AMDGPU_GOTPCREL32_LO,
+                _ => R_AMDGPU_GOTPCREL32_HI,
+            };
+            Some(Word::Relocated(relocation, reference, addend))
+        }
+        _ => None,
+    })
+}

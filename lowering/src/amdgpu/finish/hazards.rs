@@ -1,0 +1,319 @@
+//! Sequences that a chip gets wrong, and what must go between their two instructions.
+
+use super::{
+    WaitCounts,
+    track::{Filler, Mark, Marks, Registers, Step},
+};
+use crate::{
+    amdgpu::{
+        chip::Chip,
+        registers::VCC,
+        table::{Unit, op},
+    },
+    mir::Properties,
+};
+
+/// An instruction's `cause` registers are in danger until enough has passed. One whose `victim`
+/// registers include any of them gets the `fix` first.
+struct Hazard {
+    cause: fn(&Step) -> Registers,
+    victim: fn(&Step) -> Registers,
+    expiry: Expiry,
+    fix: Filler,
+}
+
+#[derive(Clone, Copy)]
+enum Expiry {
+    /// Each instruction is one wait state, and `s_nop` as many as it says.
+    WaitStates(u8),
+    /// This many vector ALU instructions, or one for which the function holds.
+    Valu(u8, fn(&Step) -> bool),
+    /// The first instruction for which the function holds.
+    Cleared(fn(&Step) -> bool),
+    /// The same, but the danger starts only at a branch.
+    AfterBranch(fn(&Step) -> bool),
+}
+
+/// The operands of `s_waitcnt_depctr` that wait for one thing each.
+const MEMORY_HAS_READ_SOURCES: i64 = 0xff03;
+const VALU_HAS_WRITTEN: i64 = 0x0f9f;
+
+impl Step {
+    fn valu_writes(&self, bank: Registers) -> Registers {
+        (self.writes & bank).only_if(self.unit.is_valu())
+    }
+
+    fn valu_reads(&self) -> Registers {
+        self.reads.only_if(self.unit.is_valu())
+    }
+
+    fn moves_one_lane(&self) -> bool {
+        matches!(
+            self.opcode,
+            op::V_READLANE_B32 | op::V_READFIRSTLANE_B32 | op::V_WRITELANE_B32
+        )
+    }
+
+    fn accesses_lanes(&self) -> bool {
+        self.unit == Unit::LocalMemory || self.unit.is_vector_memory()
+    }
+
+    fn overwrites_own_address(&self) -> bool {
+        self.reads.overlaps(self.writes)
+    }
+
+    fn waits_for_dependencies(&self, what: i64) -> bool {
+        self.opcode == op::S_WAITCNT_DEPCTR && self.immediate == what
+    }
+
+    fn counts(&self) -> WaitCounts {
+        if self.opcode == op::S_WAITCNT {
+            WaitCounts::unpack(self.immediate)
+        } else {
+            WaitCounts::NONE
+        }
+    }
+}
+
+const fn wait_states(
+    count: u8,
+    cause: fn(&Step) -> Registers,
+    victim: fn(&Step) -> Registers,
+) -> Hazard {
+    Hazard {
+        cause,
+        victim,
+        expiry: Expiry::WaitStates(count),
+        fix: (op::S_NOP, 0),
+    }
+}
+
+const VALU_READS_FRESH_SCALAR: Hazard =
+    wait_states(2, |s| s.valu_writes(Registers::SCALARS), Step::valu_reads);
+
+const VALU_READS_TRANSCENDENTAL: Hazard = wait_states(
+    1,
+    |s| s.writes.only_if(s.unit == Unit::Transcendental),
+    |s| s.reads.only_if(s.unit == Unit::Valu),
+);
+
+const LANE_READ_OF_FRESH_VECTOR: Hazard = wait_states(
+    1,
+    |s| s.valu_writes(Registers::VECTORS),
+    |s| s.reads.only_if(s.moves_one_lane()),
+);
+
+const FRESH_SCALAR_SELECTS_LANE: Hazard = wait_states(
+    4,
+    |s| s.valu_writes(Registers::SCALARS),
+    |s| s.reads.only_if(s.opcode == op::V_READLANE_B32),
+);
+
+const WIDE_STORE_DATA_OVERWRITTEN: Hazard = wait_states(
+    2,
+    |s| s.wide_data.only_if(s.unit.is_vector_memory()),
+    |s| s.valu_writes(Registers::VECTORS),
+);
+
+const MEMORY_READS_FRESH_SCALAR: Hazard = wait_states(
+    5,
+    |s| s.valu_writes(Registers::SCALARS),
+    |s| s.reads.only_if(s.unit.is_vector_memory()),
+);
+
+const DIVISION_READS_FRESH_VCC: Hazard = wait_states(
+    4,
+    |s| s.valu_writes(Registers::span(VCC, 2)),
+    |s| {
+        s.reads
+            .only_if(matches!(s.opcode, op::V_DIV_FMAS_F32 | op::V_DIV_FMAS_F64))
+    },
+);
+
+const MODE_SET_TWICE: Hazard = wait_states(
+    2,
+    |s| Registers::ALL.only_if(s.opcode == op::S_SETREG_IMM32_B32),
+    |s| Registers::ALL.only_if(s.opcode == op::S_SETREG_IMM32_B32),
+);
+
+/// After a page fault, a whole run of adjacent accesses starts again. So none of them may
+/// overwrite what another reads, and one that overwrites its own address must stand alone.
+const fn replayed<const SCALAR: bool>() -> [Hazard; 3] {
+    fn belongs<const SCALAR: bool>(step: &Step) -> bool {
+        if SCALAR {
+            step.unit == Unit::ScalarMemory
+        } else {
+            step.unit.is_vector_memory()
+        }
+    }
+    const fn rule<const SCALAR: bool>(
+        cause: fn(&Step) -> Registers,
+        victim: fn(&Step) -> Registers,
+    ) -> Hazard {
+        Hazard {
+            cause,
+            victim,
+            expiry: Expiry::Cleared(|s| !belongs::<SCALAR>(s)),
+            fix: (op::S_NOP, 0),
+        }
+    }
+    [
+        rule::<SCALAR>(
+            |s| s.reads.only_if(belongs::<SCALAR>(s)),
+            |s| s.writes.only_if(belongs::<SCALAR>(s)),
+        ),
+        rule::<SCALAR>(
+            |s| Registers::ALL.only_if(belongs::<SCALAR>(s) && s.overwrites_own_address()),
+            |s| Registers::ALL.only_if(belongs::<SCALAR>(s)),
+        ),
+        rule::<SCALAR>(
+            |s| Registers::ALL.only_if(belongs::<SCALAR>(s) && s.writes != Registers::NONE),
+            |s| Registers::ALL.only_if(belongs::<SCALAR>(s) && s.overwrites_own_address()),
+        ),
+    ]
+}
+
+const SCALAR_REPLAY: [Hazard; 3] = replayed::<true>();
+const VECTOR_REPLAY: [Hazard; 3] = replayed::<false>();
+
+const SCALAR_OVERWRITES_MEMORY_SOURCE: Hazard = Hazard {
+    cause: |s| (s.reads & Registers::SCALARS).only_if(s.accesses_lanes()),
+    victim: |s| {
+        s.writes
+            .only_if(matches!(s.unit, Unit::Salu | Unit::ScalarMemory))
+            | Registers::ALL.only_if(s.leaves())
+    },
+    expiry: Expiry::Cleared(|s| {
+        s.unit.is_valu()
+            || s.counts() == WaitCounts::EVERYTHING
+            || s.waits_for_dependencies(MEMORY_HAS_READ_SOURCES)
+    }),
+    fix: (op::S_WAITCNT_DEPCTR, MEMORY_HAS_READ_SOURCES),
+};
+
+const VALU_OVERWRITES_SCALAR_LOAD_SOURCE: Hazard = Hazard {
+    cause: |s| s.reads.only_if(s.unit == Unit::ScalarMemory),
+    victim: |s| s.valu_writes(Registers::SCALARS),
+    expiry: Expiry::Cleared(|s| s.unit == Unit::Salu || s.counts().local == Some(0)),
+    fix: (op::S_MOV_B32, 0),
+};
+
+const LDS_THEN_BRANCH_THEN_MEMORY: Hazard = Hazard {
+    cause: |s| Registers::ALL.only_if(s.unit == Unit::LocalMemory),
+    victim: |s| Registers::ALL.only_if(s.unit.is_vector_memory() || s.leaves()),
+    expiry: Expiry::AfterBranch(|s| s.accesses_lanes() || s.opcode == op::S_WAITCNT_VSCNT),
+    fix: (op::S_WAITCNT_VSCNT, 0),
+};
+
+const MEMORY_THEN_BRANCH_THEN_LDS: Hazard = Hazard {
+    cause: |s| Registers::ALL.only_if(s.unit.is_vector_memory()),
+    victim: |s| Registers::ALL.only_if(s.unit == Unit::LocalMemory),
+    ..LDS_THEN_BRANCH_THEN_MEMORY
+};
+
+const TRANSCENDENTAL_READ_TOO_SOON: Hazard = Hazard {
+    cause: |s| s.writes.only_if(s.unit == Unit::Transcendental),
+    victim: |s| s.valu_reads() | Registers::ALL.only_if(s.leaves()),
+    expiry: Expiry::Valu(6, |s| {
+        s.accesses_lanes() || s.waits_for_dependencies(VALU_HAS_WRITTEN)
+    }),
+    fix: (op::S_WAITCNT_DEPCTR, VALU_HAS_WRITTEN),
+};
+
+fn hazards_of(chip: Chip) -> &'static [&'static Hazard] {
+    match chip {
+        Chip::Gfx1010 => &[
+            &SCALAR_OVERWRITES_MEMORY_SOURCE,
+            &VALU_OVERWRITES_SCALAR_LOAD_SOURCE,
+            &LDS_THEN_BRANCH_THEN_MEMORY,
+            &MEMORY_THEN_BRANCH_THEN_LDS,
+            &SCALAR_REPLAY[0],
+            &SCALAR_REPLAY[1],
+            &SCALAR_REPLAY[2],
+        ],
+        Chip::Gfx1030 => &[],
+        Chip::Gfx1100 => &[&TRANSCENDENTAL_READ_TOO_SOON],
+        Chip::Gfx942 => &[
+            &MEMORY_READS_FRESH_SCALAR,
+            &DIVISION_READS_FRESH_VCC,
+            &FRESH_SCALAR_SELECTS_LANE,
+            &VALU_READS_FRESH_SCALAR,
+            &WIDE_STORE_DATA_OVERWRITTEN,
+            &MODE_SET_TWICE,
+            &VALU_READS_TRANSCENDENTAL,
+            &LANE_READ_OF_FRESH_VECTOR,
+            &SCALAR_REPLAY[0],
+            &SCALAR_REPLAY[1],
+            &SCALAR_REPLAY[2],
+            &VECTOR_REPLAY[0],
+            &VECTOR_REPLAY[1],
+            &VECTOR_REPLAY[2],
+        ],
+    }
+}
+
+/// The age of a mark that no branch has followed yet. It is old, so that joins prefer the others.
+const DORMANT: u8 = 1;
+
+/// A mark's tag is the index of its hazard in the chip's list.
+#[derive(Clone, Default)]
+pub struct Hazards {
+    pub marks: Marks,
+}
+
+impl Hazards {
+    pub fn fix_before(&self, chip: Chip, step: &Step) -> Option<Filler> {
+        let mut missing_states = 0;
+        for mark in &self.marks.0 {
+            let hazard = hazards_of(chip)[usize::from(mark.tag)];
+            match hazard.expiry {
+                _ if !(hazard.victim)(step).overlaps(mark.registers) => {}
+                Expiry::AfterBranch(_) if mark.age == DORMANT && !step.leaves() => {}
+                Expiry::WaitStates(count) => missing_states = missing_states.max(count - mark.age),
+                _ => return Some(hazard.fix),
+            }
+        }
+        (missing_states > 0).then(|| (op::S_NOP, i64::from(missing_states) - 1))
+    }
+
+    pub fn after(&mut self, chip: Chip, step: &Step) {
+        let hazards = hazards_of(chip);
+        let states = if step.opcode == op::S_NOP {
+            step.immediate as u8 + 1
+        } else {
+            1
+        };
+        self.marks
+            .0
+            .retain_mut(|mark| match hazards[usize::from(mark.tag)].expiry {
+                Expiry::WaitStates(count) => {
+                    mark.age += states;
+                    mark.age < count
+                }
+                Expiry::Valu(count, clears) => {
+                    mark.age += u8::from(step.unit.is_valu());
+                    mark.age < count && !clears(step)
+                }
+                Expiry::Cleared(clears) => !clears(step),
+                Expiry::AfterBranch(clears) => {
+                    mark.age *= u8::from(!step.properties.contains(Properties::TERMINATOR));
+                    !clears(step)
+                }
+            });
+        for (tag, hazard) in (0..).zip(hazards) {
+            let registers = (hazard.cause)(step);
+            if registers != Registers::NONE {
+                let age = if matches!(hazard.expiry, Expiry::AfterBranch(_)) {
+                    DORMANT
+                } else {
+                    0
+                };
+                self.marks.add(Mark {
+                    tag,
+                    age,
+                    registers,
+                });
+            }
+        }
+    }
+}

@@ -1,0 +1,23 @@
+//! From allocated code to what is encoded.
+
+mod frame;
+mod hazards;
+mod masks;
+mod prologue;
+mod pseudos;
+mod shorten;
+mod track;
+mod waits;
+
+pub use waits::WaitCounts;
+
+use super::chip::Chip;
+use crate::{Result, mir::Function};
+
+pub fn finish(function: &mut Function, chip: Chip) -> Result<()> {
+    masks::drop_needless_masking(function);
+    let frame = frame::Frame::new(function, chip)?;
+    pseudos::expand(function, chip, &frame);
+    track::separate(function, chip);
+    Ok(())
+}

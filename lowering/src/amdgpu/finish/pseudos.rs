@@ -1,0 +1,318 @@
+//! Replaces each pseudo-instruction.
+
+use super::{
+    frame::{Frame, NEAR_BYTES},
+    shorten::shorten,
+};
+use crate::{
+    SourceLoc,
+    amdgpu::{
+        chip::Chip,
+        constants::Encoded,
+        registers::{M0, SCALAR},
+        table::{Kind, op},
+    },
+    cfg::Block,
+    mir::{Family, Function, Inst, Opcode, Operand, PhysReg, Properties},
+    operands,
+};
+
+/// In place of a register: this part of the address is left out.
+pub const NONE: Operand = Operand::Imm(0);
+
+pub struct Expander<'a> {
+    pub function: &'a mut Function,
+    pub chip: Chip,
+    pub frame: &'a Frame,
+    code: Vec<Inst>,
+    loc: SourceLoc,
+}
+
+pub fn expand(function: &mut Function, chip: Chip, frame: &Frame) {
+    let mut expander = Expander {
+        function,
+        chip,
+        frame,
+        code: Vec::new(),
+        loc: SourceLoc::default(),
+    };
+    for position in 0..expander.function.layout.len() {
+        let block = expander.function.layout[position];
+        let mut old = std::mem::take(&mut expander.function.blocks[block]);
+        if block == Block::ENTRY {
+            expander.loc = old.first().map_or(expander.loc, |first| first.loc);
+            expander.prologue();
+        }
+        for inst in old.drain(..) {
+            expander.loc = inst.loc;
+            expander.expand(inst);
+        }
+        expander.function.blocks[block] = std::mem::replace(&mut expander.code, old);
+    }
+}
+
+/// A later register of a tuple.
+fn word(first: PhysReg, index: u8) -> PhysReg {
+    PhysReg {
+        index: first.index + index,
+        ..first
+    }
+}
+
+/// The low (0) or high (1) word of a 64-bit register or constant.
+fn half(operand: Operand, index: u8) -> Operand {
+    match operand {
+        Operand::Imm(bits) => Operand::Imm(((bits >> (32 * index)) as i32).into()),
+        _ => word(operand.reg().phys, index).into(),
+    }
+}
+
+impl Expander<'_> {
+    pub fn emit(&mut self, opcode: Opcode, operands: impl IntoIterator<Item = Operand>) {
+        let inst = self.function.make(opcode, operands, self.loc);
+        self.push(inst);
+    }
+
+    fn push(&mut self, mut inst: Inst) {
+        shorten(self.function, &mut inst);
+        self.code.push(inst);
+    }
+
+    fn expand(&mut self, inst: Inst) {
+        let info = self.function.info(inst);
+        if !info.is_pseudo() {
+            if inst.opcode == op::S_SETPC_B64 {
+                self.epilogue();
+            }
+            if info.is(Properties::LOADS | Properties::STORES) {
+                self.resolve_slot(inst);
+            }
+            return self.push(inst);
+        }
+        let operands = smallvec::SmallVec::<[Operand; 4]>::from_slice(self.function.operands(inst));
+        let (to, from) = (operands[0], operands[operands.len() - 1]);
+        match inst.opcode {
+            op::JUMP => self.emit(op::S_BRANCH, [to]),
+            op::MOVE => (0..self.function.size_of(to.reg())).for_each(|index| {
+                self.move_word(word(to.reg().phys, index), word(from.reg().phys, index))
+            }),
+            op::SWAP if to.reg().phys.bank == SCALAR => {
+                [[M0.into(), to], [to, from], [from, M0.into()]]
+                    .into_iter()
+                    .for_each(|pair| self.emit(op::S_MOV_B32, pair));
+            }
+            op::SWAP => self.emit(op::V_SWAP_B32, [to, from]),
+            op::SPILL | op::RELOAD => self.spill(inst.opcode == op::SPILL, to, from),
+            op::S_CONSTANT_B64 | op::V_CONSTANT_B64 => self.wide_constant(to, from),
+            op::S_ADD_U64 | op::S_SUB_U64 => {
+                let rows = if inst.opcode == op::S_ADD_U64 {
+                    [op::S_ADD_U32, op::S_ADDC_U32]
+                } else {
+                    [op::S_SUB_U32, op::S_SUBB_U32]
+                };
+                (0..).zip(rows).for_each(|(index, row)| {
+                    self.emit(row, operands.iter().map(|&pair| half(pair, index)))
+                });
+            }
+            op::V_ADD_U64 | op::V_SUB_U64 => {
+                let adds = inst.opcode == op::V_ADD_U64;
+                let rows = if adds {
+                    [op::V_ADD_CO_U32, op::V_ADDC_CO_U32]
+                } else {
+                    [op::V_SUB_CO_U32, op::V_SUBB_CO_U32]
+                };
+                let (carry, [a, b]) = (
+                    operands[1],
+                    if adds {
+                        [from, operands[2]]
+                    } else {
+                        [operands[2], from]
+                    },
+                );
+                self.emit(
+                    rows[0],
+                    operands![half(to, 0), carry, half(a, 0), half(b, 0), 0],
+                );
+                self.emit(
+                    rows[1],
+                    operands![half(to, 1), carry, half(a, 1), half(b, 1), carry, 0],
+                );
+            }
+            op::S_ADDRESS | op::S_GOT_ENTRY => {
+                let Operand::Address(symbol, _) = from else {
+                    unreachable!("it names a symbol")
+                };
+                let rows = if inst.opcode == op::S_ADDRESS {
+                    [op::S_ADD_NEAR_LOW, op::S_ADD_NEAR_HIGH]
+                } else {
+                    [op::S_ADD_GOT_LOW, op::S_ADD_GOT_HIGH]
+                };
+                self.emit(op::S_GETPC_B64, [to]);
+                // Each distance counts from its own literal, so it adds the bytes since `s_getpc`.
+                self.emit(
+                    rows[0],
+                    [half(to, 0), half(to, 0), Operand::Address(symbol, 4)],
+                );
+                self.emit(
+                    rows[1],
+                    [half(to, 1), half(to, 1), Operand::Address(symbol, 12)],
+                );
+            }
+            op::V_SLOT_ADDRESS => {
+                let Operand::Slot(slot, offset) = from else {
+                    unreachable!("it names a slot")
+                };
+                let align = 1_i64 << self.function.frame.slots[slot].align_log2;
+                let slack = if align > 16 { align - 16 } else { 0 };
+                self.frame_address(to, self.frame.offset(slot, offset) + slack);
+                if slack > 0 {
+                    self.emit(op::V_AND_B32, operands![to, -align, to, 0]);
+                }
+            }
+            _ => unreachable!("`{}` was left", info.name),
+        }
+    }
+
+    fn move_word(&mut self, to: PhysReg, from: PhysReg) {
+        if to.bank != SCALAR {
+            return self.emit(op::V_MOV_B32, operands![to, from, 0]);
+        }
+        // Two halves of aligned pairs go together.
+        let previous = self
+            .code
+            .last()
+            .copied()
+            .filter(|last| last.opcode == op::S_MOV_B32);
+        let is_low_half = |operand: &Operand, high: PhysReg| {
+            high.index % 2 == 1
+                && operand
+                    .as_reg()
+                    .is_some_and(|low| low.phys.index + 1 == high.index)
+        };
+        match previous.map(|last| self.function.operands(last)) {
+            Some([low_to, low_from]) if is_low_half(low_to, to) && is_low_half(low_from, from) => {
+                self.code.last_mut().expect("it was just read").opcode = op::S_MOV_B64;
+            }
+            _ => self.emit(op::S_MOV_B32, operands![to, from]),
+        }
+    }
+
+    fn wide_constant(&mut self, to: Operand, bits: Operand) {
+        let is_scalar = to.reg().phys.bank == SCALAR;
+        match (is_scalar, Encoded::new(Kind::Src64, bits.imm())) {
+            (true, Some(_)) => self.emit(op::S_MOV_B64, [to, bits]),
+            (false, Some(_)) if self.chip.has(op::V_MOV_B64) => {
+                self.emit(op::V_MOV_B64, operands![to, bits, 0])
+            }
+            _ => {
+                let row = if is_scalar {
+                    op::S_CONSTANT_B32
+                } else {
+                    op::V_CONSTANT_B32
+                };
+                (0..2).for_each(|index| self.emit(row, [half(to, index), half(bits, index)]));
+            }
+        }
+    }
+
+    fn spill(&mut self, stores: bool, register: Operand, slot: Operand) {
+        let Operand::Slot(slot, offset) = slot else {
+            unreachable!("it names a slot")
+        };
+        let (first, count) = (register.reg().phys, self.function.size_of(register.reg()));
+        if first.bank == SCALAR {
+            for index in 0..count {
+                self.move_lane(
+                    stores,
+                    word(first, index),
+                    self.frame.spill_lane(slot, offset + 4 * i32::from(index)),
+                );
+            }
+        } else if first.index.is_multiple_of(2) {
+            self.access_frame(stores, first, count, self.frame.offset(slot, offset));
+        } else {
+            let start = self.frame.offset(slot, offset);
+            (0..count).for_each(|index| {
+                self.access_frame(stores, word(first, index), 1, start + 4 * i64::from(index))
+            });
+        }
+    }
+
+    /// Moves a scalar register to or from a numbered lane.
+    pub fn move_lane(&mut self, stores: bool, scalar: PhysReg, number: u32) {
+        let (vector, lane) = self.frame.lane(number);
+        match stores {
+            true => self.emit(op::V_WRITELANE_B32, operands![vector, scalar, lane, 0]),
+            false => self.emit(op::V_READLANE_B32, operands![scalar, vector, lane, 0]),
+        }
+    }
+
+    fn access_frame(&mut self, stores: bool, first: PhysReg, count: u8, offset: i64) {
+        let families: [Family; 4] = match stores {
+            true => [op::STORE_B32, op::STORE_B64, op::STORE_B96, op::STORE_B128],
+            false => [op::LOAD_B32, op::LOAD_B64, op::LOAD_B96, op::LOAD_B128],
+        };
+        let row = families[usize::from(count) - 1]
+            .member(3_usize)
+            .expect("it reaches private memory");
+        // The scratch buffer interleaves the lanes word by word.
+        if count > 1 && !self.chip.is_architected() {
+            return (0..count).for_each(|index| {
+                self.access_frame(stores, word(first, index), 1, offset + 4 * i64::from(index))
+            });
+        }
+        let [lane, base, offset] = self.frame_operands(offset);
+        self.emit(row, operands![first, lane, base, offset, 0]);
+    }
+
+    /// The lane address, base and offset that reach a place in the frame.
+    fn frame_operands(&mut self, offset: i64) -> [Operand; 3] {
+        if offset < NEAR_BYTES {
+            return [
+                NONE,
+                self.frame.base.map_or(NONE, Operand::from),
+                offset.into(),
+            ];
+        }
+        let far = self
+            .frame
+            .far_register
+            .expect("a large frame has one")
+            .into();
+        self.frame_address(far, offset);
+        operands![far, NONE, 0]
+    }
+
+    fn resolve_slot(&mut self, inst: Inst) {
+        if let Some(&Operand::Slot(slot, offset)) = self.function.operands(inst).get(2) {
+            let operands = self.frame_operands(self.frame.offset(slot, offset));
+            self.function.operands_mut(inst)[1..4].copy_from_slice(&operands);
+        }
+    }
+
+    /// Puts the private address of a place in the frame in a vector register.
+    fn frame_address(&mut self, to: Operand, offset: i64) {
+        let Some(base) = self.frame.base else {
+            return self.emit(op::V_CONSTANT_B32, operands![to, offset]);
+        };
+        match self.stack_scale() {
+            1 => self.emit(op::V_MOV_B32, operands![to, base, 0]),
+            scale => self.emit(
+                op::V_LSHRREV_B32,
+                operands![to, i64::from(scale.ilog2()), base, 0],
+            ),
+        }
+        if offset != 0 {
+            self.emit(op::V_ADD_U32, operands![to, offset, to, 0]);
+        }
+    }
+
+    /// How far the stack pointer moves for one byte of each lane.
+    pub fn stack_scale(&self) -> i64 {
+        if self.chip.is_architected() {
+            1
+        } else {
+            self.chip.wave_size().into()
+        }
+    }
+}

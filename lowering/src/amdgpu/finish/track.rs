@@ -1,0 +1,295 @@
+//! Follows what is in flight through the final code, and puts waits and no-ops in its way.
+//!
+//! One forward analysis serves the wait counters and the hazards. Its state is a short list of
+//! marks, each on some registers and with an age. Where paths join, the younger mark wins.
+
+use cranelift_entity::SecondaryMap;
+
+use super::{hazards::Hazards, waits::Waits};
+use crate::{
+    SourceLoc,
+    amdgpu::{
+        chip::Chip,
+        registers::{EXEC, NULL, SCALAR},
+        table::{Unit, op},
+    },
+    cfg::Block,
+    mir::{Function, Inst, Opcode, Operand, PhysReg, Properties, Role},
+};
+
+/// A set of the scalar registers below 128, and of the vector ones.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Registers([u128; 3]);
+
+impl Registers {
+    pub const NONE: Self = Self([0; 3]);
+    pub const ALL: Self = Self([u128::MAX; 3]);
+    pub const SCALARS: Self = Self([u128::MAX, 0, 0]);
+    pub const VECTORS: Self = Self([0, u128::MAX, u128::MAX]);
+
+    pub fn span(first: PhysReg, count: u8) -> Self {
+        let mut set = Self::NONE;
+        let start = usize::from(first.index) + if first.bank == SCALAR { 0 } else { 128 };
+        for at in (start..start + usize::from(count)).filter(|&at| first.bank != SCALAR || at < 128)
+        {
+            set.0[at / 128] |= 1 << (at % 128);
+        }
+        set
+    }
+
+    pub fn overlaps(self, other: Self) -> bool {
+        self & other != Self::NONE
+    }
+
+    pub fn without(self, other: Self) -> Self {
+        Self(std::array::from_fn(|word| self.0[word] & !other.0[word]))
+    }
+
+    pub fn only_if(self, condition: bool) -> Self {
+        if condition { self } else { Self::NONE }
+    }
+}
+
+impl std::ops::BitAnd for Registers {
+    type Output = Self;
+
+    fn bitand(self, other: Self) -> Self {
+        Self(std::array::from_fn(|word| self.0[word] & other.0[word]))
+    }
+}
+
+impl std::ops::BitOr for Registers {
+    type Output = Self;
+
+    fn bitor(self, other: Self) -> Self {
+        Self(std::array::from_fn(|word| self.0[word] | other.0[word]))
+    }
+}
+
+/// What the rules need to know about an instruction.
+pub struct Step {
+    pub opcode: Opcode,
+    pub unit: Unit,
+    pub properties: Properties,
+    pub reads: Registers,
+    pub writes: Registers,
+    /// The data of a store of more than two words.
+    pub wide_data: Registers,
+    /// Its first operand, if that is a number.
+    pub immediate: i64,
+}
+
+impl Step {
+    pub fn new(function: &Function, chip: Chip, inst: Inst) -> Self {
+        let (info, operands) = (function.info(inst), function.operands(inst));
+        let mut step = Self::bare(
+            function,
+            inst.opcode,
+            operands
+                .first()
+                .and_then(|first| first.as_imm())
+                .unwrap_or(0),
+        );
+        for (index, reg) in operands
+            .iter()
+            .enumerate()
+            .filter_map(|(index, operand)| Some((index, operand.as_reg()?)))
+        {
+            let words = if index < info.operands.len() {
+                chip.operand_words(info, operands, index)
+            } else {
+                function.size_of(reg)
+            };
+            let registers = Registers::span(reg.phys, words);
+            let is_read = reg.role == Role::Use || inst.opcode == op::V_SWAP_B32;
+            step.reads = step.reads | registers.only_if(is_read);
+            step.writes = step.writes | registers.only_if(reg.role != Role::Use);
+            step.wide_data = step.wide_data
+                | registers.only_if(is_read && words > 2 && info.is(Properties::STORES));
+        }
+        if step.unit == Unit::LocalMemory || step.unit.is_vector_memory() {
+            step.reads = step.reads | Registers::span(EXEC, 2);
+        }
+        step
+    }
+
+    /// An instruction without registers.
+    pub fn bare(function: &Function, opcode: Opcode, immediate: i64) -> Self {
+        let info = &function.table[usize::from(opcode.0)];
+        let (reads, writes, wide_data) = Default::default();
+        Self {
+            opcode,
+            unit: Unit::of(info),
+            properties: info.properties,
+            reads,
+            writes,
+            wide_data,
+            immediate,
+        }
+    }
+
+    /// Whether code that this analysis cannot see comes next.
+    pub fn leaves(&self) -> bool {
+        matches!(self.opcode, op::S_SWAPPC_B64 | op::S_SETPC_B64)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Mark {
+    /// Which counter or hazard it is for.
+    pub tag: u8,
+    pub age: u8,
+    pub registers: Registers,
+}
+
+#[derive(Clone, Default)]
+pub struct Marks(pub Vec<Mark>);
+
+impl Marks {
+    /// Returns whether that told it anything new.
+    pub fn add(&mut self, mark: Mark) -> bool {
+        let as_young = self
+            .0
+            .iter()
+            .filter(|known| known.tag == mark.tag && known.age <= mark.age);
+        let new = as_young.fold(mark.registers, |new, known| new.without(known.registers));
+        if new == Registers::NONE {
+            return false;
+        }
+        match self
+            .0
+            .iter_mut()
+            .find(|known| (known.tag, known.age) == (mark.tag, mark.age))
+        {
+            Some(known) => known.registers = known.registers | new,
+            None => self.0.push(Mark {
+                registers: new,
+                ..mark
+            }),
+        }
+        true
+    }
+
+    fn merge(&mut self, other: &Self) -> bool {
+        other
+            .0
+            .iter()
+            .fold(false, |changed, &mark| self.add(mark) | changed)
+    }
+}
+
+/// An instruction to add: its row, and its number.
+pub type Filler = (Opcode, i64);
+
+#[derive(Clone, Default)]
+struct State {
+    waits: Waits,
+    hazards: Hazards,
+}
+
+struct Tracker<'a> {
+    function: &'a mut Function,
+    chip: Chip,
+    positions: SecondaryMap<Block, usize>,
+    /// By position. `None` until a path is found there.
+    entries: Vec<Option<State>>,
+    is_stale: Vec<bool>,
+    code: Vec<Inst>,
+}
+
+pub fn separate(function: &mut Function, chip: Chip) {
+    let count = function.layout.len();
+    let mut positions = SecondaryMap::new();
+    function
+        .layout
+        .iter()
+        .enumerate()
+        .for_each(|(position, &block)| positions[block] = position);
+    let mut tracker = Tracker {
+        function,
+        chip,
+        positions,
+        entries: vec![None; count],
+        is_stale: vec![false; count],
+        code: Vec::new(),
+    };
+    tracker.flow_to(0, &State::default());
+    let mut results = vec![Vec::new(); count];
+    // Each sweep carries what it learns forwards, so only loops need another.
+    while let Some(first) = tracker.is_stale.iter().position(|&is_stale| is_stale) {
+        for (position, result) in results.iter_mut().enumerate().skip(first) {
+            if std::mem::take(&mut tracker.is_stale[position]) {
+                tracker.visit(position);
+                std::mem::swap(result, &mut tracker.code);
+            }
+        }
+    }
+    for (position, code) in results.into_iter().enumerate() {
+        function.blocks[function.layout[position]] = code;
+    }
+}
+
+impl Tracker<'_> {
+    fn flow_to(&mut self, position: usize, state: &State) {
+        self.is_stale[position] |= match &mut self.entries[position] {
+            Some(known) => {
+                known.waits.marks.merge(&state.waits.marks)
+                    | known.hazards.marks.merge(&state.hazards.marks)
+            }
+            unknown => unknown.replace(state.clone()).is_none(),
+        };
+    }
+
+    fn visit(&mut self, position: usize) {
+        let (block, chip) = (self.function.layout[position], self.chip);
+        let mut state = self.entries[position].clone().expect("a path leads here");
+        self.code.clear();
+        let is_callable = self
+            .function
+            .launch
+            .as_ref()
+            .is_some_and(|launch| launch.kernel.is_none());
+        if position == 0 && is_callable {
+            let loc = self.function.blocks[block]
+                .first()
+                .map_or(SourceLoc::default(), |first| first.loc);
+            let wait = state.waits.enter_callable(chip);
+            self.fill(&mut state, wait, loc);
+        }
+        let mut falls_through = position + 1 < self.entries.len();
+        for index in 0..self.function.blocks[block].len() {
+            let inst = self.function.blocks[block][index];
+            let step = Step::new(self.function, chip, inst);
+            if let Some(wait) = state.waits.before(chip, &step) {
+                self.fill(&mut state, wait, inst.loc);
+            }
+            if matches!(inst.opcode, op::S_WAITCNT | op::S_WAITCNT_VSCNT) {
+                continue;
+            }
+            while let Some(fix) = state.hazards.fix_before(chip, &step) {
+                self.fill(&mut state, fix, inst.loc);
+            }
+            state.waits.after(chip, &step);
+            state.hazards.after(chip, &step);
+            self.code.push(inst);
+            if let Some(Operand::Block(to)) = self.function.operands(inst).last() {
+                self.flow_to(self.positions[*to], &state);
+            }
+            falls_through &= !step.properties.contains(Properties::NO_FALLTHROUGH);
+        }
+        if falls_through {
+            self.flow_to(position + 1, &state);
+        }
+    }
+
+    fn fill(&mut self, state: &mut State, (opcode, number): Filler, loc: SourceLoc) {
+        let step = Step::bare(self.function, opcode, number);
+        state.waits.after(self.chip, &step);
+        state.hazards.after(self.chip, &step);
+        let target = (opcode == op::S_MOV_B32).then_some(NULL.into());
+        self.code.push(
+            self.function
+                .make(opcode, target.into_iter().chain([number.into()]), loc),
+        );
+    }
+}

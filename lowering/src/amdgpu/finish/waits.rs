@@ -1,0 +1,205 @@
+//! The counters of memory operations in flight, and the longest wait that each instruction allows.
+//!
+//! A mark's age is the number of operations that were started after it and must finish after it.
+
+use std::fmt;
+
+use super::track::{Filler, Mark, Marks, Registers, Step};
+use crate::{
+    amdgpu::{
+        chip::{Chip, Generation},
+        registers::NULL,
+        table::{Unit, op},
+    },
+    mir::Properties,
+};
+
+/// The operand of `s_waitcnt`: how many operations may still be in flight, if that matters.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct WaitCounts {
+    pub vector: Option<u8>,
+    pub local: Option<u8>,
+}
+
+impl WaitCounts {
+    pub const NONE: Self = Self {
+        vector: None,
+        local: None,
+    };
+    /// Also waits for exports, of which there are none of ours.
+    pub const EVERYTHING: Self = Self {
+        vector: Some(0),
+        local: Some(0),
+    };
+
+    pub fn pack(self) -> i64 {
+        i16::from_le_bytes([self.vector, self.local].map(|count| count.unwrap_or(u8::MAX))).into()
+    }
+
+    pub fn unpack(number: i64) -> Self {
+        let [vector, local] = (number as i16)
+            .to_le_bytes()
+            .map(|count| Some(count).filter(|&count| count != u8::MAX));
+        Self { vector, local }
+    }
+
+    pub fn encode(self, chip: Chip) -> u16 {
+        let vector = u16::from(self.vector.unwrap_or(MOST_VECTOR));
+        let local = u16::from(self.local.unwrap_or(most_local(chip)));
+        let exports = if self == Self::EVERYTHING { 0 } else { 7 };
+        match chip.generation() {
+            Generation::Gfx11 => vector << 10 | local << 4 | exports,
+            _ => vector >> 4 << 14 | local << 8 | exports << 4 | vector & 15,
+        }
+    }
+}
+
+impl fmt::Display for WaitCounts {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let exports = (*self == Self::EVERYTHING).then_some(0);
+        let counts = [
+            ("vmcnt", self.vector),
+            ("expcnt", exports),
+            ("lgkmcnt", self.local),
+        ];
+        let named: Vec<_> = counts
+            .into_iter()
+            .filter_map(|(name, count)| Some(format!("{name}({})", count?)))
+            .collect();
+        f.write_str(&named.join(" "))
+    }
+}
+
+/// The counts that mean no wait.
+const MOST_VECTOR: u8 = 63;
+
+fn most_local(chip: Chip) -> u8 {
+    if chip == Chip::Gfx942 { 15 } else { 63 }
+}
+
+/// The tags. An unordered operation is known to be done only once its counter is zero.
+const VECTOR: u8 = 0;
+const LOCAL: u8 = 1;
+const UNORDERED_VECTOR: u8 = 2;
+const UNORDERED_LOCAL: u8 = 3;
+const STORES: u8 = 4;
+
+#[derive(Clone, Default)]
+pub struct Waits {
+    pub marks: Marks,
+}
+
+impl Waits {
+    /// A caller leaves its loads for the callee to wait for, and its stores in flight.
+    pub fn enter_callable(&mut self, chip: Chip) -> Filler {
+        if chip.has(op::S_WAITCNT_VSCNT) {
+            self.start(STORES, Registers::NONE);
+        }
+        (op::S_WAITCNT, WaitCounts::EVERYTHING.pack())
+    }
+
+    /// The wait that `step` needs. If it is a wait itself, as much of it as is needed.
+    pub fn before(&self, chip: Chip, step: &Step) -> Option<Filler> {
+        if self.marks.0.is_empty() {
+            return None;
+        }
+        let asked = match step.opcode {
+            op::S_WAITCNT_VSCNT => {
+                return self
+                    .marks
+                    .0
+                    .iter()
+                    .any(|mark| mark.tag == STORES)
+                    .then_some((step.opcode, 0));
+            }
+            op::S_WAITCNT => WaitCounts::unpack(step.immediate),
+            op::S_SETPC_B64 => WaitCounts::EVERYTHING,
+            _ => WaitCounts::NONE,
+        };
+        // A call's arguments are the callee's to wait for.
+        let used = if step.opcode == op::S_SWAPPC_B64 {
+            step.reads & Registers::SCALARS | step.writes
+        } else {
+            step.reads | step.writes
+        };
+        let mut counts = WaitCounts::NONE;
+        for mark in self.marks.0.iter().filter(|mark| mark.tag != STORES) {
+            let (count, is_asked, most) = match mark.tag {
+                VECTOR | UNORDERED_VECTOR => {
+                    (&mut counts.vector, asked.vector.is_some(), MOST_VECTOR)
+                }
+                _ => (&mut counts.local, asked.local.is_some(), most_local(chip)),
+            };
+            if is_asked || mark.registers.overlaps(used) {
+                let allowed = if is_asked { 0 } else { mark.age.min(most - 1) };
+                *count = Some(count.map_or(allowed, |known| known.min(allowed)));
+            }
+        }
+        (counts != WaitCounts::NONE).then(|| (op::S_WAITCNT, counts.pack()))
+    }
+
+    pub fn after(&mut self, chip: Chip, step: &Step) {
+        let counts_stores_apart = chip.has(op::S_WAITCNT_VSCNT) && step.writes == Registers::NONE;
+        match (step.opcode, step.unit) {
+            (op::S_WAITCNT, _) => self.wait(WaitCounts::unpack(step.immediate)),
+            (op::S_WAITCNT_VSCNT, _) => self.marks.0.retain(|mark| mark.tag != STORES),
+            (op::S_SWAPPC_B64, _) => {
+                self.marks.0.clear();
+                self.enter_callable(chip);
+            }
+            (op::BUFFER_WBL2_AGENT | op::BUFFER_WBL2_SYSTEM, _) => {
+                self.start(UNORDERED_VECTOR, Registers::NONE)
+            }
+            _ if step.properties.contains(Properties::BARRIER) => {}
+            (_, Unit::ScalarMemory) => self.start(UNORDERED_LOCAL, step.writes),
+            (_, Unit::LocalMemory) => self.start(LOCAL, step.writes),
+            (_, Unit::VectorMemory) => self.start(
+                if counts_stores_apart { STORES } else { VECTOR },
+                step.writes,
+            ),
+            (_, Unit::FlatMemory) => {
+                self.start(
+                    if counts_stores_apart {
+                        STORES
+                    } else {
+                        UNORDERED_VECTOR
+                    },
+                    step.writes,
+                );
+                self.start(UNORDERED_LOCAL, step.writes);
+            }
+            _ => {}
+        }
+    }
+
+    fn start(&mut self, tag: u8, written: Registers) {
+        if matches!(tag, VECTOR | LOCAL) {
+            // Those too old to tell apart share a mark, which keeps the list short.
+            let mut oldest = Registers::NONE;
+            self.marks.0.retain_mut(|mark| {
+                mark.age += u8::from(mark.tag == tag);
+                oldest = oldest | mark.registers.only_if(mark.age >= MOST_VECTOR);
+                mark.age < MOST_VECTOR
+            });
+            self.marks.add(Mark {
+                tag,
+                age: MOST_VECTOR - 1,
+                registers: oldest,
+            });
+        }
+        // No instruction names `null`, so it can stand for the operation itself.
+        self.marks.add(Mark {
+            tag,
+            age: 0,
+            registers: written | Registers::span(NULL, 1),
+        });
+    }
+
+    fn wait(&mut self, counts: WaitCounts) {
+        self.marks.0.retain(|mark| match mark.tag {
+            VECTOR | UNORDERED_VECTOR => counts.vector.is_none_or(|count| mark.age < count),
+            LOCAL | UNORDERED_LOCAL => counts.local.is_none_or(|count| mark.age < count),
+            _ => true,
+        });
+    }
+}

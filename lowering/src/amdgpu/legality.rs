@@ -1,0 +1,114 @@
+//! What the selector accepts, and what the optimizer should know about costs.
+
+use dialects::{Element, Op, Type};
+
+use super::{chip::Chip, expand, select, table::op};
+use crate::{
+    ir::{Access, Opcode, space},
+    legalize::Legality,
+    optimize::{Limits, Tuning},
+};
+
+impl Legality for Chip {
+    fn max_lanes(&self, element: Element) -> u32 {
+        if element.bits() == 16 { 2 } else { 1 }
+    }
+
+    fn supports(&self, opcode: Opcode, result: Type, operand: Type) -> bool {
+        match opcode {
+            Opcode::Pure(op) if result.is_vector() || operand.is_vector() => {
+                supports_packed(op, result)
+            }
+            Opcode::Pure(op) => {
+                expand::handles(op, result) || self.supports_scalar(op, result, operand)
+            }
+            Opcode::Load(access) => is_aligned_enough(access, result.bytes()),
+            Opcode::Store(access) => is_aligned_enough(access, operand.bytes()),
+            Opcode::Atomic(update, access) => {
+                select::atomic_row(update, operand, access.space, true).is_some()
+            }
+            Opcode::CompareExchange(_) => matches!(operand, Type::I32 | Type::I64),
+            Opcode::Switch(_) => matches!(operand, Type::I32 | Type::I64),
+            _ => false,
+        }
+    }
+
+    fn has_runtime(&self) -> bool {
+        false
+    }
+
+    fn max_tuple_words(&self, access: Access) -> u32 {
+        match access.space {
+            _ if access.align_log2 < 2 => 1,
+            space::LOCAL | space::FLAT => 1 << (access.align_log2.min(4) - 2),
+            _ => 4,
+        }
+    }
+}
+
+impl Chip {
+    fn supports_scalar(self, op: Op, result: Type, operand: Type) -> bool {
+        use Op::*;
+        match op {
+            And | Or | Xor => true,
+            Select | Add | Sub | Mul | Shl => result != Type::I1,
+            LShr | AShr | ICmp(_) => matches!(operand, Type::I32 | Type::I64),
+            SMin | SMax | UMin | UMax | SMulHigh | UMulHigh | Abs | Ctlz | Cttz | Ctpop
+            | BitReverse | ByteSwap | FunnelShr | SAddSat | UAddSat | SSubSat | USubSat => {
+                result == Type::I32
+            }
+            FNeg | FAbs | FSub | CopySign | FCmp(_) | Minimum | Maximum => true,
+            FDiv | IsClass(_) => operand != Type::F16,
+            FmaLegacy => result == Type::F32 && self.has(op::V_FMA_LEGACY_F32),
+            _ => select::float_row(op, result, operand).is_some_and(|row| self.has(row)),
+        }
+    }
+}
+
+fn supports_packed(op: Op, result: Type) -> bool {
+    use Op::*;
+    match op {
+        And | Or | Xor | FNeg | FAbs | FSub | Bitcast | Splat | Shuffle | Select | CopySign => true,
+        _ => result.is_vector() && select::packed_row(op).is_some(),
+    }
+}
+
+/// Global memory takes any address. LDS, which a flat address may mean, does not.
+fn is_aligned_enough(access: Access, bytes: u32) -> bool {
+    let needed = match access.space {
+        space::GLOBAL | space::CONSTANT => 1,
+        space::PRIVATE => bytes.min(4),
+        _ => bytes,
+    };
+    1_u32
+        .unbounded_shl(access.align_log2.into())
+        .wrapping_sub(1)
+        >= needed - 1
+}
+
+impl Tuning for Chip {
+    fn folds_offset(&self, ty: Type, space: u8, offset: i64) -> bool {
+        let last = offset.saturating_add(i64::from(ty.bytes()) - 1);
+        Chip::folds_offset(*self, space, offset) && Chip::folds_offset(*self, space, last)
+    }
+
+    fn folds_index(&self, _ty: Type, _space: u8, _scale: i64) -> bool {
+        false
+    }
+
+    fn folds_step(&self, _ty: Type, _space: u8, _step: i64) -> bool {
+        false
+    }
+
+    fn limits(&self) -> &Limits {
+        &Limits {
+            integer_registers: 64,
+            vector_registers: 96,
+            vector_bits: 32,
+            speculated_instructions: 4,
+            // Other waves hide a loop's overhead, and unrolling costs them registers.
+            fully_unrolled_instructions: 16,
+            partly_unrolled_instructions: 0,
+        }
+    }
+}

@@ -1,0 +1,164 @@
+//! AMDGPU: gfx1010, gfx1030, gfx1100 and gfx942.
+//!
+//! A wave runs one program on many lanes. What all lanes agree on lives in scalar registers, and a
+//! branch that they may disagree on runs both ways, under the `exec` mask. In order:
+//!
+//! - [`prepare`] reshapes addresses and 64-bit arithmetic before legalization;
+//! - [`expand`] writes out division, square roots and the maths library;
+//! - [`control`] finds what is uniform, and after selection makes divergent control flow linear;
+//! - [`select`] chooses scalar or vector instructions;
+//! - [`finish`] lays out the frame, shortens encodings, and adds waits.
+
+mod chip;
+mod constants;
+mod control;
+mod encode;
+mod expand;
+mod finish;
+mod launch;
+mod legality;
+mod prepare;
+mod print;
+mod ranges;
+mod registers;
+mod select;
+mod table;
+#[cfg(test)]
+mod tests;
+
+pub use chip::Chip;
+use dialects::costs::Costs;
+use smallvec::SmallVec;
+
+use crate::{
+    Identity, Result, Target,
+    emit::{Assembler, Code, Format, Text},
+    ir::{self, Symbols},
+    legalize::Legality,
+    mir::{self, Bank, Inst, InstructionInfo, OperandInfo, RegisterFile},
+    optimize::Tuning,
+};
+use table::op;
+
+impl Target for Chip {
+    fn identity(&self) -> &Identity {
+        self.names()
+    }
+
+    fn costs(&self) -> &dyn Costs {
+        self.float_costs()
+    }
+
+    fn tuning(&self) -> &dyn Tuning {
+        self
+    }
+
+    fn prepare(&self, function: &mut ir::Function) -> bool {
+        prepare::prepare(function, *self)
+    }
+
+    fn legality(&self) -> &dyn Legality {
+        self
+    }
+
+    fn instructions(&self) -> &'static [InstructionInfo] {
+        self.table()
+    }
+
+    fn registers(&self) -> &'static RegisterFile {
+        self.register_file()
+    }
+
+    fn select(&self, function: &mut ir::Function, symbols: &Symbols) -> Result<mir::Function> {
+        if expand::expand(function) {
+            crate::legalize::legalize(function, self)?;
+        }
+        let waves = control::analyze(function, symbols)?;
+        let mut machine = select::select(function, symbols, *self, &waves)?;
+        control::linearize(&mut machine, &waves, *self);
+        Ok(machine)
+    }
+
+    fn issue_width(&self) -> u8 {
+        1
+    }
+
+    fn is_in_order(&self) -> bool {
+        true
+    }
+
+    fn register_budget(&self, bank: Bank, needed: u32) -> Option<u32> {
+        let (step, most_waves) = self.occupancy_limits();
+        let waves =
+            (self.vector_file() / needed.max(1).next_multiple_of(step)).clamp(1, most_waves);
+        (bank == registers::VECTOR).then_some(self.vector_file() / waves / step * step)
+    }
+
+    fn invert_branch(&self, _function: &mut mir::Function, branch: &mut Inst) -> bool {
+        branch.opcode = match branch.opcode {
+            op::S_CBRANCH_SCC0 => op::S_CBRANCH_SCC1,
+            op::S_CBRANCH_SCC1 => op::S_CBRANCH_SCC0,
+            op::S_CBRANCH_EXECZ => op::S_CBRANCH_EXECNZ,
+            op::S_CBRANCH_EXECNZ => op::S_CBRANCH_EXECZ,
+            _ => return false,
+        };
+        true
+    }
+
+    fn finish(&self, function: &mut mir::Function, _symbols: &Symbols) -> Result<()> {
+        finish::finish(function, *self)
+    }
+
+    fn assembler(&self) -> &dyn Assembler {
+        self
+    }
+}
+
+const fn format(elf_flags: u32) -> Format {
+    const R_AMDGPU_ABS64: u32 = 3;
+    const R_AMDGPU_REL32: u32 = 4;
+    const ELFOSABI_AMDGPU_HSA: u8 = 64;
+    const CODE_OBJECT_V6: u8 = 4;
+    Format {
+        machine: object::elf::EM_AMDGPU,
+        os_abi: [ELFOSABI_AMDGPU_HSA, CODE_OBJECT_V6],
+        elf_flags,
+        address_relocation: R_AMDGPU_ABS64,
+        relative_relocation: R_AMDGPU_REL32,
+        function_align_log2: 8,
+        nop: 0xbf80_0000_u32.to_le_bytes(),
+        preamble: "",
+    }
+}
+
+impl Assembler for Chip {
+    fn format(&self) -> &Format {
+        static FORMATS: [Format; 4] = [format(0x133), format(0x36), format(0x41), format(0x54c)];
+        &FORMATS[*self as usize]
+    }
+
+    fn print_operand(&self, text: &mut Text, inst: Inst, index: usize, _info: &OperandInfo) {
+        self.print(text, inst, index);
+    }
+
+    fn encode(&self, code: &mut Code, inst: Inst) {
+        self.encode_instruction(code, inst);
+    }
+
+    fn size(&self, function: &mir::Function, inst: Inst) -> u32 {
+        u32::from(function.info(inst).size)
+            + 4 * u32::from(encode::trailing_word(function, inst).is_some())
+    }
+
+    fn is_keyword(&self, name: &str) -> bool {
+        print::is_keyword(name)
+    }
+
+    fn lengthen(
+        &self,
+        _function: &mut mir::Function,
+        _branch: Inst,
+    ) -> Option<SmallVec<[Inst; 4]>> {
+        None
+    }
+}

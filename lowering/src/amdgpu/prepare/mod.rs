@@ -1,0 +1,73 @@
+//! Reshapes an optimized function for a machine with 32-bit lanes and a separate scalar unit.
+
+mod addresses;
+mod narrow;
+mod spaces;
+
+use std::sync::Arc;
+
+use dialects::Type;
+
+use super::{chip::Chip, ranges::Ranges};
+use crate::{
+    cfg::{Block, Order},
+    ir::{Access, Function, GpuOp, Opcode, Parameter, Value, space},
+};
+
+/// Returns whether it left anything for the optimizer to clean up.
+pub fn prepare(function: &mut Function, chip: Chip) -> bool {
+    let order = Order::new(function.cfg());
+    load_compound_parameters(function);
+    spaces::infer(function);
+    let has_split = addresses::split(function, &order, &Ranges::new(function, &order), chip);
+    narrow::narrow(function, &order) | has_split
+}
+
+/// Leaves a kernel only parameters that fit one or two registers. The others become loads, which
+/// legalization can take apart without disturbing the signature.
+fn load_compound_parameters(function: &mut Function) {
+    let Some(kernel) = function.attributes.kernel.clone() else {
+        return;
+    };
+    let is_simple = |ty| {
+        matches!(
+            ty,
+            Type::I8 | Type::I16 | Type::I32 | Type::I64 | Type::F16 | Type::F32 | Type::F64
+        )
+    };
+    let is_loaded = |ty: Type, index: usize| {
+        !is_simple(ty) || !kernel.parameter_offsets[index].is_multiple_of(ty.bytes())
+    };
+    let index_of = |value| match function.opcode(value) {
+        Opcode::Parameter(index) => Some((value, index as usize)),
+        _ => None,
+    };
+    let parameters: Vec<(Value, usize)> = function
+        .instructions(Block::ENTRY)
+        .map_while(index_of)
+        .collect();
+    for (parameter, index) in parameters {
+        let (ty, offset) = (function.ty(parameter), kernel.parameter_offsets[index]);
+        if is_loaded(ty, index) {
+            let mut builder = function.builder_after(parameter);
+            let arguments = builder.emit(Opcode::Gpu(GpuOp::KernelArguments), Type::I64, &[]);
+            let address = builder.offset(arguments, offset.into());
+            let access = Access {
+                align_log2: 4,
+                space: space::CONSTANT,
+                ..Access::default()
+            };
+            let loaded = builder.load(ty, address, access.at_offset(offset.into()));
+            function.replace(parameter, loaded);
+        }
+    }
+    for (index, parameter) in Arc::make_mut(&mut function.signature)
+        .parameters
+        .iter_mut()
+        .enumerate()
+    {
+        if is_loaded(parameter.ty, index) {
+            *parameter = Parameter::new(Type::I32);
+        }
+    }
+}

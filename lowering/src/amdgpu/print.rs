@@ -1,0 +1,220 @@
+//! Spells each kind of operand as LLVM's assembler reads it.
+
+use super::{
+    chip::{Chip, Generation},
+    constants::Encoded,
+    finish::WaitCounts,
+    registers::{EXEC, M0, NULL, PRIVATE_BASE, SCALAR, SHARED_BASE, VCC},
+    table::{Kind, cache, modifier},
+};
+use crate::{
+    emit::Text,
+    mir::{Inst, InstructionInfo, Operand, PhysReg, Role},
+};
+
+impl Chip {
+    pub(super) fn print(self, text: &mut Text, inst: Inst, index: usize) {
+        let (info, operands) = (text.function.info(inst), text.function.operands(inst));
+        let kind = Kind::of(&info.operands[index]);
+        match operands[index] {
+            Operand::Reg(reg) => {
+                let (is_negated, is_absolute) = sign_modifiers(info, operands, index);
+                let bar = if is_absolute { "|" } else { "" };
+                write!(text, "{}{bar}", if is_negated { "-" } else { "" });
+                self.print_register(text, reg.phys, self.operand_words(info, operands, index));
+                let is_half = matches!(kind, Kind::V16 | Kind::SrcF16) && reg.phys.bank != SCALAR;
+                write!(
+                    text,
+                    "{}{bar}",
+                    if is_half && self == Chip::Gfx1100 {
+                        ".l"
+                    } else {
+                        ""
+                    }
+                );
+            }
+            Operand::Imm(number) => self.print_number(text, kind, number, info, operands),
+            Operand::Block(block) => text.block(block),
+            Operand::Address(reference, addend) => {
+                text.address(reference, 0);
+                let table = if matches!(kind, Kind::GotLow | Kind::GotHigh) {
+                    "gotpcrel32"
+                } else {
+                    "rel32"
+                };
+                let half = if matches!(kind, Kind::GotLow | Kind::NearLow) {
+                    "lo"
+                } else {
+                    "hi"
+                };
+                write!(text, "@{table}@{half}{addend:+}");
+            }
+            Operand::Slot(..) => unreachable!("finishing replaces slots"),
+        }
+    }
+
+    /// How many consecutive registers a listed operand names.
+    pub(super) fn operand_words(
+        self,
+        info: &InstructionInfo,
+        operands: &[Operand],
+        index: usize,
+    ) -> u8 {
+        match Kind::of(&info.operands[index]) {
+            // Beside a scalar base, it is an offset.
+            Kind::GlobalLaneAddress if operands[index + 1].as_reg().is_some() => 1,
+            // An addend that is the result too.
+            Kind::Hidden => Kind::of(&info.operands[0]).words(self.wave_size()),
+            kind => kind.words(self.wave_size()),
+        }
+    }
+
+    fn print_register(self, text: &mut Text, register: PhysReg, words: u8) {
+        let low = if words == 1 { "_lo" } else { "" };
+        let (prefix, first) = (
+            if register.bank == SCALAR { 's' } else { 'v' },
+            register.index,
+        );
+        match register {
+            VCC => write!(text, "vcc{low}"),
+            EXEC => write!(text, "exec{low}"),
+            M0 => write!(text, "m0"),
+            NULL => write!(text, "null"),
+            SHARED_BASE => write!(text, "src_shared_base"),
+            PRIVATE_BASE => write!(text, "src_private_base"),
+            _ if register.bank == SCALAR && first == VCC.index + 1 => write!(text, "vcc_hi"),
+            _ if words == 1 => write!(text, "{prefix}{first}"),
+            _ => write!(text, "{prefix}[{first}:{}]", first + (words - 1)),
+        }
+    }
+
+    fn print_number(
+        self,
+        text: &mut Text,
+        kind: Kind,
+        number: i64,
+        info: &InstructionInfo,
+        operands: &[Operand],
+    ) {
+        let uses_buffers = self.generation() == Generation::Gfx10;
+        let mut offset = |name: &str| {
+            if number != 0 {
+                write!(text, " {name}:{number}");
+            }
+        };
+        match kind {
+            Kind::FlatOffset => {
+                let is_private = Kind::of(&info.operands[1]) == Kind::PrivateLaneAddress;
+                let has_lane_address = uses_buffers && is_private && operands[1].as_reg().is_some();
+                write!(text, "{}", if has_lane_address { " offen" } else { "" });
+                if number != 0 {
+                    write!(text, " offset:{number}");
+                }
+            }
+            Kind::LocalOffset => offset("offset"),
+            Kind::FirstOffset => offset("offset0"),
+            Kind::SecondOffset => offset("offset1"),
+            Kind::PrivateBase if uses_buffers => write!(text, "0"),
+            Kind::GlobalBase | Kind::PrivateBase | Kind::PrivateLaneAddress => write!(text, "off"),
+            Kind::CachePolicy => {
+                let names = if self == Chip::Gfx942 {
+                    ["sc0", "sc1"]
+                } else {
+                    ["glc", "dlc"]
+                };
+                for (bit, name) in [cache::COHERENT, cache::DEVICE].into_iter().zip(names) {
+                    if number & bit != 0 {
+                        write!(text, " {name}");
+                    }
+                }
+            }
+            Kind::Modifiers | Kind::PackedModifiers => {
+                if kind == Kind::PackedModifiers {
+                    print_packed_modifiers(text, number, info.operands.len() - 2);
+                }
+                write!(
+                    text,
+                    "{}",
+                    if number & modifier::CLAMP != 0 {
+                        " clamp"
+                    } else {
+                        ""
+                    }
+                );
+            }
+            Kind::WaitCounts => write!(text, "{}", WaitCounts::unpack(number)),
+            Kind::Label => write!(text, "{number}"),
+            _ if kind.is_source() => write!(
+                text,
+                "{}",
+                Encoded::new(kind, number).expect("selection checked it")
+            ),
+            _ if (0..10).contains(&number) => write!(text, "{number}"),
+            _ => write!(text, "{:#x}", number as u32),
+        }
+    }
+}
+
+/// Whether a source is negated, and whether its magnitude is taken first.
+fn sign_modifiers(info: &InstructionInfo, operands: &[Operand], index: usize) -> (bool, bool) {
+    let last = info.operands.len() - 1;
+    if Kind::of(&info.operands[last]) != Kind::Modifiers || info.operands[index].role != Role::Use {
+        return (false, false);
+    }
+    let source = info.operands[..index]
+        .iter()
+        .filter(|listed| listed.role == Role::Use)
+        .count();
+    let bits = operands[last].imm();
+    (
+        bits & modifier::negate(source) != 0,
+        bits & modifier::absolute(source) != 0,
+    )
+}
+
+fn print_packed_modifiers(text: &mut Text, bits: i64, sources: usize) {
+    let mut list = |name: &str, default: bool, bit: fn(usize) -> i64| {
+        let values = (0..sources).map(|source| bits & bit(source) != 0);
+        if values.clone().any(|value| value != default) {
+            let digits: Vec<_> = values.map(|value| if value { "1" } else { "0" }).collect();
+            write!(text, " {name}:[{}]", digits.join(","));
+        }
+    };
+    list("op_sel", false, |source| modifier::take_high(source, 0));
+    list("op_sel_hi", true, |source| modifier::take_high(source, 1));
+    list("neg_lo", false, modifier::negate);
+    list("neg_hi", false, modifier::absolute);
+}
+
+/// Whether the assembler would read a symbol of this name as a register or a modifier.
+pub fn is_keyword(name: &str) -> bool {
+    let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
+    let prefixes = [
+        "vcc",
+        "exec",
+        "src_",
+        "flat_scratch",
+        "xnack_mask",
+        "tba",
+        "tma",
+        "shared_",
+        "private_",
+        "lds_direct",
+    ];
+    matches!(
+        stem,
+        "v" | "s"
+            | "a"
+            | "m"
+            | "acc"
+            | "ttmp"
+            | "null"
+            | "off"
+            | "scc"
+            | "pc"
+            | "abs"
+            | "neg"
+            | "sext"
+            | "lit"
+    ) || prefixes.iter().any(|prefix| name.starts_with(prefix))
+}

@@ -1,0 +1,152 @@
+//! The scalar and vector registers, and their roles in LLVM's calling convention.
+
+use std::sync::LazyLock;
+
+use super::chip::{Chip, Generation};
+use crate::mir::{Bank, BankInfo, ClassInfo, PhysReg, RegClass, RegisterFile};
+
+pub const SCALAR: Bank = Bank(0);
+pub const VECTOR: Bank = Bank(1);
+
+pub const fn sgpr(index: u8) -> PhysReg {
+    PhysReg {
+        bank: SCALAR,
+        index,
+    }
+}
+
+pub const fn vgpr(index: u8) -> PhysReg {
+    PhysReg {
+        bank: VECTOR,
+        index,
+    }
+}
+
+/// Allocated like any other, but only it fits the short encodings.
+pub const VCC: PhysReg = sgpr(106);
+/// Never allocated: the finishing pass keeps it for a moment at a time.
+pub const M0: PhysReg = sgpr(124);
+pub const NULL: PhysReg = sgpr(125);
+pub const EXEC: PhysReg = sgpr(126);
+/// Read as pairs, they give the flat addresses of local and private memory.
+pub const SHARED_BASE: PhysReg = sgpr(235);
+pub const PRIVATE_BASE: PhysReg = sgpr(237);
+
+pub const RETURN_ADDRESS: PhysReg = sgpr(30);
+/// The stack grows upwards. On GFX10 it counts the bytes of a whole wave, and else of one lane.
+pub const STACK_POINTER: PhysReg = sgpr(32);
+pub const FRAME_POINTER: PhysReg = sgpr(33);
+
+/// Vector registers past the allocator's, for spilled scalars and for addresses in large frames.
+pub const SPARE_VGPRS: u32 = 12;
+
+pub mod class {
+    use crate::mir::RegClass;
+
+    pub const S32: RegClass = RegClass(0);
+    pub const S64: RegClass = RegClass(1);
+    pub const S128: RegClass = RegClass(2);
+    pub const S256: RegClass = RegClass(3);
+    pub const S512: RegClass = RegClass(4);
+    /// A bit for each lane. The bits of inactive lanes may hold anything.
+    pub const MASK: RegClass = RegClass(5);
+    pub const V32: RegClass = RegClass(6);
+    pub const V64: RegClass = RegClass(7);
+    pub const V96: RegClass = RegClass(8);
+    pub const V128: RegClass = RegClass(9);
+}
+
+/// The class of `words` consecutive registers.
+pub fn tuple_class(bank: Bank, words: u32) -> RegClass {
+    match bank {
+        SCALAR => RegClass(class::S32.0 + words.ilog2() as u8),
+        _ => RegClass(class::V32.0 + words as u8 - 1),
+    }
+}
+
+/// Past the first ones, runs of eight registers are saved by callee and caller in turn.
+pub fn is_preserved(register: PhysReg) -> bool {
+    match register.bank {
+        SCALAR => matches!(register.index, 32..=39 | 48..=55 | 64..=71 | 80..=87 | 96..=105),
+        _ => register.index >= 40 && register.index / 8 % 2 == 1,
+    }
+}
+
+impl Chip {
+    pub fn register_file(self) -> &'static RegisterFile {
+        static FILES: [LazyLock<RegisterFile>; 3] = [
+            LazyLock::new(|| describe(Chip::Gfx942)),
+            LazyLock::new(|| describe(Chip::Gfx1030)),
+            LazyLock::new(|| describe(Chip::Gfx1100)),
+        ];
+        &FILES[self.generation() as usize]
+    }
+
+    /// The most vector registers that a wave may have if its whole workgroup is to fit.
+    pub fn vgpr_limit(self, workgroup_size: u32) -> u32 {
+        const SIMDS: u32 = 4;
+        let waves = workgroup_size.div_ceil(self.wave_size()).div_ceil(SIMDS);
+        let (step, _) = self.occupancy_limits();
+        (self.vector_file() / waves.max(1) / step * step).min(256)
+    }
+}
+
+fn describe(chip: Chip) -> RegisterFile {
+    let class = |name, bank, size: u8, order: Vec<u8>| ClassInfo {
+        name,
+        bank,
+        size,
+        spill_bytes: 4 * u32::from(size),
+        allowed: order.iter().copied().collect(),
+        preserved: (0..=255)
+            .filter(|&index| is_preserved(PhysReg { bank, index }))
+            .collect(),
+        order,
+    };
+    let scalar_starts = |size: u8| {
+        // On GFX10, `s[0:3]` describes the scratch buffer.
+        let first = if chip.generation() == Generation::Gfx10 {
+            4
+        } else {
+            0
+        };
+        let end = if chip == Chip::Gfx942 { 102 } else { 106 };
+        let is_clear =
+            move |start: &u8| start + size <= STACK_POINTER.index || *start > FRAME_POINTER.index;
+        (first..=end - size)
+            .step_by(size.min(4).into())
+            .filter(is_clear)
+    };
+    let scalar = |name, size| class(name, SCALAR, size, scalar_starts(size).collect());
+    // Only gfx942 demands even tuples. Elsewhere they keep a 64-bit result off half of a source.
+    let vector = |name, size: u8| {
+        let starts = (0..=255 - (size - 1)).step_by(size.min(2).into());
+        class(name, VECTOR, size, starts.collect())
+    };
+    let mask_size = chip.by_wave(1, 2);
+    let masks = std::iter::once(VCC.index).chain(scalar_starts(mask_size));
+    RegisterFile {
+        banks: vec![
+            BankInfo {
+                prefix: "s",
+                is_per_lane: false,
+            },
+            BankInfo {
+                prefix: "v",
+                is_per_lane: true,
+            },
+        ],
+        classes: vec![
+            scalar("s32", 1),
+            scalar("s64", 2),
+            scalar("s128", 4),
+            scalar("s256", 8),
+            scalar("s512", 16),
+            class("mask", SCALAR, mask_size, masks.collect()),
+            vector("v32", 1),
+            vector("v64", 2),
+            vector("v96", 3),
+            vector("v128", 4),
+        ],
+    }
+}

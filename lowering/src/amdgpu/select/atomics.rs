@@ -1,0 +1,169 @@
+//! Atomic updates, and the waits and cache control that order memory.
+
+use dialects::Type;
+
+use super::{Select, memory::member, words};
+use crate::{
+    amdgpu::{
+        chip::Chip,
+        finish::WaitCounts,
+        registers::{VECTOR, tuple_class},
+        table::{cache, op},
+    },
+    ir::{Access, AtomicOp, Ordering, Scope, space},
+    mir::{Opcode as Row, VReg},
+    operands,
+};
+
+/// A family's rows that return the old value start here.
+const RETURNING: usize = 4;
+
+/// The row for an update, if it has one. Float updates of global memory have none that keeps
+/// subnormals and works on every kind of allocation.
+pub fn atomic_row(update: AtomicOp, ty: Type, space: u8, returns: bool) -> Option<Row> {
+    let families = match update {
+        AtomicOp::Exchange => [op::ATOMIC_SWAP_32, op::ATOMIC_SWAP_64],
+        AtomicOp::Add => [op::ATOMIC_ADD_32, op::ATOMIC_ADD_64],
+        AtomicOp::Sub => [op::ATOMIC_SUB_32, op::ATOMIC_SUB_64],
+        AtomicOp::And => [op::ATOMIC_AND_32, op::ATOMIC_AND_64],
+        AtomicOp::Or => [op::ATOMIC_OR_32, op::ATOMIC_OR_64],
+        AtomicOp::Xor => [op::ATOMIC_XOR_32, op::ATOMIC_XOR_64],
+        AtomicOp::SMin => [op::ATOMIC_SMIN_32, op::ATOMIC_SMIN_64],
+        AtomicOp::SMax => [op::ATOMIC_SMAX_32, op::ATOMIC_SMAX_64],
+        AtomicOp::UMin => [op::ATOMIC_UMIN_32, op::ATOMIC_UMIN_64],
+        AtomicOp::UMax => [op::ATOMIC_UMAX_32, op::ATOMIC_UMAX_64],
+        AtomicOp::FAdd if ty == Type::F32 => [op::ATOMIC_FADD_32; 2],
+        _ => return None,
+    };
+    let family = families[[32, 64].iter().position(|&bits| bits == ty.bits())?];
+    family.member(member(space) + if returns { RETURNING } else { 0 })
+}
+
+impl Select<'_, '_> {
+    pub(super) fn select_atomic(&mut self, update: AtomicOp, access: Access) -> Option<VReg> {
+        let [address, operand] = self.function.operand_array(self.root());
+        let find = |returns| atomic_row(update, self.function.ty(operand), access.space, returns);
+        let quiet = find(false).filter(|_| !self.is_needed(self.root()));
+        let row = quiet.or(find(true)).expect("legality checked it");
+        let data = self.register(operand, VECTOR);
+        let address =
+            self.address_operands(address, access, self.update_policy(access, quiet.is_none()));
+        let operands = std::iter::once(data.into()).chain(address);
+        self.before_access(access, access.ordering.releases());
+        let old = match quiet {
+            Some(_) => {
+                self.emit(row, operands);
+                None
+            }
+            None => Some(self.build(row, operands)),
+        };
+        self.after_access(access);
+        old
+    }
+
+    pub(super) fn select_compare_exchange(&mut self, access: Access) -> VReg {
+        let [address, expected, new] = self.function.operand_array(self.root());
+        let words = words(self.function.ty(new));
+        let [expected, new] = [expected, new].map(|operand| self.register(operand, VECTOR));
+        let address = self.address_operands(address, access, self.update_policy(access, true));
+        let (row, data) = if access.space == space::LOCAL {
+            let data = if self.state.chip == Chip::Gfx1100 {
+                operands![new, expected]
+            } else {
+                operands![expected, new]
+            };
+            (
+                [op::DS_CMPST_RTN_B32, op::DS_CMPST_RTN_B64][words as usize - 1],
+                data.to_vec(),
+            )
+        } else {
+            let family = [op::ATOMIC_CMPSWAP_32, op::ATOMIC_CMPSWAP_64][words as usize - 1];
+            let both = self.build_in(
+                tuple_class(VECTOR, 2 * words),
+                op::COLLECT,
+                operands![new, expected],
+            );
+            (
+                family
+                    .member(member(access.space) + RETURNING)
+                    .expect("legality checked it"),
+                vec![both.into()],
+            )
+        };
+        self.before_access(access, access.ordering.releases());
+        let old = self.build(row, data.into_iter().chain(address));
+        self.after_access(access);
+        old
+    }
+
+    fn update_policy(&self, access: Access, returns: bool) -> i64 {
+        let reaches_host = self.state.chip == Chip::Gfx942 && access.scope == Scope::System;
+        (if returns { cache::COHERENT } else { 0 }) | if reaches_host { cache::DEVICE } else { 0 }
+    }
+
+    pub(super) fn before_access(&mut self, access: Access, releases: bool) {
+        if releases {
+            self.fence(Ordering::Release, visible_scope(access));
+        }
+    }
+
+    pub(super) fn after_access(&mut self, access: Access) {
+        if access.ordering.acquires() {
+            self.fence(Ordering::Acquire, visible_scope(access));
+        } else if access.volatile && !matches!(access.space, space::LOCAL | space::PRIVATE) {
+            self.wait_for_memory(true);
+        }
+    }
+
+    pub(super) fn fence(&mut self, ordering: Ordering, scope: Scope) {
+        let chip = self.state.chip;
+        if scope < Scope::Workgroup {
+            // A wave's own accesses stay in order. This only holds back the scheduler.
+            return self.emit(op::S_WAITCNT, operands![WaitCounts::NONE.pack()]);
+        }
+        let by_scope = |agent, system| match scope {
+            Scope::Workgroup => None,
+            Scope::Agent => Some(agent),
+            _ => Some(system),
+        };
+        let control = |s: &mut Self, row: Option<Row>| {
+            if let Some(row) = row.filter(|&row| chip.has(row)) {
+                s.emit(row, []);
+            }
+        };
+        if ordering.releases() {
+            control(
+                self,
+                by_scope(op::BUFFER_WBL2_AGENT, op::BUFFER_WBL2_SYSTEM),
+            );
+        }
+        // On gfx942, a workgroup's waves share one cache, which serves them in order.
+        self.wait_for_memory(chip != Chip::Gfx942 || scope != Scope::Workgroup);
+        if ordering.acquires() {
+            control(self, by_scope(op::BUFFER_INV_AGENT, op::BUFFER_INV_SYSTEM));
+            control(self, by_scope(op::BUFFER_GL1_INV, op::BUFFER_GL1_INV));
+            control(self, Some(op::BUFFER_GL0_INV));
+        }
+    }
+
+    /// Finishing keeps as much of these waits as has something to wait for.
+    fn wait_for_memory(&mut self, includes_global: bool) {
+        let counts = WaitCounts {
+            vector: includes_global.then_some(0),
+            local: Some(0),
+        };
+        self.emit(op::S_WAITCNT, operands![counts.pack()]);
+        if includes_global && self.state.chip.has(op::S_WAITCNT_VSCNT) {
+            self.emit(op::S_WAITCNT_VSCNT, operands![0]);
+        }
+    }
+}
+
+/// Only one workgroup can see LDS, and so only it can synchronize through it.
+fn visible_scope(access: Access) -> Scope {
+    if access.space == space::LOCAL {
+        access.scope.min(Scope::Workgroup)
+    } else {
+        access.scope
+    }
+}

@@ -1,0 +1,234 @@
+//! What a function finds in its registers when it starts, and how a kernel loads its arguments.
+
+use dialects::Op;
+
+use super::{Select, memory::scalar_load_row, sources::Source, words};
+use crate::{
+    Result,
+    amdgpu::{
+        registers::{SCALAR, VECTOR, class, sgpr, vgpr},
+        table::op,
+    },
+    cfg::Block,
+    ir::{Axis, GpuOp, Kernel, Opcode, Value},
+    mir::{Operand, PhysReg, VReg},
+    operands,
+};
+
+/// In a callable function, this holds the three work-item IDs, in ten bits each.
+pub const PACKED_IDS: PhysReg = vgpr(31);
+
+/// The scalar inputs that every call passes on, each with its register.
+pub const PASSED_ON: [(GpuOp, PhysReg); 5] = [
+    (GpuOp::DispatchPacket, sgpr(4)),
+    (GpuOp::HiddenArguments, sgpr(8)),
+    (GpuOp::WorkgroupId(Axis::X), sgpr(12)),
+    (GpuOp::WorkgroupId(Axis::Y), sgpr(13)),
+    (GpuOp::WorkgroupId(Axis::Z), sgpr(14)),
+];
+
+/// The registers that the code has asked for so far.
+#[derive(Default)]
+pub struct Inputs {
+    scalars: Vec<(GpuOp, VReg)>,
+    /// One for each axis, or all packed in the first.
+    work_item_ids: [Option<VReg>; 3],
+    pub return_address: Option<VReg>,
+}
+
+impl Select<'_, '_> {
+    pub(super) fn scalar_input(&mut self, input: GpuOp) -> Result<VReg> {
+        match (input, &self.function.attributes.kernel) {
+            (GpuOp::KernelArguments, None) => Err(self.error("only a kernel has kernel arguments")),
+            (GpuOp::HiddenArguments, Some(kernel)) => {
+                let base = self.hidden_argument_base();
+                Ok(self.build(
+                    op::S_ADD_U64,
+                    operands![base, i64::from(kernel.hidden_offset())],
+                ))
+            }
+            _ => Ok(self.request(input)),
+        }
+    }
+
+    /// A kernel's own arguments, which the hidden ones follow.
+    pub(super) fn hidden_argument_base(&mut self) -> VReg {
+        self.launch().uses_hidden_arguments = true;
+        self.request(GpuOp::KernelArguments)
+    }
+
+    fn request(&mut self, input: GpuOp) -> VReg {
+        if let Some(vreg) = self.requested(input) {
+            return vreg;
+        }
+        let vreg = self
+            .machine
+            .new_vreg(if matches!(input, GpuOp::WorkgroupId(_)) {
+                class::S32
+            } else {
+                class::S64
+            });
+        self.state.inputs.scalars.push((input, vreg));
+        vreg
+    }
+
+    fn requested(&self, input: GpuOp) -> Option<VReg> {
+        let found = self
+            .state
+            .inputs
+            .scalars
+            .iter()
+            .find(|&&(known, _)| known == input);
+        found.map(|&(_, vreg)| vreg)
+    }
+
+    /// The register with a work-item ID, and its offset there if others may share the register.
+    pub(super) fn work_item_input(&mut self, axis: Axis) -> (Source, Option<u32>) {
+        let function = self.function;
+        let kernel = function.attributes.kernel.as_ref();
+        let is_packed = kernel.is_none() || self.state.chip.is_architected();
+        let launch = self.launch();
+        launch.work_item_axes = launch.work_item_axes.max(axis as u8 + 1);
+        let slot = &mut self.state.inputs.work_item_ids[if is_packed { 0 } else { axis as usize }];
+        let word = Source::vector(*slot.get_or_insert_with(|| self.machine.new_vreg(class::V32)));
+        // The hardware leaves the fields of the axes that a kernel does not enable zero.
+        let is_alone = axis == Axis::X && kernel.is_some() && !self.state.uses_other_axes;
+        (word, (is_packed && !is_alone).then_some(10 * axis as u32))
+    }
+
+    /// All three work-item IDs, as a callee expects them.
+    pub(super) fn packed_ids(&mut self) -> VReg {
+        let [x, y, z] = [Axis::X, Axis::Y, Axis::Z].map(|axis| self.work_item_input(axis));
+        let mut packed = x.0;
+        for (axis, (word, field)) in [(1, y), (2, z)] {
+            if field.is_none() {
+                let shifted = self.binary(Op::Shl, word, Source::constant(10 * axis));
+                packed = self.binary(Op::Or, packed, shifted);
+            }
+        }
+        self.place(packed, VECTOR, 1)
+    }
+
+    pub(super) fn enter(&mut self) -> Result<()> {
+        let function = self.function;
+        let needed =
+            function
+                .instructions(Block::ENTRY)
+                .map_while(|value| match function.opcode(value) {
+                    Opcode::Parameter(index) => Some((value, index as usize)),
+                    _ => None,
+                });
+        let parameters: Vec<(Value, usize)> =
+            needed.filter(|&(value, _)| self.is_needed(value)).collect();
+        self.launch().flushes_f32 = function.attributes.denormals.may_flush_f32;
+        self.launch().kernel = function.attributes.kernel.clone();
+        match &function.attributes.kernel {
+            Some(kernel) => {
+                self.enter_kernel(kernel, &parameters);
+                Ok(())
+            }
+            None => {
+                let scalars = PASSED_ON
+                    .into_iter()
+                    .filter_map(|(input, register)| Some((self.requested(input)?, register)));
+                let ids = self.state.inputs.work_item_ids[0].map(|vreg| (vreg, PACKED_IDS));
+                let inputs = scalars.chain(ids).collect();
+                self.enter_callable(inputs, &parameters)
+            }
+        }
+    }
+
+    fn enter_kernel(&mut self, kernel: &Kernel, parameters: &[(Value, usize)]) {
+        let arguments = (!parameters.is_empty()).then(|| self.request(GpuOp::KernelArguments));
+        let is_requested = |input| self.requested(input).is_some();
+        let (packet, own) = (
+            is_requested(GpuOp::DispatchPacket),
+            is_requested(GpuOp::KernelArguments),
+        );
+        let ids = [Axis::X, Axis::Y, Axis::Z].map(|axis| is_requested(GpuOp::WorkgroupId(axis)));
+        let (chip, has_calls) = (self.state.chip, self.machine.frame.has_calls);
+        let launch = self.launch();
+        (
+            launch.uses_dispatch_packet,
+            launch.uses_arguments,
+            launch.uses_workgroup_ids,
+        ) = (packet, own, ids);
+        launch.uses_flat_scratch |= has_calls;
+        let layout = chip.scalar_inputs(launch);
+        let scalars = self
+            .state
+            .inputs
+            .scalars
+            .iter()
+            .map(|&(input, vreg)| (vreg, layout.register(input)));
+        let vectors = (0..)
+            .zip(self.state.inputs.work_item_ids)
+            .filter_map(|(index, vreg)| Some((vreg?, vgpr(index))));
+        let inputs: Vec<_> = scalars
+            .chain(vectors)
+            .map(|(vreg, register)| Operand::fixed(vreg, register).defined())
+            .collect();
+        self.emit(op::ENTRY, inputs);
+
+        let offset_of = |&(_, index): &(Value, usize)| kernel.parameter_offsets[index];
+        let mut rest = parameters;
+        while let (Some(first), Some(arguments)) = (rest.first(), arguments) {
+            // An even start keeps each pair aligned in the registers.
+            let end_of = |parameter: &(Value, usize)| {
+                offset_of(parameter) + self.function.ty(parameter.0).bytes()
+            };
+            let start = offset_of(first) & !7;
+            let reach = rest
+                .iter()
+                .take_while(|parameter| end_of(parameter) - start <= 64)
+                .count();
+            let words_for = |count: usize| {
+                (end_of(&rest[count - 1]) - start)
+                    .div_ceil(4)
+                    .next_power_of_two()
+            };
+            // The runtime rounds the segment up to 16 bytes, and no further.
+            let segment_end = kernel.hidden_offset().next_multiple_of(16);
+            let count = (1..=reach)
+                .rev()
+                .find(|&count| start + 4 * words_for(count) <= segment_end)
+                .unwrap_or(1);
+            let words = words_for(count);
+            let loaded = self.build(
+                scalar_load_row(words),
+                operands![arguments, i64::from(start)],
+            );
+            let placed = rest[..count]
+                .iter()
+                .map(|parameter| (parameter.0, offset_of(parameter) - start));
+            self.unpack_arguments(loaded, words, &placed.collect::<Vec<_>>());
+            rest = &rest[count..];
+        }
+    }
+
+    /// Defines parameters from their byte offsets in a loaded tuple.
+    fn unpack_arguments(&mut self, loaded: VReg, count: u32, parameters: &[(Value, u32)]) {
+        let (mut sizes, mut indices, mut at) = (Vec::new(), Vec::new(), 0);
+        for &(parameter, offset) in parameters {
+            while at <= offset / 4 {
+                sizes.push(if at == offset / 4 {
+                    words(self.function.ty(parameter))
+                } else {
+                    1
+                });
+                at += sizes[sizes.len() - 1];
+            }
+            indices.push(sizes.len() - 1);
+        }
+        sizes.extend((at..count).map(|_| 1));
+        let parts = self.split(loaded, SCALAR, sizes.into_iter());
+        for (&(parameter, offset), index) in parameters.iter().zip(indices) {
+            let mut word = Source::scalar(parts[index]);
+            if offset % 4 != 0 {
+                word = self.binary(Op::LShr, word, Source::constant(8 * i64::from(offset % 4)));
+            }
+            let vreg = self.place(word, SCALAR, words(self.function.ty(parameter)));
+            self.define(parameter, vreg);
+        }
+    }
+}

@@ -1,0 +1,271 @@
+//! Integers of up to 32 bits. The bits above a narrower one hold anything.
+
+use dialects::{Op, Type};
+
+use super::{
+    Select,
+    sources::{Source, vector_last},
+};
+use crate::{
+    amdgpu::{
+        ranges::Range,
+        table::{modifier, op},
+    },
+    ir::{Opcode, Value},
+    mir::{Opcode as Row, VReg},
+};
+
+/// The scalar and the vector row of an operation on two words.
+fn binary_rows(op: Op) -> [Row; 2] {
+    match op {
+        Op::Add | Op::PtrAdd => [op::S_ADD_I32, op::V_ADD_U32],
+        Op::Sub => [op::S_SUB_I32, op::V_SUB_U32],
+        Op::Mul => [op::S_MUL_I32, op::V_MUL_LO_U32],
+        Op::SMulHigh => [op::S_MUL_HI_I32, op::V_MUL_HI_I32],
+        Op::UMulHigh => [op::S_MUL_HI_U32, op::V_MUL_HI_U32],
+        Op::And => [op::S_AND_B32, op::V_AND_B32],
+        Op::Or => [op::S_OR_B32, op::V_OR_B32],
+        Op::Xor => [op::S_XOR_B32, op::V_XOR_B32],
+        Op::Shl => [op::S_LSHL_B32, op::V_LSHLREV_B32],
+        Op::LShr => [op::S_LSHR_B32, op::V_LSHRREV_B32],
+        Op::AShr => [op::S_ASHR_I32, op::V_ASHRREV_I32],
+        Op::SMin => [op::S_MIN_I32, op::V_MIN_I32],
+        Op::SMax => [op::S_MAX_I32, op::V_MAX_I32],
+        Op::UMin => [op::S_MIN_U32, op::V_MIN_U32],
+        Op::UMax => [op::S_MAX_U32, op::V_MAX_U32],
+        _ => unreachable!("{op:?} is not legal on words"),
+    }
+}
+
+/// `outer(inner(a, b), c)` in one vector instruction.
+const FUSED: [(Op, Op, Row); 11] = [
+    (Op::Add, Op::Shl, op::V_LSHL_ADD_U32),
+    (Op::Add, Op::Add, op::V_ADD3_U32),
+    (Op::Add, Op::PtrAdd, op::V_ADD3_U32),
+    (Op::Shl, Op::Add, op::V_ADD_LSHL_U32),
+    (Op::Or, Op::Shl, op::V_LSHL_OR_B32),
+    (Op::Or, Op::And, op::V_AND_OR_B32),
+    (Op::Or, Op::Or, op::V_OR3_B32),
+    (Op::Xor, Op::Xor, op::V_XOR3_B32),
+    (Op::SMin, Op::SMin, op::V_MIN3_I32),
+    (Op::SMax, Op::SMax, op::V_MAX3_I32),
+    (Op::UMin, Op::UMin, op::V_MIN3_U32),
+];
+
+impl Select<'_, '_> {
+    pub(super) fn select_integer(&mut self, op: Op, value: Value) -> VReg {
+        let function = self.function;
+        let op = if op == Op::PtrAdd { Op::Add } else { op };
+        let result = match *function.operands(value) {
+            [a] => self.select_unary(op, a),
+            [a, b] => self.select_binary(op, value, a, b),
+            [a, b, amount] => {
+                let sources = [a, b, amount].map(|operand| self.source(operand));
+                self.valu(op::V_ALIGNBIT_B32, sources)
+            }
+            _ => unreachable!("no operation has more operands"),
+        };
+        self.place(result, self.bank_of(value), 1)
+    }
+
+    /// An operation on two words, on the scalar unit unless one of them is in a vector register.
+    pub(super) fn binary(&mut self, op: Op, a: Source, b: Source) -> Source {
+        let word = |source: Source| source.as_constant().map(|bits| bits as i32);
+        let [scalar, vector] = binary_rows(op);
+        match (op, word(a), word(b)) {
+            (Op::Or | Op::Xor | Op::Add, Some(0), _)
+            | (Op::And, Some(-1), _)
+            | (Op::Mul, Some(1), _) => b,
+            (Op::Or | Op::Xor | Op::Add, _, Some(0))
+            | (Op::And, _, Some(-1))
+            | (Op::Mul, _, Some(1)) => a,
+            (Op::And | Op::Mul, Some(0), _) | (Op::And | Op::Mul, _, Some(0)) => {
+                Source::constant(0)
+            }
+            _ if !a.is_vector() && !b.is_vector() => self.salu(scalar, [a, b]),
+            (Op::Shl | Op::LShr | Op::AShr, ..) => self.valu(vector, [b, a]),
+            (Op::Sub, ..) if !b.is_vector() => self.valu(op::V_SUBREV_U32, [b, a]),
+            _ => self.valu(vector, vector_last(a, b)),
+        }
+    }
+
+    fn select_binary(&mut self, op: Op, value: Value, a: Value, b: Value) -> Source {
+        if let Some(fused) = self.select_field(op, a, b) {
+            return fused;
+        }
+        if !self.is_scalar(value)
+            && let Some(fused) = self.select_fused(op, a, b)
+        {
+            return fused;
+        }
+        let [x, y] = [a, b].map(|operand| self.source(operand));
+        let saturating = match op {
+            Op::SAddSat => op::V_ADD_I32,
+            Op::SSubSat => op::V_SUB_I32,
+            Op::UAddSat => op::V_ADD_U32,
+            Op::USubSat => op::V_SUB_U32,
+            _ => return self.binary(op, x, y),
+        };
+        Source::vector(self.valu_results(saturating, &[x, y], modifier::CLAMP)[0])
+    }
+
+    fn select_fused(&mut self, op: Op, a: Value, b: Value) -> Option<Source> {
+        if op == Op::Mul {
+            let row = self.short_product(a, b, [op::V_MUL_U32_U24, op::V_MUL_I32_I24])?;
+            let [a, b] = [a, b].map(|operand| self.source(operand));
+            return Some(self.valu(row, vector_last(a, b)));
+        }
+        let orders = [(a, b), (b, a)];
+        for &(inner, other) in &orders[..if op.info().commutative { 2 } else { 1 }] {
+            // What the scalar unit computes is free to the vector one.
+            let Some(inner_op) = self
+                .function
+                .op(inner)
+                .filter(|_| self.can_absorb(inner) && !self.is_scalar(inner))
+            else {
+                continue;
+            };
+            let row = match (op, inner_op, self.function.operands(inner)) {
+                (Op::Add, Op::Mul, &[x, y]) => {
+                    self.short_product(x, y, [op::V_MAD_U32_U24, op::V_MAD_I32_I24])
+                }
+                _ => FUSED
+                    .iter()
+                    .find(|row| (row.0, row.1) == (op, inner_op))
+                    .map(|row| row.2),
+            };
+            if let Some(row) = row.filter(|&row| self.state.chip.has(row)) {
+                let [x, y] = self.function.operand_array(inner);
+                let sources = [x, y, other].map(|operand| self.source(operand));
+                return Some(self.valu(row, sources));
+            }
+        }
+        None
+    }
+
+    /// The unsigned or the signed row, if both factors fit its 24 bits.
+    fn short_product(&self, a: Value, b: Value, [unsigned, signed]: [Row; 2]) -> Option<Row> {
+        let fit = |range| [a, b].into_iter().all(|factor| self.lies_in(range, factor));
+        let is_narrow = self.function.ty(a).bits() < 24;
+        if is_narrow || fit(Range::unsigned(24)) {
+            Some(unsigned)
+        } else {
+            fit(Range::signed(24)).then_some(signed)
+        }
+    }
+
+    pub(super) fn lies_in(&self, range: Range, value: Value) -> bool {
+        self.state.ranges.of(self.function, value).is_within(range)
+    }
+
+    /// `a & (2^n - 1)`: nothing if `a` fits, and one extraction if it is a shift.
+    fn select_field(&mut self, op: Op, a: Value, b: Value) -> Option<Source> {
+        let function = self.function;
+        let is_low_mask = |mask: &u128| {
+            op == Op::And && function.ty(a) == Type::I32 && (mask + 1).is_power_of_two()
+        };
+        let width = function.as_bits(b).filter(is_low_mask)?.count_ones();
+        if width == 32 || self.lies_in(Range::unsigned(width), a) {
+            return Some(self.source(a));
+        }
+        let [word, offset] = self.absorb(a, Op::LShr)?;
+        let offset = function.as_bits(offset).filter(|&offset| offset < 32)? as u32;
+        let word = self.source(word);
+        Some(self.extract_field(Op::ZExt, word, offset, width))
+    }
+
+    /// `width` bits from `offset` on, widened to a word by `extension`.
+    pub(super) fn extract_field(
+        &mut self,
+        extension: Op,
+        word: Source,
+        offset: u32,
+        width: u32,
+    ) -> Source {
+        let (offset, width) = (i64::from(offset), i64::from(width));
+        let is_signed = extension == Op::SExt;
+        if offset == 0 && !is_signed {
+            self.binary(Op::And, word, Source::constant((1 << width) - 1))
+        } else if word.is_vector() {
+            let row = if is_signed {
+                op::V_BFE_I32
+            } else {
+                op::V_BFE_U32
+            };
+            self.valu(
+                row,
+                [word, Source::constant(offset), Source::constant(width)],
+            )
+        } else {
+            let row = if is_signed {
+                op::S_BFE_I32
+            } else {
+                op::S_BFE_U32
+            };
+            self.salu(row, [word, Source::constant(width << 16 | offset)])
+        }
+    }
+
+    /// `narrow`, which has at most 32 bits, as a whole word.
+    pub(super) fn extend_to_word(&mut self, extension: Op, narrow: Value) -> Source {
+        let ty = self.function.ty(narrow);
+        if ty == Type::I1 {
+            let one = if extension == Op::SExt { -1 } else { 1 };
+            let bank = self.bank_of(self.root());
+            return self.choose(narrow, bank, Source::constant(one), Source::constant(0));
+        }
+        if let Some(loaded) = (extension == Op::SExt)
+            .then(|| self.select_signed_load(narrow))
+            .flatten()
+        {
+            return Source::vector(loaded);
+        }
+        let word = self.source(narrow);
+        let is_loaded = matches!(self.function.opcode(narrow), Opcode::Load(_));
+        if ty == Type::I32 || extension == Op::ZExt && is_loaded {
+            return word;
+        }
+        self.extract_field(extension, word, 0, ty.bits())
+    }
+
+    fn select_unary(&mut self, op: Op, a: Value) -> Source {
+        match op {
+            Op::SExt | Op::ZExt => return self.extend_to_word(op, a),
+            Op::Trunc => return self.source(self.root()),
+            _ => {}
+        }
+        let word = self.source(a);
+        let unary = |s: &mut Self, scalar, vector| {
+            if word.is_vector() {
+                s.valu(vector, [word])
+            } else {
+                s.salu(scalar, [word])
+            }
+        };
+        match op {
+            Op::BitReverse => unary(self, op::S_BREV_B32, op::V_BFREV_B32),
+            // Both give all ones for zero.
+            Op::Ctlz | Op::Cttz => {
+                let position = match op {
+                    Op::Ctlz => unary(self, op::S_FLBIT_I32_B32, op::V_FFBH_U32),
+                    _ => unary(self, op::S_FF1_I32_B32, op::V_FFBL_B32),
+                };
+                self.binary(Op::UMin, position, Source::constant(32))
+            }
+            Op::Ctpop if word.is_vector() => {
+                self.valu(op::V_BCNT_U32_B32, [word, Source::constant(0)])
+            }
+            Op::Ctpop => self.salu(op::S_BCNT1_I32_B32, [word]),
+            Op::Abs if word.is_vector() => {
+                let negated = self.binary(Op::Sub, Source::constant(0), word);
+                self.binary(Op::SMax, word, negated)
+            }
+            Op::Abs => self.salu(op::S_ABS_I32, [word]),
+            Op::ByteSwap => self.valu(
+                op::V_PERM_B32,
+                [Source::constant(0), word, Source::constant(0x0001_0203)],
+            ),
+            _ => unreachable!("{op:?} is not legal on words"),
+        }
+    }
+}

@@ -1,0 +1,197 @@
+//! Loads and stores, and the addressing modes of each space.
+
+use dialects::{Op, Type};
+
+use super::{Select, sources::VECTOR_LITERAL, words};
+use crate::{
+    amdgpu::{
+        chip::Chip,
+        registers::{SCALAR, VECTOR},
+        table::{cache, op},
+    },
+    ir::{Access, GpuOp, Opcode, Ordering, Scope, Value, space},
+    mir::{Family, Opcode as Row, Operand, VReg},
+    operands,
+};
+
+/// In place of a register: this part of the address is left out.
+pub const NONE: Operand = Operand::Imm(0);
+
+/// Half of the offsets that a scalar load can add, which leaves room for a kernel's arguments.
+const SCALAR_OFFSETS: std::ops::Range<i64> = 0..1 << 19;
+
+/// A space's number in the families of memory instructions.
+pub fn member(space: u8) -> usize {
+    match space {
+        space::FLAT => 0,
+        space::LOCAL => 2,
+        space::PRIVATE => 3,
+        _ => 1,
+    }
+}
+
+fn row(family: Family, access: Access) -> Row {
+    family
+        .member(member(access.space))
+        .expect("every space has loads and stores")
+}
+
+impl Select<'_, '_> {
+    pub(super) fn select_load(&mut self, load: Value, access: Access) -> Option<VReg> {
+        let function = self.function;
+        let (ty, address) = (function.ty(load), function.operand(load, 0));
+        let loaded = if self.is_scalar(load) {
+            self.scalar_load(address, words(ty))
+        } else {
+            let family = match ty.bytes() {
+                1 => op::LOAD_U8,
+                2 => op::LOAD_U16,
+                _ => [op::LOAD_B32, op::LOAD_B64, op::LOAD_B96, op::LOAD_B128]
+                    [words(ty) as usize - 1],
+            };
+            let operands = self.address_operands(address, access, self.cache_policy(access, true));
+            self.before_access(access, access.ordering == Ordering::Sequential);
+            let loaded = self.build(row(family, access), operands);
+            self.after_access(access);
+            loaded
+        };
+        if ty.is_vector() && ty.lane_bits() == 32 {
+            let parts = self.split(
+                loaded,
+                self.bank_of(load),
+                std::iter::repeat_n(1, ty.lanes() as usize),
+            );
+            for user in function.users(load) {
+                let index = function
+                    .as_bits(function.operand(user, 1))
+                    .expect("only its words are used");
+                self.define(user, parts[index as usize]);
+            }
+        }
+        Some(loaded)
+    }
+
+    /// A narrow load that extends its sign, if `value` is a load that the root can take over.
+    pub(super) fn select_signed_load(&mut self, value: Value) -> Option<VReg> {
+        let family = match self.function.ty(value) {
+            Type::I8 => op::LOAD_I8,
+            Type::I16 => op::LOAD_I16,
+            _ => return None,
+        };
+        let access = self.function.opcode(value).access()?;
+        let address = self.absorb_load(value)?;
+        let operands = self.address_operands(address, access, 0);
+        Some(self.build(row(family, access), operands))
+    }
+
+    fn scalar_load(&mut self, address: Value, words: u32) -> VReg {
+        let fits = |_, offset| SCALAR_OFFSETS.contains(&offset) && offset % 4 == 0;
+        let (base, offset) = self.split_offset(address, fits);
+        let (base, offset) = match (self.function.opcode(base), &self.function.attributes.kernel) {
+            (Opcode::Gpu(GpuOp::HiddenArguments), Some(kernel)) => (
+                self.hidden_argument_base(),
+                offset + i64::from(kernel.hidden_offset()),
+            ),
+            _ => (self.register(base, SCALAR), offset),
+        };
+        self.build(scalar_load_row(words), operands![base, offset])
+    }
+
+    pub(super) fn select_store(&mut self, access: Access) {
+        let [address, value] = self.function.operand_array(self.root());
+        let ty = self.function.ty(value);
+        let family = match ty.bytes() {
+            1 => op::STORE_B8,
+            2 => op::STORE_B16,
+            _ => [op::STORE_B32, op::STORE_B64, op::STORE_B96, op::STORE_B128]
+                [words(ty) as usize - 1],
+        };
+        let is_tuple = ty.is_vector() && ty.lane_bits() == 32;
+        let data = if is_tuple {
+            self.tuple(value)
+        } else {
+            self.register(value, VECTOR)
+        };
+        let operands = self.address_operands(address, access, self.cache_policy(access, false));
+        self.before_access(access, access.ordering.releases());
+        self.emit(
+            row(family, access),
+            std::iter::once(data.into()).chain(operands),
+        );
+        self.after_access(Access {
+            ordering: Ordering::NotAtomic,
+            ..access
+        });
+    }
+
+    /// The lane address, scalar base, offset and cache policy.
+    pub(super) fn address_operands(
+        &mut self,
+        address: Value,
+        access: Access,
+        policy: i64,
+    ) -> [Operand; 4] {
+        let (function, chip) = (self.function, self.state.chip);
+        let is_slot = |value| matches!(function.opcode(value), Opcode::Slot(_));
+        // A private access checks its bounds before it adds the offset.
+        let fits = |base, offset| {
+            chip.folds_offset(access.space, offset)
+                && (access.space != space::PRIVATE || is_slot(base))
+        };
+        let (base, offset) = self.split_offset(address, fits);
+        let [lane, scalar] = match function.opcode(base) {
+            Opcode::Slot(slot) => return operands![NONE, Operand::Slot(slot, offset as i32), 0, 0],
+            _ if member(access.space) == member(space::GLOBAL) => self.global_address(base),
+            _ => [self.register(base, VECTOR).into(), NONE],
+        };
+        operands![lane, scalar, offset, policy]
+    }
+
+    fn global_address(&mut self, address: Value) -> [Operand; 2] {
+        let function = self.function;
+        if self.is_scalar(address) {
+            return operands![
+                self.literal(VECTOR_LITERAL, 0),
+                self.register(address, SCALAR)
+            ];
+        }
+        if let Some([base, offset]) = function.matches(address, Op::PtrAdd)
+            && let Some([word]) = function.matches(offset, Op::ZExt)
+            && self.is_scalar(base)
+            && function.ty(word) == Type::I32
+        {
+            return operands![self.register(word, VECTOR), self.register(base, SCALAR)];
+        }
+        [self.register(address, VECTOR).into(), NONE]
+    }
+
+    /// Goes past the caches that the threads in the access's scope do not share.
+    fn cache_policy(&self, access: Access, is_load: bool) -> i64 {
+        let scope = match access.ordering {
+            _ if access.space == space::PRIVATE => return 0,
+            _ if access.volatile => Scope::System,
+            Ordering::NotAtomic => return 0,
+            _ => access.scope,
+        };
+        match (self.state.chip, scope) {
+            (_, Scope::Thread | Scope::Wavefront) => 0,
+            (Chip::Gfx942, Scope::Workgroup) => cache::COHERENT,
+            (Chip::Gfx942, Scope::Agent) => cache::DEVICE,
+            (Chip::Gfx942, Scope::System) => cache::COHERENT | cache::DEVICE,
+            // Elsewhere, stores always go through to the last level.
+            _ if !is_load => 0,
+            (Chip::Gfx1100, _) | (_, Scope::Workgroup) => cache::COHERENT,
+            _ => cache::COHERENT | cache::DEVICE,
+        }
+    }
+}
+
+pub fn scalar_load_row(words: u32) -> Row {
+    [
+        op::S_LOAD_B32,
+        op::S_LOAD_B64,
+        op::S_LOAD_B128,
+        op::S_LOAD_B256,
+        op::S_LOAD_B512,
+    ][words.ilog2() as usize]
+}

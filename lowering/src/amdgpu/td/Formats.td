@@ -1,0 +1,234 @@
+// The encodings. Names and opcodes are listed for GFX9, GFX10 and GFX11; one name serves all
+// three, and the opcode -1 means that the generation lacks the instruction.
+
+defvar generation = !cond(!eq(variant, "gfx942") : 0, !eq(variant, "gfx1100") : 2, true : 1);
+defvar isGfx9 = !eq(generation, 0);
+defvar isGfx10 = !eq(generation, 1);
+defvar isGfx11 = !eq(generation, 2);
+defvar isGfx1010 = !eq(variant, "gfx1010");
+defvar nullRegister = !if(isGfx11, 124, 125);
+
+// `text` follows the mnemonic. The opcode goes at `shift`, among the bits of `format`.
+class Row<list<string> names, list<int> opcodes, string text, int format, int shift, int bytes,
+          list<Operand> operands_, Timing timing_>
+    : Instruction<!if(!lt(opcodes[generation], 0), "",
+                      names[!if(!eq(!size(names), 1), 0, generation)] # text),
+                  !or(format, !shl(!and(opcodes[generation], 0x3ff), shift)), operands_, timing_> {
+  let size = bytes;
+}
+
+// ` $0, $1` and so on, for the first `count` operands.
+defvar listed = !foreach(count, !range(7),
+    !if(count, " ", "") # !interleave(!foreach(i, !range(count), "$" # i), ", "));
+
+// The scalar ALU.
+
+class Sop2<list<string> names, list<int> opcodes, OperandKind result, OperandKind a, OperandKind b>
+    : Row<names, opcodes, listed[3], 0x80000000, 23, 4,
+          [Def<result, 16>, Use<a, 0>, Use<b, 8>], Salu>;
+
+class Sop1<list<string> names, list<int> opcodes, list<Operand> operands_>
+    : Row<names, opcodes, listed[!size(operands_)], 0xbe800000, 8, 4, operands_, Salu>;
+
+class Sopc<list<string> names, list<int> opcodes, OperandKind kind>
+    : Row<names, opcodes, listed[2], 0xbf000000, 16, 4, [Use<kind, 0>, Use<kind, 8>], Salu> {
+  let statusWrites = Scc;
+}
+
+class Sopk<list<string> names, list<int> opcodes, string text, int fields, list<Operand> operands_>
+    : Row<names, opcodes, text, !or(0xb0000000, fields), 23, 4, operands_, Control> {
+  let properties = ["BARRIER"];
+}
+
+class Sopp<list<string> names, list<int> opcodes, list<Operand> operands_ = []>
+    : Row<names, opcodes, listed[!size(operands_)], 0xbf800000, 16, 4, operands_, Control> {
+  let properties = ["BARRIER"];
+}
+
+class Branch<list<string> names, list<int> opcodes> : Sopp<names, opcodes, [Use<Label>]> {
+  let properties = ["TERMINATOR"];
+  let reachBits = 18;
+}
+
+// The vector ALU. Selection uses the long form, which takes any operands. Where a short form
+// exists it is the next row, with the same operands, and finishing switches to it if they fit.
+
+defvar sourceShifts = [32, 41, 50];
+
+class Long<list<string> names, list<int> opcodes, list<Operand> results, list<OperandKind> sources,
+           Timing timing_ = Valu, string suffix = "", int offset = 0>
+    : Row<names, !foreach(opcode, opcodes, !if(!lt(opcode, 0), -1, !add(opcode, offset))),
+          !strconcat(suffix, listed[!add(!size(results), !size(sources))],
+                     "$" # !add(!size(results), !size(sources))),
+          !if(isGfx9, 0xd0000000, 0xd4000000), 16, 8,
+          !listconcat(results, !foreach(i, !range(sources), Use<sources[i], sourceShifts[i]>),
+                      [Use<Modifiers>]), timing_>;
+
+// GFX11's short forms of 16-bit operations reach only half of the registers, so they are left out.
+class Short<list<string> names, list<int> opcodes, string text, int format, int shift,
+            list<Operand> operands_, Timing timing_ = Valu>
+    : Row<names, !if(!and(isGfx11, !ne(!find(names[0], "f16"), -1)), [-1, -1, -1], opcodes), text,
+          format, shift, 4, !listconcat(operands_, [Use<Hidden>]), timing_> {
+  let properties = ["ALTERNATIVE"];
+}
+
+multiclass Vop1<list<string> names, list<int> opcodes, OperandKind result, OperandKind source,
+                Timing timing = Valu> {
+  def "" : Long<names, opcodes, [Def<result>], [source], timing, "_e64", !if(isGfx9, 0x140, 0x180)>;
+  def _e32 : Short<names, opcodes, "_e32 $0, $1", 0x7e000000, 9,
+                   [Def<result, 17>, Use<source>], timing>;
+}
+
+multiclass Vop2<list<string> names, list<int> opcodes, OperandKind result, OperandKind a,
+                OperandKind b> {
+  def "" : Long<names, opcodes, [Def<result>], [a, b], Valu, "_e64", 0x100>;
+  def _e32 : Short<names, opcodes, "_e32 $0, $1, $2", 0, 25,
+                   [Def<result, 17>, Use<a>, Use<V32, 9>]>;
+}
+
+multiclass Vopc<list<string> names, list<int> opcodes, OperandKind a, OperandKind b,
+                string family_ = "", int member_ = 0> {
+  let family = family_, member = member_ in
+  def "" : Long<names, opcodes, [Def<Mask>], [a, b], Valu, "_e64">;
+  def _e32 : Short<names, opcodes, "_e32 $0, $1, $2", 0x7c000000, 17,
+                   [Def<Vcc>, Use<a>, Use<!if(!or(!eq(b, Src64), !eq(b, SrcF64)), V64, V32), 9>]>;
+}
+
+// With a carry out. After GFX9 only the long form exists.
+multiclass CarryOut<list<string> names, list<int> opcodes> {
+  def "" : Long<names, opcodes, [Def<V32>, Def<Mask, 8>], [Src32, Src32], Valu,
+                !if(isGfx9, "_e64", ""), !if(isGfx9, 0x100, 0)>;
+  def _e32 : Short<names, [opcodes[0], -1, -1], "_e32 $0, $1, $2, $3", 0, 25,
+                   [Def<V32, 17>, Def<Vcc>, Use<Src32>, Use<V32, 9>]>;
+}
+
+multiclass CarryInOut<list<string> names, list<int> opcodes> {
+  def "" : Long<names, opcodes, [Def<V32>, Def<Mask, 8>], [Src32, Src32, Mask], Valu, "_e64", 0x100>;
+  def _e32 : Short<names, opcodes, "_e32 $0, $1, $2, $3, $4", 0, 25,
+                   [Def<V32, 17>, Def<Vcc>, Use<Src32>, Use<V32, 9>, Use<Vcc>]>;
+}
+
+// The short form of a multiply-add overwrites its addend.
+class Accumulate<list<string> names, list<int> opcodes, OperandKind result, OperandKind source>
+    : Short<names, opcodes, "_e32 $0, $1, $2", 0, 25,
+            [Def<result, 17>, Use<source>, Use<!if(!eq(source, SrcF64), V64, V32), 9>, Use<Hidden>]>;
+
+// Multiply-adds with a literal factor or addend.
+class LiteralFactor<list<string> names, list<int> opcodes>
+    : Short<names, opcodes, listed[4], 0, 25,
+            [Def<V32, 17>, Use<Src32>, Use<Literal>, Use<V32, 9>]>;
+class LiteralAddend<list<string> names, list<int> opcodes>
+    : Short<names, opcodes, listed[4], 0, 25,
+            [Def<V32, 17>, Use<Src32>, Use<V32, 9>, Use<Literal>]>;
+
+class Packed<list<string> names, list<int> opcodes, list<OperandKind> sources>
+    : Row<names, opcodes,
+          !strconcat(listed[!add(1, !size(sources))], "$" # !add(1, !size(sources))),
+          !if(isGfx9, 0xd3800000, 0xcc000000), 16, 8,
+          !listconcat([Def<V32>], !foreach(i, !range(sources), Use<sources[i], sourceShifts[i]>),
+                      [Use<PackedModifiers>]), Valu>;
+
+// Memory. Every row ends in the same operands: lane address, scalar base, offset and cache policy.
+// A family has a member for each of flat, global, local and private memory, in that order.
+
+class ScalarLoad<list<string> names, list<int> opcodes, OperandKind result>
+    : Row<names, opcodes, listed[3],
+          !if(isGfx9, 0xc0020000, !or(0xf4000000, !shl(nullRegister, 57))), 18, 8,
+          [Def<result, 6>, Use<ScalarBase>, Use<ScalarOffset, 32>], ScalarMemory> {
+  let properties = ["LOADS"];
+}
+
+// `data` are the operands before the address. `segment` is 0 for flat, 1 for scratch, 2 for global.
+class Flat<string prefix, list<string> names, list<int> opcodes, string text, int segment, int bits_,
+           list<Operand> data, list<Operand> address, Timing timing_ = VectorMemory>
+    : Row<!foreach(name, names, prefix # name), opcodes,
+          text # "$" # !add(!size(data), 2) # "$" # !add(!size(data), 3),
+          !or(0xdc000000, !shl(segment, !if(isGfx11, 16, 14)), bits_), 18, 8,
+          !listconcat(data, address, [Use<FlatOffset>, Use<CachePolicy>]), timing_>;
+
+class Local<list<string> names, list<int> opcodes, string text, list<Operand> data>
+    : Row<!foreach(name, names, "ds_" # name), opcodes, text # "$" # !add(!size(data), 2), 0xd8000000,
+          !if(isGfx9, 17, 18), 8,
+          !listconcat(data, [Use<V32, 32>, Use<Hidden>, Use<LocalOffset>, Use<Hidden>]), LocalMemory>;
+
+// GFX10's calling convention reaches scratch through the buffer that `s[0:3]` describes.
+class Buffer<list<string> names, list<int> opcodes, Operand data>
+    : Row<!foreach(name, names, "buffer_" # name), opcodes, " $0, $1, s[0:3], $2$3$4", 0xe0000000, 18, 8,
+          [data, Use<PrivateLaneAddress, 32>, Use<PrivateBase, 56>, Use<FlatOffset>, Use<CachePolicy>],
+          VectorMemory>;
+
+defvar flatAddress = [Use<V64, 32>, Use<Hidden>];
+defvar noBase = !if(isGfx9, 0, !shl(nullRegister, 48));
+defvar globalAddress = [Use<GlobalLaneAddress, 32>, Use<GlobalBase, 48>];
+defvar scratchAddress = [Use<PrivateLaneAddress, 32>, Use<PrivateBase, 48>];
+
+multiclass Load<list<string> names, list<int> opcodes, list<string> localNames, int localOpcode,
+                OperandKind kind> {
+  defvar data = [Def<kind, 56>];
+  let properties = ["LOADS"], family = NAME in {
+    def _FLAT : Flat<"flat_", names, opcodes, " $0, $1", 0, noBase, data, flatAddress, FlatMemory>;
+    let member = 1 in
+    def _GLOBAL : Flat<"global_", names, opcodes, " $0, $1, $2", 2, 0, data, globalAddress>;
+    let member = 2 in
+    def _LOCAL : Local<localNames, !listsplat(localOpcode, 3), " $0, $1", data>;
+    let member = 3 in
+    if isGfx10 then
+      def _PRIVATE : Buffer<names, opcodes, Def<kind, 40>>;
+    else
+      def _PRIVATE : Flat<"scratch_", names, opcodes, " $0, $1, $2", 1, 0, data, scratchAddress>;
+  }
+}
+
+multiclass Store<list<string> names, list<int> opcodes, list<string> localNames, int localOpcode,
+                 OperandKind kind> {
+  defvar data = [Use<kind, 40>];
+  let properties = ["STORES"], family = NAME in {
+    def _FLAT : Flat<"flat_", names, opcodes, " $1, $0", 0, noBase, data, flatAddress, FlatMemory>;
+    let member = 1 in
+    def _GLOBAL : Flat<"global_", names, opcodes, " $1, $0, $2", 2, 0, data, globalAddress>;
+    let member = 2 in
+    def _LOCAL : Local<localNames, !listsplat(localOpcode, 3), " $1, $0", data>;
+    let member = 3 in
+    if isGfx10 then
+      def _PRIVATE : Buffer<names, opcodes, data[0]>;
+    else
+      def _PRIVATE : Flat<"scratch_", names, opcodes, " $1, $0, $2", 1, 0, data, scratchAddress>;
+  }
+}
+
+// Members 4 to 6 return the old value. In global memory, that is a bit of the cache policy.
+multiclass Atomic<list<string> names, list<int> opcodes, OperandKind result, OperandKind operand> {
+  defvar data = [Use<operand, 40>];
+  defvar both = [Def<result, 56>, Use<operand, 40>];
+  let properties = ["LOADS", "STORES"], family = NAME in {
+    def _FLAT : Flat<"flat_", names, opcodes, " $1, $0", 0, noBase, data, flatAddress, FlatMemory>;
+    let member = 1 in
+    def _GLOBAL : Flat<"global_", names, opcodes, " $1, $0, $2", 2, 0, data, globalAddress>;
+    let member = 4 in
+    def _FLAT_RTN : Flat<"flat_", names, opcodes, " $0, $2, $1", 0, noBase, both, flatAddress, FlatMemory>;
+    let member = 5 in
+    def _GLOBAL_RTN : Flat<"global_", names, opcodes, " $0, $2, $1, $3", 2, 0, both, globalAddress>;
+  }
+}
+
+multiclass LocalAtomic<string operation, string type, int opcode, list<int> returningOpcodes,
+                       OperandKind kind> {
+  let properties = ["LOADS", "STORES"], family = NAME in {
+    let member = 2 in
+    def _LOCAL : Local<[operation # "_" # type], !listsplat(opcode, 3), " $1, $0", [Use<kind, 40>]>;
+    let member = 6 in
+    def _LOCAL_RTN : Local<[operation # "_rtn_" # type], returningOpcodes,
+                           " $0, $2, $1", [Def<kind, 56>, Use<kind, 40>]>;
+  }
+}
+
+// Two elements, at two offsets from one address.
+class LocalPair<list<string> names, int opcode, string text, list<Operand> data>
+    : Row<names, !listsplat(opcode, 3), text # "$" # !add(!size(data), 1) # "$" # !add(!size(data), 2),
+          0xd8000000, !if(isGfx9, 17, 18), 8,
+          !listconcat(data, [Use<V32, 32>, Use<FirstOffset>, Use<SecondOffset, 8>]), LocalMemory>;
+
+class CacheControl<list<string> names, list<int> opcodes, string text = "", int bits_ = 0>
+    : Row<names, opcodes, text, !or(0xe0000000, bits_), 18, 8, [], VectorMemory> {
+  let properties = ["BARRIER"];
+}

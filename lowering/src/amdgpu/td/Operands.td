@@ -1,0 +1,73 @@
+// Operand kinds, timings and status registers.
+
+// Registers, in fields that hold nothing else.
+def S32 : OperandKind<"S32">;
+def S64 : OperandKind<"S64">;
+def S128 : OperandKind<"S128">;
+def S256 : OperandKind<"S256">;
+def S512 : OperandKind<"S512">;
+def Mask : OperandKind<"MASK">;
+def V16 : OperandKind<"V32">;
+def V32 : OperandKind<"V32">;
+def V64 : OperandKind<"V64">;
+def V96 : OperandKind<"V96">;
+def V128 : OperandKind<"V128">;
+
+// A scalar register or a constant.
+def SSrc32 : OperandKind;
+def SSrc64 : OperandKind;
+
+// Any register or a constant. The type decides which constants need no literal.
+def Src32 : OperandKind;
+def Src64 : OperandKind;
+def SrcF16 : OperandKind;
+def SrcF64 : OperandKind;
+def SrcPackedI16 : OperandKind;
+def SrcPackedF16 : OperandKind;
+
+// The bits that negate sources, take their magnitudes, choose their halves and clamp the result.
+def Modifiers : OperandKind;
+def PackedModifiers : OperandKind;
+
+// Printed, but implied by the opcode.
+def Vcc : OperandKind<"MASK">;
+// Neither printed nor encoded, so that related rows have the same operands.
+def Hidden : OperandKind;
+// The word after the instruction.
+def Literal : OperandKind;
+def Immediate16 : OperandKind;
+def WaitCounts : OperandKind;
+def Label : OperandKind;
+// Halves of the distance to a symbol, or to its entry in the global offset table.
+def NearLow : OperandKind;
+def NearHigh : OperandKind;
+def GotLow : OperandKind;
+def GotHigh : OperandKind;
+
+// Parts of an address. A number in place of a register leaves that part out.
+def ScalarBase : OperandKind;
+def ScalarOffset : OperandKind;
+def GlobalLaneAddress : OperandKind;
+def GlobalBase : OperandKind;
+def PrivateLaneAddress : OperandKind;
+def PrivateBase : OperandKind;
+def FlatOffset : OperandKind;
+def LocalOffset : OperandKind;
+def FirstOffset : OperandKind;
+def SecondOffset : OperandKind;
+// The bits that say which caches to go past.
+def CachePolicy : OperandKind;
+
+defvar Scc = 1;
+
+// A wave issues one instruction a cycle, in order. `pipes` names the unit, as `Unit` numbers them.
+def Salu : Timing<2, 1>;
+def Valu : Timing<4, 2>;
+def SlowValu : Timing<8, 2>;
+def Transcendental : Timing<10, 4>;
+def ScalarMemory : Timing<30, 8>;
+def LocalMemory : Timing<40, 16>;
+def VectorMemory : Timing<120, 32>;
+def FlatMemory : Timing<120, 64>;
+// Branches, waits and the like.
+def Control : Timing<1, 128>;

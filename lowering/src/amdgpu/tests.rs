@@ -1,0 +1,168 @@
+//! Every row of every chip's table, against LLVM's assembler.
+
+use super::{
+    Chip,
+    constants::Encoded,
+    finish::WaitCounts,
+    registers::{VCC, sgpr, vgpr},
+    table::{Kind, cache, modifier},
+};
+use crate::{
+    emit::round_trip::{self, Sampler},
+    mir::{Operand, Role},
+};
+
+#[test]
+fn llvm_assembles_every_row_to_our_bytes() {
+    fn check<const CHIP: usize>() {
+        let chip = Chip::ALL[CHIP];
+        let arguments = ["-triple=amdgcn-amd-amdhsa", "-mcpu", chip.names().name];
+        round_trip::check_every_row(&chip, &arguments, |s| sample(Chip::ALL[CHIP], s));
+    }
+    check::<0>();
+    check::<1>();
+    check::<2>();
+    check::<3>();
+}
+
+fn sample(chip: Chip, s: &mut Sampler) -> Operand {
+    use Kind::*;
+    let kind = Kind::of(s.operand);
+    let (words, name) = (kind.words(chip.wave_size()), s.row.name);
+    // Each operand keeps to registers of its own.
+    let scalar = sgpr(16 * s.earlier.len() as u8 + s.rng.u8(..16) / words * words).into();
+    let vector =
+        vgpr(32 * s.earlier.len() as u8 + s.rng.u8(..28) / words.min(2) * words.min(2)).into();
+    let number = |s: &mut Sampler, range| Operand::Imm(s.rng.i64(range));
+    match kind {
+        S32 | S64 | S128 | S256 | S512 | Mask | ScalarBase => scalar,
+        V16 | V32 | V64 | V96 | V128 | GlobalLaneAddress => vector,
+        Vcc => VCC.into(),
+        Hidden => Operand::Imm(0),
+        SSrc32 | SSrc64 if name.contains("LANE") && s.earlier.len() == 2 => number(s, 0..32),
+        SSrc32 | SSrc64 if name.contains("PC") || has_literal(s) || s.rng.bool() => scalar,
+        SSrc32 | SSrc64 => constant(
+            s,
+            kind,
+            !name.contains("LANE") && !name.starts_with("S_ADD_"),
+        ),
+        Src32 | Src64 | SrcF16 | SrcF64 | SrcPackedI16 | SrcPackedF16 => {
+            // One source may use the constant bus, if no mask or literal does.
+            let reads_bus = |kind| matches!(kind, Mask | Vcc | Literal);
+            let is_bus_taken = s
+                .row
+                .operands
+                .iter()
+                .any(|listed| listed.role == Role::Use && reads_bus(Kind::of(listed)));
+            let is_first = s.row.operands[..s.earlier.len()]
+                .iter()
+                .all(|listed| listed.role != Role::Use);
+            let needs_vector =
+                name.contains("LANE") || name.contains("SWAP") || name.contains("DIV_");
+            match s.rng.u8(..3) {
+                _ if needs_vector || is_bus_taken || !is_first => vector,
+                0 => constant(s, kind, s.row.size == 4 || chip.has_long_literals()),
+                1 => scalar,
+                _ => vector,
+            }
+        }
+        Modifiers | PackedModifiers => modifiers(s, kind),
+        Literal => number(s, 0x1_0000..0x3000_0000),
+        Immediate16 if name.contains("DEPCTR") => Operand::Imm(0xff03),
+        Immediate16 => number(s, 0..8),
+        Kind::WaitCounts => {
+            let counts = self::WaitCounts {
+                vector: Some(s.rng.u8(..63)),
+                local: s.rng.bool().then(|| s.rng.u8(..15)),
+            };
+            Operand::Imm(
+                if s.rng.bool() {
+                    counts
+                } else {
+                    self::WaitCounts::EVERYTHING
+                }
+                .pack(),
+            )
+        }
+        Label => s.block(),
+        NearLow | NearHigh | GotLow | GotHigh => s.symbol(4),
+        ScalarOffset => Operand::Imm(4 * s.rng.i64(0..1 << 18)),
+        GlobalBase if s.rng.bool() => scalar,
+        PrivateLaneAddress if s.rng.bool() => vector,
+        PrivateBase if s.earlier[1].as_reg().is_none() && s.rng.bool() => scalar,
+        GlobalBase | PrivateLaneAddress | PrivateBase => Operand::Imm(0),
+        FlatOffset if name.contains("GLOBAL") => number(s, -2048..2048),
+        FlatOffset if name.contains("FLAT") => {
+            number(s, 0..if chip == Chip::Gfx1010 { 1 } else { 2048 })
+        }
+        FlatOffset => number(s, 0..4096),
+        LocalOffset => number(s, 0..1 << 16),
+        FirstOffset | SecondOffset => number(s, 0..256),
+        CachePolicy if name.ends_with("RTN") => Operand::Imm(cache::COHERENT),
+        CachePolicy if name.starts_with("ATOMIC") || name.ends_with("PRIVATE") => Operand::Imm(0),
+        CachePolicy => number(s, 0..4),
+    }
+}
+
+fn has_literal(s: &Sampler) -> bool {
+    s.earlier.iter().any(|operand| operand.as_imm().is_some())
+}
+
+fn constant(s: &mut Sampler, kind: Kind, allows_literal: bool) -> Operand {
+    const PATTERNS: [i64; 10] = [
+        0,
+        64,
+        -16,
+        0x3c00,
+        0x1234,
+        0x3f00_0000,
+        0x3e22_f983,
+        0x1234_5678,
+        0x4010 << 48,
+        0x4123 << 48,
+    ];
+    let fits = |&bits: &i64| {
+        Encoded::new(kind, bits)
+            .is_some_and(|encoded| allows_literal || encoded.literal().is_none())
+    };
+    Operand::Imm(
+        s.rng
+            .choice(PATTERNS.into_iter().filter(fits).collect::<Vec<_>>())
+            .unwrap(),
+    )
+}
+
+fn modifiers(s: &mut Sampler, kind: Kind) -> Operand {
+    let name = s.row.name;
+    let takes_floats = ["ADD_F", "MUL_F", "FMA_F", "MIN_F", "RCP", "CMP_F"]
+        .iter()
+        .any(|stem| name.contains(stem));
+    let sources = s
+        .row
+        .operands
+        .iter()
+        .zip(s.earlier)
+        .filter(|(listed, _)| listed.role == Role::Use);
+    let mut bits = if kind == Kind::PackedModifiers && s.earlier.len() == 3 {
+        modifier::take_high(2, 1)
+    } else {
+        0
+    };
+    for (index, (_, operand)) in sources.enumerate() {
+        let signs = [modifier::negate(index), modifier::absolute(index)];
+        let signs = signs
+            .into_iter()
+            .filter(|_| takes_floats && operand.as_reg().is_some());
+        let halves = (0..2)
+            .filter(|_| kind == Kind::PackedModifiers)
+            .map(|half| modifier::take_high(index, half));
+        bits |= signs.chain(halves).filter(|_| s.rng.bool()).sum::<i64>();
+    }
+    Operand::Imm(
+        bits | if name.contains("ADD_") && !name.contains("LSHL") && s.rng.bool() {
+            modifier::CLAMP
+        } else {
+            0
+        },
+    )
+}

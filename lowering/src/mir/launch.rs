@@ -1,0 +1,37 @@
+//! What a GPU must know to start a function. Selection and finishing fill it in, and the object
+//! writer makes each kernel's descriptor from it and from those of its callees.
+
+use std::sync::Arc;
+
+use crate::ir::{Kernel, SymbolId};
+
+#[derive(Clone, Debug, Default)]
+pub struct Launch {
+    /// `None` for a callable function.
+    pub kernel: Option<Arc<Kernel>>,
+    pub flushes_f32: bool,
+    pub uses_dispatch_packet: bool,
+    pub uses_arguments: bool,
+    pub uses_hidden_arguments: bool,
+    /// Whether a flat address may reach private memory.
+    pub uses_flat_scratch: bool,
+    pub uses_workgroup_ids: [bool; 3],
+    /// How many of the work-item IDs are needed, from X on.
+    pub work_item_axes: u8,
+    /// `None` for a call through a pointer.
+    pub callees: Vec<Option<SymbolId>>,
+    /// The bytes of parameters at the start of a callable function's frame.
+    pub incoming_bytes: u32,
+    /// Each lane's frame, without those of callees.
+    pub frame_bytes: u32,
+    /// One more than the highest register in use, apart from `vcc`.
+    pub scalar_registers: u32,
+    pub vector_registers: u32,
+}
+
+impl Launch {
+    /// Whether a kernel needs scratch memory, for itself or for a callee.
+    pub fn uses_scratch(&self) -> bool {
+        self.frame_bytes > 0 || self.uses_flat_scratch
+    }
+}
