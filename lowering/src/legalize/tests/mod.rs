@@ -238,3 +238,38 @@ fn calls() {
     };
     check_with(200, reverser, call);
 }
+
+#[test]
+fn the_longest_vectors() {
+    check(4, |program| {
+        let ty = Type::I16.vector(Type::MAX_LANES);
+        program.select_step(ty);
+        program.reduction_step(ty);
+    });
+}
+
+#[test]
+fn legal_code_is_left_alone() {
+    let (mut function, _) = generate(0, true, |program| {
+        let x = program.loaded(Type::F32.vector(4), &[0; 4]);
+        program.emit(Op::Fma, Type::F32.vector(4), &[x, x, x]);
+    });
+    let values = function.value_count();
+    let changed = legalize_for(&mut function, &Simd { is_rich: true });
+    assert_eq!(
+        (changed.ok(), function.value_count()),
+        (Some(false), values)
+    );
+}
+
+#[test]
+fn what_has_no_remedy_is_an_error_at_its_location() {
+    let (mut function, _) = generate(0, false, |program| {
+        let x = program.loaded(Type::F32.vector(3), &[0; 3]);
+        program.build.loc = SourceLoc(7);
+        program.emit(Op::Erf, Type::F32.vector(3), &[x]);
+    });
+    let error = legalize_for(&mut function, &Gpu).expect_err("there is no libm");
+    assert_eq!(error.loc, SourceLoc(7));
+    assert_eq!(error.message, "this target cannot compute Erf of f32");
+}
