@@ -15,6 +15,10 @@ use crate::{
     ir::{Function, Opcode, Position, Slot, Value},
 };
 
+/// How many new operations are kept for reuse. Repeats are close together, and a table that
+/// outgrows the cache would cost more than all else.
+const REMEMBERED_OPERATIONS: usize = 1024;
+
 /// One function's legalization in progress.
 pub struct Legalizer<'a> {
     pub function: &'a mut Function,
@@ -88,6 +92,9 @@ impl<'a> Legalizer<'a> {
         }
         let value = self.place(op.into(), ty, operands);
         self.function.set_flags(value, flags);
+        if self.emitted.len() == REMEMBERED_OPERATIONS {
+            self.emitted.clear();
+        }
         self.emitted.insert(key, value);
         value
     }

@@ -51,6 +51,39 @@ impl Legalizer<'_> {
         }
     }
 
+    /// The commonest case, done directly: arithmetic on one type that the target has for each
+    /// register. `value` itself becomes the bundle. Returns whether it applied.
+    pub fn split_in_place(&mut self, value: Value, op: Op) -> bool {
+        let (ty, flags, info) = (self.ty(value), self.function.flags(value), op.info());
+        let Layout::Parts(part) = self.machine.layout(ty) else {
+            return false;
+        };
+        let operands = SmallVec::<[Value; 3]>::from_slice(self.function.operands(value));
+        let is_plain = info.lanewise && !info.may_trap && info.libm.is_none();
+        if !is_plain || operands.iter().any(|&operand| self.ty(operand) != ty) {
+            return false;
+        }
+        let mut parts = Values::new();
+        for index in 0..ty.lanes().div_ceil(part.lanes()) {
+            let operands: SmallVec<[_; 3]> =
+                operands.iter().map(|&v| self.part(v, index)).collect();
+            if !self
+                .machine
+                .accepts_pure(self.function, op, part, &operands)
+            {
+                return false;
+            }
+            parts.push(self.fold(op, part, &operands).unwrap_or_else(|| {
+                let new = self.place(op.into(), part, &operands);
+                self.function.set_flags(new, flags);
+                new
+            }));
+        }
+        self.record_parts(value, &parts);
+        self.function.remove(value);
+        true
+    }
+
     /// Handles the operations that only need to be said another way.
     fn restate(&mut self, op: Op, ty: Type, operands: &[Value], flags: Flags) -> Option<Value> {
         let first = operands[0];

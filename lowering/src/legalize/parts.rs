@@ -79,7 +79,7 @@ impl Legalizer<'_> {
         &self.part_pool[start as usize..end as usize]
     }
 
-    fn record_parts(&mut self, value: Value, parts: &[Value]) {
+    pub fn record_parts(&mut self, value: Value, parts: &[Value]) {
         let start = self.part_pool.len() as u32;
         self.part_pool.extend_from_slice(parts);
         self.part_ranges[value] = (start, self.part_pool.len() as u32);

@@ -107,12 +107,19 @@ impl Sweep<'_> {
         if stays {
             return next;
         }
+        build.move_before(value);
+        if let Opcode::Pure(op) = opcode
+            && build.split_in_place(value, op)
+        {
+            return next;
+        }
+        let function = &*build.function;
         let (operands, flags) = (
             Values::from_slice(function.operands(value)),
             function.flags(value),
         );
-        build.move_before(value);
-        build.wanted_mask_bits = self.mask_widths.of(value);
+        let is_mask = build.machine.is_mask(ty);
+        build.wanted_mask_bits = is_mask.then(|| self.mask_widths.of(value)).flatten();
         let new = match opcode {
             Opcode::Pure(_) if as_insertion(build.function, value).is_some() => {
                 build.lower_chain(value)
