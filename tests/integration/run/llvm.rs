@@ -45,11 +45,7 @@ impl<'c> Reference<'c> {
         let is_shader = text.contains("@llvm.amdgcn.") && !identity.is_gpu;
         if is_shader || path.extension().is_some_and(|end| end == "mlir") {
             let target = format!("--target={}", identity.name);
-            let mut convert = rust_opt();
-            convert.arg(path).args([&target, "--emit=llvm"]);
-            text = convert
-                .args(is_shader.then_some("--convert-to-rarith"))
-                .text()?;
+            text = rust_opt().arg(path).args([&target, "--emit=llvm"]).text()?;
         }
         text.push('\0');
         let buffer = MemoryBuffer::create_from_memory_range_copy(text.as_bytes(), "test");
