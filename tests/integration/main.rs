@@ -2,7 +2,9 @@
 
 mod abi;
 mod batch;
+mod both_hosts;
 mod cli;
+mod explain;
 mod input;
 mod invocation;
 mod kernels;

@@ -30,10 +30,12 @@ mod unused_symbols;
 pub use constant_data::ConstantData;
 pub use tuning::{Limits, Tuning};
 
+use dialects::rules::{self, Remark};
+
 use crate::{
-    Target,
+    Journal, SourceLoc, Target,
     cfg::Block,
-    ir::{Function, Module},
+    ir::{Builder, Function, Module, Value},
     pipeline::Observer,
 };
 use flow::Flow;
@@ -47,6 +49,24 @@ const ROUNDS: usize = 3;
 struct Context<'a> {
     target: &'a dyn Target,
     data: &'a ConstantData<'a>,
+    journal: Option<&'a Journal>,
+}
+
+impl Context<'_> {
+    /// What the first rule that fires makes of `root`.
+    #[inline]
+    fn rewrite(&self, builder: &mut Builder, root: Value) -> Option<Value> {
+        let rewrite = rules::rewrite_named(builder, root, Some(self.target.costs()))?;
+        self.note(builder.loc(root), rewrite.rule);
+        Some(rewrite.replacement)
+    }
+
+    #[inline]
+    fn note(&self, loc: SourceLoc, rule: &'static str) {
+        if let Some(journal) = self.journal {
+            journal.note(Remark::fired(loc, rule));
+        }
+    }
 }
 
 /// Everything that precedes legalization, one function after another.
@@ -73,7 +93,7 @@ pub fn optimize_function(function: &mut Function, data: &ConstantData, observer:
     if !passes.flow.loops.is_empty() {
         passes.optimize_loops();
     }
-    split_chains::run(passes.function, passes.context.target);
+    split_chains::run(passes.function, &passes.context);
     passes.after("chain splitting");
     passes.finish();
 }
@@ -107,7 +127,11 @@ impl<'a> Passes<'a> {
         let unrolled = target.tuning().limits().fully_unrolled_instructions;
         branches::tidy(function);
         Self {
-            context: Context { target, data },
+            context: Context {
+                target,
+                data,
+                journal: observer.journal,
+            },
             observer,
             flow: Flow::new(function),
             budget: function.value_count() as u32 + 8 * unrolled,

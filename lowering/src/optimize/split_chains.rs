@@ -2,18 +2,18 @@
 
 use dialects::{Flags, rules};
 
-use crate::{
-    Target,
-    ir::{Builder, Function},
-};
+use super::Context;
+use crate::ir::{Builder, Function};
 
-pub(super) fn run(function: &mut Function, target: &dyn Target) {
+pub(super) fn run(function: &mut Function, context: &Context) {
+    let costs = context.target.costs();
     for root in function.values() {
         if function.flags(root).contains(Flags::REASSOC)
             && function.op(root).is_some()
             && let Some(split) =
-                rules::split_chain(&mut Builder::before(function, root), root, target.costs())
+                rules::split_chain(&mut Builder::before(function, root), root, costs)
         {
+            context.note(function.loc(root), "split_chain");
             function.replace(root, split);
         }
     }

@@ -137,10 +137,10 @@ impl Sweep<'_> {
         let mut further_up: SmallVec<[u32; 8]> = (first_new..end).rev().collect();
         while let Some(value) = further_up.pop().map(Value::from_u32) {
             let first_new = function.value_count() as u32;
-            let costs = Some(self.context.target.costs());
             if function.op(value).is_some()
-                && let Some(new) =
-                    rules::rewrite(&mut Builder::before(function, value), value, costs)
+                && let Some(new) = self
+                    .context
+                    .rewrite(&mut Builder::before(function, value), value)
             {
                 function.replace(value, new);
                 further_up.extend((first_new..function.value_count() as u32).rev());
@@ -218,7 +218,7 @@ fn fold(f: &mut Folder, root: Value, op: Op, context: &Context) -> Option<Value>
         }
     }
     if rules::has_rules(op)
-        && let Some(rewritten) = rules::rewrite(&mut f.builder, root, Some(context.target.costs()))
+        && let Some(rewritten) = context.rewrite(&mut f.builder, root)
     {
         return Some(rewritten);
     }

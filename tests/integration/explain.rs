@@ -1,0 +1,66 @@
+//! `--explain`, through MLIR's passes and through the back end.
+
+use crate::invocation::rust_opt;
+
+const WAYS: [&str; 3] = [
+    "--convert-to-rarith --canonicalize",
+    "--convert-to-rarith --rarith-combine=target=aarch64",
+    "--target=aarch64 --emit=asm",
+];
+
+const KERNEL: &str = "\
+func.func @f(%a: f32, %b: f32, %c: f32) -> (f32, f32, f32, f32, f32) {
+  %strict = arith.mulf %a, %b : f32
+  %0 = arith.addf %strict, %c fastmath<contract> : f32
+  %relaxed = arith.mulf %a, %c fastmath<contract> : f32
+  %1 = arith.addf %relaxed, %b fastmath<contract> : f32
+  %shared = arith.mulf %b, %c fastmath<contract> : f32
+  %2 = arith.addf %shared, %a fastmath<contract> : f32
+  %three = arith.constant 3.0 : f32
+  %3 = arith.divf %a, %three : f32
+  return %0, %1, %2, %3, %shared : f32, f32, f32, f32, f32
+}";
+
+/// The remarks, sorted. The output must be what it is without them.
+fn remarks(arguments: &str, input: &str) -> Vec<String> {
+    let output = rust_opt(arguments).args("--explain").stdin(input).output();
+    assert_eq!(output.stdout, rust_opt(arguments).stdin(input).bytes());
+    let text = String::from_utf8(output.stderr).unwrap();
+    let lines = text.lines().filter(|line| line.contains(": remark: "));
+    let mut remarks: Vec<_> = lines.map(String::from).collect();
+    remarks.sort();
+    remarks
+}
+
+#[test]
+fn it_says_what_fired_and_what_is_missing() {
+    let expected = [
+        "<stdin>:3:8: remark: not fused: the multiply at <stdin>:2 lacks `contract` [fuse_product]",
+        "<stdin>:5:8: remark: fused: `±(a*b) ± c` → `fma(±a, b, ±c)`, if the product has no other \
+         user [fuse_product]",
+        "<stdin>:7:8: remark: not fused: the multiply at <stdin>:6 has another user [fuse_product]",
+        "<stdin>:9:8: remark: not made a multiplication: this division lacks `arcp` \
+         [divide_by_constant]",
+    ];
+    let twice = format!("{} --canonicalize {}", WAYS[0], WAYS[2]);
+    for way in WAYS.into_iter().chain([&*twice]) {
+        assert_eq!(remarks(way, KERNEL), expected, "{way}");
+    }
+}
+
+#[test]
+fn it_finds_the_lines_of_llvm_ir_and_reports_splitting() {
+    let mut input = "define float @f(float %s0, float %x) {\n".to_owned();
+    for link in 1..=16 {
+        input += &format!("  %s{link} = fadd reassoc float %s{}, %x\n", link - 1);
+    }
+    input += "  ret float %s16\n}\n";
+    for way in &WAYS[1..] {
+        let remarks = remarks(way, &input);
+        assert_eq!(remarks.len(), 1, "{way}: {remarks:?}");
+        assert!(
+            remarks[0].starts_with("<stdin>:17:3: remark: split: "),
+            "{way}: {remarks:?}"
+        );
+    }
+}
