@@ -287,8 +287,25 @@ pub fn strides(memref: Type) -> Option<Sizes> {
     (outcome.value != 0).then_some(strides)
 }
 
+/// The dimension that each result of a contraction's indexing map names.
+pub fn mapped_dimensions(map: Attribute) -> Sizes {
+    assert!(map.is_affine_map());
+    let map = unsafe { mlirAffineMapAttrGetValue(map.to_raw()) };
+    (0..unsafe { mlirAffineMapGetNumResults(map) })
+        .map(
+            |index| unsafe { mlirAffineDimExprGetPosition(mlirAffineMapGetResult(map, index)) }
+                as i64,
+        )
+        .collect()
+}
+
 /// Why values of this type cannot be lowered, if they cannot.
 pub fn objection(ty: Type) -> Option<String> {
+    if ty.is_mem_ref() && strides(ty).is_none() {
+        return Some(format!(
+            "`{ty}` has no strides: run `normalize-memrefs` first"
+        ));
+    }
     let ty = if ty.is_mem_ref() { element(ty) } else { ty };
     let count = || sizes(ty).into_iter().fold(1, i64::saturating_mul);
     if ty.is_ranked_tensor() || ty.is_unranked_tensor() {

@@ -16,6 +16,7 @@ use crate::{
 pub fn expansion(name: &str) -> Option<Expansion> {
     Some(match name {
         "arith.addui_extended" | "arith.mulsi_extended" | "arith.mului_extended" => unroll::flatten,
+        "math.ctlz" | "math.cttz" | "math.absi" => unroll::flatten,
         "arith.select" => select,
         "arith.truncf" => truncate,
         "math.clampf" => clamp,

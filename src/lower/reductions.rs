@@ -1,23 +1,31 @@
 //! Reductions and contractions: the start values, masks and mixed types that upstream gets wrong
 //! or leaves alone.
 
+use std::collections::BTreeMap;
+
 use dialects::Type as Leaf;
 use melior::ir::{TypeLike, ValueLike, operation::OperationLike};
 
 use super::{
-    build::{Builder, element, lane_type, set_attribute, sizes, vector_of, with_element},
+    build::{
+        Builder, element, lane_type, mapped_dimensions, set_attribute, sizes, vector_of,
+        with_element,
+    },
     expand::Expansion,
 };
 use crate::{
     ops::structure,
-    walk::properties::{Operand, Operation, Properties},
+    walk::properties::{Contents, Operand, Operation, Properties},
 };
 
 pub fn expansion(name: &str) -> Option<Expansion> {
     Some(match name {
         "vector.reduction" => start_sum,
-        "vector.multi_reduction" => reduce_everything,
-        "vector.contract" => |b| widen_factors(b, b.root, |wide| b.replace(&[wide.output()])),
+        "vector.multi_reduction" => |b| reduce_everything(b).or_else(|| reduce_nothing(b)),
+        "vector.contract" => |b| {
+            widen_factors(b, b.root, |wide| b.replace(&[wide.output()]))
+                .or_else(|| contract_by_reducing(b))
+        },
         "vector.mask" => mask,
         _ => return None,
     })
@@ -75,6 +83,105 @@ fn reduce_everything(b: Builder) -> Option<()> {
         .create("vector.reduction", &[flat, start], &[ty], &kind)
         .output()]);
     Some(())
+}
+
+/// Upstream needs a dimension to reduce, so this adds one of one element.
+fn reduce_nothing(b: Builder) -> Option<()> {
+    let (source, start) = (b.root.input(0), b.root.input(1));
+    let ty = source.r#type();
+    (ty == start.r#type()).then(|| {
+        let stacked = vector_of(&[&[1], &sizes(ty)[..]].concat(), element(ty));
+        reduce_outermost(b, b.value("vector.broadcast", &[source], stacked), start, 1)
+    })?
+}
+
+/// Replaces the root by a reduction of its kind over the first `count` dimensions.
+fn reduce_outermost<'c>(
+    b: Builder<'c>,
+    source: Operand<'c>,
+    start: Operand<'c>,
+    count: i64,
+) -> Option<()> {
+    let attributes = [
+        ("kind", b.root.property("kind")?),
+        b.numbers("reduction_dims", &Vec::from_iter(0..count)),
+    ];
+    let reduction = b.create(
+        "vector.multi_reduction",
+        &[source, start],
+        &[start.r#type()],
+        &attributes,
+    );
+    b.replace(&[reduction.output()]);
+    Some(())
+}
+
+/// Upstream lowers only some contractions that are no sums. This forms all the products, with the
+/// reduced dimensions outermost, and reduces them.
+fn contract_by_reducing(b: Builder) -> Option<()> {
+    let start = b.root.input(2);
+    let maps: Vec<_> = b
+        .root
+        .property("indexing_maps")?
+        .elements()
+        .map(mapped_dimensions)
+        .collect();
+    let lengths = [0, 1].map(|index| {
+        maps[index]
+            .clone()
+            .into_iter()
+            .zip(sizes(b.root.input(index).r#type()))
+    });
+    let lengths: BTreeMap<i64, i64> = lengths.into_iter().flatten().collect();
+    let mut order: Vec<i64> = lengths
+        .keys()
+        .copied()
+        .filter(|d| !maps[2].contains(d))
+        .collect();
+    let reduced = order.len() as i64;
+    order.extend(&maps[2]);
+    if kind(b.root) == "add" || order.len() != lengths.len() {
+        return None;
+    }
+    let lane = element(start.r#type());
+    let spanning = |dimensions: &[i64]| {
+        vector_of(
+            &dimensions.iter().map(|d| lengths[d]).collect::<Vec<_>>(),
+            lane,
+        )
+    };
+    let factors = [0, 1].map(|index| {
+        let missing = order.iter().filter(|d| !maps[index].contains(d));
+        let padded: Vec<i64> = missing.chain(&maps[index]).copied().collect();
+        let repeated = b.value(
+            "vector.broadcast",
+            &[b.root.input(index)],
+            spanning(&padded),
+        );
+        let places = order
+            .iter()
+            .filter_map(|d| padded.iter().position(|own| own == d));
+        let permutation = [b.numbers(
+            "permutation",
+            &places.map(|place| place as i64).collect::<Vec<_>>(),
+        )];
+        b.create(
+            "vector.transpose",
+            &[repeated],
+            &[spanning(&order)],
+            &permutation,
+        )
+        .output()
+    });
+    let products = b.simple(
+        if lane.is_float() {
+            "arith.mulf"
+        } else {
+            "arith.muli"
+        },
+        &factors,
+    );
+    reduce_outermost(b, products, start, reduced)
 }
 
 /// Extends a contraction's factors to the type of its sum, as its meaning is.

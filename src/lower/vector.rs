@@ -25,6 +25,8 @@ pub fn expansion(name: &str) -> Option<Expansion> {
         "vector.load" => |b| access_rows(b, 0, Some("memref.load")),
         "vector.store" => |b| access_rows(b, 1, Some("memref.store")),
         "vector.maskedload" | "vector.maskedstore" => |b| access_rows(b, 0, None),
+        "vector.transfer_read" => |b| transfer_element(b, 0, "memref.load"),
+        "vector.transfer_write" => |b| transfer_element(b, 1, "memref.store"),
         "vector.scatter" => scatter_rows,
         "vector.transpose" => transpose,
         _ => return None,
@@ -152,6 +154,22 @@ fn access_rows(b: Builder, base: usize, whole: Option<&str>) -> Option<()> {
         unroll::by_rows(b, |row, operands| {
             operands[row_index] = b.simple("arith.addi", &[operands[row_index], b.index(row)]);
         })
+    })
+}
+
+/// A transfer of one element of a memref of vectors, which is operand `base`.
+fn transfer_element(b: Builder, base: usize, access: &str) -> Option<()> {
+    let memref = b.root.input(base).r#type();
+    let results: Vec<_> = b.root.results().map(|result| result.r#type()).collect();
+    let vector = *results.first().unwrap_or(&b.root.input(0).r#type());
+    (element(memref) == vector).then(|| {
+        let operands: Vec<_> = b
+            .root
+            .operands()
+            .take(base + 1 + sizes(memref).len())
+            .collect();
+        let access = b.create(access, &operands, &results, &[]);
+        b.replace(&access.results().map(Into::into).collect::<Vec<_>>());
     })
 }
 

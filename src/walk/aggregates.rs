@@ -11,8 +11,9 @@ use smallvec::{SmallVec, smallvec};
 use super::{
     Reading,
     function::{Walker, key},
-    properties::{Contents, Operand, Operation, Properties, use_count},
+    properties::{Contents, Operand, Operation, Properties},
 };
+use crate::ops::structure::users;
 
 pub type Leaves = SmallVec<[Value; 4]>;
 
@@ -54,7 +55,7 @@ impl<'c> Walker<'_, '_, 'c> {
         if leaves.len() as u64 != shape.leaf_count {
             return Err("the result does not fit its type".into());
         } else if shape.is_aggregate() {
-            (self.aggregates.live).insert(key(source), (leaves, use_count(source)));
+            (self.aggregates.live).insert(key(source), (leaves, users(source).count()));
         } else {
             self.define(source, leaves[0]);
         }

@@ -21,11 +21,11 @@ use super::{
     kinds::{Kind, Memory},
     memory::{Step, steps},
     name_of, operations,
-    properties::{Contents, Operand, Operation, Properties, definition, llvm_number},
+    properties::{Contents, Operand, Operation, Properties, llvm_number},
     shapes::{Form, Shape, Shapes},
     symbols::{Address, SymbolTable, describe},
 };
-use crate::ops::NameTable;
+use crate::ops::{NameTable, structure::definition};
 
 const DEFAULT_PRIORITY: i64 = 65535;
 

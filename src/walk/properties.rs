@@ -6,7 +6,7 @@
 use melior::{
     StringRef,
     ir::{
-        Attribute, AttributeLike, BlockRef, Type, TypeLike, Value, ValueLike,
+        Attribute, AttributeLike, BlockRef, Type, TypeLike, Value,
         operation::{OperationLike, OperationRef},
     },
 };
@@ -163,20 +163,6 @@ pub fn llvm_number(operation: Operation, name: &str) -> Option<u32> {
 pub fn wrap_flags(gep: Operation) -> (bool, bool) {
     let flags = unsafe { native::rustOptLlvmWrapFlags(gep.to_raw()) };
     (flags & 2 != 0, flags & 4 != 0)
-}
-
-pub fn use_count(value: Operand) -> usize {
-    let first = unsafe { mlirValueGetFirstUse(value.to_raw()) };
-    let is_use = |operand: &MlirOpOperand| !operand.ptr.is_null();
-    let next =
-        |&operand: &MlirOpOperand| Some(unsafe { mlirOpOperandGetNextUse(operand) }).filter(is_use);
-    std::iter::successors(Some(first).filter(is_use), next).count()
-}
-
-/// The operation whose result `value` is.
-pub fn definition(value: Operand<'_>) -> Option<Operation<'_>> {
-    (value.is_operation_result())
-        .then(|| unsafe { OperationRef::from_raw(mlirOpResultGetOwner(value.to_raw())) })
 }
 
 /// What a type is made of.

@@ -16,6 +16,10 @@ fn llvm_ir(source: &str, arguments: &str) -> String {
 /// A module whose second line is at fault, and a piece of the message.
 const REFUSED: &[(&str, &str)] = &[
     (
+        "func.func @f() {\n %0 = memref.alloca() : memref<4xf32, affine_map<(i) -> (i mod 2)>>\n return }",
+        "normalize-memrefs",
+    ),
+    (
         "llvm.func @f() {\n llvm.inline_asm \"nop\", \"\" : () -> ()\n llvm.return }",
         "inline assembly",
     ),

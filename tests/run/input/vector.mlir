@@ -157,3 +157,37 @@ func.func @expand_and_compress(%in: memref<2xi32>, %out: memref<2xi32>, %v: vect
   %r = vector.expandload %in[%c0], %mask, %zero : memref<2xi32>, vector<4xi1>, vector<4xi32> into vector<4xi32>
   return %r : vector<4xi32>
 }
+
+// run: @greatest_products(<1, 2, 3, 4>, <5, -6>, <7, 0>) -> <7, 15>
+func.func @greatest_products(%a: vector<4xi32>, %b: vector<2xi32>, %start: vector<2xi32>) -> vector<2xi32> {
+  %m = vector.shape_cast %a : vector<4xi32> to vector<2x2xi32>
+  %r = vector.contract {
+    indexing_maps = [affine_map<(i, k) -> (i, k)>, affine_map<(i, k) -> (k)>, affine_map<(i, k) -> (i)>],
+    iterator_types = ["parallel", "reduction"], kind = #vector.kind<maxsi>
+  } %m, %b, %start : vector<2x2xi32>, vector<2xi32> into vector<2xi32>
+  return %r : vector<2xi32>
+}
+
+// run: @reduce_nothing(<1, 2>, <10, 20>) -> <11, 22>
+func.func @reduce_nothing(%v: vector<2xi32>, %start: vector<2xi32>) -> vector<2xi32> {
+  %r = vector.multi_reduction <add>, %v, %start [] : vector<2xi32> to vector<2xi32>
+  return %r : vector<2xi32>
+}
+
+// run: @leading_zeros(<1, -2, 0, 256>) -> <31, 30, 32, 23>
+func.func @leading_zeros(%v: vector<4xi32>) -> vector<4xi32> {
+  %m = vector.shape_cast %v : vector<4xi32> to vector<2x2xi32>
+  %magnitudes = math.absi %m : vector<2x2xi32>
+  %zeros = math.ctlz %magnitudes : vector<2x2xi32>
+  %r = vector.shape_cast %zeros : vector<2x2xi32> to vector<4xi32>
+  return %r : vector<4xi32>
+}
+
+// run: @copy_element(i32[0..8] => [4, 5, 6, 7, 4, 5, 6, 7], 1)
+func.func @copy_element(%m: memref<2xvector<2x2xi32>>, %i: index) attributes {llvm.bareptr} {
+  %c0 = arith.constant 0 : index
+  %pad = arith.constant dense<0> : vector<2x2xi32>
+  %v = vector.transfer_read %m[%i], %pad : memref<2xvector<2x2xi32>>, vector<2x2xi32>
+  vector.transfer_write %v, %m[%c0] : vector<2x2xi32>, memref<2xvector<2x2xi32>>
+  return
+}
