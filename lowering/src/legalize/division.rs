@@ -86,6 +86,13 @@ impl Legalizer<'_> {
                 let sign = self.sign_of(divisor);
                 self.apply_sign(quotient, sign)
             }
+            // A remainder that fits a word needs only the cheaper multiplication of words.
+            Op::URem if ty == Type::I64 && sizes[0] <= u32::MAX.into() => {
+                let [x, quotient, size] =
+                    [x, quotient, divisor].map(|value| self.resize(value, 32, Op::ZExt));
+                let remainder = self.remainder(x, quotient, size);
+                self.resize(remainder, 64, Op::ZExt)
+            }
             _ => {
                 let size = self.per_lane(ty, &sizes, |size| size);
                 self.remainder(x, quotient, size)
