@@ -3,6 +3,7 @@
 use super::{
     Allocator,
     banks::Claim,
+    liveness::Extent,
     value::{Recovery, Value},
 };
 use crate::mir::{RegSet, VReg};
@@ -26,7 +27,10 @@ impl Allocator<'_> {
         if let Some(planned) = self.planned(value, starts) {
             return Some(planned);
         }
-        if self.crosses_call(value) {
+        let partner_crosses = |partner: VReg| self.values[partner].end > self.next_call;
+        if self.crosses_call(value)
+            || value.end < self.next_call && value.partner.expand().is_some_and(partner_crosses)
+        {
             starts = narrow(starts, class.preserved);
         }
         let fits = |hint: Option<u8>| hint.filter(|&start| starts.contains(start));
@@ -48,6 +52,7 @@ impl Allocator<'_> {
     pub(super) fn crosses_call(&self, value: &Value) -> bool {
         value.end > self.next_call
             && (value.recovery == Recovery::Reload
+                || value.extent != Extent::LOCAL
                 || self
                     .flow
                     .cycle(self.rank)

@@ -104,6 +104,20 @@ impl Liveness {
         next.map_or(Position::MAX, |next| next.position)
     }
 
+    /// Where a value that the sweep has not reached dies for the last time up to `limit`, if it
+    /// does. It may live again later, as a phi does that is read after its loop.
+    #[inline]
+    pub fn death_by(&self, value: &Value, limit: Position) -> Position {
+        if value.extent == Extent::LOCAL {
+            return value.end;
+        }
+        let get = |index: u32| self.uses.get(index as usize);
+        let uses = std::iter::successors(get(value.next_use), |found| get(found.next));
+        let last = uses.take_while(|found| found.position <= limit).last();
+        last.filter(|last| last.is_last)
+            .map_or(value.end, |last| last.position)
+    }
+
     pub fn call_after(&self, position: Position) -> Position {
         let later = self.calls.partition_point(|&call| call > position);
         self.calls[..later].last().copied().unwrap_or(Position::MAX)

@@ -10,7 +10,8 @@ use super::{
     Allocator,
     banks::Claim,
     flow::{Cycle, Position},
-    value::{Recovery, Value},
+    liveness::Liveness,
+    value::{Recovery, Value, result},
 };
 use crate::mir::{Inst, Operand, Properties, Role, VReg};
 
@@ -91,7 +92,7 @@ impl Allocator<'_> {
             .deaths
             .resize((cycle.end - cycle.start + 2) as usize * banks, 0);
         for &(phi, _) in phis {
-            survey.add_birth(cycle, &self.values[phi]);
+            survey.add_birth(&self.liveness, cycle, &self.values[phi]);
         }
         for rank in cycle.first..=cycle.last {
             let span = self.flow.span(rank);
@@ -105,8 +106,9 @@ impl Allocator<'_> {
             if rank != cycle.first {
                 for &phi in self.flow.phis(rank) {
                     survey.add_birth(
+                        &self.liveness,
                         cycle,
-                        &self.values[super::value::result(self.function, phi)],
+                        &self.values[result(self.function, phi)],
                     );
                 }
             }
@@ -125,7 +127,7 @@ impl Allocator<'_> {
                         continue;
                     }
                     if reg.role != Role::Use {
-                        survey.add_birth(cycle, value);
+                        survey.add_birth(&self.liveness, cycle, value);
                     } else if value.start < cycle.start {
                         let total = &mut survey.weights[vreg];
                         if *total == 0 {
@@ -246,12 +248,16 @@ impl Allocator<'_> {
 
 impl Survey {
     #[inline]
-    fn add_birth(&mut self, cycle: &Cycle, value: &Value) {
+    fn add_birth(&mut self, liveness: &Liveness, cycle: &Cycle, value: &Value) {
         let bank = usize::from(value.bank.0);
         let demand = &mut self.demands[bank];
         demand.now += i32::from(value.size);
         demand.peak = demand.peak.max(demand.now);
-        let death = value.end.max(value.start + 1).min(cycle.end + 1) - cycle.start;
+        let death = liveness
+            .death_by(value, cycle.end)
+            .max(value.start + 1)
+            .min(cycle.end + 1)
+            - cycle.start;
         self.deaths[death as usize * self.demands.len() + bank] += i32::from(value.size);
     }
 

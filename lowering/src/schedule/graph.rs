@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::lifetimes::{Lifetimes, Pressure};
 use crate::{
     ir::Location,
-    mir::{Bank, Function, Inst, InstructionInfo, Operand, Properties, Role, VReg},
+    mir::{Function, Inst, InstructionInfo, Operand, Properties, Role, VReg},
 };
 
 /// An instruction, by its place in the region before scheduling.
@@ -47,8 +47,7 @@ pub struct Node {
 /// A value that the region reads and that dies in it. No order changes what the others cost.
 pub struct Local {
     vreg: VReg,
-    pub bank: Bank,
-    pub size: u8,
+    pub size: Pressure,
     pub reader_count: u16,
     overwriter: Option<NodeId>,
 }
@@ -166,11 +165,9 @@ impl Graph {
             };
             let value = &mut lifetimes.values[vreg];
             if reg.role != Role::Use {
-                written[value.bank] += if value.end > value.start {
-                    value.size.into()
-                } else {
-                    0
-                };
+                if value.end > value.start {
+                    written = written + Pressure::of(value.bank, value.size);
+                }
                 let old = lifetimes.overwritten_by(function, inst, reg, region.end - 1);
                 self.overwrites.extend(old.map(|old| (id, old)));
                 continue;
@@ -201,8 +198,7 @@ impl Graph {
                     value.local = self.locals.len() as u32;
                     self.locals.push(Local {
                         vreg,
-                        bank: value.bank,
-                        size: value.size,
+                        size: Pressure::of(value.bank, value.size),
                         reader_count: 0,
                         overwriter: None,
                     });

@@ -67,8 +67,8 @@ impl Timeline {
         while first < self.start.len() {
             let node = self.pick(graph, first, limit);
             let place = usize::from(self.timings[usize::from(node)].place);
-            let growth = self.growth(graph, node);
-            if growth != Pressure::default() {
+            if place > first {
+                let growth = self.growth(graph, node);
                 self.profile[first..=place]
                     .iter_mut()
                     .for_each(|pressure| *pressure = *pressure + growth);
@@ -202,11 +202,9 @@ impl Timeline {
     fn growth(&self, graph: &Graph, node: NodeId) -> Pressure {
         let mut growth = graph.nodes[usize::from(node)].written;
         for (index, local) in graph.reads(node) {
-            growth[local.bank] -= if self.unplaced_readers[index] == 1 {
-                local.size.into()
-            } else {
-                0
-            };
+            if self.unplaced_readers[index] == 1 {
+                growth = growth - local.size;
+            }
         }
         growth
     }

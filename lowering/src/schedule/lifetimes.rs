@@ -6,7 +6,7 @@ use cranelift_entity::{PrimaryMap, SecondaryMap, packed_option::PackedOption};
 
 use crate::{
     cfg::Loop,
-    mir::{Bank, Constraint, Function, Inst, Reg, Role, VReg, pseudo},
+    mir::{Bank, Constraint, Function, Inst, Properties, Reg, Role, VReg, pseudo},
 };
 
 const MAX_BANKS: usize = 4;
@@ -19,6 +19,12 @@ impl Pressure {
     #[inline]
     pub fn from_fn(mut count: impl FnMut(Bank) -> i32) -> Self {
         Self(std::array::from_fn(|bank| count(Bank(bank as u8))))
+    }
+
+    /// `count` registers of one bank.
+    #[inline]
+    pub fn of(bank: Bank, count: u8) -> Self {
+        Self::from_fn(|other| if other == bank { count.into() } else { 0 })
     }
 
     #[inline]
@@ -135,7 +141,10 @@ impl Lifetimes {
             function.classes.values().map(lifetime).collect();
         let extents = loop_extents(function);
         let mut position = 0;
+        // Each value that can be rebuilt, and the end of its block.
+        let mut constants = Vec::new();
         for &block in &function.layout {
+            let block_end = position + function.blocks[block].len() as u32;
             let innermost = function.loops.innermost(block);
             let (loop_start, loop_end) = innermost.map_or((0, u32::MAX), |id| extents[id]);
             for &inst in &function.blocks[block] {
@@ -144,6 +153,9 @@ impl Lifetimes {
                     let mut end = position;
                     if reg.role != Role::Use {
                         value.start = position;
+                        if function.info(inst).is(Properties::REMATERIALIZABLE) {
+                            constants.push((vreg, block_end));
+                        }
                     } else if inst.opcode == pseudo::PHI {
                         if value.start >= position {
                             value.replaces = function.operands(inst)[0].as_vreg().into();
@@ -170,6 +182,13 @@ impl Lifetimes {
             for index in 1..totals.len() {
                 totals[index] = totals[index] + totals[index - 1];
             }
+        } else {
+            // The allocator gives these up before it spills, and no order would help.
+            for (vreg, block_end) in constants {
+                if values[vreg].end < block_end {
+                    values[vreg].size = 0;
+                }
+            }
         }
         Self { values, totals }
     }
@@ -182,9 +201,11 @@ impl Lifetimes {
         for (position, &inst) in (first..).zip(code) {
             for (_, reg, vreg) in registers(function, inst) {
                 let value = &mut self.values[vreg];
-                let (bank, size) = (value.bank, i32::from(value.size));
+                let size = Pressure::of(value.bank, value.size);
                 if reg.role != Role::Use {
-                    growth[bank] += if value.end > position { size } else { 0 };
+                    if value.end > position {
+                        growth = growth + size;
+                    }
                     if let Some(old) = self.overwritten_by(function, inst, reg, last) {
                         self.values[old].overwritten_at = position;
                     }
@@ -198,13 +219,11 @@ impl Lifetimes {
                     first
                 };
                 let previous = std::mem::replace(&mut value.read_in, mark);
-                if previous != mark {
-                    inputs[bank] += if value.start < first && previous != first {
-                        size
-                    } else {
-                        0
-                    };
-                    growth[bank] -= if mark != first { size } else { 0 };
+                if previous != mark && previous != first && value.start < first {
+                    inputs = inputs + size;
+                }
+                if previous != mark && mark != first {
+                    growth = growth - size;
                 }
             }
             peak = peak.max(growth);

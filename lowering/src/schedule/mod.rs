@@ -2,8 +2,9 @@
 //!
 //! Blocks are cut into regions at barriers. One sweep over a region ([`lifetimes`]) tells whether
 //! anything can be gained, and only then is its dependence [`graph`] built. If the region would
-//! spill, or overwrites a value that it still needs, [`pressure`] finds a better order. Then
-//! [`latency`] moves instructions ahead into stalls, as far as there are registers to spare.
+//! spill, or overwrites a value that it still needs, [`pressure`] finds a better order. Then, on
+//! an in-order machine, [`latency`] moves instructions ahead into stalls, as far as there are
+//! registers to spare. An out-of-order core does that itself: there the pass gains no cycles.
 
 mod graph;
 mod latency;
@@ -24,8 +25,6 @@ use lifetimes::{Lifetimes, Pressure};
 
 /// Longer runs are cut, which bounds every search.
 const MAX_REGION: usize = 2048;
-/// An out-of-order core sees past shorter stretches by itself.
-const MIN_OUT_OF_ORDER_REGION: usize = 48;
 /// A shorter block outside loops does not spill for its order.
 const MIN_CROWDED_BLOCK: usize = 24;
 
@@ -91,9 +90,8 @@ fn schedule_for(function: &mut Function, machine: &Machine) {
 struct Scheduler<'a> {
     machine: &'a Machine<'a>,
     lifetimes: Lifetimes,
-    /// The registers of each bank, and those of them that need no saving.
+    /// The registers of each bank.
     capacity: Pressure,
-    unsaved: Pressure,
     /// The most that any region so far has needed.
     peak: Pressure,
     graph: Graph,
@@ -103,7 +101,7 @@ struct Scheduler<'a> {
 
 impl<'a> Scheduler<'a> {
     fn new(function: &Function, machine: &'a Machine) -> Self {
-        let (mut capacity, mut unsaved) = (Pressure::default(), Pressure::default());
+        let mut capacity = Pressure::default();
         for class in function
             .registers
             .classes
@@ -111,15 +109,14 @@ impl<'a> Scheduler<'a> {
             .filter(|class| class.size == 1)
         {
             let count = class.order.len() as i32;
-            let saved = (class.allowed & class.preserved).len() as i32;
+
             capacity[class.bank] = capacity[class.bank].max(count);
-            unsaved[class.bank] = unsaved[class.bank].max(saved);
         }
         Self {
             machine,
             lifetimes: Lifetimes::new(function, machine.is_in_order),
             capacity,
-            unsaved: capacity - unsaved,
+
             peak: Pressure::default(),
             graph: Graph::default(),
             orders: Default::default(),
@@ -127,14 +124,14 @@ impl<'a> Scheduler<'a> {
         }
     }
 
-    /// For each bank the target's budget for `needed` registers, or else `otherwise`.
-    fn budget(&self, needed: Pressure, otherwise: Pressure) -> Pressure {
+    /// For each bank the target's budget for `needed` registers, or else all that it has.
+    fn budget(&self, needed: Pressure) -> Pressure {
         Pressure::from_fn(|bank| {
             let budget = (self.capacity[bank] > 0)
                 .then(|| (self.machine.budget)(bank, needed[bank].max(1) as u32));
             budget
                 .flatten()
-                .map_or(otherwise[bank], |budget| budget as i32)
+                .map_or(i32::MAX, |budget| budget as i32)
                 .min(self.capacity[bank])
         })
     }
@@ -148,11 +145,9 @@ impl<'a> Scheduler<'a> {
     ) {
         let code = &function.blocks[block][range.clone()];
         let survey = self.lifetimes.survey(function, code, position);
-        let limit = self.budget(self.peak, self.capacity);
+        let limit = self.budget(self.peak);
         let is_crowded = survey.peak.excess(limit) > 0;
-        let is_hot = function.loops.innermost(block).is_some();
-        let hides_latency =
-            self.machine.is_in_order || is_hot && code.len() >= MIN_OUT_OF_ORDER_REGION;
+        let hides_latency = self.machine.is_in_order;
         if !is_crowded && !survey.overwrites_early && !hides_latency {
             return;
         }
@@ -161,11 +156,8 @@ impl<'a> Scheduler<'a> {
         let mut order = self.orders.best(&self.graph, &survey, limit);
         if hides_latency {
             let needed = self.timeline.measure(&self.graph, order, survey.at_start);
-            if self.machine.is_in_order {
-                self.peak = self.peak.max(needed);
-            }
-            let needed = needed.max(self.peak);
-            let limit = self.budget(needed, needed.max(self.unsaved));
+            self.peak = self.peak.max(needed);
+            let limit = self.budget(self.peak);
             order = self
                 .timeline
                 .fill_stalls(&self.graph, limit, self.machine.issue_width);

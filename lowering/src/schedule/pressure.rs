@@ -10,6 +10,7 @@ use super::{
     graph::{Dependence, Graph, NodeId},
     lifetimes::{Pressure, Survey},
 };
+use crate::mir::Properties;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Rule {
@@ -66,7 +67,7 @@ impl Orders {
                 least = excess;
                 std::mem::swap(&mut self.best, &mut self.trial);
             }
-            if excess == 0 {
+            if excess == 0 || crowded == Pressure::default() {
                 break;
             }
         }
@@ -120,10 +121,16 @@ impl Orders {
                     continue;
                 }
                 waiting.is_queued = true;
+                if rule == Rule::Keep {
+                    self.in_order.push(edge.from);
+                    continue;
+                }
                 let growth = self.growth(graph, edge.from).weighted(crowded);
+                let is_constant = graph.nodes[usize::from(edge.from)]
+                    .info
+                    .is(Properties::REMATERIALIZABLE);
                 match rule {
-                    Rule::Keep => self.in_order.push(edge.from),
-                    _ if growth < 0 => self.at_once.push(edge.from),
+                    _ if growth < 0 || is_constant => self.at_once.push(edge.from),
                     Rule::SinkChains if growth == 0 && edge.kind == Dependence::Data => {
                         self.next.push(edge.from)
                     }
@@ -151,11 +158,9 @@ impl Orders {
     fn growth(&self, graph: &Graph, node: NodeId) -> Pressure {
         let mut growth = Pressure::default() - graph.nodes[usize::from(node)].written;
         for (index, local) in graph.reads(node) {
-            growth[local.bank] += if self.is_live[index] {
-                0
-            } else {
-                local.size.into()
-            };
+            if !self.is_live[index] {
+                growth = growth + local.size;
+            }
         }
         growth
     }

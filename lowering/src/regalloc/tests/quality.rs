@@ -190,3 +190,16 @@ fn parts_of_a_live_tuple_are_read_in_place() {
     push(&mut f, 0, STORE, operands![tuple]);
     assert_eq!(count(&allocated(&f), &[0], &TRAFFIC), 0);
 }
+
+#[test]
+fn sums_that_are_read_after_the_loop_stay_in_registers() {
+    let mut f = one_loop();
+    let sums: [_; 6] = std::array::from_fn(|_| carried(&mut f, VECTOR));
+    for (sum, next) in sums {
+        push(&mut f, 2, COMPUTE, [tied(next, 1), sum.into()]);
+        push(&mut f, 3, STORE, operands![sum]);
+    }
+    let condition = build(&mut f, 1, LOAD, INTEGER, &[]);
+    close_loop(&mut f, condition);
+    assert_eq!(count(&allocated(&f), &[0, 1, 2, 3], &TRAFFIC), 0);
+}
