@@ -5,17 +5,14 @@
 //! takes a free register or is spilled. All of it becomes one parallel move ahead of the
 //! instruction. Nothing that is locked is displaced, so this ends.
 
-use super::{
-    Allocator,
-    value::{result, vreg_at},
-};
+use super::{Allocator, value::vreg_at};
 use crate::{
     Error, Result,
-    mir::{Bank, Constraint, Inst, Properties, RegSet, Role, VReg, pseudo},
+    mir::{Bank, Constraint, Inst, Properties, RegSet, Role, VReg},
 };
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Phases {
+pub enum Phases {
     Reading,
     Writing,
     Both,
@@ -30,11 +27,11 @@ pub struct Step {
     homeless: Vec<VReg>,
     moved: Vec<VReg>,
     /// Values that an operand needs in a register that is not their own.
-    copies: Vec<(VReg, u8)>,
+    pub copies: Vec<(VReg, u8)>,
     /// The operands that have no register yet, and the results that have one.
     open: Vec<usize>,
-    results: Vec<(VReg, u8)>,
-    is_call: bool,
+    pub results: Vec<(VReg, u8)>,
+    pub is_call: bool,
 }
 
 impl Allocator<'_> {
@@ -103,80 +100,6 @@ impl Allocator<'_> {
             self.step.is_call = false;
             self.house_homeless()?;
             self.finish_step(None);
-        }
-        Ok(())
-    }
-
-    /// Allocates `COPY`, `COLLECT` or `SPLIT`, which are nothing but a parallel move.
-    pub(super) fn transfer(&mut self, inst: Inst) -> Result<()> {
-        self.step.is_call = false;
-        while let Some(vreg) = self.step.leaving.pop() {
-            self.note_move(vreg);
-            self.release(vreg);
-        }
-        let count = self.function.operands(inst).len();
-        if inst.opcode == pseudo::SPLIT {
-            self.split(inst, count - 1)?;
-        } else {
-            let whole = result(self.function, inst);
-            let mut offset = 0;
-            let mut in_place = None;
-            let free = self.available(self.values[whole].bank, Phases::Both);
-            for index in 1..count {
-                let part = &self.values[vreg_at(self.function, inst, index)];
-                assert_eq!(
-                    part.bank, self.values[whole].bank,
-                    "{whole} has a part in another bank"
-                );
-                let start = part
-                    .source()
-                    .and_then(|register| register.checked_sub(offset));
-                in_place = in_place.or(start.filter(|&start| self.fits(whole, start, free)));
-                offset += part.size;
-            }
-            let mut start = match in_place {
-                Some(start) => start,
-                None => self.acquire(whole, Phases::Both, None)?,
-            };
-            self.lock_result(whole, start, Phases::Both);
-            for index in 1..count {
-                let part = vreg_at(self.function, inst, index);
-                self.step.copies.push((part, start));
-                start = start.wrapping_add(self.values[part].size);
-            }
-        }
-        self.house_homeless()?;
-        self.finish_step(None);
-        Ok(())
-    }
-
-    fn split(&mut self, inst: Inst, count: usize) -> Result<()> {
-        let tuple = vreg_at(self.function, inst, count);
-        let source = self.values[tuple].source();
-        // The parts that can stay where they are go first, so that no other takes their place.
-        for stays in [true, false] {
-            let mut next_offset = 0;
-            for index in 0..count {
-                let part = vreg_at(self.function, inst, index);
-                let value = &self.values[part];
-                assert_eq!(
-                    value.bank, self.values[tuple].bank,
-                    "{tuple} has a part in another bank"
-                );
-                let offset = next_offset;
-                next_offset += value.size;
-                if value.is_unused() || self.step.results.iter().any(|&(other, _)| other == part) {
-                    continue;
-                }
-                let free = self.available(value.bank, Phases::Both);
-                let start = match source.map(|start| start + offset) {
-                    Some(start) if stays && self.fits(part, start, free) => start,
-                    _ if stays => continue,
-                    _ => self.acquire(part, Phases::Both, None)?,
-                };
-                self.lock_result(part, start, Phases::Both);
-                self.move_part(tuple, source, offset, part, start);
-            }
         }
         Ok(())
     }
@@ -307,7 +230,7 @@ impl Allocator<'_> {
 
     /// Finds a register for each displaced value, or spills it. Operands go first, the largest and
     /// most confined ahead; then the values that are needed soonest.
-    fn house_homeless(&mut self) -> Result<()> {
+    pub(super) fn house_homeless(&mut self) -> Result<()> {
         let mut sorted = 0;
         while !self.step.homeless.is_empty() {
             if self.step.homeless.len() > sorted.max(1) {
@@ -367,7 +290,7 @@ impl Allocator<'_> {
         Ok(())
     }
 
-    fn available(&self, bank: Bank, phases: Phases) -> RegSet {
+    pub(super) fn available(&self, bank: Bank, phases: Phases) -> RegSet {
         let bank = self.bank(bank);
         match phases {
             Phases::Reading => bank.free - bank.locked_in,
@@ -377,7 +300,12 @@ impl Allocator<'_> {
     }
 
     /// Finds or makes room for a value.
-    fn acquire(&mut self, vreg: VReg, phases: Phases, preferred: Option<u8>) -> Result<u8> {
+    pub(super) fn acquire(
+        &mut self,
+        vreg: VReg,
+        phases: Phases,
+        preferred: Option<u8>,
+    ) -> Result<u8> {
         let free = self.available(self.values[vreg].bank, phases);
         let found = self.choose(vreg, free, preferred);
         found
@@ -451,7 +379,7 @@ impl Allocator<'_> {
         self.step.homeless.push(vreg);
     }
 
-    fn note_move(&mut self, vreg: VReg) {
+    pub(super) fn note_move(&mut self, vreg: VReg) {
         let value = &mut self.values[vreg];
         if !std::mem::replace(&mut value.is_moved, true) {
             value.origin = value.register;
@@ -488,13 +416,13 @@ impl Allocator<'_> {
         }
     }
 
-    fn lock_result(&mut self, vreg: VReg, start: u8, phases: Phases) {
+    pub(super) fn lock_result(&mut self, vreg: VReg, start: u8, phases: Phases) {
         self.lock(vreg, start, phases);
         self.step.results.push((vreg, start));
     }
 
     /// Emits the moves and the instruction, and brings the state up to date.
-    fn finish_step(&mut self, inst: Option<Inst>) {
+    pub(super) fn finish_step(&mut self, inst: Option<Inst>) {
         while let Some((vreg, start)) = self.step.copies.pop() {
             let value = &self.values[vreg];
             if value.register != Some(start) {

@@ -30,6 +30,7 @@ mod moves;
 mod spills;
 #[cfg(test)]
 pub(crate) mod tests;
+mod transfers;
 mod value;
 mod views;
 

@@ -86,6 +86,8 @@ impl Sub for Pressure {
 pub struct Lifetime {
     pub bank: Bank,
     pub size: u8,
+    /// Whether it alone is no reason to reorder a region.
+    is_negligible: bool,
     pub start: u32,
     pub end: u32,
     /// The phi that it replaces when its loop repeats.
@@ -129,6 +131,7 @@ impl Lifetimes {
             Lifetime {
                 bank: class.bank,
                 size: class.size,
+                is_negligible: false,
                 start: u32::MAX,
                 end: 0,
                 replaces: None.into(),
@@ -183,10 +186,10 @@ impl Lifetimes {
                 totals[index] = totals[index] + totals[index - 1];
             }
         } else {
-            // The allocator gives these up before it spills, and no order would help.
+            // The allocator gives these up before it spills.
             for (vreg, block_end) in constants {
                 if values[vreg].end < block_end {
-                    values[vreg].size = 0;
+                    values[vreg].is_negligible = true;
                 }
             }
         }
@@ -201,7 +204,8 @@ impl Lifetimes {
         for (position, &inst) in (first..).zip(code) {
             for (_, reg, vreg) in registers(function, inst) {
                 let value = &mut self.values[vreg];
-                let size = Pressure::of(value.bank, value.size);
+                let size =
+                    Pressure::of(value.bank, if value.is_negligible { 0 } else { value.size });
                 if reg.role != Role::Use {
                     if value.end > position {
                         growth = growth + size;
