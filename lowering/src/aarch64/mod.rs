@@ -3,12 +3,14 @@
 //! `td/` is the instruction table. [`select`] chooses from it, [`finish`] builds the frame and
 //! merges accesses once registers are known, and [`assembler`] prints or encodes the result.
 
+mod access;
 mod assembler;
 mod convention;
 mod fields;
 mod finish;
 mod immediates;
 mod legality;
+mod pairing;
 mod registers;
 mod select;
 mod shape;

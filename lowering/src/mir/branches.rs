@@ -23,18 +23,23 @@ fn jump_target(function: &Function, inst: Inst) -> Option<Block> {
 
 fn skip_empty_blocks(function: &mut Function) {
     let mut onward = SecondaryMap::<Block, Option<Block>>::new();
-    // Backwards, so that a run of empty blocks is skipped in one step. Joins stay, so
-    // that an endless empty loop keeps its header.
+    let destination = |onward: &SecondaryMap<Block, Option<Block>>, mut block: Block| {
+        while let Some(next) = onward[block] {
+            block = next;
+        }
+        block
+    };
+    // Backwards, so that a run of empty blocks is skipped in one step. An endless empty loop
+    // keeps one block.
     for &block in function.layout[1..].iter().rev() {
         if let [only] = function.blocks[block][..]
             && let Some(to) = jump_target(function, only)
-            && function.cfg.predecessors(block).len() == 1
         {
-            onward[block] = Some(onward[to].unwrap_or(to));
+            onward[block] = Some(destination(&onward, to)).filter(|&to| to != block);
         }
     }
     function.layout.retain(|&block| onward[block].is_none());
-    let skip = |block: &mut Block| *block = onward[*block].unwrap_or(*block);
+    let skip = |block: &mut Block| *block = destination(&onward, *block);
     for &block in &function.layout {
         for &inst in &function.blocks[block][function.terminators_start(block)..] {
             for operand in &mut function.operand_pool[inst] {

@@ -164,3 +164,13 @@ done:
   %r = phi i32 [-1, %entry], [0, %case0], [1, %case1], [4, %case2], [9, %case3]
   ret i32 %r
 }
+
+; asm aarch64 @endless: at most 1 instruction, has b
+define void @endless() {
+entry:
+  br label %loop
+loop:
+  br label %again
+again:
+  br label %loop
+}

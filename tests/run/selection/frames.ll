@@ -111,3 +111,10 @@ define float @tail(float %x) {
   %r = call float @llvm.exp.f32(float %x)
   ret float %r
 }
+
+; run: @convert_from_stack(0, 0, 0, 0, 0, 0, 0, 0, -5) -> -5
+; asm aarch64 @convert_from_stack: 2 instructions, no scvtf w
+define float @convert_from_stack([8 x i64] %in_registers, i32 %n) {
+  %r = sitofp i32 %n to float
+  ret float %r
+}

@@ -11,6 +11,7 @@ use super::Writer;
 use crate::{
     Result,
     aarch64::{
+        access,
         immediates::{is_pair_offset, is_scaled_offset, is_unscaled_offset},
         registers::{FRAME_POINTER, GENERAL_BANK, LINK, SCRATCH, SP, is_callee_saved, v, x},
         shape::Transfer,
@@ -195,7 +196,7 @@ impl Writer<'_> {
             self.add_offset(SCRATCH, base, offset - low);
             (base, offset) = (SCRATCH, low);
         }
-        let opcode = super::access::single(is_load, transfer, offset).expect("the offset fits");
+        let opcode = access::single(is_load, transfer, offset).expect("the offset fits");
         self.put(opcode, operands![data, base, offset]);
     }
 }

@@ -1,13 +1,11 @@
 //! What remains after allocation: the frame, the pseudo-instructions, and then merging accesses
 //! into pairs and with the additions that step their addresses.
 
-mod access;
 mod frame;
-mod pairing;
 mod pseudos;
 mod writeback;
 
-use super::{fields::Condition, table::op};
+use super::{access::Stage, fields::Condition, pairing, table::op};
 use crate::{
     Result, SourceLoc,
     cfg::Block,
@@ -68,7 +66,7 @@ pub fn finish(function: &mut mir::Function) -> Result<()> {
         // The old vector's memory serves the next block.
         let mut code = std::mem::replace(&mut writer.code, old);
         if accesses > 1 {
-            pairing::pair_accesses(writer.function, &mut code);
+            pairing::pair_accesses(writer.function, &mut code, Stage::Allocated);
         }
         if accesses > 0 {
             writeback::merge_steps(writer.function, &mut code);

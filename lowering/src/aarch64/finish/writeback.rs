@@ -2,9 +2,9 @@
 
 use smallvec::SmallVec;
 
-use super::access::{Access, Touched, is_boundary};
 use crate::{
     aarch64::{
+        access::{Access, Stage, Touched, is_boundary},
         immediates::{is_pair_offset, is_unscaled_offset},
         registers::SP,
         shape::Shape,
@@ -15,7 +15,7 @@ use crate::{
 };
 
 /// How far from the addition to look.
-const WINDOW: usize = 32;
+const WINDOW: usize = 96;
 
 pub fn merge_steps(function: &mut mir::Function, code: &mut Vec<Inst>) {
     let mut has_gaps = false;
@@ -28,12 +28,12 @@ pub fn merge_steps(function: &mut mir::Function, code: &mut Vec<Inst>) {
         if merge(function, code, earlier, base, step, true)
             || merge(function, code, later, base, step, false)
         {
-            code[index] = function.make(op::UNDEFINED, [], code[index].loc);
+            code[index] = function.make(op::NOTHING, [], code[index].loc);
             has_gaps = true;
         }
     }
     if has_gaps {
-        code.retain(|inst| inst.opcode != op::UNDEFINED);
+        code.retain(|inst| inst.opcode != op::NOTHING);
     }
 }
 
@@ -67,12 +67,12 @@ fn merge(
         }
         let mut touched = Touched::default();
         touched.add(function, inst);
-        if !touched.named.contains(base) {
+        if !touched.named.contains(base.into()) {
             continue;
         }
-        let access = Access::of(function, inst);
-        let Some(access) =
-            access.filter(|access| access.data != base && access.second != Some(base))
+        let access = Access::of(function, inst, Stage::Allocated);
+        let Some(access) = access
+            .filter(|access| access.data != base.into() && access.second != Some(base.into()))
         else {
             return goes_back && passed.is_empty() && step_splat(function, &mut code[index], step);
         };

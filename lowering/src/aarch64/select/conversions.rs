@@ -120,7 +120,12 @@ impl Selector<'_> {
         if let Some((vector, lane)) = self.as_lane(value) {
             return Some(self.lane_as_scalar(vector, lane));
         }
-        let op = self.function.op(value).filter(|_| self.can_absorb(value))?;
+        if !self.can_absorb(value) {
+            return None;
+        }
+        let Some(op) = self.function.op(value) else {
+            return self.parameter_in_simd_register(value);
+        };
         let source = self.function.operand(value, 0);
         let signedness = match op {
             Op::Bitcast if is_simd(self.ty(source)) => return Some(self.reg(source)),

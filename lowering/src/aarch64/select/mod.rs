@@ -31,6 +31,8 @@ use dialects::{Op, Signedness, Type};
 
 use super::{
     AArch64,
+    convention::Arguments,
+    pairing,
     registers::{FRAME_POINTER, ZERO, class_for},
     shape::Shape,
     table::op,
@@ -46,6 +48,8 @@ type Selector<'a> = select::Selector<'a, State>;
 
 #[derive(Default)]
 struct State {
+    /// Where the function's own parameters are.
+    parameters: Arguments,
     /// The call that the block's return has already turned into a jump.
     tail_call: Option<Value>,
     /// Whether a callee could see memory in the frame. Found when first asked.
@@ -58,11 +62,16 @@ struct State {
 
 pub fn select(function: &mut ir::Function, symbols: &Symbols) -> Result<mir::Function> {
     select::lower_switches(function);
-    let mut machine = select::select(function, symbols, &AArch64, State::default())?;
+    let state = State {
+        parameters: Arguments::new(&function.signature.parameters),
+        ..State::default()
+    };
+    let mut machine = select::select(function, symbols, &AArch64, state)?;
     if machine.frame.is_dynamic {
         machine.frame.reserved.push(FRAME_POINTER);
     }
     flags::share(&mut machine);
+    pairing::pair_loads_in_loops(&mut machine);
     Ok(machine)
 }
 

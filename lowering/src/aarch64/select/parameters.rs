@@ -12,7 +12,7 @@ use crate::{
         shape::Transfer,
         table::op,
     },
-    ir::{Passing, StackSlot, Value},
+    ir::{Opcode, Passing, StackSlot, Value},
     mir::{Operand, VReg},
     operands,
     select::results_in_memory,
@@ -25,7 +25,7 @@ const GENERAL_SAVED_END: i32 = SIMD_SAVED_END + 8 * ARGUMENT_REGISTERS as i32;
 impl Selector<'_> {
     pub(super) fn receive_parameters(&mut self) {
         let function = self.function;
-        let arguments = Arguments::new(&function.signature.parameters);
+        let arguments = std::mem::take(&mut self.state.parameters);
         let mut received = SmallVec::<[Operand; 8]>::new();
         let mut on_stack = SmallVec::<[(usize, Value, u32); 8]>::new();
         for (index, value) in function.parameter_values() {
@@ -81,9 +81,30 @@ impl Selector<'_> {
         }
     }
 
+    /// Loads the integer `value` into a SIMD register, if it is a parameter on the stack.
+    pub(super) fn parameter_in_simd_register(&mut self, value: Value) -> Option<VReg> {
+        let Opcode::Parameter(index) = self.function.opcode(value) else {
+            return None;
+        };
+        let passing = self.function.signature.parameters[index as usize].passing;
+        let (Place::Stack(offset), Passing::Value) =
+            (self.state.parameters.places[index as usize], passing)
+        else {
+            return None;
+        };
+        let transfer = Transfer::simd(self.ty(value).bytes());
+        let operands = operands![self.machine.frame.incoming_at(offset), transfer as i64];
+        Some(self.build_in(class::SHORT, op::ARGUMENT, operands))
+    }
+
     /// Fills in `{ next on the stack, end of general, end of SIMD, general offset, SIMD offset }`.
     pub(super) fn start_variadic(&mut self, value: Value) {
-        let named = Arguments::new(&self.function.signature.parameters);
+        let Arguments {
+            general_registers,
+            simd_registers,
+            stack_bytes,
+            ..
+        } = self.state.parameters;
         let area = StackSlot {
             size: GENERAL_SAVED_END as u64,
             align_log2: 4,
@@ -94,7 +115,7 @@ impl Selector<'_> {
             .get_or_insert_with(|| self.machine.frame.slots.push(area));
         let list = self.reg(self.function.operand(value, 0)).into();
         let ends = [
-            self.machine.frame.incoming_at(named.stack_bytes),
+            self.machine.frame.incoming_at(stack_bytes),
             Operand::Slot(slot, GENERAL_SAVED_END),
             Operand::Slot(slot, SIMD_SAVED_END),
         ];
@@ -105,8 +126,7 @@ impl Selector<'_> {
         let before_end = |taken: u8, bytes: i32| {
             u128::from((i32::from(ARGUMENT_REGISTERS - taken) * -bytes) as u32)
         };
-        let offsets =
-            before_end(named.general_registers, 8) | before_end(named.simd_registers, 16) << 32;
+        let offsets = before_end(general_registers, 8) | before_end(simd_registers, 16) << 32;
         let offsets = self.literal(Type::I64, offsets);
         self.store_at(Transfer::X, offsets.into(), list, 24);
     }

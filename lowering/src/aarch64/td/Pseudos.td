@@ -18,6 +18,8 @@ let properties = ["REMATERIALIZABLE"] in {
   def ARGUMENT : Expanded<"`[to, slot, transfer]`: a parameter on the stack", [], Load<4>>;
 }
 
+def NOTHING : Expanded<"Marks a gap, until the pass that left it ends", [], Free>;
+
 def BLEND : Expanded<"`[to, mask, if set, if clear]`: `bsl`, `bit` or `bif`",
                      [HintedDef<V16B, 0, 1>, Use<V16B>, Use<V16B>, Use<V16B>], Simd>;
 

@@ -1,25 +1,44 @@
 //! Merges two loads or two stores of neighbouring addresses into `ldp` or `stp`.
+//!
+//! Most pairs are made after allocation, when they cost no register. The SIMD loads in loops are
+//! also paired before it, since the second would often be given a register that is still in use.
 
-use super::access::{Access, Touched, is_boundary};
+use super::access::{Access, Stage, Touched, is_boundary};
 use crate::{
-    aarch64::table::op,
+    aarch64::{shape::Transfer, table::op},
     mir::{self, Inst, Properties},
 };
 
 /// How many instructions may lie between the two.
 const WINDOW: usize = 16;
 
-pub fn pair_accesses(function: &mut mir::Function, code: &mut Vec<Inst>) {
+/// The work before allocation.
+pub fn pair_loads_in_loops(function: &mut mir::Function) {
+    for position in 0..function.layout.len() {
+        let block = function.layout[position];
+        if function.loops.innermost(block).is_some() {
+            let mut code = std::mem::take(&mut function.blocks[block]);
+            pair_accesses(function, &mut code, Stage::Selected);
+            function.blocks[block] = code;
+        }
+    }
+}
+
+pub fn pair_accesses(function: &mut mir::Function, code: &mut Vec<Inst>, stage: Stage) {
     let mut accesses: Vec<_> = code
         .iter()
-        .map(|&inst| Access::of(function, inst))
+        .map(|&inst| Access::of(function, inst, stage))
         .collect();
     let mut has_gaps = false;
     for first in 0..code.len() {
         let Some((second, pair)) = find_partner(&accesses, first) else {
             continue;
         };
-        let Some(place) = meeting_place(function, code, &accesses, [first, second]) else {
+        let is_simd = matches!(pair.transfer, Transfer::S | Transfer::D | Transfer::Q);
+        if stage == Stage::Selected && !(pair.is_load && is_simd) {
+            continue;
+        }
+        let Some(place) = meeting_place(function, code, &accesses, [first, second], stage) else {
             continue;
         };
         let mut inst = pair.build(
@@ -30,11 +49,11 @@ pub fn pair_accesses(function: &mut mir::Function, code: &mut Vec<Inst>) {
         inst.location = joined_location(function, code[first], code[second]).into();
         let gap = first + second - place;
         (code[place], accesses[place]) = (inst, Some(pair));
-        (code[gap], accesses[gap]) = (function.make(op::UNDEFINED, [], inst.loc), None);
+        (code[gap], accesses[gap]) = (function.make(op::NOTHING, [], inst.loc), None);
         has_gaps = true;
     }
     if has_gaps {
-        code.retain(|inst| inst.opcode != op::UNDEFINED);
+        code.retain(|inst| inst.opcode != op::NOTHING);
     }
 }
 
@@ -71,6 +90,7 @@ fn meeting_place(
     code: &[Inst],
     accesses: &[Option<Access>],
     [first, second]: [usize; 2],
+    stage: Stage,
 ) -> Option<usize> {
     let (earlier, between) = (accesses[first]?, first + 1..second);
     let mut touched = Touched::default();
@@ -78,7 +98,10 @@ fn meeting_place(
         if is_boundary(function, inst) {
             return None;
         }
-        touched.add(function, inst);
+        // In SSA form no register stops a load from moving up.
+        if stage == Stage::Allocated {
+            touched.add(function, inst);
+        }
     }
     if touched.written.contains(earlier.base) || (earlier.is_load && earlier.data == earlier.base) {
         return None;
@@ -115,6 +138,7 @@ fn meeting_place(
     };
     choices
         .into_iter()
+        .take(if stage == Stage::Selected { 1 } else { 2 })
         .find(|&(moved, _)| can_cross(moved))
         .map(|(_, place)| place)
 }

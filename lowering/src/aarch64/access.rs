@@ -1,4 +1,4 @@
-//! A finished load or store at a constant offset, and the registers that instructions touch.
+//! A load or store at a constant offset, and the registers that instructions touch.
 
 use crate::{
     aarch64::{
@@ -9,19 +9,26 @@ use crate::{
     mir::{self, Inst, Opcode, Operand, PhysReg, Properties, Role},
 };
 
+/// Whether registers are told apart by their virtual or by their physical numbers.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Stage {
+    Selected,
+    Allocated,
+}
+
 #[derive(Clone, Copy)]
 pub struct Access {
     pub is_load: bool,
     pub transfer: Transfer,
-    pub data: PhysReg,
+    pub data: Operand,
     /// The register for the higher address, if this moves a pair.
-    pub second: Option<PhysReg>,
-    pub base: PhysReg,
+    pub second: Option<Operand>,
+    pub base: Operand,
     pub offset: i64,
 }
 
 impl Access {
-    pub fn of(function: &mir::Function, inst: Inst) -> Option<Self> {
+    pub fn of(function: &mir::Function, inst: Inst, stage: Stage) -> Option<Self> {
         let info = function.info(inst);
         if !info.is(Properties::LOADS | Properties::STORES) {
             return None;
@@ -51,13 +58,16 @@ impl Access {
             ),
             _ => return None,
         };
-        let phys = |operand: Operand| operand.reg().phys;
+        let name = |operand: Operand| match operand.as_vreg() {
+            Some(vreg) if stage == Stage::Selected => Operand::from(vreg),
+            _ => operand.reg().phys.into(),
+        };
         Some(Self {
             is_load,
             transfer: Transfer::ALL[member],
-            data: phys(data),
-            second: second.map(phys),
-            base: phys(base),
+            data: name(data),
+            second: second.map(name),
+            base: name(base),
             offset,
         })
     }
@@ -81,11 +91,7 @@ impl Access {
             .into_iter()
             .chain(self.second)
             .chain([self.base]);
-        let mut inst = function.make(
-            opcode,
-            registers.map(Operand::from).chain([self.offset.into()]),
-            old.loc,
-        );
+        let mut inst = function.make(opcode, registers.chain([self.offset.into()]), old.loc);
         inst.location = old.location;
         inst
     }
@@ -116,8 +122,8 @@ impl Registers {
         1 << (64 * register.bank.0 + register.index)
     }
 
-    pub fn contains(self, register: PhysReg) -> bool {
-        self.0 & Self::bit(register) != 0
+    pub fn contains(self, register: Operand) -> bool {
+        self.0 & Self::bit(register.reg().phys) != 0
     }
 }
 
