@@ -75,7 +75,7 @@ impl Selector<'_> {
     }
 
     /// The register whose halves these are.
-    fn as_halves(&self, [low, high]: [Value; 2]) -> Option<Value> {
+    pub(super) fn as_halves(&self, [low, high]: [Value; 2]) -> Option<Value> {
         let ([whole, first], [other, second]) = (
             self.function.matches(low, Op::Slice)?,
             self.function.matches(high, Op::Slice)?,

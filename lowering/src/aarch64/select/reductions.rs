@@ -57,10 +57,14 @@ impl Selector<'_> {
         })
     }
 
+    /// The sum of an extended vector. One that filled a register arrives as its halves' sum.
     fn sum_widened(&mut self, vector: Value) -> Option<VReg> {
-        let (narrow, signedness) = self
-            .as_extension(vector)
-            .filter(|_| self.ty(vector).bits() == 128)?;
+        let extension = self.as_extension(vector).or_else(|| {
+            let (halves, signedness) =
+                self.as_extended_pair(self.function.matches(vector, Op::Add)?)?;
+            Some((self.as_halves(halves)?, signedness))
+        });
+        let (narrow, signedness) = extension.filter(|_| self.ty(vector).bits() == 128)?;
         let opcode = by_sign(signedness, op::SADDLV, op::UADDLV).member(self.shape(narrow))?;
         let narrow = self.reg(narrow);
         Some(self.build(opcode, operands![narrow]))
