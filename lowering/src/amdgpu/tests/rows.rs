@@ -1,6 +1,6 @@
 //! Every row of every chip's table, against LLVM's assembler.
 
-use super::{
+use crate::amdgpu::{
     Chip,
     constants::Encoded,
     finish::WaitCounts,
