@@ -110,7 +110,8 @@ pub fn lower_for_target<'c>(
         target,
         output: match options.emit {
             Emit::Asm => Output::Assembly,
-            Emit::Obj | Emit::Hsaco => Output::Object,
+            Emit::Obj => Output::Object,
+            Emit::Hsaco => Output::Loadable,
         },
         // SAFETY: the context outlives its module.
         parallel: unsafe { context.to_ref() }.thread_count() > 1,

@@ -47,6 +47,13 @@ pub fn compile_explained(
         .iter()
         .for_each(|function| observer.after("reading", function));
     optimize::optimize_module(&mut module, options.target, observer);
+    options.target.prepare_module(&mut module)?;
+    if options.output == Output::Loadable {
+        module
+            .symbols
+            .values_mut()
+            .for_each(|symbol| symbol.is_dso_local = true);
+    }
 
     let functions = std::mem::take(&mut module.functions);
     let data = ConstantData::new(&module);
@@ -58,7 +65,7 @@ pub fn compile_explained(
     };
     // In order, so that the error does not depend on the threads.
     let fragments = fragments.into_iter().collect::<Result<Vec<_>>>()?;
-    emit::write_module(&module, &fragments, options.target, options.output)
+    emit::write_module(module, &fragments, options.target, options.output)
 }
 
 fn compile_function(

@@ -75,6 +75,11 @@ pub trait Target: Sync {
     /// What addresses and loops cost, for the optimizer.
     fn tuning(&self) -> &dyn Tuning;
 
+    /// Looks at the whole module once its functions are inlined, before each goes its own way.
+    fn prepare_module(&self, _module: &mut ir::Module) -> Result<()> {
+        Ok(())
+    }
+
     /// Reshapes an optimized function before it is legalized. Returns whether it changed.
     fn prepare(&self, _function: &mut ir::Function) -> bool {
         false

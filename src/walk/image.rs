@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use dialects::{Constant, Type};
-use lowering::ir::{AddressInData, Global, SymbolId};
+use lowering::ir::{AddressForm, AddressInData, Global, SymbolId};
 
 use super::{Reading, symbols::Address};
 
@@ -134,7 +134,11 @@ impl Image {
                         offset,
                         symbol,
                         addend,
-                        is_relative,
+                        form: if is_relative {
+                            AddressForm::Relative32
+                        } else {
+                            AddressForm::Absolute
+                        },
                     },
                 );
             }

@@ -5,17 +5,13 @@ use super::{
     constants::Encoded,
     finish::WaitCounts,
     registers::{M0, NULL, SCALAR},
+    relocation,
     table::{Kind, cache},
 };
 use crate::{
     emit::Code,
     mir::{self, Inst, Operand, PhysReg},
 };
-
-const R_AMDGPU_GOTPCREL32_LO: u32 = 8;
-const R_AMDGPU_GOTPCREL32_HI: u32 = 9;
-const R_AMDGPU_REL32_LO: u32 = 10;
-const R_AMDGPU_REL32_HI: u32 = 11;
 
 /// In place of a scalar base: there is none.
 const NO_BASE: u64 = 0x7f;
@@ -117,10 +113,10 @@ pub fn trailing_word(function: &mir::Function, inst: Inst) -> Option<Word> {
         },
         Operand::Address(reference, addend) => {
             let relocation = match Kind::of(listed) {
-                Kind::NearLow => R_AMDGPU_REL32_LO,
-                Kind::NearHigh => R_AMDGPU_REL32_HI,
-                Kind::GotLow => R_AMDGPU_GOTPCREL32_LO,
-                _ => R_AMDGPU_GOTPCREL32_HI,
+                Kind::NearLow => relocation::REL32_LO,
+                Kind::NearHigh => relocation::REL32_HI,
+                Kind::GotLow => relocation::GOTPCREL32_LO,
+                _ => relocation::GOTPCREL32_HI,
             };
             Some(Word::Relocated(relocation, reference, addend))
         }

@@ -7,9 +7,11 @@
 //! - [`expand`] writes out division, square roots and the maths library;
 //! - [`control`] finds what is uniform, and after selection makes divergent control flow linear;
 //! - [`select`] chooses scalar or vector instructions;
-//! - [`finish`] lays out the frame, shortens encodings, and adds waits.
+//! - [`finish`] lays out the frame, shortens encodings, and adds waits;
+//! - [`code_object`] describes the kernels to the runtime, and links.
 
 mod chip;
+mod code_object;
 mod constants;
 mod control;
 mod encode;
@@ -17,10 +19,12 @@ mod expand;
 mod finish;
 mod launch;
 mod legality;
+mod local_memory;
 mod prepare;
 mod print;
 mod ranges;
 mod registers;
+mod relocation;
 mod select;
 mod table;
 #[cfg(test)]
@@ -31,11 +35,11 @@ use dialects::costs::Costs;
 use smallvec::SmallVec;
 
 use crate::{
-    Identity, Result, Target,
+    Identity, Output, Result, Target,
     emit::{Assembler, Code, Format, Text},
-    ir::{self, Symbols},
+    ir::{self, SymbolId, Symbols},
     legalize::Legality,
-    mir::{self, Bank, Inst, InstructionInfo, OperandInfo, RegisterFile},
+    mir::{self, Bank, Inst, InstructionInfo, Launch, OperandInfo, RegisterFile},
     optimize::Tuning,
 };
 use table::op;
@@ -51,6 +55,10 @@ impl Target for Chip {
 
     fn tuning(&self) -> &dyn Tuning {
         self
+    }
+
+    fn prepare_module(&self, module: &mut ir::Module) -> Result<()> {
+        local_memory::assign(module)
     }
 
     fn prepare(&self, function: &mut ir::Function) -> bool {
@@ -114,26 +122,29 @@ impl Target for Chip {
     }
 }
 
-const fn format(elf_flags: u32) -> Format {
-    const R_AMDGPU_ABS64: u32 = 3;
-    const R_AMDGPU_REL32: u32 = 4;
+const fn format(elf_flags: u32, preamble: &'static str) -> Format {
     const ELFOSABI_AMDGPU_HSA: u8 = 64;
     const CODE_OBJECT_V6: u8 = 4;
     Format {
         machine: object::elf::EM_AMDGPU,
         os_abi: [ELFOSABI_AMDGPU_HSA, CODE_OBJECT_V6],
         elf_flags,
-        address_relocation: R_AMDGPU_ABS64,
-        relative_relocation: R_AMDGPU_REL32,
+        address_relocation: relocation::ABS64,
+        relative_relocations: [relocation::REL32, relocation::REL64],
         function_align_log2: 8,
         nop: 0xbf80_0000_u32.to_le_bytes(),
-        preamble: "",
+        preamble,
     }
 }
 
 impl Assembler for Chip {
     fn format(&self) -> &Format {
-        static FORMATS: [Format; 4] = [format(0x133), format(0x36), format(0x41), format(0x54c)];
+        static FORMATS: [Format; 4] = [
+            format(0x133, "\t.amdgcn_target \"amdgcn-amd-amdhsa--gfx1010\"\n"),
+            format(0x36, "\t.amdgcn_target \"amdgcn-amd-amdhsa--gfx1030\"\n"),
+            format(0x41, "\t.amdgcn_target \"amdgcn-amd-amdhsa--gfx1100\"\n"),
+            format(0x54c, "\t.amdgcn_target \"amdgcn-amd-amdhsa--gfx942\"\n"),
+        ];
         &FORMATS[*self as usize]
     }
 
@@ -152,6 +163,19 @@ impl Assembler for Chip {
 
     fn is_keyword(&self, name: &str) -> bool {
         print::is_keyword(name)
+    }
+
+    fn describe_kernels(
+        &self,
+        module: &mut ir::Module,
+        launches: &[(SymbolId, &Launch)],
+        output: Output,
+    ) -> Result<Vec<u8>> {
+        code_object::describe(*self, module, launches, output)
+    }
+
+    fn link(&self, object: &[u8], symbols: &Symbols) -> Result<Vec<u8>> {
+        code_object::link(*self, object, symbols)
     }
 
     fn lengthen(

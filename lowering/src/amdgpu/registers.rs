@@ -82,6 +82,16 @@ impl Chip {
         &FILES[self.generation() as usize]
     }
 
+    /// How many ordinary scalar registers there are.
+    pub fn scalar_limit(self) -> u8 {
+        if self == Self::Gfx942 { 102 } else { 106 }
+    }
+
+    /// How many more a wave is counted as using, for `vcc` and the like.
+    pub fn special_scalars(self) -> u32 {
+        if self == Self::Gfx942 { 6 } else { 2 }
+    }
+
     /// The most vector registers that a wave may have if its whole workgroup is to fit.
     pub fn vgpr_limit(self, workgroup_size: u32) -> u32 {
         const SIMDS: u32 = 4;
@@ -110,7 +120,7 @@ fn describe(chip: Chip) -> RegisterFile {
         } else {
             0
         };
-        let end = if chip == Chip::Gfx942 { 102 } else { 106 };
+        let end = chip.scalar_limit();
         let is_clear =
             move |start: &u8| start + size <= STACK_POINTER.index || *start > FRAME_POINTER.index;
         (first..=end - size)

@@ -14,11 +14,11 @@ use super::{
     sections::{Item, Plan},
 };
 use crate::{
-    ir::{Global, Linkage, Symbol, SymbolId, SymbolKind, Symbols, Visibility},
+    ir::{AddressForm, Global, Linkage, Symbol, SymbolId, SymbolKind, Symbols, Visibility},
     mir::Reference,
 };
 
-pub(super) fn write_object(plan: &Plan, assembler: &dyn Assembler) -> Vec<u8> {
+pub(super) fn write_object(plan: &Plan, assembler: &dyn Assembler, notes: &[u8]) -> Vec<u8> {
     let format = assembler.format();
     // `object` does not know every machine, and any 64-bit one with addends is laid out alike.
     let mut object = Object::new(BinaryFormat::Elf, Architecture::Aarch64, Endianness::Little);
@@ -75,6 +75,16 @@ pub(super) fn write_object(plan: &Plan, assembler: &dyn Assembler) -> Vec<u8> {
             Item::Global(global) => writer.relocate_data(global, section, start),
             Item::Constant(..) => {}
         }
+    }
+    if !notes.is_empty() {
+        let id = writer
+            .object
+            .add_section(Vec::new(), b".note".into(), SectionKind::Note);
+        let section = writer.object.section_mut(id);
+        section.append_data(notes, 4);
+        section.flags = SectionFlags::Elf {
+            sh_flags: elf::SHF_ALLOC.into(),
+        };
     }
     // Without this section, linkers make the stack executable.
     writer
@@ -190,9 +200,10 @@ impl Writer<'_> {
 
     fn relocate_data(&mut self, global: &Global, section: SectionId, start: u64) {
         for address in &global.addresses {
-            let kind = match address.is_relative {
-                true => self.format.relative_relocation,
-                false => self.format.address_relocation,
+            let kind = match address.form {
+                AddressForm::Absolute => self.format.address_relocation,
+                AddressForm::Relative32 => self.format.relative_relocations[0],
+                AddressForm::Relative64 => self.format.relative_relocations[1],
             };
             let symbol = self.symbol(address.symbol);
             self.relocate(

@@ -14,12 +14,12 @@ mod text;
 use smallvec::SmallVec;
 
 pub use code::Code;
-pub use text::Text;
+pub use text::{Text, name as quoted_name};
 
 use crate::{
-    Result, Target,
+    Error, Result, SourceLoc, Target,
     ir::{Module, SymbolId, Symbols},
-    mir::{self, Inst, LocalData, OperandInfo},
+    mir::{self, Inst, Launch, LocalData, OperandInfo},
 };
 
 /// What to write.
@@ -27,6 +27,8 @@ use crate::{
 pub enum Output {
     Assembly,
     Object,
+    /// An object that is linked, and so complete.
+    Loadable,
 }
 
 /// How a target's instructions are spelled and encoded.
@@ -57,6 +59,25 @@ pub trait Assembler: Sync {
     /// Whether a symbol of this name, as an operand, must be quoted lest it be read as a register
     /// or the like.
     fn is_keyword(&self, name: &str) -> bool;
+
+    /// Tells a GPU's runtime about the kernels, with directives for assembly and else with the
+    /// notes that it returns and whatever data it adds.
+    fn describe_kernels(
+        &self,
+        _module: &mut Module,
+        _launches: &[(SymbolId, &Launch)],
+        _output: Output,
+    ) -> Result<Vec<u8>> {
+        Ok(Vec::new())
+    }
+
+    /// Makes one of our own objects loadable.
+    fn link(&self, _object: &[u8], _symbols: &Symbols) -> Result<Vec<u8>> {
+        Err(Error::new(
+            SourceLoc::default(),
+            "this target's objects need a linker",
+        ))
+    }
 }
 
 /// The facts about a target's object files and assembly syntax.
@@ -70,8 +91,8 @@ pub struct Format {
     pub elf_flags: u32,
     /// The relocation for eight bytes that hold an address.
     pub address_relocation: u32,
-    /// The relocation for four bytes that hold the distance to an address.
-    pub relative_relocation: u32,
+    /// The relocations for four bytes, and for eight, that hold the distance to an address.
+    pub relative_relocations: [u32; 2],
     pub function_align_log2: u8,
     /// What fills the gaps in code.
     pub nop: [u8; 4],
@@ -88,6 +109,7 @@ pub struct Fragment {
     /// Where each jump table starts in the machine code.
     jump_table_offsets: Vec<u32>,
     data: LocalData,
+    launch: Option<Box<Launch>>,
 }
 
 /// Makes every branch reach, then prints or encodes the function.
@@ -104,7 +126,9 @@ pub(crate) fn assemble(
             text::print_function(&function, symbols, assembler),
             Vec::new(),
         ),
-        Output::Object => code::encode_function(&function, symbols, &offsets, assembler),
+        Output::Object | Output::Loadable => {
+            code::encode_function(&function, symbols, &offsets, assembler)
+        }
     };
     let jump_table_offsets = offsets.jump_tables;
     Ok(Fragment {
@@ -113,19 +137,32 @@ pub(crate) fn assemble(
         relocations,
         jump_table_offsets,
         data: function.data,
+        launch: function.launch,
     })
 }
 
 pub(crate) fn write_module(
-    module: &Module,
+    mut module: Module,
     fragments: &[Fragment],
     target: &dyn Target,
     output: Output,
 ) -> Result<Vec<u8>> {
-    let format = target.assembler().format();
-    let plan = sections::Plan::new(module, fragments, format)?;
-    Ok(match output {
-        Output::Assembly => text::print_module(&plan, format),
-        Output::Object => elf::write_object(&plan, target.assembler()),
-    })
+    let assembler = target.assembler();
+    let launches = fragments
+        .iter()
+        .filter_map(|fragment| Some((fragment.symbol, fragment.launch.as_deref()?)));
+    let description =
+        assembler.describe_kernels(&mut module, &launches.collect::<Vec<_>>(), output)?;
+    let plan = sections::Plan::new(&module, fragments, assembler.format())?;
+    if output == Output::Assembly {
+        let mut text = text::print_module(&plan, assembler.format());
+        text.extend(description);
+        return Ok(text);
+    }
+    let object = elf::write_object(&plan, assembler, &description);
+    if output == Output::Loadable {
+        assembler.link(&object, &module.symbols)
+    } else {
+        Ok(object)
+    }
 }

@@ -129,7 +129,10 @@ impl<'a> Sections<'a> {
 
 fn default_section(symbol: &Symbol, global: &Global) -> (&'static str, SectionKind) {
     let has_addresses = !global.addresses.is_empty();
-    let has_absolute_addresses = global.addresses.iter().any(|address| !address.is_relative);
+    let has_absolute_addresses = global
+        .addresses
+        .iter()
+        .any(|address| !address.is_relative());
     // A section of the user's takes up room unless its name says otherwise, as with LLVM.
     let may_be_omitted = symbol
         .section

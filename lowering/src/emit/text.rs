@@ -250,10 +250,9 @@ fn print_data(out: &mut String, global: &Global, symbols: &Symbols) {
     for address in &global.addresses {
         print_range(out, printed, address.offset);
         let (target, addend) = (name(&symbols[address.symbol].name), address.addend);
-        match address.is_relative {
-            true => put!(out, "\t.long {target}{addend:+}-.\n"),
-            false => put!(out, "\t.quad {target}{addend:+}\n"),
-        }
+        let directive = if address.size() == 4 { "long" } else { "quad" };
+        let from_here = if address.is_relative() { "-." } else { "" };
+        put!(out, "\t.{directive} {target}{addend:+}{from_here}\n");
         printed = address.offset + address.size();
     }
     print_range(out, printed, global.size);
@@ -277,7 +276,7 @@ fn constant_label(function: SymbolId, number: u32) -> impl Display {
 }
 
 /// A user's name for a symbol or section, quoted unless it is a plain identifier.
-fn name(text: &str) -> impl Display {
+pub fn name(text: &str) -> impl Display {
     fmt::from_fn(move |f| {
         let is_plain = |c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '.');
         let starts_well = text.starts_with(|c: char| !c.is_ascii_digit()) && text != ".";

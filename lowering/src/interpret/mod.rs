@@ -197,7 +197,7 @@ impl<'m> Interpreter<'m> {
             for pointer in &global.addresses {
                 let target = self.addresses[&pointer.symbol].wrapping_add_signed(pointer.addend);
                 let place = self.addresses[&global.symbol] + pointer.offset;
-                let target = target.wrapping_sub(if pointer.is_relative { place } else { 0 });
+                let target = target.wrapping_sub(if pointer.is_relative() { place } else { 0 });
                 let size = pointer.size() as usize;
                 bytes[pointer.offset as usize..][..size]
                     .copy_from_slice(&target.to_le_bytes()[..size]);

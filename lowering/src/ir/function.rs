@@ -45,6 +45,9 @@ pub struct FunctionAttributes {
     pub inlining: Inlining,
     /// Set for a function that a GPU launches.
     pub kernel: Option<Arc<Kernel>>,
+    /// Once a GPU target has laid out LDS: where this function's variables are, and their end.
+    pub local_addresses: Vec<(SymbolId, u32)>,
+    pub local_bytes: u32,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -24,7 +24,8 @@ pub use builder::{Builder, Position};
 pub use function::{Function, FunctionAttributes, Inlining, StackSlot, SwitchTable};
 pub use gpu::{Axis, GpuOp, Kernel, KernelArgument, space};
 pub use module::{
-    AddressInData, Alias, Global, Linkage, Module, Symbol, SymbolKind, Symbols, Visibility,
+    AddressForm, AddressInData, Alias, Global, Linkage, Module, Symbol, SymbolKind, Symbols,
+    Visibility,
 };
 pub use opcode::{Access, AtomicOp, Opcode, Ordering, Scope};
 pub use signature::{CallSite, Callee, MemoryEffect, Parameter, Part, Passing, Signature, Whole};

@@ -94,13 +94,29 @@ pub struct AddressInData {
     pub offset: u64,
     pub symbol: SymbolId,
     pub addend: i64,
-    /// Four bytes that hold the distance from themselves, and not eight that hold the address.
-    pub is_relative: bool,
+    pub form: AddressForm,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AddressForm {
+    /// Eight bytes that hold the address.
+    Absolute,
+    /// Four bytes, or eight, that hold the distance from themselves.
+    Relative32,
+    Relative64,
 }
 
 impl AddressInData {
+    pub fn is_relative(&self) -> bool {
+        self.form != AddressForm::Absolute
+    }
+
     pub fn size(&self) -> u64 {
-        if self.is_relative { 4 } else { 8 }
+        if self.form == AddressForm::Relative32 {
+            4
+        } else {
+            8
+        }
     }
 }
 

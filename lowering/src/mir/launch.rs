@@ -22,6 +22,8 @@ pub struct Launch {
     pub callees: Vec<Option<SymbolId>>,
     /// The bytes of parameters at the start of a callable function's frame.
     pub incoming_bytes: u32,
+    /// The LDS that a kernel's variables take.
+    pub local_bytes: u32,
     /// Each lane's frame, without those of callees.
     pub frame_bytes: u32,
     /// One more than the highest register in use, apart from `vcc`.

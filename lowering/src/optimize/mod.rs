@@ -95,6 +95,7 @@ pub fn optimize_function(function: &mut Function, data: &ConstantData, observer:
     }
     split_chains::run(passes.function, &passes.context);
     passes.after("chain splitting");
+    passes.prepare_for_target();
     passes.finish();
 }
 
@@ -208,6 +209,18 @@ impl<'a> Passes<'a> {
             self.reshaped_by("jump threading");
         }
         converted || threaded
+    }
+
+    fn prepare_for_target(&mut self) {
+        if self.context.target.prepare(self.function) {
+            self.after("preparation for the target");
+            dead_code::remove(self.function);
+            self.simplify(Addresses::Settled, |_| true);
+            let shapes = self.normalize_loops();
+            if self.hoist(&shapes) {
+                numbering::run(self.function, &self.flow.dominators);
+            }
+        }
     }
 
     fn normalize_loops(&mut self) -> Vec<Shape> {

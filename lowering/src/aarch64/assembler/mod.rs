@@ -25,7 +25,7 @@ impl Assembler for AArch64 {
             os_abi: [0, 0],
             elf_flags: 0,
             address_relocation: elf::R_AARCH64_ABS64,
-            relative_relocation: elf::R_AARCH64_PREL32,
+            relative_relocations: [elf::R_AARCH64_PREL32, elf::R_AARCH64_PREL64],
             function_align_log2: 4,
             nop: [0x1f, 0x20, 0x03, 0xd5],
             preamble: "\t.arch armv8.2-a+fp16\n",

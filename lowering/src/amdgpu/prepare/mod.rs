@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use dialects::Type;
 
-use super::{chip::Chip, ranges::Ranges};
+use super::{chip::Chip, local_memory, ranges::Ranges};
 use crate::{
     cfg::{Block, Order},
     ir::{Access, Function, GpuOp, Opcode, Parameter, Value, space},
@@ -20,7 +20,7 @@ pub fn prepare(function: &mut Function, chip: Chip) -> bool {
     load_compound_parameters(function);
     spaces::infer(function);
     let has_split = addresses::split(function, &order, &Ranges::new(function, &order), chip);
-    narrow::narrow(function, &order) | has_split
+    narrow::narrow(function, &order) | has_split | local_memory::substitute(function)
 }
 
 /// Leaves a kernel only parameters that fit one or two registers. The others become loads, which

@@ -121,6 +121,7 @@ impl Select<'_, '_> {
         let parameters: Vec<(Value, usize)> =
             needed.filter(|&(value, _)| self.is_needed(value)).collect();
         self.launch().flushes_f32 = function.attributes.denormals.may_flush_f32;
+        self.launch().local_bytes = function.attributes.local_bytes;
         self.launch().kernel = function.attributes.kernel.clone();
         match &function.attributes.kernel {
             Some(kernel) => {

@@ -36,7 +36,7 @@ use crate::{
 };
 
 /// The workgroup size that a callable function must allow for.
-const LARGEST_WORKGROUP: u32 = 1024;
+pub const LARGEST_WORKGROUP: u32 = 1024;
 
 pub struct State<'a> {
     chip: Chip,

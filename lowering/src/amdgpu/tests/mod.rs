@@ -3,8 +3,6 @@
 mod program;
 mod rows;
 
-use std::{fs, path::Path, process::Command};
-
 use dialects::Constant;
 use emulator::{Call, Gpu};
 
@@ -16,18 +14,15 @@ use crate::{
 };
 use program::{BUFFER_BYTES, Size};
 
-fn link(object: &[u8]) -> Vec<u8> {
-    let folder = tempfile::tempdir().unwrap();
-    fs::write(folder.path().join("in"), object).unwrap();
-    let linker = Path::new(env!("TABLEGEN_220_PREFIX")).join("bin/ld.lld");
-    let status = Command::new(linker).args(["-shared", "in", "-o", "out"]).current_dir(&folder).status();
-    assert!(status.unwrap().success());
-    fs::read(folder.path().join("out")).unwrap()
-}
-
 fn load(module: &Module, chip: &'static Chip) -> Gpu {
-    let options = Options { target: chip, output: Output::Object, parallel: false, verify: true, print: false };
-    Gpu::load(&link(&crate::compile(module.clone(), &options).unwrap())).unwrap()
+    let options = Options {
+        target: chip,
+        output: Output::Loadable,
+        parallel: false,
+        verify: true,
+        print: false,
+    };
+    Gpu::load(&crate::compile(module.clone(), &options).unwrap()).unwrap()
 }
 
 /// `RUST_OPT_SEEDS` multiplies the number of modules.
@@ -35,7 +30,10 @@ fn check(modules: u64, functions: usize, size: Size) {
     static CHIPS: [Chip; 4] = Chip::ALL;
     let scale = std::env::var("RUST_OPT_SEEDS").map_or(1, |text| text.parse().expect("a number"));
     for seed in 0..modules * scale {
-        let (rng, chip) = (&mut fastrand::Rng::with_seed(seed), &CHIPS[seed as usize % 4]);
+        let (rng, chip) = (
+            &mut fastrand::Rng::with_seed(seed),
+            &CHIPS[seed as usize % 4],
+        );
         let module = program::generate(rng, functions, size);
         let mut gpu = load(&module, chip);
         for function in &module.functions {
@@ -43,20 +41,51 @@ fn check(modules: u64, functions: usize, size: Size) {
             let context = || format!("seed {seed}, {name} on {chip:?}:\n{function}");
             // Lanes that start alike part later, and more rarely.
             let variety = 1 << rng.u32(..32);
-            let lanes: Vec<[u32; 2]> = (0..rng.u32(1..=chip.wave_size())).map(|_| [rng.u32(..variety), rng.u32(..)]).collect();
+            let lanes: Vec<[u32; 2]> = (0..rng.u32(1..=chip.wave_size()))
+                .map(|_| [rng.u32(..variety), rng.u32(..)])
+                .collect();
             let contents: Vec<u8> = (0..BUFFER_BYTES).map(|_| rng.u8(..)).collect();
             let buffers: Vec<u64> = lanes.iter().map(|_| gpu.allocate(&contents)).collect();
-            let words = |(&[a, b], &buffer): (&[u32; 2], &u64)| vec![a, b, buffer as u32, (buffer >> 32) as u32];
+            let words = |(&[a, b], &buffer): (&[u32; 2], &u64)| {
+                vec![a, b, buffer as u32, (buffer >> 32) as u32]
+            };
             let arguments: Vec<_> = lanes.iter().zip(&buffers).map(words).collect();
-            let call = Call { function: name, arguments: &arguments, result_words: 1, flushes_f32: false };
-            let results = gpu.call(&call).unwrap_or_else(|fault| panic!("{fault}, {}", context()));
+            let call = Call {
+                function: name,
+                arguments: &arguments,
+                result_words: 1,
+                flushes_f32: false,
+            };
+            let results = gpu
+                .call(&call)
+                .unwrap_or_else(|fault| panic!("{fault}, {}", context()));
             for ((numbers, buffer), result) in lanes.iter().zip(buffers).zip(results) {
                 let numbers = numbers.map(|number| Argument::Value(Constant::Splat(number.into())));
-                let arguments: Vec<_> = numbers.into_iter().chain([Argument::Buffer(contents.clone())]).collect();
-                let wanted = Interpreter::new(&module).call(function.symbol, &arguments).unwrap();
-                assert!(wanted.results[0].defined() == Some(Constant::Splat(result[0].into())), "{}", context());
-                let bytes = gpu.read(buffer, BUFFER_BYTES).unwrap().iter().map(|&byte| Some(u128::from(byte)));
-                assert!(wanted.buffers[0].iter().map(|byte| byte.defined()).eq(bytes), "{}", context());
+                let arguments: Vec<_> = numbers
+                    .into_iter()
+                    .chain([Argument::Buffer(contents.clone())])
+                    .collect();
+                let wanted = Interpreter::new(&module)
+                    .call(function.symbol, &arguments)
+                    .unwrap();
+                assert!(
+                    wanted.results[0].defined() == Some(Constant::Splat(result[0].into())),
+                    "{}",
+                    context()
+                );
+                let bytes = gpu
+                    .read(buffer, BUFFER_BYTES)
+                    .unwrap()
+                    .iter()
+                    .map(|&byte| Some(u128::from(byte)));
+                assert!(
+                    wanted.buffers[0]
+                        .iter()
+                        .map(|byte| byte.defined())
+                        .eq(bytes),
+                    "{}",
+                    context()
+                );
             }
         }
     }
@@ -64,10 +93,24 @@ fn check(modules: u64, functions: usize, size: Size) {
 
 #[test]
 fn divergent_control_flow_keeps_each_lanes_results() {
-    check(8, 12, Size { blocks: 14, variables: 3 });
+    check(
+        8,
+        12,
+        Size {
+            blocks: 14,
+            variables: 3,
+        },
+    );
 }
 
 #[test]
 fn spills_keep_each_lanes_results() {
-    check(4, 1, Size { blocks: 8, variables: 70 });
+    check(
+        4,
+        1,
+        Size {
+            blocks: 8,
+            variables: 70,
+        },
+    );
 }
