@@ -1,6 +1,7 @@
 //! Moves pure instructions down to where they run less often, or where selection can fold them.
 
 use dialects::Op;
+use smallvec::SmallVec;
 
 use super::{
     duplicate::copy_instruction,
@@ -27,6 +28,9 @@ pub(super) fn run(function: &mut Function, flow: &Flow) {
     }
     for &block in flow.order.blocks() {
         bring_comparison_to_branch(function, block);
+        if flow.loops.headed_by(block).is_some() {
+            step_pointers_last(function, block);
+        }
     }
 }
 
@@ -69,5 +73,35 @@ fn bring_comparison_to_branch(function: &mut Function, block: Block) {
         let copy = copy_instruction(function, condition, Position::Before(branch), |same| same);
         function.set_operand(branch, 0, copy);
         function.remove_if_dead(condition);
+    }
+}
+
+/// Where a pointer's next value doubles as an address, gives the accesses a copy, which they fold.
+/// The old and the new pointer are then never live together, and can share a register.
+fn step_pointers_last(function: &mut Function, header: Block) {
+    for phi in function.phis(header).collect::<SmallVec<[Value; 8]>>() {
+        let is_step = |&next: &Value| match function.matches(next, Op::PtrAdd) {
+            Some([base, step]) => base == phi && function.as_bits(step).is_some(),
+            None => false,
+        };
+        let Some(next) = function.operands(phi).iter().copied().find(is_step) else {
+            continue;
+        };
+        let accesses: SmallVec<[(Value, usize); 4]> = (function.uses(next))
+            .filter(|&(user, index)| index == 0 && function.opcode(user).access().is_some())
+            .filter(|&(user, _)| function.block_of(user) == function.block_of(next))
+            .collect();
+        if accesses.is_empty() {
+            continue;
+        }
+        let address = copy_instruction(function, next, Position::Before(next), |same| same);
+        for (access, index) in accesses {
+            function.set_operand(access, index, address);
+        }
+        let home = function.block_of(next).expect("the step is in a block");
+        let is_later = |user| user == phi || function.block_of(user) != Some(home);
+        if function.users(next).all(is_later) {
+            function.place(next, Position::Before(function.terminator(home)));
+        }
     }
 }

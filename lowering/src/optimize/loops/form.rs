@@ -38,7 +38,9 @@ pub(in crate::optimize) fn normalize(function: &mut Function, flow: &Flow) -> bo
             funnel(function, &entries, header);
         }
         match latches[..] {
-            [latch] => only_latches.push((latch, header)),
+            [latch] if flow.loops.innermost(latch) == Some(id) => {
+                only_latches.push((latch, header));
+            }
             _ => funnel(function, &latches, header),
         }
     }

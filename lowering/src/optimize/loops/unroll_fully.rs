@@ -66,7 +66,7 @@ fn copies(
     let limit = match work {
         _ if work.gains_from_constants => limit,
         _ if work.is_slow => limit / 4,
-        _ => limit / 2,
+        _ => limit * 7 / 8,
     };
     *budget = budget.checked_sub(size).filter(|_| size <= limit)?;
     Some(count)

@@ -14,8 +14,11 @@ use smallvec::{SmallVec, smallvec};
 use super::{accumulators::Accumulator, form::Shape, work::Work};
 use crate::{
     cfg::Block,
-    ir::{Builder, Function, Position, Value},
-    optimize::{Context, branches, duplicate::copy_instruction, flow::Flow, size::registers},
+    ir::{Builder, Function, Opcode, Position, Value},
+    optimize::{
+        Context, Tuning, branches, duplicate::copy_instruction, effects::data_of, flow::Flow,
+        size::registers,
+    },
 };
 
 /// More copies gain little, and leave more iterations to the original loop.
@@ -78,7 +81,10 @@ struct Carried {
     accumulator: Option<Accumulator>,
     /// The main loop's phis: one for each partial result.
     main_phis: SmallVec<[Value; 4]>,
-    /// Their values so far.
+    /// For a pointer with a step that is not constant: how far each iteration leaves it from the
+    /// main loop's phi. Accesses add these for free, so it is stepped once a turn.
+    multiples: SmallVec<[Value; 4]>,
+    /// The values of the main loop's phis so far.
     current: SmallVec<[Value; 4]>,
 }
 
@@ -213,6 +219,8 @@ impl Unroller<'_> {
         let held: u32 = phis.iter().map(size).sum();
         let most_parts = (tuning.limits().vector_registers / 2 / held).min(choice.factor);
         let cycles = choice.size.div_ceil(context.target.issue_width().into());
+        let mut spare_registers =
+            (tuning.limits().integer_registers / 2).saturating_sub(phis.len() as u32);
         let latch_column = function.cfg().predecessor_index(shape.latch, shape.header);
         for phi in phis {
             let start = function.operand(phi, 1 - latch_column);
@@ -229,10 +237,21 @@ impl Unroller<'_> {
             for value in &mut main_phis {
                 *value = function.add_phi(main, function.ty(phi), &[*value]);
             }
+            let next = function.operand(phi, latch_column);
+            let mut multiples = SmallVec::new();
+            if spare_registers >= choice.factor
+                && let Some(step) = indexable_step(function, shape, phi, next, tuning)
+            {
+                spare_registers -= choice.factor;
+                let b = &mut shape.before_loop(function);
+                multiples
+                    .extend((1..=choice.factor).map(|k| b.binary_int(Op::Mul, step, k.into())));
+            }
             self.carried.push(Carried {
                 phi,
                 start,
-                next: function.operand(phi, latch_column),
+                next,
+                multiples,
                 accumulator,
                 current: main_phis.clone(),
                 main_phis,
@@ -254,6 +273,10 @@ impl Unroller<'_> {
             for carried in &mut self.carried {
                 let part = copy % carried.current.len();
                 carried.current[part] = self.names[carried.next].unwrap_or(carried.next);
+                if let Some(&distance) = carried.multiples.get(copy) {
+                    let operands = [carried.main_phis[0], distance];
+                    self.function.set_operands(carried.current[0], &operands);
+                }
                 // A partial sum may wrap where the whole one did not.
                 let chain = carried.accumulator.iter().flat_map(|a| &a.chain);
                 for twin in chain.filter_map(|&link| self.names[link]) {
@@ -293,4 +316,25 @@ impl Unroller<'_> {
         };
         self.carried.iter().map(join).collect()
     }
+}
+
+/// The step of a pointer, if it is a register that every access through the pointer could add.
+fn indexable_step(
+    function: &Function,
+    shape: &Shape,
+    phi: Value,
+    next: Value,
+    tuning: &dyn Tuning,
+) -> Option<Value> {
+    let [base, step] = function.matches(next, Op::PtrAdd)?;
+    let folds = |(user, index)| match function.opcode(user) {
+        Opcode::Load(how) | Opcode::Store(how) => {
+            index == 0 && tuning.folds_index(function.ty(data_of(function, user)), how.space, 1)
+        }
+        _ => user == next,
+    };
+    let is_fixed = function
+        .block_of(step)
+        .is_some_and(|home| home != shape.header);
+    (base == phi && is_fixed && function.uses(phi).all(folds)).then_some(step)
 }

@@ -155,7 +155,9 @@ impl Reducer<'_> {
             fits.then_some(Route::Counter(scale))
         };
         let mut sharers = FxHashMap::<&Polynomial, u32>::default();
-        for stream in streams.iter().filter(|stream| can_index(stream, 1, tuning)) {
+        let would_share =
+            |stream: &Stream| can_index(stream, 1, tuning) && !steps_freely(stream, tuning);
+        for stream in streams.iter().filter(|stream| would_share(stream)) {
             *sharers.entry(&stream.progression.step).or_default() += 1;
         }
         // A base that is spilled costs a load, but a pointer costs a store as well.
@@ -165,7 +167,7 @@ impl Reducer<'_> {
             let wants_offsets = unrolls && step.as_constant().is_some();
             match through_counter(stream) {
                 Some(route) if !wants_offsets => route,
-                _ if !wants_offsets && can_index(stream, 1, tuning) && sharers[step] > 1 => {
+                _ if !wants_offsets && would_share(stream) && sharers[step] > 1 => {
                     Route::SharedOffset
                 }
                 _ if pointers_left == 0 => Route::SharedOffset,
@@ -266,6 +268,15 @@ fn can_index(stream: &Stream, scale: i64, tuning: &dyn Tuning) -> bool {
     u64::try_from(scale).is_ok_and(u64::is_power_of_two)
         && stream.has_one_address()
         && stream.accesses.iter().all(folds)
+}
+
+/// Whether one of the stream's accesses can step its pointer as well.
+fn steps_freely(stream: &Stream, tuning: &dyn Tuning) -> bool {
+    let Some(step) = stream.progression.step.as_constant() else {
+        return false;
+    };
+    let folds = |&(ty, space): &(Type, u8)| tuning.folds_step(ty, space, step);
+    stream.sweeps && stream.accesses.iter().any(folds)
 }
 
 /// False for the loop that finishes what a vector loop left: it starts at its bound, rounded down.

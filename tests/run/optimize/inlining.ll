@@ -1,0 +1,71 @@
+; Which calls are inlined, and what must survive it.
+
+define internal i32 @twice(i32 %x) {
+  %r = add i32 %x, %x
+  ret i32 %r
+}
+
+define i32 @kept(i32 %x) noinline {
+  %r = add i32 %x, 1
+  ret i32 %r
+}
+
+define weak i32 @replaceable(i32 %x) {
+  ret i32 %x
+}
+
+; run: @three_calls(5) -> 11
+; ssa all @three_calls: 2 of Call
+define i32 @three_calls(i32 %x) {
+  %a = call i32 @twice(i32 %x)
+  %b = call i32 @kept(i32 %a)
+  %c = call i32 @replaceable(i32 %b)
+  ret i32 %c
+}
+
+define internal i32 @spoil(ptr byval([2 x i32]) %p) {
+  %old = load i32, ptr %p
+  store i32 0, ptr %p
+  ret i32 %old
+}
+
+; run: @keeps_its_argument(i32[7, 8]) -> 7
+; ssa all @keeps_its_argument: no Call, no Store
+define i32 @keeps_its_argument(ptr %p) {
+  %r = call i32 @spoil(ptr byval([2 x i32]) %p)
+  ret i32 %r
+}
+
+define internal i32 @scratch(i64 %bytes, i32 %x) {
+  %p = alloca i8, i64 %bytes, align 16
+  store volatile i32 %x, ptr %p
+  %r = load volatile i32, ptr %p
+  ret i32 %r
+}
+
+; run: @frees_each_allocation(64, 10) -> 9
+; ssa all @frees_each_allocation: no Call, has RestoreStack
+define i32 @frees_each_allocation(i64 %bytes, i32 %n) {
+entry:
+  br label %loop
+loop:
+  %i = phi i32 [0, %entry], [%next, %loop]
+  %r = call i32 @scratch(i64 %bytes, i32 %i)
+  %next = add i32 %i, 1
+  %more = icmp slt i32 %next, %n
+  br i1 %more, label %loop, label %done
+done:
+  ret i32 %r
+}
+
+define internal float @exact_half(float %x) {
+  %r = fmul float %x, 0.5
+  ret float %r
+}
+
+; run: @flushing_caller(3.0) -> 1.5
+; ssa all @flushing_caller: 1 of Call
+define float @flushing_caller(float %x) "denormal-fp-math"="preserve-sign" {
+  %r = call float @exact_half(float %x)
+  ret float %r
+}
