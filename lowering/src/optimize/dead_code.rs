@@ -1,8 +1,33 @@
 //! Deletes what no effect depends on, including cycles of phis that only feed each other.
 
 use cranelift_entity::EntityRef;
+use smallvec::SmallVec;
 
-use crate::ir::Function;
+use crate::ir::{Function, Value};
+
+/// How many users are followed from a phi in search of an effect.
+const SEARCH_STEPS: usize = 24;
+
+/// For after a simplification, which leaves nothing dead but cycles of phis. Most functions are
+/// soon seen to have none.
+pub(super) fn remove_cycles(function: &mut Function) {
+    let is_plainly_live = |phi: Value| {
+        let mut pending = SmallVec::<[Value; 32]>::from_slice(&[phi]);
+        for visited in 0..SEARCH_STEPS {
+            let Some(&value) = pending.get(visited) else {
+                break;
+            };
+            if function.opcode(value).has_effect() {
+                return true;
+            }
+            pending.extend(function.users(value).take(3));
+        }
+        false
+    };
+    if !(function.blocks().flat_map(|block| function.phis(block))).all(is_plainly_live) {
+        remove(function);
+    }
+}
 
 pub(super) fn remove(function: &mut Function) {
     let mut is_live = vec![false; function.value_count()];

@@ -191,7 +191,7 @@ impl<'a> Passes<'a> {
         if self.flow.order.blocks().len() == 1 {
             return false;
         }
-        dead_code::remove(self.function);
+        dead_code::remove_cycles(self.function);
         if branches::tidy(self.function) {
             self.flow = Flow::new(self.function);
         }
@@ -241,7 +241,7 @@ impl<'a> Passes<'a> {
         if loops::rotate::run(self.function, &self.flow, &shapes) {
             self.reshaped_by("rotation");
             self.simplify(Addresses::Free, |_| true);
-            dead_code::remove(self.function);
+            dead_code::remove_cycles(self.function);
             shapes = self.normalize_loops();
         }
         let mut hoisted = self.hoist(&shapes);
