@@ -69,7 +69,7 @@ pub fn describe(
     }
     let _ = write!(
         text,
-        "\n\t.amdgpu_metadata\n{}\n\t.end_amdgpu_metadata\n",
+        "\n\t.amdgpu_metadata\n---\n{}\n...\n.end_amdgpu_metadata\n",
         metadata::yaml(&metadata)
     );
     Ok(text.into_bytes())
