@@ -77,7 +77,7 @@ fn one_lane(op: Op, ty: Type, flags: Flags, operands: &[(Type, Lane)]) -> Result
         let deciding = u128::from(op == Op::Or);
         if operands
             .iter()
-            .any(|(_, lane)| lane.defined() == Some(deciding))
+            .any(|(_, lane)| lane.defined() == Some(deciding) && lane.arbitrary == 0)
         {
             return Ok(Lane::exactly(deciding));
         }

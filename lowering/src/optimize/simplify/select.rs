@@ -133,6 +133,7 @@ pub(super) fn fold_extreme(f: &mut Folder, root: Value, op: Op) -> Option<Value>
         Op::UMin => IntCondition::Ule,
         _ => IntCondition::Uge,
     };
-    let always = super::compare::range_of(f, a).decides(keeps_a, bound, f.ty(a))?;
-    Some(if always { a } else { b })
+    let range = super::compare::range_of(f, a);
+    let always = |condition| range.decides(condition, bound, f.ty(a)) == Some(true);
+    (always(keeps_a).then_some(a)).or_else(|| always(keeps_a.swapped()).then_some(b))
 }

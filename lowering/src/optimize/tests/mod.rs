@@ -66,10 +66,6 @@ fn check(style: Style, programs: u64) {
                 Err(Fault::Undefined(_) | Fault::StepLimit) => continue,
                 other => other.expect("the program neither traps nor calls a library"),
             };
-            // The interpreter's memory turns poison into undefined bits, which promotion does not.
-            if (wanted.results.iter()).any(|result| result.defined().is_none()) {
-                continue;
-            }
             let got = run(&after, 100_000).map_err(|fault| fault.to_string());
             if let Err(difference) = got.and_then(|got| wanted.permits(&got)) {
                 let [before, after] = [&before, &after].map(|module| {

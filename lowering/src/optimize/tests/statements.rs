@@ -40,7 +40,11 @@ impl Writer<'_> {
 
     fn assign(&mut self, depth: u32) {
         let (address, ty) = self.pick(&self.variables.clone());
-        let value = self.expression(ty, depth);
+        let mut value = self.expression(ty, depth);
+        if self.style == Style::Expressions {
+            // The interpreter's memory would forget that a value is poison, and promotion does not.
+            value = self.b.unary(Op::Freeze, value);
+        }
         self.store(address, value);
     }
 
