@@ -2,6 +2,7 @@
 
 #include "mlir/CAPI/IR.h"
 #include "mlir/CAPI/Support.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
 
@@ -20,6 +21,14 @@ uint32_t rustOptLlvmAttributeNumber(MlirAttribute raw) {
     return tag.getId();
   if (auto address = dyn_cast<BlockAddressAttr>(attribute))
     return address.getTag().getId();
+  if (auto range = dyn_cast<ConstantRangeAttr>(attribute))
+    return range.getLower().ult(range.getUpper()) ? range.getUpper().getLimitedValue(~0u) : ~0u;
+  if (auto axis = dyn_cast<gpu::DimensionAttr>(attribute))
+    return uint32_t(axis.getValue());
+  if (auto mode = dyn_cast<gpu::ShuffleModeAttr>(attribute))
+    return uint32_t(mode.getValue());
+  if (auto reduction = dyn_cast<gpu::AllReduceOperationAttr>(attribute))
+    return uint32_t(reduction.getValue());
   auto effects = cast<MemoryEffectsAttr>(attribute);
   return uint32_t(effects.getOther()) | uint32_t(effects.getArgMem()) |
          uint32_t(effects.getInaccessibleMem()) | uint32_t(effects.getErrnoMem()) |

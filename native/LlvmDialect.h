@@ -9,7 +9,7 @@ extern "C" {
 #endif
 
 // The number in a linkage, a calling convention, a kind of tail call, a block tag or a block
-// address. For memory
+// address, in an enumeration of `gpu`, or just past the end of a range. For memory
 // effects, bit 0 says that something is read and bit 1 that something is written.
 uint32_t rustOptLlvmAttributeNumber(MlirAttribute attribute);
 

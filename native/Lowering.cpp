@@ -2,6 +2,7 @@
 
 #include "mlir/CAPI/IR.h"
 #include "mlir/CAPI/Rewrite.h"
+#include "mlir/Conversion/AMDGPUToROCDL/AMDGPUToROCDL.h"
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
 #include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
@@ -18,7 +19,9 @@
 #include "mlir/Dialect/Affine/Transforms/Transforms.h"
 #include "mlir/Dialect/Arith/Transforms/Passes.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/LLVMIR/ROCDLDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/MemRef/Transforms/Transforms.h"
@@ -90,6 +93,7 @@ void addDataMovementPatterns(RewritePatternSet &set) {
 
 void addLlvmPatterns(LLVMTypeConverter &types, RewritePatternSet &set,
                      SymbolTableCollection &symbols) {
+  amdgpu::populateCommonGPUTypeAndAttributeConversions(types);
   arith::populateCeilFloorDivExpandOpsPatterns(set);
   arith::populateArithToLLVMConversionPatterns(types, set);
   cf::populateControlFlowToLLVMConversionPatterns(types, set);
@@ -106,8 +110,13 @@ void addLlvmPatterns(LLVMTypeConverter &types, RewritePatternSet &set,
 
 void rustOptLoadLoweringDialects(MlirContext context) {
   unwrap(context)->loadDialect<affine::AffineDialect, arith::ArithDialect, cf::ControlFlowDialect,
-                               LLVM::LLVMDialect, math::MathDialect, memref::MemRefDialect,
+                               func::FuncDialect, LLVM::LLVMDialect, math::MathDialect,
+                               memref::MemRefDialect,
                                scf::SCFDialect, ub::UBDialect, vector::VectorDialect>();
+}
+
+void rustOptLoadGpuDialects(MlirContext context) {
+  unwrap(context)->loadDialect<ROCDL::ROCDLDialect>();
 }
 
 void rustOptApplyPatterns(const MlirOperation *raw, size_t count, RustOptPatterns patterns,

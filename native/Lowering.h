@@ -29,6 +29,7 @@ typedef RustOptVerdict (*RustOptExpand)(MlirOperation op, MlirRewriterBase rewri
 
 // Loads the dialects that lowering builds.
 void rustOptLoadLoweringDialects(MlirContext context);
+void rustOptLoadGpuDialects(MlirContext context);
 
 // Rewrites the operations, the last one first, and all that they turn into.
 void rustOptApplyPatterns(const MlirOperation *ops, size_t count, RustOptPatterns patterns,

@@ -14,9 +14,8 @@ use melior::{
 
 use crate::{
     codegen::{self, Reported, report},
-    lower,
+    lower::{self, gpu::modules},
     native::{self, RustOptCodegenOptions},
-    ops::structure,
     target,
 };
 
@@ -79,7 +78,7 @@ impl Options {
 
 /// Compiles a module to assembly text or to an object file.
 ///
-/// For a GPU, a module that holds a `gpu.module` stands for that one.
+/// For a GPU, a module that holds `gpu.module`s stands for those.
 pub fn compile(module: OperationRef, options: &Options) -> Result<Vec<u8>, Reported> {
     lower_for_target(module, options)?.generate()
 }
@@ -104,7 +103,7 @@ pub fn lower_for_target<'c>(
     }
     let module = unit(module, identity.is_gpu)?;
     target::check_module(module, target).map_err(|message| report(module, &message))?;
-    lower(module, options, false)?;
+    lower(module, options, Some(target), false)?;
     let context = module.context();
     let options = lowering::Options {
         target,
@@ -150,7 +149,7 @@ pub fn to_llvm_ir(
             crate::passes::raise_amdgpu_intrinsics(module);
         }
     }
-    lower(module, options, true)?;
+    lower(module, options, target, true)?;
     run_pipeline(
         module,
         "any(convert-rarith-to-llvm,reconcile-unrealized-casts)",
@@ -168,33 +167,37 @@ pub fn to_llvm_ir(
     done.then_some(text).ok_or(Reported)
 }
 
-/// What is compiled: the module, or for a GPU the `gpu.module` in it.
+/// What is compiled: the module, or for a GPU the `gpu.module`s in it, as one.
 fn unit<'c, 'a>(
     module: OperationRef<'c, 'a>,
     is_gpu: bool,
 ) -> Result<OperationRef<'c, 'a>, Reported> {
-    let mut devices = structure::children(module).filter(|&op| is_gpu && target::is_gpu_module(op));
-    match (devices.next(), devices.next()) {
-        (first, None) => Ok(first.unwrap_or(module)),
-        (_, Some(second)) => Err(report(
-            second,
-            "one output holds one gpu.module; run rust-codegen without `output` to compile each",
-        )),
+    if !is_gpu {
+        return Ok(module);
     }
+    Ok(modules::merge(&modules::device_modules(module)?)?.unwrap_or(module))
 }
 
-fn lower(module: OperationRef, options: &Options, calls_libm: bool) -> Result<(), Reported> {
+fn lower(
+    module: OperationRef,
+    options: &Options,
+    target: Option<&dyn Target>,
+    calls_libm: bool,
+) -> Result<(), Reported> {
     let bare_pointers = options.bare_pointers;
     lower::to_llvm_dialect(
         module,
         &lower::Options {
             bare_pointers,
             calls_libm,
+            wave_size: target
+                .filter(|target| target.identity().is_gpu)
+                .map(Target::subgroup_size),
         },
     )
 }
 
-fn run_pipeline(module: OperationRef, pipeline: &str) -> Result<(), Reported> {
+pub(crate) fn run_pipeline(module: OperationRef, pipeline: &str) -> Result<(), Reported> {
     crate::register_passes();
     let context = module.context();
     // SAFETY: the context outlives its module.

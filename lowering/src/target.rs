@@ -13,7 +13,14 @@ use crate::{
 
 /// Every target that this build has.
 pub fn targets() -> &'static [&'static dyn Target] {
-    &[&crate::aarch64::AArch64]
+    use crate::amdgpu::Chip::{Gfx942, Gfx1010, Gfx1030, Gfx1100};
+    &[
+        &crate::aarch64::AArch64,
+        &Gfx1010,
+        &Gfx1030,
+        &Gfx1100,
+        &Gfx942,
+    ]
 }
 
 /// The target that `--target` calls `name`.
@@ -67,6 +74,11 @@ pub trait Target: Sync {
     /// The size of C's `va_list`.
     fn variadic_list_bytes(&self) -> u32 {
         8
+    }
+
+    /// How many threads run in step.
+    fn subgroup_size(&self) -> u32 {
+        1
     }
 
     /// What float arithmetic costs, for the rewrite rules.

@@ -87,7 +87,7 @@ impl<'c> Builder<'c> {
             .collect();
         unsafe { mlirRewriterBaseSetInsertionPointToEnd(self.rewriter, block.to_raw()) };
         body(&arguments);
-        unsafe { mlirRewriterBaseSetInsertionPointAfter(self.rewriter, operation.to_raw()) };
+        self.move_after(operation);
     }
 
     /// An operation with one result.
@@ -146,6 +146,24 @@ impl<'c> Builder<'c> {
         unsafe {
             mlirRewriterBaseInlineBlockBefore(self.rewriter, block, root, 0, std::ptr::null())
         };
+    }
+
+    /// From now on, builds just before `operation`.
+    pub fn move_before(self, operation: Operation<'c>) {
+        unsafe { mlirRewriterBaseSetInsertionPointBefore(self.rewriter, operation.to_raw()) };
+    }
+
+    pub fn move_after(self, operation: Operation<'c>) {
+        unsafe { mlirRewriterBaseSetInsertionPointAfter(self.rewriter, operation.to_raw()) };
+    }
+
+    pub fn move_to_start(self, block: MlirBlockRef<'c>) {
+        unsafe { mlirRewriterBaseSetInsertionPointToStart(self.rewriter, block.to_raw()) };
+    }
+
+    /// A type that this crate spells out.
+    pub fn parse_type(self, text: &str) -> Type<'c> {
+        Type::parse(self.context, text).expect("the type is well formed")
     }
 
     /// An attribute that this crate spells out.

@@ -172,17 +172,22 @@ pub fn run(module: OperationRef, stage: Stage, options: &Options) {
 pub fn each(module: OperationRef, name: &str, expansion: Expansion) {
     let operations = structure::descendants(module).into_iter();
     for root in operations.filter(|&operation| structure::name(operation) == name) {
-        let context = root.context();
-        // SAFETY: the operation and its context are alive, and the rewriter is ours alone.
-        unsafe {
-            let rewriter = mlir_sys::mlirIRRewriterCreateFromOp(root.to_raw());
-            let root = OperationRef::from_raw(root.to_raw());
-            expansion(Builder {
-                root,
-                context: context.to_ref(),
-                rewriter,
-            });
-            mlir_sys::mlirIRRewriterDestroy(rewriter);
-        }
+        rewrite(root, expansion);
+    }
+}
+
+/// Applies an expansion to one operation.
+pub fn rewrite(root: OperationRef, expansion: impl FnOnce(Builder) -> Option<()>) {
+    let context = root.context();
+    // SAFETY: the operation and its context are alive, and the rewriter is ours alone.
+    unsafe {
+        let rewriter = mlir_sys::mlirIRRewriterCreateFromOp(root.to_raw());
+        let root = OperationRef::from_raw(root.to_raw());
+        expansion(Builder {
+            root,
+            context: context.to_ref(),
+            rewriter,
+        });
+        mlir_sys::mlirIRRewriterDestroy(rewriter);
     }
 }

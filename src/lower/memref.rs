@@ -1,5 +1,6 @@
 //! The `memref` operations for which upstream needs its runtime library, or has no lowering.
 
+use lowering::ir::space;
 use melior::{
     dialect::llvm::r#type::{pointer, r#struct},
     ir::{Type, TypeLike, ValueLike, operation::OperationLike},
@@ -11,6 +12,7 @@ use super::{
 };
 use crate::{
     ops::structure,
+    target::is_for_amdgpu,
     walk::properties::{Operand, Properties},
 };
 
@@ -26,7 +28,12 @@ pub fn expansion(name: &str) -> Option<Expansion> {
 /// Upstream forgets to convert the types of a scope's results.
 fn open_scope(b: Builder) -> Option<()> {
     let end = structure::children(b.root).last()?;
-    let stack = b.value("llvm.intr.stacksave", &[], pointer(b.context, 0));
+    let space = if is_for_amdgpu(b.root) {
+        space::PRIVATE
+    } else {
+        0
+    };
+    let stack = b.value("llvm.intr.stacksave", &[], pointer(b.context, space.into()));
     b.inline(end.block()?);
     b.create("llvm.intr.stackrestore", &[stack], &[], &[]);
     b.replace(&end.operands().collect::<Vec<_>>());

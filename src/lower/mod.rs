@@ -10,6 +10,7 @@
 mod build;
 mod expand;
 mod functions;
+pub(crate) mod gpu;
 mod math;
 mod memref;
 mod reductions;
@@ -36,6 +37,8 @@ pub struct Options {
     pub bare_pointers: bool,
     /// Leaves no `math` operation behind, but calls libm. LLVM IR needs this.
     pub calls_libm: bool,
+    /// For a GPU, the lanes in a wave.
+    pub wave_size: Option<u32>,
 }
 
 const UPSTREAM_DIALECTS: [&str; 10] = [
@@ -54,20 +57,40 @@ const CAST: &str = "builtin.unrealized_conversion_cast";
 /// Lowers what the back end cannot read yet. A failure has been reported.
 pub fn to_llvm_dialect(module: OperationRef, options: &Options) -> Result<(), Reported> {
     let pending = unfinished(module, options);
-    if pending.is_empty() {
-        return Ok(());
+    if !pending.is_empty() {
+        lower_pending(module, pending, options)?;
     }
+    if options.calls_libm && options.wave_size.is_some() {
+        expand::each(module, "llvm.alloca", gpu::allocate_privately);
+    }
+    Ok(())
+}
+
+fn lower_pending<'c, 'a>(
+    module: OperationRef<'c, 'a>,
+    mut pending: Vec<OperationRef<'c, 'a>>,
+    options: &Options,
+) -> Result<(), Reported> {
     let is_lowerable = |&operation: &OperationRef| {
         let name = structure::name(operation);
-        name == CAST || is_read_directly(name) || UPSTREAM_DIALECTS.contains(&dialect(name))
+        name == CAST
+            || is_read_directly(name)
+            || UPSTREAM_DIALECTS.contains(&dialect(name))
+            || options.wave_size.is_some() && gpu::is_lowered(name)
     };
     if let Some(&stranger) = pending.iter().find(|operation| !is_lowerable(operation)) {
         return Err(report(stranger, &refusal(structure::name(stranger))));
     }
     check_types(&pending)?;
-    functions::prepare(module, &pending, options)?;
     // SAFETY: the module's context is alive.
     unsafe { native::rustOptLoadLoweringDialects(module.context().to_ref().to_raw()) };
+    if let Some(wave_size) = options.wave_size {
+        // SAFETY: as above.
+        unsafe { native::rustOptLoadGpuDialects(module.context().to_ref().to_raw()) };
+        gpu::run(&pending, wave_size);
+        pending = unfinished(module, options);
+    }
+    functions::prepare(module, &pending, options)?;
 
     let contains = |name| {
         let mut operations = structure::descendants(module).into_iter();
@@ -114,6 +137,7 @@ fn unfinished<'c, 'a>(
     }
     let table = NameTable::new();
     let classify = |name: &str| match dialect(name) {
+        "rocdl" if gpu::is_lowered(name) => Finished::Never,
         "llvm" | "rocdl" => Finished::Always,
         "math" if options.calls_libm => Finished::Never,
         _ if is_read_directly(name) => Finished::IfFlat,

@@ -12,8 +12,8 @@ use melior::{
 };
 
 use crate::{
-    Emit, Options, Reported, codegen::report, compile, lower_for_target, native::string_ref,
-    ops::structure, output, target,
+    Emit, Options, Reported, codegen::report, compile, lower::gpu::modules::device_modules,
+    lower_for_target, native::string_ref, output,
 };
 
 /// The attribute that holds a module's code when there is no output file.
@@ -25,8 +25,10 @@ pub fn run(module: OperationRef, options: &Options, file: Option<&Path>) -> Resu
         return output::write(file, &bytes).map_err(|message| report(module, &message));
     }
     let may_be_gpu = options.target.is_none_or(|target| target.identity().is_gpu);
-    let devices = structure::children(module).filter(|&op| may_be_gpu && target::is_gpu_module(op));
-    let devices: Vec<_> = devices.collect();
+    let devices = match may_be_gpu {
+        true => device_modules(module)?,
+        false => Vec::new(),
+    };
     if devices.is_empty() {
         let bytes = compile(module, options)?;
         // SAFETY: the pass may change its module, and the context copies the bytes.

@@ -11,6 +11,7 @@ use super::{
     Reading,
     aggregates::Leaves,
     function::Walker,
+    kernels::{check_for_gpu, is_kernel},
     kinds::Kind,
     properties::{Contents, FunctionType, Operation, Properties, function_type, llvm_number},
     signatures::{memory_effect, signature},
@@ -125,6 +126,14 @@ impl<'c> Walker<'_, '_, 'c> {
         };
         let named = variadic.map_or(0, |ty| ty.parameters.len());
         let owners: Vec<_> = std::iter::once(call).chain(declaration).collect();
+        if self.is_on_gpu() {
+            if declaration.is_some_and(is_kernel) {
+                return Err("a kernel can be launched, but not called".into());
+            }
+            owners
+                .iter()
+                .try_for_each(|&owner| check_for_gpu(owner, self.module.target))?;
+        }
         let signature = signature(&mut self.caches.shapes, &ty, named, &owners)?;
         let described = (Arc::new(signature), memory_effect(&owners));
         (self.caches.callees.signatures).extend(cache_key.map(|key| (key, described.clone())));

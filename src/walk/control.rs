@@ -18,6 +18,7 @@ use super::{
     body,
     constants::Elements,
     function::Walker,
+    kernels::is_kernel,
     kinds::Control,
     operations,
     properties::{MlirBlockRef, Operand, Operation, Properties, llvm_number},
@@ -72,13 +73,9 @@ impl<'c> Walker<'_, '_, 'c> {
         function: Operation<'c>,
     ) -> Reading<Vec<(MlirBlockRef<'c>, Block)>> {
         let entry = body(function).expect("the function is defined");
-        let mut parameters = 0..;
-        for argument in arguments(entry) {
-            let types = self.shape(argument)?.leaves()?;
-            let leaves = (types.iter().zip(&mut parameters))
-                .map(|(&(ty, _), index)| self.builder.emit(Opcode::Parameter(index), ty, &[]))
-                .collect();
-            self.define_leaves(argument, leaves)?;
+        match self.is_on_gpu() && is_kernel(function) {
+            true => self.open_kernel(function, arguments(entry))?,
+            false => self.open_parameters(entry)?,
         }
         let order = self.reverse_postorder(entry);
         // In the input's order, which is a hint for the layout.
@@ -90,6 +87,18 @@ impl<'c> Walker<'_, '_, 'c> {
         }
         let with_block = |source| (source, self.blocks.known[&key(source)].block);
         Ok(order.into_iter().map(with_block).collect())
+    }
+
+    fn open_parameters(&mut self, entry: MlirBlockRef<'c>) -> Reading<()> {
+        let mut parameters = 0..;
+        for argument in arguments(entry) {
+            let types = self.shape(argument)?.leaves()?;
+            let leaves = (types.iter().zip(&mut parameters))
+                .map(|(&(ty, _), index)| self.parameter(Opcode::Parameter(index), ty))
+                .collect();
+            self.define_leaves(argument, leaves)?;
+        }
+        Ok(())
     }
 
     fn reverse_postorder(&mut self, entry: MlirBlockRef<'c>) -> Vec<MlirBlockRef<'c>> {

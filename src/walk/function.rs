@@ -6,7 +6,7 @@ use dialects::{Constant, Flags, Op, Type};
 use lowering::{
     Error, SourceLoc,
     cfg::Block,
-    ir::{Builder, Function, Inlining, Opcode, Position, Value},
+    ir::{Builder, Function, Inlining, Opcode, Position, Signature, Value},
 };
 use melior::ir::{AttributeLike, ValueLike, operation::OperationLike};
 use rustc_hash::FxHashMap;
@@ -18,13 +18,16 @@ use super::{
     calls::Callees,
     constants::{Leaf, visit_constant},
     control::{Blocks, block_address},
+    kernels::{check_for_gpu, is_kernel},
     kinds::Kind,
     name_of, operations,
     properties::{Operand, Operation, Properties, function_type, llvm_number},
     refusal,
     shapes::{Shape, Shapes},
     signatures::signature,
+    spaces::NarrowTwins,
     symbols::Address,
+    waves::Inputs,
 };
 use crate::ops::{self, NameTable, Reader};
 
@@ -58,8 +61,15 @@ pub fn read_functions<'c>(
                 }: &Address<'c>| {
         let loc = module.symbols.symbols[symbol].loc;
         let ty = function_type(declaration, "function_type").expect("a function has a type");
-        let signature = signature(&mut caches.shapes, &ty, ty.parameters.len(), &[declaration])
-            .map_err(|message| Error::new(loc, message))?;
+        let signature = match module.is_gpu && is_kernel(declaration) {
+            true if ty.result.is_some() || ty.is_variadic => {
+                Err("a kernel has no result, and a fixed number of arguments".into())
+            }
+            // Its arguments are laid out with its first block.
+            true => Ok(Signature::default()),
+            false => signature(&mut caches.shapes, &ty, ty.parameters.len(), &[declaration]),
+        };
+        let signature = signature.map_err(|message| Error::new(loc, message))?;
         let mut function = Function::new(symbol, Arc::new(signature));
         function.attributes.denormals = ops::denormals(declaration);
         function.attributes.inlining = inlining(declaration);
@@ -74,6 +84,8 @@ pub fn read_functions<'c>(
             caches: &mut caches,
             aggregates: Aggregates::default(),
             blocks: Blocks::default(),
+            launch: Inputs::default(),
+            narrow_twins: NarrowTwins::default(),
         };
         let walked = walker.walk(declaration, locations);
         walked.map_err(|message| Error::new(walker.builder.loc, message))?;
@@ -99,11 +111,16 @@ pub struct Walker<'f, 'w, 'c> {
     pub caches: &'f mut Caches<'w>,
     pub aggregates: Aggregates,
     pub blocks: Blocks,
+    pub launch: Inputs,
+    pub narrow_twins: NarrowTwins,
 }
 
 impl<'c> Walker<'_, '_, 'c> {
     fn walk(&mut self, function: Operation<'c>, locations: &mut LocationList<'c>) -> Reading<()> {
         let function_loc: SourceLoc = self.builder.loc;
+        if self.is_on_gpu() {
+            check_for_gpu(function, self.module.target)?;
+        }
         for (source, block) in self.open_blocks(function)? {
             (self.builder.position, self.builder.loc) = (Position::End(block), function_loc);
             for operation in operations(source) {
@@ -146,6 +163,7 @@ impl<'c> Walker<'_, '_, 'c> {
             Kind::Memory(kind) => self.memory(operation, kind),
             Kind::Lanes(kind) => self.lanes(operation, kind),
             Kind::Arithmetic(kind) => self.arithmetic(operation, kind),
+            Kind::Wave(kind) => self.wave(operation, kind),
             Kind::Call => self.call(operation),
             Kind::CallIntrinsic => self.call_intrinsic(operation, "intrin"),
             Kind::Unsupported => Err(refusal(&name_of(operation))),

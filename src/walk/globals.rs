@@ -319,6 +319,11 @@ impl<'c> Evaluator<'_, '_, 'c> {
                 .map(|tag| Scalar::number(super::control::block_address(tag))),
             Kind::Pure(Op::Bitcast | Op::Trunc)
             | Kind::Memory(Memory::PointerToInt | Memory::IntToPointer) => input(0),
+            // Only a cast that keeps the width keeps the bits. `llvm.used` needs no more than the symbol.
+            Kind::Memory(Memory::CastAddressSpace) => {
+                let from = self.shapes.of(operation.input(0).r#type())?.leaf()?;
+                input(0).filter(|scalar| from == ty || scalar.plus.is_some() && from == Type::I32)
+            }
             Kind::Pure(Op::Add) => input(0).zip(input(1)).and_then(|(a, b)| a.add(b)),
             Kind::Pure(Op::Sub) => input(0).zip(input(1)).and_then(|(a, b)| a.add(b.negated())),
             Kind::Memory(Memory::ElementAddress) => self.element_address(operation)?,

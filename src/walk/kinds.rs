@@ -2,6 +2,7 @@
 
 use dialects::{Op, Signedness};
 
+use super::waves::{self, Wave};
 use crate::ops::op_named;
 
 #[derive(Clone, Copy)]
@@ -25,6 +26,7 @@ pub enum Kind {
     Memory(Memory),
     Lanes(Lanes),
     Arithmetic(Arithmetic),
+    Wave(Wave),
 
     Call,
     CallIntrinsic,
@@ -110,6 +112,9 @@ impl Kind {
         if let Some(intrinsic) = name.strip_prefix("llvm.intr.") {
             return Self::of_bare_intrinsic(intrinsic);
         }
+        if let Some(kind) = name.strip_prefix("rocdl.").and_then(waves::kind) {
+            return kind;
+        }
         match name {
             "llvm.mlir.constant" => Self::Constant,
             "llvm.mlir.zero" => Self::Zero,
@@ -160,7 +165,8 @@ impl Kind {
     fn of_bare_intrinsic(name: &str) -> Self {
         let listed = (memory_intrinsic(name).map(Self::Memory))
             .or(lane_intrinsic(name).map(Self::Lanes))
-            .or(arithmetic_intrinsic(name).map(Self::Arithmetic));
+            .or(arithmetic_intrinsic(name).map(Self::Arithmetic))
+            .or(name.strip_prefix("amdgcn.").and_then(waves::kind));
         listed.unwrap_or_else(|| match name {
             "trap" | "debugtrap" | "ubsantrap" => Self::Control(Control::Trap),
             "is.constant" | "allow.runtime.check" | "allow.ubsan.check" => Self::Zero,
@@ -180,7 +186,8 @@ impl Kind {
     }
 
     fn of_pure(name: &str) -> Self {
-        let is_low_level = name.starts_with("llvm.") || is_read_directly(name);
+        let is_low_level =
+            name.starts_with("llvm.") || name.starts_with("rocdl.") || is_read_directly(name);
         (op_named(name).filter(|_| is_low_level)).map_or(Self::Unsupported, Self::Pure)
     }
 }
@@ -279,6 +286,8 @@ pub fn refusal(name: &str) -> String {
             return "scalable vectors are not supported".into();
         }
         ("llvm", _) => return format!("`{name}` is not supported"),
+        ("gpu", "module" | "launch" | "func") => "it needs a GPU as the target",
+        ("gpu", "subgroup_reduce") => "its cluster must fit in a wave, and the target be a GPU",
         ("gpu" | "rocdl" | "amdgpu", _) => return format!("`{name}` is not supported here"),
         ("builtin", "module") => return "a nested module cannot be compiled".into(),
         ("builtin", "unrealized_conversion_cast") => {

@@ -3,7 +3,7 @@
 use dialects::{Flags, IntCondition, Op, Type};
 use lowering::{
     cfg::Block,
-    ir::{Access, AtomicOp, Opcode, Ordering, Scope, StackSlot, Value},
+    ir::{Access, AtomicOp, Opcode, Ordering, Scope, StackSlot, Value, space},
 };
 use melior::ir::operation::OperationLike;
 use smallvec::{SmallVec, smallvec};
@@ -61,6 +61,14 @@ impl<'c> Walker<'_, '_, 'c> {
             Memory::Store => return self.store(operation),
             Memory::CompareExchange => return self.compare_exchange(operation),
             Memory::ElementAddress => self.element_address(operation)?,
+            Memory::CastAddressSpace if self.is_on_gpu() => {
+                let [pointer] = self.inputs(operation)?;
+                let (from, to) = (
+                    self.shape(operation.input(0))?,
+                    self.shape(operation.output())?,
+                );
+                self.cast_space(pointer, from.space, to.space)?
+            }
             Memory::PointerToInt | Memory::IntToPointer | Memory::CastAddressSpace => {
                 self.cast_pointer(operation, kind)?
             }
@@ -73,9 +81,17 @@ impl<'c> Walker<'_, '_, 'c> {
             Memory::Allocate => self.allocate(operation)?,
             Memory::SaveStack => {
                 let ty = self.result_type(operation)?;
-                self.builder.emit(Opcode::SaveStack, ty, &[])
+                let token = self
+                    .builder
+                    .emit(Opcode::SaveStack, self.stack_address_type(), &[]);
+                self.resize(token, ty, Op::ZExt)
             }
-            Memory::RestoreStack => self.effect::<1>(operation, Opcode::RestoreStack)?,
+            Memory::RestoreStack => {
+                let [token] = self.inputs(operation)?;
+                let token = self.resize(token, self.stack_address_type(), Op::ZExt);
+                self.builder
+                    .emit(Opcode::RestoreStack, Type::VOID, &[token])
+            }
             Memory::StartVariadic => self.effect::<1>(operation, Opcode::StartVariadic)?,
             Memory::CopyVariadic => {
                 let [to, from] = self.inputs(operation)?;
@@ -124,7 +140,8 @@ impl<'c> Walker<'_, '_, 'c> {
 
     fn load(&mut self, operation: Operation<'c>) -> Reading<()> {
         let ([address], shape) = (self.inputs(operation)?, self.shape(operation.output())?);
-        let access = self.access(operation, 0, shape.align_log2, "ordering")?;
+        let mut access = self.access(operation, 0, shape.align_log2, "ordering")?;
+        let address = self.narrowed(address, &mut access);
         if let Form::Leaf(ty) = shape.form {
             let value = self.builder.load(ty, address, access);
             return self.give(operation, value);
@@ -142,7 +159,8 @@ impl<'c> Walker<'_, '_, 'c> {
             self.value(operation.input(1))?,
             self.shape(operation.input(0))?,
         );
-        let access = self.access(operation, 1, shape.align_log2, "ordering")?;
+        let mut access = self.access(operation, 1, shape.align_log2, "ordering")?;
+        let address = self.narrowed(address, &mut access);
         for ((_, offset), leaf) in shape
             .leaves()?
             .into_iter()
@@ -154,9 +172,18 @@ impl<'c> Walker<'_, '_, 'c> {
         Ok(())
     }
 
-    /// The constant terms go last, together, where an addressing mode can take them.
     fn element_address(&mut self, gep: Operation<'c>) -> Reading<Value> {
         let ([base], ty) = (self.inputs(gep)?, self.result_type(gep)?);
+        let address = self.add_steps(gep, base, ty)?;
+        if let Some((twin, space)) = self.narrow_twin(base) {
+            let twin = self.add_steps(gep, twin, ty.with_int_lanes(32))?;
+            self.narrow_twins.insert(address, (twin, space));
+        }
+        Ok(address)
+    }
+
+    /// The constant terms go last, together, where an addressing mode can take them.
+    fn add_steps(&mut self, gep: Operation<'c>, base: Value, ty: Type) -> Reading<Value> {
         let (no_signed_wrap, no_unsigned_wrap) = wrap_flags(gep);
         let mut flags = Flags::NONE;
         flags.set(Flags::NSW, no_signed_wrap);
@@ -240,8 +267,27 @@ impl<'c> Walker<'_, '_, 'c> {
         Ok(self.builder.unary(Op::IntToPtr, address))
     }
 
+    fn stack_address_type(&self) -> Type {
+        if self.is_on_gpu() {
+            Type::I32
+        } else {
+            Type::I64
+        }
+    }
+
     fn allocate(&mut self, operation: Operation<'c>) -> Reading<Value> {
-        let ([count], ty) = (self.inputs(operation)?, self.result_type(operation)?);
+        let (address, to) = (
+            self.stack_address(operation)?,
+            self.shape(operation.output())?,
+        );
+        match self.is_on_gpu() {
+            true => self.cast_space(address, space::PRIVATE, to.space),
+            false => Ok(address),
+        }
+    }
+
+    fn stack_address(&mut self, operation: Operation<'c>) -> Reading<Value> {
+        let ([count], ty) = (self.inputs(operation)?, self.stack_address_type());
         let element = operation.type_property("elem_type").expect("it has a type");
         let element = self.caches.shapes.of(element)?;
         let align_log2 = align_log2(operation.number("alignment"))?.unwrap_or(element.align_log2);
@@ -267,7 +313,14 @@ impl<'c> Walker<'_, '_, 'c> {
         opcode: fn(Access) -> Opcode,
         pointers: usize,
     ) -> Reading<Value> {
-        let [to, from] = self.inputs(operation)?;
+        let [mut to, mut from] = self.inputs(operation)?;
+        let mut access = self.plain_access(operation.input(0), u8::MAX)?;
+        if pointers == 1 {
+            to = self.narrowed(to, &mut access);
+        } else if self.is_on_gpu() {
+            let source = self.plain_access(operation.input(1), 0)?;
+            [to, from] = self.share_space([to, from], &mut access, source)?;
+        }
         let ty = self.builder.ty(to);
         let bytes = match operation.number("len") {
             Some(bytes) => self.builder.int(ty, bytes),
@@ -276,7 +329,6 @@ impl<'c> Walker<'_, '_, 'c> {
                 self.resize(bytes, ty, Op::ZExt)
             }
         };
-        let mut access = self.plain_access(operation.input(0), u8::MAX)?;
         for index in 0..pointers {
             let align_log2 = promised_alignment(operation, index)?.unwrap_or(0);
             access.align_log2 = access.align_log2.min(align_log2);
@@ -300,14 +352,16 @@ impl<'c> Walker<'_, '_, 'c> {
                 .ok_or("this atomic update is not supported")?,
         };
         let ([address, operand], ty) = (self.inputs(operation)?, self.result_type(operation)?);
-        let access = self.access(operation, 0, natural_align_log2(ty), "ordering")?;
+        let mut access = self.access(operation, 0, natural_align_log2(ty), "ordering")?;
+        let address = self.narrowed(address, &mut access);
         Ok((self.builder).emit(Opcode::Atomic(op, access), ty, &[address, operand]))
     }
 
     fn compare_exchange(&mut self, operation: Operation<'c>) -> Reading<()> {
-        let operands @ [_, expected, _] = self.inputs(operation)?;
+        let mut operands @ [address, expected, _] = self.inputs(operation)?;
         let ty = self.builder.ty(expected);
         let mut access = self.access(operation, 0, natural_align_log2(ty), "success_ordering")?;
+        operands[0] = self.narrowed(address, &mut access);
         // One ordering serves both outcomes.
         access.ordering = match (access.ordering, ordering(operation, "failure_ordering")) {
             (_, Ordering::Sequential) => Ordering::Sequential,
@@ -388,9 +442,11 @@ impl<'c> Walker<'_, '_, 'c> {
 
     #[inline]
     pub fn plain_access(&mut self, pointer: Operand, align_log2: u8) -> Reading<Access> {
+        let space = self.shape(pointer)?.space;
+        self.check_space(space)?;
         Ok(Access {
             align_log2,
-            space: self.shape(pointer)?.space,
+            space,
             ..Access::default()
         })
     }

@@ -12,6 +12,7 @@ mod control;
 mod function;
 mod globals;
 mod image;
+mod kernels;
 mod kinds;
 mod lanes;
 mod layout;
@@ -19,7 +20,9 @@ mod memory;
 pub mod properties;
 mod shapes;
 mod signatures;
+mod spaces;
 mod symbols;
+mod waves;
 
 use lowering::{Error, SourceLoc, Target, ir};
 use melior::ir::{BlockLike, RegionLike, operation::OperationLike};
@@ -75,6 +78,7 @@ impl<'c> LocationList<'c> {
 /// What every function's walk may read.
 struct Surroundings<'c> {
     target: &'static dyn Target,
+    is_gpu: bool,
     layout: DataLayout,
     symbols: SymbolTable<'c>,
 }
@@ -94,10 +98,12 @@ pub fn read_module<'c>(
     let list = &mut locations.lists[0];
     let layout = DataLayout::parse(target.identity().data_layout);
     let mut shapes = Shapes::new(&layout);
-    let mut symbols = SymbolTable::read(module, &mut shapes, list)?;
+    let is_gpu = target.identity().is_gpu;
+    let mut symbols = SymbolTable::read(module, is_gpu, &mut shapes, list)?;
     let (globals, aliases) = globals::read_globals(&mut symbols, &mut shapes, list)?;
     let surroundings = Surroundings {
         target,
+        is_gpu,
         layout,
         symbols,
     };

@@ -155,8 +155,12 @@ unsafe fn bytes<'c>(text: MlirStringRef) -> &'c [u8] {
 
 /// The number in the `llvm` dialect's linkage, calling convention, memory effects or block tag.
 pub fn llvm_number(operation: Operation, name: &str) -> Option<u32> {
-    let attribute = operation.property(name)?;
-    Some(unsafe { native::rustOptLlvmAttributeNumber(attribute.to_raw()) })
+    operation.property(name).map(attribute_number)
+}
+
+/// The number in one of those attributes or in an enumeration of `gpu`, or the end of a range.
+pub fn attribute_number(attribute: Attribute) -> u32 {
+    unsafe { native::rustOptLlvmAttributeNumber(attribute.to_raw()) }
 }
 
 /// Whether the offsets of an `llvm.getelementptr` never wrap as signed, and as unsigned, numbers.

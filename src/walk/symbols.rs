@@ -2,13 +2,15 @@
 
 use lowering::{
     Error, SourceLoc,
-    ir::{Linkage, Symbol, SymbolId, SymbolKind, Symbols, Visibility},
+    ir::{Linkage, Symbol, SymbolId, SymbolKind, Symbols, Visibility, space},
 };
 use melior::ir::operation::OperationLike;
 use rustc_hash::FxHashMap;
 
 use super::{
-    LocationList, Reading, body, name_of, operations,
+    LocationList, Reading, body,
+    kernels::is_kernel,
+    name_of, operations,
     properties::{Contents, Operation, Properties, llvm_number},
     refusal,
     shapes::Shapes,
@@ -40,15 +42,22 @@ pub struct SymbolTable<'c> {
     pub structors: Vec<Operation<'c>>,
     /// `llvm.used` and `llvm.compiler.used`.
     pub used_lists: Vec<Operation<'c>>,
+    is_gpu: bool,
+    /// The LDS that a launch adds, which every undefined variable there names.
+    dynamic_local: Option<Address<'c>>,
 }
 
 impl<'c> SymbolTable<'c> {
     pub fn read(
         module: Operation<'c>,
+        is_gpu: bool,
         shapes: &mut Shapes,
         locations: &mut LocationList<'c>,
     ) -> Result<Self, Error> {
-        let mut table = Self::default();
+        let mut table = Self {
+            is_gpu,
+            ..Self::default()
+        };
         let mut assembly = module
             .attribute("llvm.module_asm")
             .into_iter()
@@ -82,7 +91,11 @@ impl<'c> SymbolTable<'c> {
     ) -> Reading<()> {
         match name_of(operation).as_str() {
             "llvm.func" => {
-                let symbol = describe(operation, SymbolKind::Function, loc)?;
+                let mut symbol = describe(operation, SymbolKind::Function, loc)?;
+                // The launcher uses it, though nothing here may.
+                if self.is_gpu && symbol.linkage == Linkage::Local && is_kernel(operation) {
+                    symbol.linkage = Linkage::External;
+                }
                 let is_defined = symbol.is_defined;
                 let address = self.declare(operation, symbol);
                 self.functions.extend(is_defined.then_some(address));
@@ -100,6 +113,12 @@ impl<'c> SymbolTable<'c> {
                     let ty = operation.type_property("global_type");
                     symbol.align_log2 = shapes.of(ty.expect("a global has a type"))?.align_log2;
                 }
+                if self.is_gpu && symbol.kind == SymbolKind::ThreadLocal {
+                    return Err("a GPU has no thread-local storage".into());
+                } else if self.is_gpu && symbol.space == space::LOCAL && !symbol.is_defined {
+                    self.declare_dynamic_local(operation, symbol);
+                    return Ok(());
+                }
                 let is_defined = symbol.is_defined;
                 let address = self.declare(operation, symbol);
                 self.globals.extend(is_defined.then_some(address));
@@ -111,6 +130,17 @@ impl<'c> SymbolTable<'c> {
             name => return Err(refusal(name)),
         }
         Ok(())
+    }
+
+    fn declare_dynamic_local(&mut self, declaration: Operation<'c>, symbol: Symbol) {
+        let Some(first) = self.dynamic_local else {
+            self.dynamic_local = Some(self.declare(declaration, symbol));
+            return;
+        };
+        let align_log2 = &mut self.symbols[first.symbol].align_log2;
+        *align_log2 = symbol.align_log2.max(*align_log2);
+        let name = declaration.text("sym_name").expect("a symbol has a name");
+        self.addresses.insert(name, first);
     }
 
     fn declare(&mut self, declaration: Operation<'c>, symbol: Symbol) -> Address<'c> {

@@ -49,6 +49,10 @@ impl Target for Chip {
         self.names()
     }
 
+    fn subgroup_size(&self) -> u32 {
+        self.wave_size()
+    }
+
     fn costs(&self) -> &dyn Costs {
         self.float_costs()
     }

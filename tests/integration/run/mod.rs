@@ -43,6 +43,9 @@ fn cases() {
         return;
     }
     for (index, target) in lowering::targets().iter().enumerate() {
+        if target.identity().is_gpu {
+            continue;
+        }
         let mut table = String::from("ours LLVM\n");
         for (file, counts) in &counts {
             for count in &counts[index] {
@@ -97,7 +100,7 @@ fn check_file(path: &Path, wants_counts: bool) -> Result<Vec<Vec<Count>>> {
     }
     let on_target = |&target: &&'static dyn Target| {
         let name = target.identity().name;
-        if directives.skips(name) {
+        if directives.skips(name) || target.identity().is_gpu {
             return Ok(Vec::new());
         }
         test.on_target(target).context(name)

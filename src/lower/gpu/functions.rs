@@ -1,0 +1,143 @@
+//! `gpu.func` becomes `func.func`, and the memory that it owns becomes globals and stack.
+
+use melior::ir::{
+    Attribute, BlockLike, OperationRef, RegionLike, Type, ValueLike,
+    attribute::{FlatSymbolRefAttribute, StringAttribute, TypeAttribute},
+    operation::OperationLike,
+    r#type::FunctionType,
+};
+use mlir_sys::*;
+
+use super::Wave;
+use crate::{
+    lower::build::{Builder, Named, set_attribute},
+    ops::structure,
+    walk::properties::{Contents, Operand, Operation, Properties},
+};
+
+/// Vectors of four words may be read from any variable in LDS, as front ends expect.
+const LOCAL_ALIGNMENT: i64 = 16;
+
+pub fn function(w: Wave) -> Option<()> {
+    let (b, old) = (w.b, w.b.root);
+    let signature = FunctionType::try_from(old.type_property("function_type")?).ok()?;
+    let entry = old.region(0).ok()?.first_block()?;
+    let (first, count) = (signature.input_count(), entry.argument_count());
+    let shared = old.attribute("workgroup_attributions").ok();
+    let shared = shared.and_then(Contents::number).unwrap_or(0) as usize;
+    for index in first..count {
+        let argument: Operand = entry.argument(index).ok()?.into();
+        let alignment = |list, index| old.property(list)?.element(index)?.entry("llvm.align");
+        let ty = argument.r#type();
+        b.move_to_start(entry);
+        let memory = if index - first < shared {
+            let stated = alignment("workgroup_attrib_attrs", index - first);
+            let name = w.fresh_name(&format!("attribution{index}"));
+            local_variable(b, old, &name, ty, stated.and_then(Contents::number), true)
+        } else {
+            let stated = alignment("private_attrib_attrs", index - first - shared);
+            let mut attributes = vec![("operandSegmentSizes", b.attribute("array<i32: 0, 0>"))];
+            attributes.extend(stated.map(|bytes| ("alignment", bytes)));
+            b.create("memref.alloca", &[], &[ty], &attributes).output()
+        };
+        // SAFETY: both values are alive, and have one type.
+        unsafe { mlirValueReplaceAllUsesOfWith(argument.to_raw(), memory.to_raw()) };
+    }
+    for index in (first..count).rev() {
+        // SAFETY: nothing uses it now.
+        unsafe { mlirBlockEraseArgument(entry.to_raw(), index as u32) };
+    }
+
+    b.move_before(old);
+    let is_kernel = old.has_attribute("gpu.kernel");
+    let new = take_body(b, old, &[]);
+    for (name, value) in old.attributes() {
+        let name = name.as_string_ref().as_str().unwrap_or_default().to_owned();
+        match name.as_str() {
+            "workgroup_attributions" | "workgroup_attrib_attrs" | "private_attrib_attrs" => {}
+            "sym_visibility" if is_kernel => {}
+            "known_block_size" | "known_grid_size" | "known_cluster_size" => {
+                set_attribute(new, &format!("gpu.{name}"), value);
+            }
+            _ => set_attribute(new, &name, value),
+        }
+    }
+    mark_kernel(new);
+    b.erase(old);
+    Some(())
+}
+
+/// Says in `rocdl`'s terms what a function says in `gpu`'s.
+pub fn mark_kernel(function: OperationRef) {
+    let Ok(unit) = function.attribute("gpu.kernel") else {
+        return;
+    };
+    set_attribute(function, "rocdl.kernel", unit);
+    if let Ok(sizes) = function.attribute("gpu.known_block_size") {
+        set_attribute(function, "rocdl.reqd_work_group_size", sizes);
+        let (context, total) = (
+            function.context(),
+            sizes.numbers().fold(1, i64::saturating_mul),
+        );
+        // SAFETY: the context outlives its operations.
+        let range = StringAttribute::new(unsafe { context.to_ref() }, &format!("{total},{total}"));
+        set_attribute(function, "rocdl.flat_work_group_size", range.into());
+    }
+}
+
+/// Builds a `func.func` whose body is the region of `owner`.
+pub fn take_body<'c>(
+    b: Builder<'c>,
+    owner: Operation<'c>,
+    attributes: &[Named<'c>],
+) -> Operation<'c> {
+    let function = b.create_with_regions("func.func", &[], &[], attributes, &[&[]]);
+    let [to, from] = [function, owner].map(|each| each.region(0).expect("it has one").to_raw());
+    // SAFETY: both regions are alive, and the new one's block is empty.
+    unsafe { mlirRegionTakeBody(to, from) };
+    function
+}
+
+pub fn return_from_function(Wave { b, .. }: Wave) -> Option<()> {
+    let results: Vec<_> = b.root.operands().collect();
+    b.create("func.return", &results, &[], &[]);
+    b.replace(&[]);
+    Some(())
+}
+
+/// The LDS that the launch adds is an undefined global without a size, as in LLVM.
+pub fn dynamic_shared_memory(w: Wave) -> Option<()> {
+    let (b, name) = (w.b, w.fresh_name("dynamic"));
+    let ty = b.parse_type("memref<0xi8, #gpu.address_space<workgroup>>");
+    let function = structure::enclosing_function(b.root)?;
+    let memory = local_variable(b, function, &name, ty, None, false);
+    b.replace(&[b.value("memref.cast", &[memory], b.root.output().r#type())]);
+    Some(())
+}
+
+/// Declares a variable in LDS before `function`, and builds a memref of it.
+pub fn local_variable<'c>(
+    b: Builder<'c>,
+    function: Operation<'c>,
+    name: &str,
+    ty: Type<'c>,
+    alignment: Option<i64>,
+    is_defined: bool,
+) -> Operand<'c> {
+    let reference = FlatSymbolRefAttribute::new(b.context, name).into();
+    let memory = b.create("memref.get_global", &[], &[ty], &[("name", reference)]);
+    let alignment = alignment.unwrap_or(0).max(LOCAL_ALIGNMENT);
+    let mut attributes = vec![
+        ("sym_name", StringAttribute::new(b.context, name).into()),
+        ("type", TypeAttribute::new(ty).into()),
+        ("alignment", b.attribute(&alignment.to_string())),
+    ];
+    if is_defined {
+        attributes.push(("sym_visibility", b.attribute("\"private\"")));
+        attributes.push(("initial_value", Attribute::unit(b.context)));
+    }
+    b.move_before(function);
+    b.create("memref.global", &[], &[], &attributes);
+    b.move_after(memory);
+    memory.output()
+}

@@ -1,0 +1,169 @@
+//! Kernels: how they are launched, and where their arguments lie.
+
+use std::sync::Arc;
+
+use dialects::{Element, Type};
+use lowering::{
+    Target,
+    ir::{Access, GpuOp, Kernel, KernelArgument, Opcode, Parameter, Signature, space},
+};
+use melior::ir::{Attribute, ValueLike, operation::OperationLike};
+
+use super::{
+    Reading,
+    aggregates::Leaves,
+    function::Walker,
+    properties::{Contents, Makeup, Operand, Operation, Properties, llvm_number, makeup},
+    symbols::align_log2,
+};
+
+/// The most work-items that the hardware puts in a workgroup.
+const MAX_WORKGROUP_SIZE: u32 = 1024;
+/// What upstream allows a `rocdl.kernel` that says nothing.
+const ROCDL_WORKGROUP_SIZE: u32 = 256;
+/// The most bytes of arguments. An offset among them fits in every chip's scalar loads.
+const MAX_ARGUMENT_BYTES: u64 = 1 << 19;
+/// The arguments start at a multiple of 16 bytes.
+const SEGMENT: Access = Access {
+    align_log2: 4,
+    space: space::CONSTANT,
+    volatile: false,
+    ordering: lowering::ir::Ordering::NotAtomic,
+    scope: lowering::ir::Scope::System,
+};
+
+pub fn is_kernel(function: Operation) -> bool {
+    const AMDGPU_KERNEL: u32 = 91;
+    llvm_number(function, "CConv") == Some(AMDGPU_KERNEL) || function.has_attribute("rocdl.kernel")
+}
+
+/// Refuses what a function or a call may say to LLVM's AMDGPU back end, but not to ours.
+pub fn check_for_gpu(owner: Operation, target: &dyn Target) -> Reading<()> {
+    let lists = ["arg_attrs", "res_attrs"].map(|name| owner.property(name));
+    let mut dictionaries = lists.into_iter().flatten().flat_map(Contents::elements);
+    // On a kernel it only asks for the argument to be loaded early.
+    if dictionaries.any(|each| each.entry("llvm.inreg").is_some()) && !is_kernel(owner) {
+        return Err("`inreg` is not supported: functions pass values in vector registers".into());
+    }
+    let (own, name) = (target.subgroup_size(), target.identity().name);
+    let other = format!("+wavefrontsize{}", if own == 32 { 64 } else { 32 });
+    match owner.property("target_features") {
+        Some(features) if features.to_string().contains(&other) => Err(format!(
+            "`{other}` is not supported: a wave on {name} has {own} lanes"
+        )),
+        _ => Ok(()),
+    }
+}
+
+/// The launch of a kernel, without its arguments.
+fn workgroup(function: Operation) -> Reading<Kernel> {
+    let attribute = |name| function.attribute(name).ok();
+    let sizes = ["rocdl.reqd_work_group_size", "reqd_work_group_size"];
+    let sizes = sizes.into_iter().find_map(attribute).map(|sizes| {
+        let mut sizes = sizes.numbers().map(|size| size as u32);
+        [(); 3].map(|()| sizes.next().unwrap_or(1))
+    });
+    let flat = attribute("rocdl.flat_work_group_size")
+        .or_else(|| passed_through(function, "amdgpu-flat-work-group-size"))
+        .and_then(|range| {
+            let (_, most) = str::from_utf8(range.text()?).ok()?.split_once(',')?;
+            most.trim().parse().ok()
+        });
+    let stated = attribute("rocdl.max_flat_work_group_size").and_then(Contents::number);
+    let most = (sizes.map(|sizes| sizes.into_iter().fold(1, u32::saturating_mul)))
+        .or(flat)
+        .or(stated.map(|most| most as u32))
+        .unwrap_or(match function.has_attribute("rocdl.kernel") {
+            true => ROCDL_WORKGROUP_SIZE,
+            false => MAX_WORKGROUP_SIZE,
+        });
+    if !(1..=MAX_WORKGROUP_SIZE).contains(&most) {
+        return Err(format!(
+            "a workgroup has 1 to {MAX_WORKGROUP_SIZE} work-items, not {most}"
+        ));
+    }
+    Ok(Kernel {
+        max_workgroup_size: most,
+        workgroup_size: sizes,
+        ..Kernel::default()
+    })
+}
+
+/// The value of one of LLVM's attributes that the dialect has no name for.
+fn passed_through<'c>(function: Operation<'c>, name: &str) -> Option<Attribute<'c>> {
+    let mut pairs = function.property("passthrough")?.elements();
+    let has_name = |pair: &Attribute<'c>| pair.element(0).and_then(Contents::text);
+    let pair = pairs.find(|pair| has_name(pair) == Some(name.as_bytes()));
+    pair?.element(1)
+}
+
+/// Whether the back end can take this as a parameter. The rest are loaded like any constant.
+fn is_parameter(ty: Type, offset: u64) -> bool {
+    !ty.is_vector()
+        && ty.element() != Element::BF16
+        && matches!(ty.bits(), 8 | 16 | 32 | 64)
+        && offset.is_multiple_of(ty.bytes().into())
+}
+
+impl<'c> Walker<'_, '_, 'c> {
+    /// Lays out the arguments as LLVM does, and defines them.
+    pub fn open_kernel(
+        &mut self,
+        function: Operation<'c>,
+        arguments: impl Iterator<Item = Operand<'c>>,
+    ) -> Reading<()> {
+        let (mut kernel, mut signature) = (workgroup(function)?, Signature::default());
+        let mut end = 0_u64;
+        for (index, argument) in arguments.enumerate() {
+            let find = |name| function.property("arg_attrs")?.element(index)?.entry(name);
+            let shape = self.shape(argument)?;
+            let in_place = find("llvm.byref").or(find("llvm.byval"));
+            let in_place = in_place.and_then(Contents::as_type);
+            let stored = (self.caches.shapes).of(in_place.unwrap_or(argument.r#type()))?;
+            let stated = in_place.and(find("llvm.align")).and_then(Contents::number);
+            let align_log2 = align_log2(stated)?.unwrap_or(stored.align_log2);
+            let offset = end.next_multiple_of(1 << align_log2);
+            end = offset + stored.size;
+            if end > MAX_ARGUMENT_BYTES {
+                return Err(format!(
+                    "a kernel's arguments may take at most {MAX_ARGUMENT_BYTES} bytes"
+                ));
+            }
+            let is_pointer = matches!(makeup(argument.r#type()), Makeup::Pointer { .. });
+            kernel.arguments.push(KernelArgument {
+                offset: offset as u32,
+                size: stored.size as u32,
+                align_log2,
+                space: (is_pointer && in_place.is_none()).then_some(shape.space),
+            });
+
+            let mut leaves = Leaves::new();
+            for (ty, within) in shape.leaves()? {
+                let offset = offset + within;
+                leaves.push(if in_place.is_some() {
+                    if find("llvm.byval").is_some() || ty != Type::I64 {
+                        return Err("a kernel takes a struct by value, or `byref`".into());
+                    }
+                    let segment = self.wave_input(GpuOp::KernelArguments, Type::I64);
+                    self.builder.offset(segment, offset as i64)
+                } else if is_parameter(ty, offset) {
+                    let number = signature.parameters.len() as u32;
+                    kernel.parameter_offsets.push(offset as u32);
+                    signature.parameters.push(Parameter {
+                        no_alias: find("llvm.noalias").is_some(),
+                        ..Parameter::new(ty)
+                    });
+                    self.parameter(Opcode::Parameter(number), ty)
+                } else {
+                    let segment = self.wave_input(GpuOp::KernelArguments, Type::I64);
+                    let address = self.builder.offset(segment, offset as i64);
+                    self.builder.load(ty, address, SEGMENT.at_offset(offset))
+                });
+            }
+            self.define_leaves(argument, leaves)?;
+        }
+        self.builder.signature = Arc::new(signature);
+        self.builder.attributes.kernel = Some(Arc::new(kernel));
+        Ok(())
+    }
+}
