@@ -154,6 +154,7 @@ pub fn to_llvm_ir(
         module,
         "any(convert-rarith-to-llvm,reconcile-unrealized-casts)",
     )?;
+    crate::passes::guard_strict_chains(module);
     if let Some(identity) = identity
         && !module.has_attribute("llvm.data_layout")
     {

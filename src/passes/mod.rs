@@ -4,9 +4,11 @@ mod codegen;
 mod convert;
 mod hooks;
 mod rewrite;
+mod strict_chains;
 
 pub(crate) use convert::raise_amdgpu_intrinsics;
 use melior::dialect::DialectRegistry;
+pub(crate) use strict_chains::guard_strict_chains;
 
 use crate::{graph::Classifier, native};
 
