@@ -27,6 +27,7 @@ typedef struct {
   bool (*chooseTarget)(MlirOperation op, MlirStringRef *target);
   // Whether rules start from an upstream operation of this name, which our dialects lack.
   bool (*isUpstreamRoot)(MlirStringRef name);
+  // Merges equal operations first.
   bool (*splitChains)(MlirOperation op, MlirStringRef target);
   // Does nothing without `--explain`.
   void (*explainNearMisses)(MlirOperation op, MlirStringRef target);

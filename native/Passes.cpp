@@ -2,9 +2,7 @@
 #include "Glue.hpp"
 
 #include "mlir/IR/BuiltinOps.h"
-#include "mlir/IR/Dominance.h"
 #include "mlir/Pass/Pass.h"
-#include "mlir/Transforms/CSE.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
 using namespace mlir;
@@ -70,10 +68,6 @@ struct Combine : PassWrapper<Combine, OperationPass<>> {
     if (failed(applyPatternsGreedily(getOperation(), std::move(patterns), config)))
       return signalPassFailure();
 
-    // A chain that is computed twice would be split twice, and its halves then never shared.
-    IRRewriter rewriter(&getContext());
-    DominanceInfo dominance(getOperation());
-    eliminateCommonSubExpressions(rewriter, dominance, getOperation());
     rust.explainNearMisses(op, chosen);
     if (!rust.splitChains(op, chosen))
       signalPassFailure();

@@ -124,6 +124,7 @@ unsafe extern "C" fn split_chains(op: MlirOperation, target: MlirStringRef) -> b
     unsafe {
         let done = guard(op, |classifier, op| {
             if let Some(target) = native::text(target).and_then(|n| lowering::target_named(&n)) {
+                rewrite::merge_equal(classifier, op);
                 rewrite::split_chains(classifier, op, target);
             }
             Ok(())

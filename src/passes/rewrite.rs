@@ -10,7 +10,7 @@ use melior::{
     IrRewriter, RewriterBase,
     ir::{Attribute, OperationRef, Value, ValueLike, operation::OperationLike},
 };
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use crate::{
@@ -64,6 +64,30 @@ pub fn explain_near_misses(
         let graph = MlirGraph::new(classifier, owner.as_rewriter_base(), root, Vocabulary::Own);
         if let Some(miss) = rules::near_miss(&graph, graph.root(), target.map(Target::costs)) {
             explain::remark(&miss.relocated(|node| MlirGraph::definition(node).unwrap_or(root)));
+        }
+    }
+}
+
+/// Merges our equal operations within each block. MLIR's CSE is quadratic in a block's loads.
+///
+/// Divisions by one value count on it to share a reciprocal. And a chain that is computed twice
+/// would be split twice, and its halves then never shared.
+pub fn merge_equal(classifier: &Classifier, scope: OperationRef) {
+    let owner = IrRewriter::from_op(scope);
+    let rewriter = owner.as_rewriter_base();
+    let mut seen = FxHashMap::default();
+    let operations = structure::descendants(scope).into_iter();
+    for operation in operations.filter(|&operation| super::convert::is_ours(operation)) {
+        let Some(op) = classifier.op(operation) else {
+            continue;
+        };
+        let operands: SmallVec<[_; 3]> = operation.operands().map(|v| v.to_raw().ptr).collect();
+        let block = operation.block().map(|block| block.to_raw().ptr);
+        let key = (block, op, classifier.reader.flags(operation), operands);
+        let first = *seen.entry(key).or_insert(operation);
+        if first != operation {
+            rewriter.replace_all_uses_with(structure::result(operation), structure::result(first));
+            rewriter.erase_op(operation);
         }
     }
 }

@@ -246,3 +246,17 @@ fn a_long_sum_becomes_one_chain_in_mlir() {
         assert_eq!(counts, [PRODUCTS; 2], "{pass}");
     }
 }
+
+#[test]
+fn divisions_share_one_reciprocal_in_mlir() {
+    let text = "func.func @f(%x: f32, %y: f32, %d: f32) -> (f32, f32) {
+        %p = rarith.divf %x, %d fastmath<arcp> : f32
+        %q = rarith.divf %y, %d fastmath<arcp> : f32
+        return %p, %q : f32, f32
+    }";
+    let result = rust_opt("--rarith-combine=target=aarch64")
+        .stdin(text)
+        .text();
+    let counts = ["rarith.divf", "rarith.mulf"].map(|name| result.matches(name).count());
+    assert_eq!(counts, [1, 2], "{result}");
+}
