@@ -1,7 +1,7 @@
 //! The types that mnemonics name, and conversions between their bits and numbers.
 
 use rustc_apfloat::{
-    Float, FloatConvert, Round,
+    Float, FloatConvert, Round, Status,
     ieee::{Double, Half, Quad, Single},
 };
 
@@ -117,7 +117,10 @@ impl Type {
                 .convert(&mut false)
                 .value
         };
-        let exact = wide(a).mul_add(wide(b), wide(c)).value.scalbn(scale);
+        // Rounded to odd, so that rounding it again is like rounding once.
+        let sum = wide(a).mul_add_r(wide(b), wide(c), Round::TowardZero);
+        let sticky = u128::from(sum.status.contains(Status::INEXACT));
+        let exact = Quad::from_bits(sum.value.to_bits() | sticky).scalbn(scale);
         if self.bits == 32 {
             let single: Single = exact.convert(&mut false).value;
             return self.float(single.to_bits() as u64);

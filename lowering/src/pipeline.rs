@@ -84,7 +84,7 @@ fn compile_function(
     if let Some(journal) = observer.journal {
         journal.note_near_misses(&mut function, target.costs());
     }
-    if legalize::legalize(&mut function, target)? {
+    if legalize::legalize(&mut function, target)? | target.expand(&mut function) {
         observer.after("legalization", &function);
         optimize::tidy_legal(&mut function, data, observer);
     }

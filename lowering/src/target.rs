@@ -100,6 +100,12 @@ pub trait Target: Sync {
     /// What `select` accepts.
     fn legality(&self) -> &dyn Legality;
 
+    /// Writes out legal operations that take a sequence, so that its parts can be merged and
+    /// hoisted. Returns whether it did.
+    fn expand(&self, _function: &mut ir::Function) -> bool {
+        false
+    }
+
     fn instructions(&self) -> &'static [InstructionInfo];
 
     fn registers(&self) -> &'static RegisterFile;

@@ -89,6 +89,8 @@ fn approximate(op: Op, a: f64, b: f64) -> f64 {
         Op::Cosh => libm::cosh(a),
         Op::Tanh => libm::tanh(a),
         Op::Asinh => libm::asinh(a),
+        // `libm` gives a number for some large negative operands.
+        Op::Acosh if a < 1.0 => f64::NAN,
         Op::Acosh => libm::acosh(a),
         Op::Atanh => libm::atanh(a),
         Op::Pow => libm::pow(a, b),

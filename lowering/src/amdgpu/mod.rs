@@ -73,6 +73,10 @@ impl Target for Chip {
         self
     }
 
+    fn expand(&self, function: &mut ir::Function) -> bool {
+        expand::expand(function)
+    }
+
     fn instructions(&self) -> &'static [InstructionInfo] {
         self.table()
     }
@@ -82,9 +86,6 @@ impl Target for Chip {
     }
 
     fn select(&self, function: &mut ir::Function, symbols: &Symbols) -> Result<mir::Function> {
-        if expand::expand(function) {
-            crate::legalize::legalize(function, self)?;
-        }
         let waves = control::analyze(function, symbols)?;
         let mut machine = select::select(function, symbols, *self, &waves)?;
         control::linearize(&mut machine, &waves, *self);

@@ -33,6 +33,8 @@ pub enum GpuOp {
     KernelArguments,
     /// The constant-space address of the arguments that the runtime adds, such as the grid's size.
     HiddenArguments,
+    /// The constant-space address of the bits of `1 / 2π`, which reduce huge angles.
+    TurnsPerRadian,
     /// The `i32` above a local or private address that makes it a flat one.
     Aperture(u8),
     /// `[i32 mask, i32]`. Adds the mask's bits for the lanes before this one, of lanes 0 to 31.
@@ -76,6 +78,7 @@ impl GpuOp {
                 | DispatchPacket
                 | KernelArguments
                 | HiddenArguments
+                | TurnsPerRadian
                 | Aperture(_)
                 | Ballot
                 | ReadFirstLane

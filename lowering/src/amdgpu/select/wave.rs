@@ -6,6 +6,7 @@ use super::{Select, memory::NONE, sources::Source, words};
 use crate::{
     Result,
     amdgpu::{
+        expand::TURNS_PER_RADIAN,
         registers::{EXEC, PRIVATE_BASE, SCALAR, SHARED_BASE, VECTOR, class},
         table::op,
     },
@@ -23,6 +24,11 @@ impl Select<'_, '_> {
             | GpuOp::DispatchPacket
             | GpuOp::KernelArguments
             | GpuOp::HiddenArguments => Source::scalar(self.scalar_input(op)?),
+            GpuOp::TurnsPerRadian => {
+                let bytes = TURNS_PER_RADIAN.map(u32::to_le_bytes);
+                let table = self.machine.data.constant(bytes.as_flattened());
+                Source::scalar(self.build(op::S_ADDRESS, operands![table]))
+            }
             GpuOp::Aperture(space) => {
                 self.launch().uses_flat_scratch |= space == space::PRIVATE;
                 let base = self.build(

@@ -1,5 +1,6 @@
 //! Random functions give each lane of a wave the interpreter's results, on every chip.
 
+mod maths;
 mod program;
 mod rows;
 
@@ -14,6 +15,8 @@ use crate::{
 };
 use program::{BUFFER_BYTES, Size};
 
+static CHIPS: [Chip; 4] = Chip::ALL;
+
 fn load(module: &Module, chip: &'static Chip) -> Gpu {
     let options = Options {
         target: chip,
@@ -25,11 +28,13 @@ fn load(module: &Module, chip: &'static Chip) -> Gpu {
     Gpu::load(&crate::compile(module.clone(), &options).unwrap()).unwrap()
 }
 
-/// `RUST_OPT_SEEDS` multiplies the number of modules.
+/// `RUST_OPT_SEEDS` multiplies the number of random cases.
+fn seed_scale() -> u64 {
+    std::env::var("RUST_OPT_SEEDS").map_or(1, |text| text.parse().expect("a number"))
+}
+
 fn check(modules: u64, functions: usize, size: Size) {
-    static CHIPS: [Chip; 4] = Chip::ALL;
-    let scale = std::env::var("RUST_OPT_SEEDS").map_or(1, |text| text.parse().expect("a number"));
-    for seed in 0..modules * scale {
+    for seed in 0..modules * seed_scale() {
         let (rng, chip) = (
             &mut fastrand::Rng::with_seed(seed),
             &CHIPS[seed as usize % 4],

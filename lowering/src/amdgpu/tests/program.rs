@@ -85,7 +85,7 @@ pub fn generate(rng: &mut fastrand::Rng, functions: usize, size: Size) -> Module
     module
 }
 
-fn symbol(name: String, kind: SymbolKind) -> Symbol {
+pub fn symbol(name: String, kind: SymbolKind) -> Symbol {
     Symbol {
         name,
         kind,
