@@ -9,11 +9,16 @@ CARGO ?= cargo
 RELEASE := $(or $(CARGO_TARGET_DIR),target)/release
 BENCH := $(RELEASE)/rust-opt-bench --compiler $(RELEASE)/rust-opt
 
-.PHONY: all demo test snapshots lint bench clean
+PREFIX ?= /usr/local
+
+.PHONY: all install demo test snapshots lint bench clean
 
 all:
 	@tools/install-missing build
 	$(CARGO) build --locked --release
+
+install: all
+	@tools/install "$(RELEASE)" "$(PREFIX)"
 
 demo:
 	@tools/install-missing build run

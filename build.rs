@@ -16,14 +16,6 @@ use std::{
 
 type Result<T> = std::result::Result<T, Box<dyn Error + Send + Sync>>;
 
-/// Where LLVM and MLIR are installed.
-struct Installation {
-    version: String,
-    bin: PathBuf,
-    include: PathBuf,
-    lib: PathBuf,
-}
-
 fn main() {
     if let Err(error) = build() {
         println!("cargo::error={error}");
@@ -33,84 +25,66 @@ fn main() {
 fn build() -> Result<()> {
     println!("cargo::rerun-if-changed=native");
     let out = PathBuf::from(env::var("OUT_DIR")?);
-    let llvm = Installation::find()?;
-    println!("cargo::metadata=llvm_lib={}", llvm.lib.display());
+    let builders = env::var("DEP_RUST_OPT_DIALECTS_BUILDERS")?;
+    println!("cargo::rustc-env=RUST_OPT_BUILDERS={builders}");
     // Relocating MLIR's 300,000 pointers would cost the tool milliseconds at each start.
     println!("cargo::rustc-link-arg-bins=-no-pie");
-    generate_dialects(&llvm, &out)?;
-    compile(&llvm, &out)?;
-    generate_bindings(&llvm, &out)
+    generate_dialects(&out)?;
+    compile(&out)?;
+    generate_bindings(&out)
 }
 
-impl Installation {
-    /// Reads the same variable as `mlir-sys`, so that both use one MLIR.
-    fn find() -> Result<Self> {
-        println!("cargo::rerun-if-env-changed=MLIR_SYS_220_PREFIX");
-        let llvm_config = match env::var_os("MLIR_SYS_220_PREFIX") {
-            Some(prefix) => Path::new(&prefix).join("bin/llvm-config"),
-            None => "llvm-config".into(),
-        };
-        let ask = |question| run(Command::new(&llvm_config).arg(question));
-        Ok(Self {
-            version: ask("--version")?,
-            bin: ask("--bindir")?.into(),
-            include: ask("--includedir")?.into(),
-            lib: ask("--libdir")?.into(),
-        })
-    }
+/// MLIR identifies a trait by the compiler's spelling of its name, and GCC's is not Clang's.
+fn mlir_was_built_by_clang() -> Result<bool> {
+    let archive = fs::read(Path::new(toolchain::LIB).join("libMLIRUBDialect.a"))?;
+    Ok(String::from_utf8_lossy(&archive).contains("[DesiredTypeName = "))
+}
 
-    /// MLIR identifies a trait by the compiler's spelling of its name, and GCC's is not Clang's.
-    fn was_built_by_clang(&self) -> Result<bool> {
-        let archive = fs::read(self.lib.join("libMLIRUBDialect.a"))?;
-        Ok(String::from_utf8_lossy(&archive).contains("[DesiredTypeName = "))
+fn run(command: &mut Command) -> Result<()> {
+    match command.status()?.success() {
+        true => Ok(()),
+        false => Err(format!("{} failed", command.get_program().display()).into()),
     }
 }
 
-fn run(command: &mut Command) -> Result<String> {
-    let program = command.get_program().display().to_string();
-    let output = command.output().map_err(|error| {
-        format!(
-            "cannot run {program}: {error}. Install MLIR 22 (on Debian, libmlir-22-dev and \
-             mlir-22-tools) and set MLIR_SYS_220_PREFIX to its prefix."
-        )
-    })?;
-    if !output.status.success() {
-        eprint!("{}", String::from_utf8_lossy(&output.stderr));
-        return Err(format!("{program} failed").into());
-    }
-    Ok(String::from_utf8(output.stdout)?.trim().to_owned())
-}
-
-fn generate_dialects(llvm: &Installation, out: &Path) -> Result<()> {
+fn generate_dialects(out: &Path) -> Result<()> {
     let td = PathBuf::from(env::var("DEP_RUST_OPT_DIALECTS_TD")?);
     println!("cargo::rerun-if-changed={}", td.display());
     for dialect in ["Rarith", "Amdgcn"] {
         for part in ["dialect-decls", "dialect-defs", "op-decls", "op-defs"] {
             // A relative name keeps the checkout's path out of the output, and so out of the hash.
-            run(Command::new(llvm.bin.join("mlir-tblgen"))
+            run(Command::new(Path::new(toolchain::BIN).join("mlir-tblgen"))
                 .current_dir(&td)
                 .arg(format!("{dialect}.td"))
                 .arg(format!("--gen-{part}"))
                 .arg(format!("--dialect={}", dialect.to_lowercase()))
-                .args([Path::new("-I"), &llvm.include, Path::new("-o")])
+                .args(["-I", toolchain::INCLUDE, "-o"])
                 .arg(out.join(format!("{dialect}-{part}.inc"))))?;
         }
     }
     Ok(())
 }
 
-fn compile(llvm: &Installation, out: &Path) -> Result<()> {
+fn compile(out: &Path) -> Result<()> {
     let mut build = cc::Build::new();
     build.cpp(true).std("c++17").opt_level(1).debug(false);
     build.define("NDEBUG", None).flag("-fno-exceptions");
     build.force_frame_pointer(false).warnings(false);
-    build.include(out).flag("-isystem").flag(&llvm.include);
-    if llvm.was_built_by_clang()? {
-        build.compiler(llvm.bin.join("clang++"));
+    build.include(out).flag("-isystem").flag(toolchain::INCLUDE);
+    if mlir_was_built_by_clang()? {
+        let clang = Path::new(toolchain::BIN).join("clang++");
+        if !clang.exists() {
+            let fix = "Install Clang 22 (on Debian: apt-get install clang-22)";
+            let clang = clang.display();
+            return Err(
+                format!("this MLIR was built by Clang, and {clang} is missing. {fix}").into(),
+            );
+        }
+        build.compiler(clang);
     }
     let compiler = build.try_get_compiler()?;
     let command = format!("{:?} {:?}", compiler.path(), compiler.args());
-    let settings = llvm.version.clone() + &command.replace(&*out.to_string_lossy(), "");
+    let settings = toolchain::VERSION.to_owned() + &command.replace(&*out.to_string_lossy(), "");
 
     let cache = object_cache(out)?;
     let (mut objects, mut missing) = (Vec::new(), Vec::new());
@@ -175,11 +149,11 @@ fn hash_with_includes(
 }
 
 /// Binds the `.h` files, which are C. The `.hpp` files are for C++ alone.
-fn generate_bindings(llvm: &Installation, out: &Path) -> Result<()> {
+fn generate_bindings(out: &Path) -> Result<()> {
     let headers = native_files("h")?;
     bindgen::builder()
         .headers(headers.iter().map(|header| header.to_string_lossy()))
-        .clang_arg(format!("-I{}", llvm.include.display()))
+        .clang_arg(format!("-I{}", toolchain::INCLUDE))
         .allowlist_item("[rR]ustOpt.*")
         .allowlist_recursively(false)
         .prepend_enum_name(false)

@@ -3,6 +3,7 @@
 
 #include "mlir/Conversion/ConvertToLLVM/ToLLVMInterface.h"
 #include "mlir/Conversion/LLVMCommon/VectorPattern.h"
+#include "mlir/Conversion/ReconcileUnrealizedCasts/ReconcileUnrealizedCasts.h"
 #include "mlir/Pass/Pass.h"
 
 using namespace mlir;
@@ -81,17 +82,16 @@ struct ConvertToLlvm : PassWrapper<ConvertToLlvm, OperationPass<>> {
     ConversionTarget legal(getContext());
     RewritePatternSet patterns(&getContext());
     legal.addLegalDialect("llvm");
-    bool keep = keepOps, hasWork = false;
-    getOperation()->walk([&](Operation *op) {
-      hasWork = hasWork || (isOurs(op->getName()) && !(keep && isFlat(op)));
-    });
-    if (!hasWork)
+    auto stopAtOurs = [](Operation *op) {
+      return isOurs(op->getName()) ? WalkResult::interrupt() : WalkResult::advance();
+    };
+    if (!getOperation()->walk(stopAtOurs).wasInterrupted())
       return markAllAnalysesPreserved();
 
     for (OperationName name : getContext().getRegisteredOperations()) {
       if (!isOurs(name))
         continue;
-      legal.addDynamicallyLegalOp(name, [=](Operation *op) { return keep && isFlat(op); });
+      legal.addIllegalOp(name);
       addPatterns(name.getStringRef(), target, converter, patterns);
     }
     ConversionConfig config;
@@ -102,8 +102,6 @@ struct ConvertToLlvm : PassWrapper<ConvertToLlvm, OperationPass<>> {
 
   Option<std::string> target{
       *this, "target", llvm::cl::desc("The machine; by default, the one that the module names")};
-  Option<bool> keepOps{*this, "keep-ops",
-                       llvm::cl::desc("Only split operations into ones on 1-D vectors")};
 };
 
 } // namespace
@@ -112,4 +110,8 @@ void rust_opt::addLlvmConversionInterface(Dialect &dialect) {
   dialect.addInterface<ConversionInterface>();
 }
 
-void rust_opt::registerLlvmConversionPass() { PassRegistration<ConvertToLlvm>(); }
+void rust_opt::registerLlvmConversionPass() {
+  PassRegistration<ConvertToLlvm>();
+  // Writing LLVM IR runs this after it, also in a host that registers no pass of upstream's.
+  registerPass([] { return createReconcileUnrealizedCastsPass(); });
+}

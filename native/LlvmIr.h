@@ -13,6 +13,9 @@ MlirOperation rustOptImportLlvm(MlirContext context, MlirStringRef name, MlirStr
 // Writes text. False after an error diagnostic.
 bool rustOptExportLlvm(MlirOperation module, MlirStringCallback write, void *data);
 
+// Teaches a context to write the dialects that lowering leaves. Further calls change nothing.
+void rustOptRegisterLlvmExport(MlirContext context);
+
 #ifdef __cplusplus
 }
 #endif

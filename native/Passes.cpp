@@ -1,4 +1,5 @@
 // The shells that give each Rust pass a name and options.
+#include "Combine.h"
 #include "Glue.hpp"
 
 #include "mlir/IR/BuiltinOps.h"
@@ -40,6 +41,23 @@ struct ConvertToArith : PassWrapper<ConvertToArith, OperationPass<>> {
   }
 };
 
+// Offers each operation to a host's rule, ahead of ours.
+struct HostPattern : RewritePattern {
+  HostPattern(MLIRContext *context, RustOptRule rule, void *data)
+      : RewritePattern(MatchAnyOpTypeTag(), /*benefit=*/2, context), rule(rule), data(data) {}
+
+  LogicalResult matchAndRewrite(Operation *op, PatternRewriter &rewriter) const final {
+    Value replacement = unwrap(rule(wrap(op), wrap(static_cast<RewriterBase *>(&rewriter)), data));
+    if (!replacement)
+      return failure();
+    rewriter.replaceOp(op, replacement);
+    return success();
+  }
+
+  RustOptRule rule;
+  void *data;
+};
+
 struct Combine : PassWrapper<Combine, OperationPass<>> {
   MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(Combine)
   Combine() = default;
@@ -51,25 +69,9 @@ struct Combine : PassWrapper<Combine, OperationPass<>> {
   void getDependentDialects(DialectRegistry &registry) const final { insertDialects(registry); }
 
   void runOnOperation() final {
-    const RustOptHooks &rust = *hooks;
     MlirOperation op = wrap(getOperation());
     MlirStringRef chosen = wrap(StringRef(target));
-    if (!rust.chooseTarget(op, &chosen))
-      return signalPassFailure();
-    RewritePatternSet patterns(&getContext());
-    for (OperationName name : getContext().getRegisteredOperations())
-      if (isOurs(name) || rust.isUpstreamRoot(wrap(name.getStringRef())))
-        patterns.add<HookPattern>(&getContext(), name.getStringRef(), rust.rewrite, unwrap(chosen));
-
-    GreedyRewriteConfig config;
-    // Upstream's folders do not keep the floating-point contract.
-    config.enableFolding(false).setRegionSimplificationLevel(GreedySimplifyRegionLevel::Disabled);
-    config.setUseTopDownTraversal().setMaxIterations(GreedyRewriteConfig::kNoLimit);
-    if (failed(applyPatternsGreedily(getOperation(), std::move(patterns), config)))
-      return signalPassFailure();
-
-    rust.explainNearMisses(op, chosen);
-    if (!rust.splitChains(op, chosen))
+    if (!hooks.load()->chooseTarget(op, &chosen) || !rustOptCombine(op, chosen, nullptr, nullptr))
       signalPassFailure();
   }
 
@@ -105,6 +107,28 @@ struct Codegen : PassWrapper<Codegen, OperationPass<ModuleOp>> {
 };
 
 } // namespace
+
+bool rustOptCombine(MlirOperation op, MlirStringRef target, RustOptRule rule, void *data) {
+  const RustOptHooks &rust = *hooks;
+  Operation *scope = unwrap(op);
+  MLIRContext *context = scope->getContext();
+  RewritePatternSet patterns(context);
+  for (OperationName name : context->getRegisteredOperations())
+    if (isOurs(name) || rust.isUpstreamRoot(wrap(name.getStringRef())))
+      patterns.add<HookPattern>(context, name.getStringRef(), rust.rewrite, unwrap(target));
+  if (rule)
+    patterns.add<HostPattern>(context, rule, data);
+
+  GreedyRewriteConfig config;
+  // Upstream's folders do not keep the floating-point contract.
+  config.enableFolding(false).setRegionSimplificationLevel(GreedySimplifyRegionLevel::Disabled);
+  config.setUseTopDownTraversal().setMaxIterations(GreedyRewriteConfig::kNoLimit);
+  if (failed(applyPatternsGreedily(scope, std::move(patterns), config)))
+    return false;
+
+  rust.explainNearMisses(op, target);
+  return rust.splitChains(op, target);
+}
 
 void rustOptRegisterPasses(const RustOptHooks *table) {
   hooks = table;

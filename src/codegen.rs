@@ -18,6 +18,9 @@ use crate::{
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Reported;
 
+/// How the diagnostic for a panic begins.
+pub const INTERNAL_ERROR: &str = "internal error in rust-opt";
+
 /// Compiles a module that [`crate::lower::to_llvm_dialect`] has nothing more to do on.
 pub fn compile<'c>(module: OperationRef<'c, 'c>, options: &Options) -> Result<Vec<u8>, Reported> {
     reporting(module, |locations| {
@@ -62,7 +65,7 @@ pub(crate) fn catch_panic<T>(
         let text = (panic.downcast_ref::<String>().map(String::as_str))
             .or(panic.downcast_ref::<&str>().copied());
         let text = text.unwrap_or("a panic");
-        report(operation, &format!("internal error in rust-opt: {text}"))
+        report(operation, &format!("{INTERNAL_ERROR}: {text}"))
     })
 }
 

@@ -62,7 +62,6 @@ impl Options {
     /// # Safety
     ///
     /// The strings must be alive.
-    #[doc(hidden)]
     pub unsafe fn from_raw(raw: &RustOptCodegenOptions) -> Result<Self, String> {
         // SAFETY: the caller vouches for the string.
         let name = unsafe { native::text(raw.target) };
@@ -89,11 +88,11 @@ pub struct Lowered<'c> {
     pub options: lowering::Options,
 }
 
-/// The first half of [`compile`]: chooses the target and lowers the module.
-pub fn lower_for_target<'c>(
-    module: OperationRef<'c, 'c>,
+/// The machine that the options name, or else the module.
+pub fn choose_target(
+    module: OperationRef,
     options: &Options,
-) -> Result<Lowered<'c>, Reported> {
+) -> Result<&'static dyn Target, Reported> {
     let target = options.target.map_or_else(|| target::of_module(module), Ok);
     let target = target.map_err(|message| report(module, &message))?;
     let identity = target.identity();
@@ -101,7 +100,16 @@ pub fn lower_for_target<'c>(
         let message = format!("hsaco is for GPUs; emit obj for {}", identity.name);
         return Err(report(module, &message));
     }
-    let module = unit(module, identity.is_gpu)?;
+    Ok(target)
+}
+
+/// The first half of [`compile`]: chooses the target and lowers the module.
+pub fn lower_for_target<'c>(
+    module: OperationRef<'c, 'c>,
+    options: &Options,
+) -> Result<Lowered<'c>, Reported> {
+    let target = choose_target(module, options)?;
+    let module = unit(module, target.identity().is_gpu)?;
     target::check_module(module, target).map_err(|message| report(module, &message))?;
     lower(module, options, Some(target), false)?;
     let context = module.context();
@@ -169,7 +177,7 @@ pub fn to_llvm_ir(
 }
 
 /// What is compiled: the module, or for a GPU the `gpu.module`s in it, as one.
-fn unit<'c, 'a>(
+pub fn unit<'c, 'a>(
     module: OperationRef<'c, 'a>,
     is_gpu: bool,
 ) -> Result<OperationRef<'c, 'a>, Reported> {

@@ -14,7 +14,7 @@ use dialects::{
 use melior::ir::{OperationRef, operation::OperationLike};
 use rustc_hash::FxHashSet;
 
-use crate::native;
+use crate::{Position, native};
 
 /// What has been said, and where: an unrolled loop or a second pass would say it again.
 static SAID: OnceLock<Mutex<FxHashSet<String>>> = OnceLock::new();
@@ -86,10 +86,5 @@ fn noun(op: Op) -> String {
 
 /// The file, line and column.
 fn position(operation: OperationRef) -> Option<(String, u32, u32)> {
-    // SAFETY: the location's context is alive, and owns the file's name.
-    unsafe {
-        let found = native::rustOptFindPosition(operation.location().to_raw());
-        let file = native::text(found.file).filter(|_| found.line != 0)?;
-        Some((file.into(), found.line, found.column))
-    }
+    Position::of(operation.location()).map(|at| (at.file, at.line, at.column))
 }

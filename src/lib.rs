@@ -1,23 +1,64 @@
 //! An MLIR optimizer and a fast back end that keeps floating-point results exact.
 //!
-//! This crate holds all that touches MLIR. [`register_dialects`] and [`register_passes`] add us to
-//! a host, and [`compile()`] turns a module into machine code.
+//! | To | Use |
+//! | --- | --- |
+//! | prepare a context | [`register`] |
+//! | get a module | [`parse`], or [`melior`] with the builders in [`rarith`] and [`amdgcn`] |
+//! | turn it into an object file, assembly or LLVM IR | [`compile()`] |
+//! | rewrite it with rules of your own | [`rules`] |
+//!
+//! A context belongs to one thread. Any number of threads may compile at once, each in its own.
+//! `docs/embedding.md` walks through a whole front end.
 
-pub mod codegen;
+#[warn(missing_docs)]
+mod api;
+mod codegen;
 mod compile;
-pub mod explain;
+mod explain;
 mod graph;
-pub mod lower;
-#[doc(hidden)]
-pub mod native;
-pub mod ops;
-pub mod output;
+mod lower;
+mod native;
+mod ops;
+mod output;
 mod passes;
 mod source;
-pub mod target;
+mod target;
 mod walk;
 
-pub use codegen::Reported;
-pub use compile::{Emit, Lowered, Options, compile, lower_for_target, to_llvm_ir};
-pub use passes::{full_registry, register_dialects, register_dialects_raw, register_passes};
-pub use source::Source;
+pub use api::{
+    builders::{amdgcn, rarith},
+    compile::{Emit, Options, compile, parse},
+    context::register,
+    error::{Diagnostic, Error, ErrorKind, Position},
+    rules,
+    target::Target,
+};
+pub use dialects::Flags;
+/// The version of melior whose types this crate takes.
+pub use melior;
+pub use passes::{register_dialects, register_passes};
+
+/// What the command line, the plugin and the tests need beyond that. Any release may change it.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::{
+        api::compile::compile_reporting,
+        codegen::{Reported, read, report},
+        compile::{Emit, Options, lower_for_target, to_llvm_ir},
+        explain::enable as enable_explaining,
+        passes::{full_registry, register_dialects_raw},
+        source::Source,
+    };
+
+    pub mod native {
+        pub use crate::native::*;
+    }
+
+    pub mod output {
+        pub use crate::output::write;
+    }
+
+    pub mod target {
+        pub use crate::target::{for_cpu, for_triple, triple_of};
+    }
+}

@@ -11,7 +11,7 @@ use melior::{
     ir::{Module, Operation, operation::OperationLike},
 };
 
-use crate::{Reported, native};
+use crate::{codegen::Reported, native};
 
 /// The deepest that brackets may nest in text. MLIR's and LLVM's parsers recurse at each one.
 pub const MAX_NESTING: usize = 1000;

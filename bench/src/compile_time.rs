@@ -32,6 +32,8 @@ pub enum Row {
     Process,
     /// One small kernel from upstream dialects, against LLVM's four tools.
     Small,
+    /// The library call on a module in memory, against LLVM's tools: a small kernel and a large module.
+    Library,
     /// RustCodegen on 200,000 instructions against 20,000, for each shape.
     Growth,
     /// RustCodegen on one thread against two.
@@ -115,10 +117,22 @@ impl Table<'_> {
             // The kernel is a CPU's.
             Row::Small if identity.is_gpu => Ok(()),
             Row::Small => {
-                let kernel = Kernel::open(&kernel::sources(false, &["gemv".into()])?[0])?;
+                let kernel = small_kernel()?;
                 let theirs = || wall_time(kernel.llvm_steps(identity, &object));
                 let ours = || wall_time([serial(&kernel.source)]);
                 times("small kernel: four tools / rust-opt", &theirs, &ours)
+            }
+            Row::Library => {
+                let call = |input: &Path| self.library_time(identity, input);
+                if !identity.is_gpu {
+                    let kernel = small_kernel()?;
+                    let theirs = || wall_time(kernel.llvm_steps(identity, &object));
+                    let label = "small kernel: four tools / library call";
+                    times(label, &theirs, &|| call(&kernel.source))?;
+                }
+                let input = usual()?.mlir;
+                let theirs = || wall_time(llvm_back_end_steps(identity, &input, &object));
+                times("three tools / library call", &theirs, &|| call(&input))
             }
             Row::Growth => Shape::value_variants().iter().try_for_each(|&shape| {
                 let [small, large] = GROWTH_SIZES.map(|n| self.module(shape, n, identity.is_gpu));
@@ -152,6 +166,13 @@ impl Table<'_> {
             }
             Row::Canonicalize => unreachable!("it has no target"),
         }
+    }
+
+    /// The seconds that the library takes, in a program of its own because it links MLIR.
+    fn library_time(&self, identity: &Identity, input: &Path) -> Result<f64> {
+        let host = (self.settings.compiler).with_file_name("rust-opt-bench-library");
+        let seconds = tool::command(host).arg(identity.name).arg(input).text()?;
+        Ok(seconds.trim().parse()?)
     }
 
     fn canonicalize(&self) -> Result<()> {
@@ -227,6 +248,10 @@ impl Table<'_> {
         }
         Ok(Module { bitcode, mlir })
     }
+}
+
+fn small_kernel() -> Result<Kernel> {
+    Kernel::open(&kernel::sources(false, &["gemv".into()])?[0])
 }
 
 fn print_row(target: &str, label: &str, [a, b]: [f64; 2], unit: &str) {

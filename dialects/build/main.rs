@@ -1,8 +1,9 @@
-//! Generates `Op`, its table and the dialect reference from the TableGen records in `td/`.
+//! Generates `Op`, its table, the builders and the dialect reference from the records in `td/`.
 
+mod builders;
 mod reference;
 
-use std::{env, error::Error, fmt::Write, fs, path::Path, process::Command};
+use std::{env, error::Error, fmt::Write, fs, path::Path};
 
 use tblgen::{Record, TableGenParser};
 
@@ -16,7 +17,7 @@ fn main() -> Result<()> {
 
     let records = TableGenParser::new()
         .add_include_directory(&td.to_string_lossy())
-        .add_include_directory(&llvm_include_directory()?)
+        .add_include_directory(toolchain::INCLUDE)
         .add_source(r#"include "Rarith.td" include "Amdgcn.td" include "Upstream.td""#)?
         .parse()?;
     let (mut variants, mut arms, mut rows) = (String::new(), String::new(), String::new());
@@ -53,7 +54,9 @@ fn main() -> Result<()> {
         Path::new(&out).join("dialects.md"),
         reference::text(&records)?,
     )?;
-    Ok(())
+    let builders = Path::new(&out).join("builders.rs");
+    println!("cargo::metadata=builders={}", builders.display());
+    Ok(fs::write(builders, builders::code(&records)?)?)
 }
 
 fn table_row(record: Record, variant: &str, field: &str) -> Result<String> {
@@ -83,15 +86,4 @@ fn table_row(record: Record, variant: &str, field: &str) -> Result<String> {
         record.bit_value("mayTrap")?,
         optional("libmFunction")?,
     ))
-}
-
-/// Where `mlir/IR/OpBase.td` is, by the same variable that the `tblgen` crate reads.
-fn llvm_include_directory() -> Result<String> {
-    println!("cargo::rerun-if-env-changed=TABLEGEN_220_PREFIX");
-    let llvm_config = match env::var_os("TABLEGEN_220_PREFIX") {
-        Some(prefix) => Path::new(&prefix).join("bin/llvm-config"),
-        None => "llvm-config".into(),
-    };
-    let output = Command::new(llvm_config).arg("--includedir").output()?;
-    Ok(String::from_utf8(output.stdout)?.trim().to_owned())
 }

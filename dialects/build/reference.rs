@@ -48,7 +48,7 @@ fn describe(text: &mut String, name: &str, op: Record) -> Result<()> {
 }
 
 /// The summary, then the description without the indentation that it has in its file.
-fn prose(record: Record) -> Result<String> {
+pub fn prose(record: Record) -> Result<String> {
     let lines: Vec<_> = record
         .str_value("description")?
         .trim()

@@ -3,7 +3,7 @@
 use std::{env, ffi::CString, mem::MaybeUninit, os::unix::ffi::OsStringExt, path::Path};
 
 use melior::dialect::DialectRegistry;
-use rust_opt::{Options, native, target};
+use rust_opt::internal::{Options, enable_explaining, native, target};
 
 use crate::Failure;
 
@@ -47,7 +47,7 @@ impl Command {
     pub fn parse(registry: &'static DialectRegistry) -> Result<Self, Failure> {
         let raw = parse_arguments(registry).ok_or(Failure::Reported)?;
         if raw.explain {
-            rust_opt::explain::enable();
+            enable_explaining();
         }
         // SAFETY: the strings live as long as the process.
         let (text, path) = unsafe {

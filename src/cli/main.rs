@@ -13,7 +13,7 @@ use std::{
 };
 
 use command::{Command, Product};
-use rust_opt::{Reported, Source, output};
+use rust_opt::internal::{Reported, Source, full_registry, output};
 
 /// Room for MLIR's recursion over the deepest input that we accept. Only what is used is mapped in.
 const STACK_BYTES: usize = 128 << 20;
@@ -68,7 +68,7 @@ fn work() -> Result<(), Failure> {
         ));
     }
     // MLIR's options refer to it until the process ends.
-    let registry = Box::leak(Box::new(rust_opt::full_registry()));
+    let registry = Box::leak(Box::new(full_registry()));
     let command = Command::parse(registry)?;
     if command.lists_targets {
         let identities = lowering::targets().iter().map(|target| target.identity());

@@ -8,11 +8,10 @@ use melior::{
     utility::register_all_llvm_translations,
 };
 use mlir_sys::MlirOperation;
-use rust_opt::{
-    Emit, Reported, Source,
-    codegen::report,
+use rust_opt::internal::{
+    Emit, Reported, Source, lower_for_target,
     native::{self, RustOptJob, RustOptTimingScope},
-    target,
+    report, target, to_llvm_ir,
 };
 
 use crate::command::{Command, Product};
@@ -88,14 +87,13 @@ fn produce(command: &Command, module: OperationRef, timing: &Timing) -> Result<V
     }
     match command.product {
         Product::MachineCode => {
-            let lowered =
-                timing.row("Lowering", || rust_opt::lower_for_target(module, &options))?;
+            let lowered = timing.row("Lowering", || lower_for_target(module, &options))?;
             timing.row("RustCodegen", || lowered.generate())
         }
         Product::Llvm => timing.row("Output", || {
             // SAFETY: the context outlives its module.
             register_all_llvm_translations(unsafe { module.context().to_ref() });
-            rust_opt::to_llvm_ir(module, &options, command.triple.as_deref())
+            to_llvm_ir(module, &options, command.triple.as_deref())
         }),
         Product::Mlir | Product::Bytecode => timing.row("Output", || {
             let mut bytes = Vec::<u8>::new();

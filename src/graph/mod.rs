@@ -99,6 +99,12 @@ impl<'c, 'a> MlirGraph<'c, 'a> {
         replacement
     }
 
+    /// Whether something new takes the root as an operand, so that the root cannot go.
+    pub fn has_built_on_root(&self) -> bool {
+        let root = structure::result(self.root);
+        (self.built.iter()).any(|new| new.operands().any(|operand| operand == root))
+    }
+
     /// The operation whose result `node` is.
     pub fn definition(node: Node<'c, 'a>) -> Option<OperationRef<'c, 'a>> {
         match node {

@@ -54,6 +54,11 @@ const SCF_TERMINATORS: [&str; 5] = [
 ];
 const CAST: &str = "builtin.unrealized_conversion_cast";
 
+/// Whether the module must change before the back end can read it.
+pub fn has_work(module: OperationRef) -> bool {
+    !unfinished(module, &Options::default()).is_empty()
+}
+
 /// Lowers what the back end cannot read yet. A failure has been reported.
 pub fn to_llvm_dialect(module: OperationRef, options: &Options) -> Result<(), Reported> {
     let pending = unfinished(module, options);

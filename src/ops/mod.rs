@@ -12,7 +12,7 @@ pub use attributes::{
     symbol_attribute,
 };
 use dialects::{Flags, FloatClasses, FloatCondition, IntCondition, Op, Signedness};
-use melior::ir::{OperationRef, Type as MlirType, operation::OperationLike};
+use melior::ir::{OperationRef, operation::OperationLike};
 pub use names::{NameTable, op_named, op_of_intrinsic};
 pub use types::{mlir_element, shape, ty};
 
@@ -75,12 +75,6 @@ impl Reader {
                 native::rustOptGetFlags(operation.to_raw(), carriers)
             }),
         }
-    }
-
-    /// See [`ty`].
-    #[inline]
-    pub fn ty(&self, mlir_type: MlirType) -> Option<dialects::Type> {
-        ty(mlir_type)
     }
 
     #[inline]

@@ -12,8 +12,11 @@ use melior::{
 };
 
 use crate::{
-    Emit, Options, Reported, codegen::report, compile, lower::gpu::modules::device_modules,
-    lower_for_target, native::string_ref, output,
+    codegen::{Reported, report},
+    compile::{Emit, Options, compile, lower_for_target},
+    lower::gpu::modules::device_modules,
+    native::string_ref,
+    output,
 };
 
 /// The attribute that holds a module's code when there is no output file.

@@ -90,6 +90,11 @@ fn can_become_ours(op: Op, operation: OperationRef) -> bool {
     if op == Op::Ldexp && exponent().is_none_or(|ty| ty.lane_bits() != 32) {
         return false;
     }
+    is_code(operation)
+}
+
+/// Whether the operation stands where any other may.
+pub fn is_code(operation: OperationRef) -> bool {
     // The body of a named `linalg` operation is not printed, and an initializer is no code.
     match operation.parent_operation().map_or("", structure::name) {
         "linalg.generic" => true,

@@ -11,8 +11,8 @@ use mlir_sys::{MlirAttribute, MlirOperation, MlirRewriterBase, MlirStringRef, Ml
 
 use super::{CLASSIFIER, codegen, convert, rewrite};
 use crate::{
-    Options,
     codegen::{Reported, catch_panic, report},
+    compile::Options,
     explain,
     graph::Classifier,
     native::{self, RustOptCodegenOptions, RustOptHooks},

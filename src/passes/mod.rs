@@ -6,7 +6,7 @@ mod hooks;
 mod rewrite;
 mod strict_chains;
 
-pub(crate) use convert::raise_amdgpu_intrinsics;
+pub use convert::{is_code, raise_amdgpu_intrinsics, to_rarith};
 use melior::dialect::DialectRegistry;
 pub(crate) use strict_chains::guard_strict_chains;
 
@@ -27,7 +27,7 @@ pub fn full_registry() -> DialectRegistry {
     registry
 }
 
-/// Adds `rarith` and `amdgcn` to a registry.
+/// Adds `rarith` and `amdgcn` to a registry, for a host that loads its dialects itself.
 pub fn register_dialects(registry: &DialectRegistry) {
     // SAFETY: the registry is alive.
     unsafe { register_dialects_raw(registry.to_raw()) }
@@ -47,5 +47,10 @@ pub unsafe fn register_dialects_raw(registry: mlir_sys::MlirDialectRegistry) {
 pub fn register_passes() {
     static ONCE: std::sync::Once = std::sync::Once::new();
     // SAFETY: the hooks are static.
-    ONCE.call_once(|| unsafe { native::rustOptRegisterPasses(&hooks::HOOKS) });
+    ONCE.call_once(|| unsafe {
+        native::rustOptRegisterPasses(&hooks::HOOKS);
+        // Lowering runs these, also in a host that registers no pass of upstream's.
+        mlir_sys::mlirRegisterGPUGpuLaunchSinkIndexComputationsPass();
+        mlir_sys::mlirRegisterGPUGpuKernelOutliningPass();
+    });
 }

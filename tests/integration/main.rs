@@ -3,11 +3,15 @@
 mod abi;
 mod batch;
 mod both_hosts;
+mod c_api;
 mod cli;
+mod docs;
 mod explain;
 mod input;
+mod installed;
 mod invocation;
 mod kernels;
+mod library;
 mod passes;
 mod plugin;
 mod run;

@@ -32,14 +32,6 @@ fn convert_to_llvm_splits_vectors_into_rows() {
 }
 
 #[test]
-fn rows_can_stay_ours() {
-    let rows = rust_opt("shapes.mlir --convert-rarith-to-llvm=keep-ops").text();
-    let ours = rows.lines().filter(|line| line.contains("rarith.fma"));
-    let is_row = |line: &str| line.ends_with(": vector<2xf32>");
-    assert_eq!(ours.map(is_row).collect::<Vec<_>>(), [true, true]);
-}
-
-#[test]
 fn shader_maths_is_an_intrinsic_only_for_amdgpu() {
     let calls = |triple: &str| {
         let ir = rust_opt(&format!("every_op.mlir --emit=llvm -mtriple={triple}")).text();

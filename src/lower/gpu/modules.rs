@@ -26,11 +26,16 @@ pub fn device_modules<'c, 'a>(
     if target::is_gpu_module(host) || !structure::children(host).any(has_launch) {
         return Ok(written);
     }
+    outline_kernels(host)?;
+    Ok(list().collect())
+}
+
+/// Moves the body of each `gpu.launch` into a `gpu.module`.
+pub fn outline_kernels(host: OperationRef) -> Result<(), Reported> {
     run_pipeline(
         host,
         "any(gpu-launch-sink-index-computations,gpu-kernel-outlining)",
-    )?;
-    Ok(list().collect())
+    )
 }
 
 /// Moves the contents of all the modules into the first.

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, anyhow};
 use lowering::{Observer, Options, Output, Target, interpret::Interpreter, ir, optimize};
+use rust_opt::internal;
 
 use super::{
     call::{Call, Seen},
@@ -12,18 +13,18 @@ use super::{
 
 /// The file's SSA, as it is before any pass of the back end.
 pub fn read(path: &Path, target: &'static dyn Target) -> Result<ir::Module> {
-    let context = melior::Context::new_with_registry(&rust_opt::full_registry(), false);
-    let source = rust_opt::Source::open(path).map_err(anyhow::Error::msg)?;
+    let context = melior::Context::new_with_registry(&internal::full_registry(), false);
+    let source = internal::Source::open(path).map_err(anyhow::Error::msg)?;
     let module = source.parse(&context).map_err(reported)?;
-    let options = rust_opt::Options {
+    let options = internal::Options {
         target: Some(target),
         ..Default::default()
     };
-    let lowered = rust_opt::lower_for_target(module.as_operation(), &options).map_err(reported)?;
-    rust_opt::codegen::read(lowered.module, target).map_err(reported)
+    let lowered = internal::lower_for_target(module.as_operation(), &options).map_err(reported)?;
+    internal::read(lowered.module, target).map_err(reported)
 }
 
-fn reported(_: rust_opt::Reported) -> anyhow::Error {
+fn reported(_: internal::Reported) -> anyhow::Error {
     anyhow!("it cannot be read; the diagnostic is above")
 }
 

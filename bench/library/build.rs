@@ -1,0 +1,3 @@
+fn main() {
+    toolchain::link_shared_mlir();
+}

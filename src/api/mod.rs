@@ -1,0 +1,8 @@
+//! The library as users see it. It is safe, and its failures are values, not diagnostics.
+
+pub mod builders;
+pub mod compile;
+pub mod context;
+pub mod error;
+pub mod rules;
+pub mod target;
