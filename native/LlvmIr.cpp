@@ -90,10 +90,12 @@ MlirOperation rustOptImportLlvm(MlirContext wrapped, MlirStringRef name, MlirStr
   registerLLVMDialectImport(*context);
   context->loadDialect<DLTIDialect>();
   context->getOrLoadDialect("llvm");
-  // Clang's layout for ppc64le has a token that MLIR lacks, and nothing depends on it.
+  // Clang writes a layout token and loop hints that MLIR lacks, and nothing depends on them.
   ScopedDiagnosticHandler quiet(context, [](Diagnostic &diagnostic) {
+    std::string text = diagnostic.str();
     return success(diagnostic.getSeverity() == DiagnosticSeverity::Warning &&
-                   StringRef(diagnostic.str()).contains("data layout token"));
+                   (StringRef(text).contains("data layout token") ||
+                    StringRef(text).contains("unknown loop annotation")));
   });
   OwningOpRef<ModuleOp> imported =
       translateLLVMIRToModule(std::move(module), context, /*emitExpensiveWarnings=*/false,

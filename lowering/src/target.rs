@@ -1,6 +1,6 @@
 //! The questions that shared code asks a target, and the list of targets.
 
-use dialects::rules::Costs;
+use dialects::{Type, rules::Costs};
 
 use crate::{
     Result,
@@ -74,6 +74,17 @@ pub trait Target: Sync {
     /// The size of C's `va_list`.
     fn variadic_list_bytes(&self) -> u32 {
         8
+    }
+
+    /// Advances a `va_list` past an argument of 4 to 16 bytes, and gives that argument's address.
+    /// By default the list is a pointer into doublewords, among which a long vector is aligned.
+    fn next_variadic(&self, b: &mut ir::Builder, list: ir::Value, ty: Type) -> ir::Value {
+        let (access, size) = (ir::Access::default(), ty.bytes().max(8));
+        let next = b.load(Type::I64, list, access);
+        let address = b.align_up(next, if ty.is_vector() { size } else { 8 });
+        let after = b.offset(address, size.into());
+        b.store(list, after, access);
+        address
     }
 
     /// How many threads run in step.

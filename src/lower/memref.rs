@@ -13,7 +13,7 @@ use super::{
 use crate::{
     ops::structure,
     target::is_for_amdgpu,
-    walk::properties::{Operand, Properties},
+    walk::properties::{Operand, Operation, Properties, wrap_flags},
 };
 
 pub fn expansion(name: &str) -> Option<Expansion> {
@@ -107,6 +107,57 @@ fn atomic_product(b: Builder) -> Option<()> {
     });
     b.replace(&[update.output()]);
     Some(())
+}
+
+/// Whether this is a load or store whose memref may have a negative stride.
+pub fn may_step_back(operation: Operation) -> bool {
+    let memref = match structure::name(operation) {
+        "memref.load" => operation.input(0).r#type(),
+        "memref.store" => operation.input(1).r#type(),
+        _ => return false,
+    };
+    // A dynamic stride is written as a negative one.
+    !has_identity_layout(memref) && strides(memref).is_some_and(|all| all.iter().any(|&s| s < 0))
+}
+
+/// Upstream marks an element's address `nuw`, which a negative stride turns into poison.
+pub fn allow_negative_offset(b: Builder) -> Option<()> {
+    let (_, no_unsigned_wrap) = wrap_flags(b.root);
+    if !no_unsigned_wrap || b.root.operand_count() != 2 {
+        return None;
+    }
+    // The offset is `(product + product) + product` and so on, with one for each dimension.
+    const MOST_DIMENSIONS: usize = 64;
+    let (mut rest, mut products) = (b.root.input(1), Vec::new());
+    while let Some([sum, product]) = operands_of(rest, "llvm.add")
+        && products.len() < MOST_DIMENSIONS
+    {
+        products.push(product);
+        rest = sum;
+    }
+    products.push(rest);
+    let product = |value| match operands_of(value, "llvm.mul") {
+        Some(factors) => b.simple("llvm.mul", &factors),
+        None => value,
+    };
+    let offset = (products.into_iter().rev().map(product))
+        .reduce(|sum, next| b.simple("llvm.add", &[sum, next]))?;
+    let properties = ["elem_type", "rawConstantIndices"]
+        .map(|name| (name, b.root.property(name).expect("it has both")));
+    let ty = [b.root.output().r#type()];
+    let address = b.create(
+        "llvm.getelementptr",
+        &[b.root.input(0), offset],
+        &ty,
+        &properties,
+    );
+    b.replace(&[address.output()]);
+    Some(())
+}
+
+fn operands_of<'c>(value: Operand<'c>, name: &str) -> Option<[Operand<'c>; 2]> {
+    let operation = structure::definition(value).filter(|&found| structure::name(found) == name)?;
+    Some([operation.input(0), operation.input(1)])
 }
 
 /// Upstream's loop for an atomic update exchanges floats, which LLVM does only with integers.

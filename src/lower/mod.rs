@@ -113,7 +113,13 @@ fn lower_pending<'c, 'a>(
     if contains("scf") {
         convert(module, native::RustOptConversionScf)?;
     }
+    let steps_back = structure::descendants(module)
+        .into_iter()
+        .any(memref::may_step_back);
     convert(module, native::RustOptConversionLlvm)?;
+    if steps_back {
+        expand::each(module, "llvm.getelementptr", memref::allow_negative_offset);
+    }
     expand::each(module, "llvm.cmpxchg", memref::exchange_as_integers);
 
     // A cast is only left beside an operation that is, which says more.

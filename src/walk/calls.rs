@@ -85,6 +85,10 @@ impl<'c> Walker<'_, '_, 'c> {
             }
         };
         let (signature, memory) = self.describe_call(call, declaration, first_argument)?;
+        if let Callee::Symbol(symbol) = callee {
+            self.builder.attributes.is_reentered |=
+                self.module.symbols.returning_twice.contains(&symbol);
+        }
         let site = CallSite {
             callee,
             signature,

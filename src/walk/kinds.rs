@@ -71,6 +71,7 @@ pub enum Memory {
     CompressStore,
     StartVariadic,
     CopyVariadic,
+    NextVariadic,
 }
 
 #[derive(Clone, Copy)]
@@ -86,6 +87,10 @@ pub enum Lanes {
     ActiveMask,
     /// A float reduction with a start value.
     Reduce(Op),
+    /// Adds each slice of a long vector to a short one.
+    AddSlices(Op),
+    CountLeadingOff,
+    LastActive,
     MatrixMultiply,
     MatrixTranspose,
     MatrixLoad,
@@ -145,6 +150,7 @@ impl Kind {
             "llvm.alloca" => Self::Memory(Memory::Allocate),
             "llvm.atomicrmw" => Self::Memory(Memory::Atomic),
             "llvm.cmpxchg" => Self::Memory(Memory::CompareExchange),
+            "llvm.va_arg" => Self::Memory(Memory::NextVariadic),
             "llvm.fence" => Self::Memory(Memory::Fence),
             _ => Self::of_pure(name),
         }
@@ -241,6 +247,10 @@ fn lane_intrinsic(name: &str) -> Option<Lanes> {
         "get.active.lane.mask" => Lanes::ActiveMask,
         "vector.reduce.fadd" => Lanes::Reduce(Op::ReduceFAdd),
         "vector.reduce.fmul" => Lanes::Reduce(Op::ReduceFMul),
+        "vector.partial.reduce.add" => Lanes::AddSlices(Op::Add),
+        "vector.partial.reduce.fadd" => Lanes::AddSlices(Op::FAdd),
+        "experimental.cttz.elts" => Lanes::CountLeadingOff,
+        "experimental.vector.extract.last.active" => Lanes::LastActive,
         "matrix.multiply" => Lanes::MatrixMultiply,
         "matrix.transpose" => Lanes::MatrixTranspose,
         "matrix.column.major.load" => Lanes::MatrixLoad,

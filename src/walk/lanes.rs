@@ -61,6 +61,27 @@ impl<'c> Walker<'_, '_, 'c> {
                 self.builder.compare(IntCondition::Ult, indices, count)
             }
             Lanes::Reduce(op) => self.reduce(operation, op, ty)?,
+            Lanes::AddSlices(add) => {
+                let [start, long] = self.inputs(operation)?;
+                let firsts = (0..self.builder.ty(long).lanes()).step_by(lanes as usize);
+                firsts.fold(start, |sum, first| {
+                    let slice = self.slice(long, first, lanes);
+                    self.builder.binary(add, sum, slice)
+                })
+            }
+            Lanes::CountLeadingOff => {
+                let [vector] = self.inputs(operation)?;
+                let count = self.builder.ty(vector).lanes();
+                let first = self.active_index(vector, count, Op::ReduceUMin);
+                self.resize(first, ty, Op::ZExt)
+            }
+            Lanes::LastActive => {
+                let [vector, mask, otherwise] = self.inputs(operation)?;
+                let last = self.active_index(mask, 0, Op::ReduceUMax);
+                let lane = self.builder.emit(Op::ExtractLane, ty, &[vector, last]);
+                let is_any = self.builder.emit(Op::ReduceOr, Type::I1, &[mask]);
+                self.builder.select(is_any, lane, otherwise)
+            }
             Lanes::MatrixMultiply => self.matrix_multiply(operation, ty)?,
             Lanes::MatrixTranspose => {
                 let [matrix] = self.inputs(operation)?;
@@ -130,6 +151,17 @@ impl<'c> Walker<'_, '_, 'c> {
     fn step(&mut self, ty: Type) -> Value {
         let lanes = (0..ty.lanes()).map(|lane| u128::from(lane) & ty.lane_mask());
         self.builder.constant(ty, lanes.collect())
+    }
+
+    /// Reduces the indices of the lanes that are not zero, with `absent` for the others.
+    fn active_index(&mut self, vector: Value, absent: u32, reduce: Op) -> Value {
+        let ty = self.builder.ty(vector);
+        let zeros = self.builder.int(ty, 0);
+        let is_on = self.builder.compare(IntCondition::Ne, vector, zeros);
+        let indices = self.step(ty.with_int_lanes(16));
+        let absent = self.builder.int(ty.with_int_lanes(16), absent.into());
+        let indices = self.builder.select(is_on, indices, absent);
+        self.builder.emit(reduce, Type::I16, &[indices])
     }
 
     /// Where `count` lanes start among `total`.

@@ -100,6 +100,7 @@ impl<'c> Walker<'_, '_, 'c> {
                 let copy = Opcode::MemoryCopy(self.plain_access(operation.input(0), 3)?);
                 self.builder.emit(copy, Type::VOID, &[to, from, bytes])
             }
+            Memory::NextVariadic => self.next_variadic(operation)?,
             Memory::Copy => self.block_access(operation, Opcode::MemoryCopy, 2)?,
             Memory::Move => self.block_access(operation, Opcode::MemoryMove, 2)?,
             Memory::Set => self.block_access(operation, Opcode::MemorySet, 1)?,
@@ -136,6 +137,26 @@ impl<'c> Walker<'_, '_, 'c> {
     fn effect<const N: usize>(&mut self, operation: Operation, opcode: Opcode) -> Reading<Value> {
         let operands: [Value; N] = self.inputs(operation)?;
         Ok(self.builder.emit(opcode, Type::VOID, &operands))
+    }
+
+    fn next_variadic(&mut self, operation: Operation<'c>) -> Reading<Value> {
+        let ([list], shape) = (self.inputs(operation)?, self.shape(operation.output())?);
+        let is_promoted = |ty: Type| match ty.is_vector() {
+            true => ty.bits() == 128 && matches!(ty.lane_bits(), 8 | 16 | 32 | 64),
+            false => matches!(ty, Type::I32 | Type::I64 | Type::I128 | Type::F64),
+        };
+        match shape.form {
+            Form::Leaf(ty) if is_promoted(ty) => {
+                let address = self
+                    .module
+                    .target
+                    .next_variadic(&mut self.builder, list, ty);
+                Ok(self.builder.load(ty, address, Access::default()))
+            }
+            _ => {
+                Err("`va_arg` gives only i32, i64, i128, f64, pointers and 128-bit vectors".into())
+            }
+        }
     }
 
     fn load(&mut self, operation: Operation<'c>) -> Reading<()> {
@@ -340,17 +361,30 @@ impl<'c> Walker<'_, '_, 'c> {
     fn atomic(&mut self, operation: Operation<'c>) -> Reading<Value> {
         use AtomicOp::*;
         /// By the dialect's numbers.
-        const OPS: [AtomicOp; 15] = [
-            Exchange, Add, Sub, And, Nand, Or, Xor, SMax, SMin, UMax, UMin, FAdd, FSub, MaxNum,
+        const OPS: [AtomicOp; 21] = [
+            Exchange,
+            Add,
+            Sub,
+            And,
+            Nand,
+            Or,
+            Xor,
+            SMax,
+            SMin,
+            UMax,
+            UMin,
+            FAdd,
+            FSub,
+            MaxNum,
             MinNum,
+            IncrementWrapping,
+            DecrementWrapping,
+            SubIfFits,
+            USubSat,
+            Maximum,
+            Minimum,
         ];
-        let op = match operation.number("bin_op").unwrap_or(0) as usize {
-            19 => Maximum,
-            20 => Minimum,
-            number => *OPS
-                .get(number)
-                .ok_or("this atomic update is not supported")?,
-        };
+        let op = OPS[operation.number("bin_op").unwrap_or(0) as usize];
         let ([address, operand], ty) = (self.inputs(operation)?, self.result_type(operation)?);
         let mut access = self.access(operation, 0, natural_align_log2(ty), "ordering")?;
         let address = self.narrowed(address, &mut access);

@@ -5,7 +5,7 @@ use lowering::{
     ir::{Linkage, Symbol, SymbolId, SymbolKind, Symbols, Visibility, space},
 };
 use melior::ir::operation::OperationLike;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
     LocationList, Reading, body,
@@ -42,6 +42,8 @@ pub struct SymbolTable<'c> {
     pub structors: Vec<Operation<'c>>,
     /// `llvm.used` and `llvm.compiler.used`.
     pub used_lists: Vec<Operation<'c>>,
+    /// The functions like `setjmp`.
+    pub returning_twice: FxHashSet<SymbolId>,
     is_gpu: bool,
     /// The LDS that a launch adds, which every undefined variable there names.
     dynamic_local: Option<Address<'c>>,
@@ -99,6 +101,9 @@ impl<'c> SymbolTable<'c> {
                 let is_defined = symbol.is_defined;
                 let address = self.declare(operation, symbol);
                 self.functions.extend(is_defined.then_some(address));
+                if returns_twice(operation, &self.symbols[address.symbol].name) {
+                    self.returning_twice.insert(address.symbol);
+                }
             }
             "llvm.mlir.global" if llvm_number(operation, "linkage") == Some(APPENDING) => {
                 match operation.text("sym_name") {
@@ -153,6 +158,18 @@ impl<'c> SymbolTable<'c> {
         self.addresses.insert(name, address);
         address
     }
+}
+
+/// Front ends other than clang seldom set the attribute, so libc's names count too.
+fn returns_twice(function: Operation, name: &str) -> bool {
+    let mut attributes = function
+        .property("passthrough")
+        .into_iter()
+        .flat_map(Contents::elements);
+    matches!(
+        name.trim_start_matches('_'),
+        "setjmp" | "sigsetjmp" | "vfork" | "getcontext"
+    ) || attributes.any(|attribute| attribute.text() == Some(b"returns_twice"))
 }
 
 /// The symbol of a function, a global or an alias.

@@ -15,6 +15,7 @@ mod registers;
 mod select;
 mod shape;
 mod tuning;
+mod variadic;
 
 mod table {
     use super::registers::class;
@@ -22,7 +23,7 @@ mod table {
     include!(concat!(env!("OUT_DIR"), "/aarch64.rs"));
 }
 
-use dialects::{costs::Aarch64Costs, rules::Costs};
+use dialects::{Type, costs::Aarch64Costs, rules::Costs};
 
 use crate::{
     Identity, Result, Target,
@@ -51,6 +52,10 @@ impl Target for AArch64 {
 
     fn variadic_list_bytes(&self) -> u32 {
         32
+    }
+
+    fn next_variadic(&self, b: &mut ir::Builder, list: ir::Value, ty: Type) -> ir::Value {
+        variadic::next_argument(b, list, ty)
     }
 
     fn costs(&self) -> &dyn Costs {

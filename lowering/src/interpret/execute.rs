@@ -321,6 +321,20 @@ fn update(op: AtomicOp, old: &Datum, operand: &Datum) -> Result<Datum, Fault> {
             let both = binary(Op::And, old, operand)?;
             return binary(Op::Xor, &both, &Datum::of(old.ty, u128::MAX));
         }
+        AtomicOp::IncrementWrapping | AtomicOp::DecrementWrapping | AtomicOp::SubIfFits => {
+            let (Some(a), Some(b)) = (old.lanes[0].defined(), operand.lanes[0].defined()) else {
+                return Ok(Datum::splat(old.ty, Lane::undefined(old.ty)));
+            };
+            let new = match op {
+                AtomicOp::IncrementWrapping if a < b => a + 1,
+                AtomicOp::IncrementWrapping => 0,
+                AtomicOp::DecrementWrapping if (1..=b).contains(&a) => a - 1,
+                AtomicOp::DecrementWrapping => b,
+                _ => a.checked_sub(b).unwrap_or(a),
+            };
+            return Ok(Datum::of(old.ty, new));
+        }
+        AtomicOp::USubSat => Op::USubSat,
         AtomicOp::Add => Op::Add,
         AtomicOp::Sub => Op::Sub,
         AtomicOp::And => Op::And,

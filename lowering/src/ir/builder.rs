@@ -133,6 +133,15 @@ impl<'f> Builder<'f> {
         }
     }
 
+    /// The first multiple of `alignment` from `address` on.
+    pub fn align_up(&mut self, address: Value, alignment: u32) -> Value {
+        let ty = self.ty(address);
+        let zero = self.int(ty, 0);
+        let negated = self.binary(Op::Sub, zero, address);
+        let gap = self.binary_int(Op::And, negated, i64::from(alignment) - 1);
+        self.binary(Op::PtrAdd, address, gap)
+    }
+
     pub fn load(&mut self, ty: Type, address: Value, access: Access) -> Value {
         self.emit(Opcode::Load(access), ty, &[address])
     }

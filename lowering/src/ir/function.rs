@@ -43,6 +43,8 @@ pub struct Function {
 pub struct FunctionAttributes {
     pub denormals: Denormals,
     pub inlining: Inlining,
+    /// It calls `setjmp` or the like, so its frame must outlast its calls and keep its dead values.
+    pub is_reentered: bool,
     /// Set for a function that a GPU launches.
     pub kernel: Option<Arc<Kernel>>,
     /// Once a GPU target has laid out LDS: where this function's variables are, and their end.

@@ -224,6 +224,13 @@ pub enum AtomicOp {
     SMax,
     UMin,
     UMax,
+    /// Adds one, or starts again from zero at the operand.
+    IncrementWrapping,
+    /// Subtracts one, or starts again from the operand at zero or above the operand.
+    DecrementWrapping,
+    /// Subtracts, unless that would wrap.
+    SubIfFits,
+    USubSat,
     FAdd,
     FSub,
     MinNum,

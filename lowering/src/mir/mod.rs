@@ -86,6 +86,8 @@ pub struct Frame {
     pub has_calls: bool,
     /// Whether the stack pointer moves after the prologue.
     pub is_dynamic: bool,
+    /// Whether a call may return twice, and so want a spilled value after its last use.
+    pub is_reentered: bool,
     /// Whether no caller expects registers to be preserved, as in a kernel.
     pub preserves_nothing: bool,
     /// For each bank, the registers that the allocator handed out.

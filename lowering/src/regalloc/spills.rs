@@ -112,7 +112,7 @@ impl Allocator<'_> {
 
     /// The value that stands for all those with the same slot.
     pub(super) fn slot_owner(&mut self, vreg: VReg) -> VReg {
-        if self.spills.webs.is_none() {
+        if self.spills.webs.is_none() && !self.function.frame.is_reentered {
             self.spills.webs = Some(self.find_webs());
         }
         self.spills
@@ -253,7 +253,9 @@ impl Allocator<'_> {
                     align_log2: class.spill_bytes.trailing_zeros().min(4) as u8,
                 }),
             };
-            pool.push(Reverse((end, slot)));
+            if !self.function.frame.is_reentered {
+                pool.push(Reverse((end, slot)));
+            }
             slots[owner.index()] = slot;
         }
         for (inst, owner) in accesses.into_iter().zip(owners) {

@@ -249,6 +249,7 @@ impl<'a, T: Selection> Selector<'a, T> {
         let floating = FloatingValues::new(&loops, &dominators);
         let mut machine = mir::Function::new(function.symbol, target, cfg, loops);
         machine.frame.slots = function.slots.clone();
+        machine.frame.is_reentered = function.attributes.is_reentered;
         machine.operand_pool = OperandPool::with_capacity(3 * function.value_count());
         Self {
             function,

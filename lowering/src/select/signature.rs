@@ -55,6 +55,6 @@ impl Function {
         let results = self.call_results(call).map(|(_, result)| result);
         let passes_results = self.calls[site].signature.results == self.signature.results
             && results.eq(self.operands(exit).iter().copied());
-        passes_results.then_some(call)
+        (passes_results && !self.attributes.is_reentered).then_some(call)
     }
 }

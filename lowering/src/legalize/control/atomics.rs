@@ -22,7 +22,7 @@ impl Site<'_> {
             bits @ (8 | 16 | 32 | 64) => [Type::int(bits), Type::int(bits.max(32))]
                 .into_iter()
                 .find(|&word| self.supports(Opcode::CompareExchange(access), word)),
-            _ => None,
+            _ => self.is_wide_atomic().then_some(Type::I128),
         };
         let Some(word) = word else {
             let message = format!("this target cannot update {ty} atomically");
@@ -65,6 +65,22 @@ impl Site<'_> {
                 let both = self.build.binary(Op::And, old, operand);
                 return self.build.binary_int(Op::Xor, both, -1);
             }
+            AtomicOp::IncrementWrapping => {
+                let fits = self.build.compare(IntCondition::Ult, old, operand);
+                let next = self.build.binary_int(Op::Add, old, 1);
+                let ty = self.build.ty(old);
+                let zero = self.build.int(ty, 0);
+                return self.build.select(fits, next, zero);
+            }
+            AtomicOp::DecrementWrapping => {
+                let previous = self.build.binary_int(Op::Sub, old, 1);
+                return self.build.binary(Op::UMin, previous, operand);
+            }
+            AtomicOp::SubIfFits => {
+                let difference = self.build.binary(Op::Sub, old, operand);
+                return self.build.binary(Op::UMin, difference, old);
+            }
+            AtomicOp::USubSat => Op::USubSat,
             AtomicOp::Add => Op::Add,
             AtomicOp::Sub => Op::Sub,
             AtomicOp::And => Op::And,
@@ -126,7 +142,10 @@ impl Site<'_> {
                 new = site.build.binary(Op::Xor, expected, flips);
             }
             let operands = [address, expected, new];
-            let found = (site.build).emit(Opcode::CompareExchange(access), word, &operands);
+            let found = match word {
+                Type::I128 => site.exchange_wide(operands),
+                _ => (site.build).emit(Opcode::CompareExchange(access), word, &operands),
+            };
             (
                 [found],
                 site.build.compare(IntCondition::Ne, found, expected),

@@ -6,6 +6,7 @@ mod bulk;
 mod full_masks;
 mod masked;
 mod remainder;
+mod wide_atomics;
 
 use dialects::{Op, Type};
 
@@ -13,7 +14,7 @@ use super::machine::Machine;
 use crate::{
     Result,
     cfg::Block,
-    ir::{Builder, Function, Opcode, Position, Value},
+    ir::{Builder, Function, Opcode, Ordering, Position, Value},
 };
 
 /// Whether `opcode`, if it is not legal, is this module's to replace.
@@ -21,7 +22,7 @@ use crate::{
 pub fn handles(opcode: Opcode, machine: Machine) -> bool {
     match opcode {
         Opcode::Pure(op) => op == Op::FRem && !machine.rules.has_runtime(),
-        Opcode::Load(_) | Opcode::Store(_) => false,
+        Opcode::Load(access) | Opcode::Store(access) => access.ordering != Ordering::NotAtomic,
         _ => opcode.access().is_some(),
     }
 }
@@ -62,6 +63,10 @@ fn expand_block(
         }
         let result = match opcode {
             Opcode::Atomic(..) | Opcode::CompareExchange(_) => Some(site.expand_atomic()?),
+            Opcode::Load(_) | Opcode::Store(_) if site.is_wide_atomic() => {
+                site.expand_wide_access()
+            }
+            Opcode::Load(_) | Opcode::Store(_) => continue,
             Opcode::Pure(_) => Some(site.expand_remainder()),
             _ if mask.is_some() => site.expand_masked()?,
             _ => {

@@ -377,7 +377,21 @@ impl Program<'_> {
             false => (
                 Type::int(self.pick(&[8, 16, 32, 64])),
                 self.pick(&[
-                    Exchange, Add, Sub, And, Nand, Or, Xor, SMin, SMax, UMin, UMax,
+                    Exchange,
+                    Add,
+                    Sub,
+                    And,
+                    Nand,
+                    Or,
+                    Xor,
+                    SMin,
+                    SMax,
+                    UMin,
+                    UMax,
+                    IncrementWrapping,
+                    DecrementWrapping,
+                    SubIfFits,
+                    USubSat,
                 ]),
             ),
         };

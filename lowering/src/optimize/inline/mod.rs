@@ -60,11 +60,11 @@ struct Summary {
 
 impl Summary {
     fn of(function: &Function, symbols: &Symbols) -> Option<Self> {
-        let forbids = |symbol| symbol == function.symbol || returns_twice(&symbols[symbol].name);
         if function.attributes.inlining == Inlining::Never
             || function.signature.named_parameters.is_some()
             || !symbols[function.symbol].is_definitive()
-            || direct_callees(function).any(forbids)
+            || function.attributes.is_reentered
+            || direct_callees(function).any(|symbol| symbol == function.symbol)
         {
             return None;
         }
@@ -212,10 +212,4 @@ fn direct_callees(function: &Function) -> impl Iterator<Item = SymbolId> {
             Callee::Symbol(symbol) => Some(symbol),
             _ => None,
         })
-}
-
-/// Such a call makes its whole function's variables unreliable, which a caller does not expect.
-fn returns_twice(name: &str) -> bool {
-    let name = name.trim_start_matches('_');
-    matches!(name, "setjmp" | "sigsetjmp" | "vfork" | "getcontext")
 }
