@@ -11,7 +11,7 @@ BENCH := $(RELEASE)/rust-opt-bench --compiler $(RELEASE)/rust-opt
 
 PREFIX ?= /usr/local
 
-.PHONY: all install demo test snapshots lint bench clean
+.PHONY: all install demo test snapshots fuzz lint bench clean
 
 all:
 	@tools/install-missing build
@@ -32,6 +32,12 @@ test snapshots:
 	@tools/install-missing build run test
 	$(CARGO) build --locked --workspace --all-targets
 	$(CARGO) test --locked --workspace --no-fail-fast
+
+# The random tests, on many more seeds than `make test` tries.
+fuzz: export SEED_FACTOR ?= 100
+fuzz:
+	@tools/install-missing build run test
+	$(CARGO) test --locked --release --workspace --no-fail-fast -- --nocapture fuzz optimize::tests legalize::tests
 
 lint:
 	@tools/install-missing build lint

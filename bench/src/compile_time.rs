@@ -15,6 +15,7 @@ use rust_opt_bench::{
     generate::{self, Shape, USUAL_SIZE},
     kernel::{self, Kernel, llvm_back_end_steps},
     machine::llvm_flags,
+    real_program::RealProgram,
     tool::{self, Run},
 };
 use tempfile::TempDir;
@@ -28,6 +29,8 @@ const GROWTH_SIZES: [usize; 2] = [20_000, 200_000];
 pub enum Row {
     /// RustCodegen against llc -O2.
     Codegen,
+    /// The same on Lua, from clang -O2.
+    Lua,
     /// The whole process from MLIR, against mlir-translate, opt -O2 and llc -O2.
     Process,
     /// One small kernel from upstream dialects, against LLVM's four tools.
@@ -104,6 +107,16 @@ impl Table<'_> {
                 let module = usual()?;
                 let theirs = || wall_time([llc(&module)]);
                 times("llc / RustCodegen", &theirs, &|| {
+                    codegen(serial(&module.mlir))
+                })
+            }
+            Row::Lua if identity.is_gpu => Ok(()),
+            Row::Lua => {
+                let folder = tempfile::tempdir()?;
+                let source = RealProgram::LUA.bitcode(identity, "-O2", folder.path())?;
+                let module = self.import(&source, &format!("lua-{}", identity.name))?;
+                let theirs = || wall_time([llc(&module)]);
+                times("Lua: llc / RustCodegen", &theirs, &|| {
                     codegen(serial(&module.mlir))
                 })
             }

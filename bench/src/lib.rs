@@ -1,6 +1,8 @@
-//! What the benchmarks share with the tests: outside tools, the kernels and generated modules.
+//! What the benchmarks share with the tests: outside tools, kernels, programs and generated modules.
 
 pub mod generate;
 pub mod kernel;
 pub mod machine;
-pub mod tool;
+pub mod real_program;
+
+pub use testbed::{seeds, tool};

@@ -20,6 +20,8 @@ pub mod regalloc;
 pub mod schedule;
 pub mod select;
 mod target;
+#[cfg(test)]
+mod tests;
 
 pub use emit::Output;
 pub use error::{Error, Result, SourceLoc};

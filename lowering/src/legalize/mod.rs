@@ -27,7 +27,7 @@ mod reductions;
 mod shuffles;
 mod sweep;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 
 use dialects::Op;
 pub use legality::Legality;

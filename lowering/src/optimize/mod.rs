@@ -22,7 +22,7 @@ mod size;
 mod slots;
 mod split_chains;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 mod thread_jumps;
 mod tuning;
 mod unused_symbols;

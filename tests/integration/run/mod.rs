@@ -198,18 +198,23 @@ pub struct Compiled {
 
 /// Compiles `input` into `folder`, with the back end checking itself.
 pub fn compile(input: &Path, identity: &Identity, folder: &Path) -> Result<Compiled> {
-    let emit = |form: &str, name: &str| {
-        let output = folder.join(name);
-        rust_opt()
-            .arg(format!("--target={}", identity.name))
-            .arg(format!("--emit={form}"))
-            .args(["--verify-backend", "--mlir-disable-threading"])
-            .args([input, Path::new("-o"), &output])
-            .run()?;
-        anyhow::Ok(output)
-    };
     Ok(Compiled {
-        object: emit("obj", "ours.o")?,
-        assembly: emit("asm", "ours.s")?,
+        object: compile_object(input, identity, folder)?,
+        assembly: emit(input, identity, "asm", folder.join("ours.s"))?,
     })
+}
+
+/// The same, without the assembly.
+pub fn compile_object(input: &Path, identity: &Identity, folder: &Path) -> Result<PathBuf> {
+    emit(input, identity, "obj", folder.join("ours.o"))
+}
+
+fn emit(input: &Path, identity: &Identity, form: &str, output: PathBuf) -> Result<PathBuf> {
+    rust_opt()
+        .arg(format!("--target={}", identity.name))
+        .arg(format!("--emit={form}"))
+        .args(["--verify-backend", "--mlir-disable-threading"])
+        .args([input, Path::new("-o"), &output])
+        .run()?;
+    Ok(output)
 }

@@ -1,6 +1,7 @@
 //! Random functions mean the same before and after legalization, and end up legal.
 
 mod machines;
+mod mixed;
 mod program;
 mod steps;
 
@@ -8,16 +9,12 @@ use dialects::{Op, Type};
 
 use super::{Legality, legalize_for, machine::Machine};
 use crate::{
-    SourceLoc,
-    cfg::Block,
-    interpret,
-    ir::{
-        self, Builder, CallSite, Callee, Function, MemoryEffect, Module, Opcode, Position,
-        SymbolId, Value,
-    },
+    SourceLoc, interpret,
+    ir::{self, Function, Module, Opcode, SymbolId, Value},
 };
 use machines::{Gpu, Minimal, Simd};
-use program::{Program, generate, signature};
+pub use mixed::case;
+use program::{Program, generate};
 
 const MACHINES: [(&str, &dyn Legality); 4] = [
     ("rich", &Simd { is_rich: true }),
@@ -60,15 +57,15 @@ fn legalized(function: &Function, rules: &dyn Legality) -> Result<Function, Stri
     Ok(function)
 }
 
-/// Checks the programs that `body` makes, on each machine. `SEED_FACTOR` asks for more of them.
+/// Checks the programs that `body` makes, on each machine.
 fn check_with(seeds: u64, others: impl Fn(u64) -> Vec<Function>, body: impl Fn(&mut Program)) {
-    let factor = std::env::var("SEED_FACTOR").map_or(1, |text| text.parse().expect("a number"));
+    let seeds = testbed::seeds::range(seeds);
     let real = crate::targets()
         .iter()
         .map(|target| (target.identity().name, target.legality()));
     let machines: Vec<_> = MACHINES.into_iter().chain(real).collect();
     let mut conclusive = 0;
-    for seed in 0..seeds * factor {
+    for seed in seeds.clone() {
         let (name, rules) = machines[seed as usize % machines.len()];
         let (function, argument) = generate(seed, rules.has_runtime(), &body);
         let mut before = Module {
@@ -93,7 +90,7 @@ fn check_with(seeds: u64, others: impl Fn(u64) -> Vec<Function>, body: impl Fn(&
         }
     }
     assert!(
-        2 * conclusive > seeds * factor,
+        2 * conclusive > seeds.end - seeds.start,
         "most programs must be defined"
     );
 }
@@ -200,41 +197,14 @@ fn chains_of_operations() {
 
 #[test]
 fn calls() {
-    let callee = SymbolId::from_u32(1);
-    let types = |program: &mut Program| [(); 3].map(|()| program.any_type());
-    let reversed = |[a, b, c]: [Type; 3]| signature(&[a, b, c], &[c, b, a]);
     let call = |program: &mut Program| {
-        let types = types(program);
-        let arguments = types.map(|ty| program.value(ty));
-        let site = CallSite {
-            callee: Callee::Symbol(callee),
-            signature: reversed(types),
-            memory: MemoryEffect::None,
-        };
-        for result in program.build.call(site, &arguments) {
-            program.observe(result);
-        }
+        let ty = program.any_type();
+        program.call_step(ty);
     };
     let reverser = |seed| {
         let (caller, _) = generate(seed, true, call);
-        let signature = caller
-            .calls
-            .values()
-            .next()
-            .expect("it calls")
-            .signature
-            .clone();
-        let mut function = Function::new(callee, signature.clone());
-        let mut build = Builder::new(&mut function, Position::End(Block::ENTRY), SourceLoc(1));
-        let [a, b, c] = [0, 1, 2].map(|index| {
-            build.emit(
-                Opcode::Parameter(index),
-                signature.parameters[index as usize].ty,
-                &[],
-            )
-        });
-        build.terminate(Opcode::Return, &[c, b, a], &[]);
-        vec![function]
+        let site = caller.calls.values().next().expect("it calls");
+        vec![mixed::reverser(SymbolId::from_u32(1), site)]
     };
     check_with(200, reverser, call);
 }

@@ -21,6 +21,8 @@ pub struct Program<'f> {
     bytes: Vec<u8>,
     /// Earlier results that are never poison.
     pub results: Vec<Value>,
+    /// If set, only some results are observed at once, and those listed here at the end.
+    pub unobserved: Option<Vec<Value>>,
 }
 
 pub fn signature(parameters: &[Type], results: &[Type]) -> Arc<Signature> {
@@ -42,6 +44,7 @@ pub fn generate(seed: u64, has_runtime: bool, body: impl Fn(&mut Program)) -> (F
         has_runtime,
         bytes: Vec::new(),
         results: Vec::new(),
+        unobserved: None,
     };
     body(&mut program);
     program.build.terminate(Opcode::Return, &[], &[]);
@@ -207,7 +210,12 @@ impl Program<'_> {
     /// Builds an instruction whose result is observed, and may be used again.
     pub fn emit(&mut self, opcode: impl Into<Opcode>, ty: Type, operands: &[Value]) -> Value {
         let value = self.build.emit_flagged(opcode, ty, operands, Flags::NONE);
-        self.observe(value);
+        match &mut self.unobserved {
+            // A value with one use may be folded into its user.
+            Some(_) if self.rng.bool() => {}
+            Some(late) if self.rng.bool() => late.push(value),
+            _ => self.observe(value),
+        }
         self.results.push(value);
         value
     }

@@ -3,17 +3,19 @@
 mod expressions;
 mod program;
 mod statements;
+mod whole;
 
 use dialects::Constant;
 
 use super::{ConstantData, optimize, tidy_legal};
 use crate::{
     Observer, Options, Output,
-    interpret::{Argument, Fault, Interpreter},
+    interpret::{Argument, Effects, Fault, Interpreter},
     ir::Module,
     targets,
 };
 use program::{BUFFER_BYTES, Style, main_symbol};
+pub use whole::case;
 
 const RUNS_PER_PROGRAM: u32 = 3;
 
@@ -47,26 +49,33 @@ fn arguments(rng: &mut fastrand::Rng) -> Vec<Argument> {
     arguments
 }
 
-/// `RUST_OPT_SEEDS` multiplies the number of programs.
+fn run(module: &Module, arguments: &[Argument], step_limit: u64) -> Result<Effects, Fault> {
+    let mut interpreter = Interpreter::new(module);
+    interpreter.step_limit = step_limit;
+    interpreter.call(main_symbol(), arguments)
+}
+
+/// What the program does, unless that is undefined or takes long.
+fn wanted(module: &Module, arguments: &[Argument]) -> Option<Effects> {
+    match run(module, arguments, 20_000) {
+        Err(Fault::Undefined(_) | Fault::StepLimit) => None,
+        other => Some(other.expect("the program neither traps nor calls a library")),
+    }
+}
+
 fn check(style: Style, programs: u64) {
-    let scale = std::env::var("RUST_OPT_SEEDS").map_or(1, |text| text.parse().expect("a number"));
+    let seeds = testbed::seeds::range(programs);
     let mut conclusive = 0;
-    for seed in 0..programs * scale {
+    for seed in seeds.clone() {
         let rng = &mut fastrand::Rng::with_seed(seed);
         let before = program::generate(rng, style);
         let after = optimized(before.clone(), seed);
         for _ in 0..RUNS_PER_PROGRAM {
             let arguments = arguments(rng);
-            let run = |module, step_limit| {
-                let mut interpreter = Interpreter::new(module);
-                interpreter.step_limit = step_limit;
-                interpreter.call(main_symbol(), &arguments)
+            let Some(wanted) = wanted(&before, &arguments) else {
+                continue;
             };
-            let wanted = match run(&before, 20_000) {
-                Err(Fault::Undefined(_) | Fault::StepLimit) => continue,
-                other => other.expect("the program neither traps nor calls a library"),
-            };
-            let got = run(&after, 100_000).map_err(|fault| fault.to_string());
+            let got = run(&after, &arguments, 100_000).map_err(|fault| fault.to_string());
             if let Err(difference) = got.and_then(|got| wanted.permits(&got)) {
                 let [before, after] = [&before, &after].map(|module| {
                     let functions = module.functions.iter().map(ToString::to_string);
@@ -78,7 +87,7 @@ fn check(style: Style, programs: u64) {
             conclusive += 1;
         }
     }
-    let runs = programs * scale * u64::from(RUNS_PER_PROGRAM);
+    let runs = (seeds.end - seeds.start) * u64::from(RUNS_PER_PROGRAM);
     assert!(
         2 * conclusive > runs,
         "only {conclusive} of {runs} runs were defined"

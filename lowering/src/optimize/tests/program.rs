@@ -10,8 +10,9 @@ use crate::{
     cfg::{Block, Order},
     ir::{
         Access, Builder, Function, Global, Linkage, Module, Opcode, Parameter, Passing, Position,
-        Signature, StackSlot, Symbol, SymbolId, SymbolKind, Value, Visibility,
+        Signature, StackSlot, SymbolId, SymbolKind, Value,
     },
+    tests::symbol,
 };
 
 pub(super) const BUFFER_BYTES: usize = 2048;
@@ -62,19 +63,7 @@ pub(super) fn generate(rng: &mut Rng, style: Style) -> Module {
         ("helper", SymbolKind::Function, Linkage::Local),
         ("table", SymbolKind::Data, Linkage::Local),
     ] {
-        module.symbols.push(Symbol {
-            name: name.into(),
-            kind,
-            linkage,
-            visibility: Visibility::Default,
-            is_defined: true,
-            is_dso_local: true,
-            is_constant: kind == SymbolKind::Data,
-            section: None,
-            align_log2: 4,
-            space: 0,
-            loc: SourceLoc::default(),
-        });
+        module.symbols.push(symbol(name, kind, linkage));
     }
     module.globals.push(Global {
         symbol: table_symbol(),

@@ -1,0 +1,189 @@
+//! The random programs of the passes' tests, compiled all the way and run under qemu.
+//!
+//! Each must leave in its buffers what the interpreter permits.
+
+use std::{fs, panic, path::Path};
+
+use dialects::Type;
+use testbed::{
+    Toolchain, seeds,
+    tool::{Run, describe_failure},
+};
+
+use crate::{
+    Options, Output, Target, compile,
+    interpret::{Argument, Datum, Effects, Fault, Interpreter, Lane},
+    ir::{Linkage, Module, Symbol, SymbolId, SymbolKind, Visibility},
+    legalize, optimize, targets,
+};
+
+/// How many programs share one process.
+const BATCH: usize = 500;
+
+/// A module, and a call that shows all its work in buffers. It exports only the function called.
+pub struct Case {
+    pub module: Module,
+    pub entry: SymbolId,
+    pub arguments: Vec<Argument>,
+}
+
+/// A symbol that the module defines.
+pub fn symbol(name: &str, kind: SymbolKind, linkage: Linkage) -> Symbol {
+    Symbol {
+        name: name.into(),
+        kind,
+        linkage,
+        visibility: Visibility::Default,
+        is_defined: true,
+        is_dso_local: true,
+        is_constant: kind == SymbolKind::Data,
+        section: None,
+        align_log2: 4,
+        space: 0,
+        loc: Default::default(),
+    }
+}
+
+#[test]
+fn fuzz_operations_on_odd_types() {
+    check(500, |seed| Some(legalize::tests::case(seed)));
+}
+
+#[test]
+fn fuzz_expressions_branches_and_loops() {
+    check(300, optimize::tests::case);
+}
+
+fn check(count: u64, generate: fn(u64) -> Option<Case>) {
+    let mut faults = Vec::new();
+    let (mut tried, mut ran) = (0, 0);
+    for seeds in seeds::batches(count, BATCH) {
+        tried += seeds.len();
+        let trial = |&seed: &u64| Trial::new(seed, generate(seed)?);
+        let trials: Vec<Trial> = seeds.iter().filter_map(trial).collect();
+        ran += trials.len();
+        for &target in targets().iter().filter(|target| !target.identity().is_gpu) {
+            for (trial, fault) in run(&trials, target) {
+                let (seed, name) = (trial.seed, target.identity().name);
+                println!("FAILED seed {seed} on {name}: {fault}");
+                faults.push((seed, name));
+            }
+        }
+        println!("{ran} of {tried} programs were defined, and ran on each target");
+    }
+    assert!(faults.is_empty(), "{faults:?}");
+    assert!(2 * ran > tried, "most programs must be defined");
+}
+
+/// A case, with what it must do.
+struct Trial {
+    seed: u64,
+    case: Case,
+    wanted: Effects,
+}
+
+impl Trial {
+    /// `None` if the call has no defined outcome.
+    fn new(seed: u64, mut case: Case) -> Option<Self> {
+        case.module.symbols[case.entry].name = format!("entry{seed}");
+        let mut interpreter = Interpreter::new(&case.module);
+        interpreter.step_limit = 20_000;
+        match interpreter.call(case.entry, &case.arguments) {
+            Ok(wanted) => Some(Self { seed, case, wanted }),
+            Err(Fault::Undefined(_) | Fault::StepLimit) => None,
+            Err(fault) => panic!("seed {seed}: {fault}"),
+        }
+    }
+
+    fn compile(&self, target: &'static dyn Target) -> Result<Vec<u8>, String> {
+        let options = Options {
+            target,
+            output: Output::Object,
+            parallel: false,
+            verify: true,
+            print: seeds::is_single(),
+        };
+        let attempt = panic::AssertUnwindSafe(|| compile(self.case.module.clone(), &options));
+        let outcome = panic::catch_unwind(attempt).map_err(|_| "the compiler panicked")?;
+        outcome.map_err(|error| error.message)
+    }
+
+    /// The call, as the driver reads it.
+    fn request(&self) -> Vec<u8> {
+        let words = |words: [u64; 2]| words.map(u64::to_le_bytes).concat();
+        let mut request = words([self.seed, self.case.arguments.len() as u64]);
+        for argument in &self.case.arguments {
+            request.extend(match argument {
+                Argument::Value(value) => words([0, value.lane(0) as u64]),
+                Argument::Buffer(bytes) => [&words([1, bytes.len() as u64]), &bytes[..]].concat(),
+            });
+        }
+        request
+    }
+
+    fn judge(&self, printed: &[u8]) -> Result<(), String> {
+        let wanted = self.wanted.buffers.concat();
+        let got = Vec::from_iter(printed.iter().map(|&byte| Lane::exactly(byte.into())));
+        // A NaN may come out signaling, which only shows when it is read whole.
+        let is_in_free_nan = |at: usize, ty: Type| {
+            let size = ty.bytes() as usize;
+            (at.saturating_sub(size - 1)..=at).any(|start| {
+                let [wanted, got] =
+                    [&wanted, &got].map(|bytes| Datum::repack(&bytes[start..], 8, ty));
+                wanted.defined().is_some() && wanted.permits(&got)
+            })
+        };
+        let floats = [Type::F16, Type::BF16, Type::F32, Type::F64];
+        let is_right = |at: usize| {
+            wanted[at].permits(Type::I8, got[at]) || floats.iter().any(|&ty| is_in_free_nan(at, ty))
+        };
+        match (0..wanted.len()).find(|&at| !is_right(at)) {
+            Some(at) => Err(format!(
+                "byte {at:#x} is {:?}, not {:?}",
+                got[at], wanted[at]
+            )),
+            None => Ok(()),
+        }
+    }
+}
+
+/// The trials that fail on a target.
+fn run<'t>(trials: &'t [Trial], target: &'static dyn Target) -> Vec<(&'t Trial, String)> {
+    let machine = Toolchain::named(target.identity().name);
+    let folder = tempfile::tempdir().unwrap();
+    let [program, calls] = ["program", "calls"].map(|name| folder.path().join(name));
+    let mut link = machine.gcc();
+    link.arg(Path::new(env!("CARGO_MANIFEST_DIR")).join("src/tests/driver.c"));
+    let (mut compiled, mut faults) = (Vec::new(), Vec::new());
+    for trial in trials {
+        match trial.compile(target) {
+            Ok(bytes) => {
+                let object = folder.path().join(format!("{}.o", trial.seed));
+                fs::write(&object, bytes).unwrap();
+                link.arg(object);
+                compiled.push(trial);
+            }
+            Err(fault) => faults.push((trial, fault)),
+        }
+    }
+    link.args(["-rdynamic", "-lm", "-o"]).arg(&program);
+    link.run().unwrap();
+
+    // A crash ends the process, so the trials after it get another.
+    let mut pending = &compiled[..];
+    while !pending.is_empty() {
+        let requests = pending.iter().flat_map(|trial| trial.request());
+        fs::write(&calls, Vec::from_iter(requests)).unwrap();
+        let output = machine.qemu().args([&program, &calls]).attempt().unwrap();
+        let mut printed = &output.stdout[..];
+        while let Some(&trial) = pending.split_off_first() {
+            let size = trial.wanted.buffers.iter().map(Vec::len).sum();
+            let Some(buffers) = printed.split_off(..size) else {
+                faults.push((trial, describe_failure(&output)));
+                break;
+            };
+            faults.extend(trial.judge(buffers).err().map(|fault| (trial, fault)));
+        }
+    }
+    faults
+}
