@@ -116,16 +116,23 @@ __attribute__((noinline)) static int leave(int status) {
     noise[i] = 1;
   if (their_function(status))
     longjmp(landing, 1);
-  return 0;
+  return noise[0];
 }
 
-__attribute__((noinline)) static int reenter(void) {
-  EACH(EARLY)
-  if (setjmp(landing))
-    return EACH(ADD_EARLY);
-  EACH(LATE)
-  return leave(EACH(ADD_LATE));
-}
+// The last call must not take this frame's place, nor the late values the early ones' slots.
+#define REENTER(name, last) \
+  __attribute__((noinline)) static int name(void) { \
+    EACH(EARLY) \
+    if (setjmp(landing)) \
+      sum = EACH(ADD_EARLY); \
+    if (sum) \
+      return sum; \
+    EACH(LATE) \
+    return last(EACH(ADD_LATE)); \
+  }
+static volatile int sum;
+REENTER(reenter, leave)
+REENTER(reenter_again, 1 + leave)
 
 void check(void) {
   check_symbols(0);
@@ -133,6 +140,8 @@ void check(void) {
   check_threads();
   const char *volatile code = "\1\2\2\1\2";
   CHECK(interpret(code) == 10);
-  CHECK(reenter() == 24 * 23 / 2 + 48);
+  CHECK(reenter() == 324);
+  sum = 0;
+  CHECK(reenter_again() == 324);
   puts("checked");
 }
