@@ -8,6 +8,7 @@
 
 mod address;
 mod floating;
+mod patterns;
 mod placeholders;
 mod shuffle;
 mod signature;
@@ -23,6 +24,7 @@ use crate::{
     mir::{self, Inst, Operand, OperandPool, Properties, RegClass, VReg, pseudo},
 };
 use floating::{Floating, FloatingValues};
+pub use patterns::{Saturation, both_orders, by_sign};
 use placeholders::Placeholders;
 pub use shuffle::LaneMask;
 pub use signature::{results_in_memory, wholes};
@@ -228,6 +230,14 @@ impl<'a, T: Selection> Selector<'a, T> {
     /// A register that holds anything.
     pub fn undefined(&mut self, class: RegClass) -> VReg {
         self.build_in(class, pseudo::UNDEFINED, [])
+    }
+
+    /// An undefined register may differ at each use, which a frozen value may not.
+    pub fn freeze(&mut self, operand: Value) -> VReg {
+        match self.function.opcode(operand) {
+            Opcode::Undefined => self.literal(self.ty(operand), 0),
+            _ => self.reg(operand),
+        }
     }
 
     /// An error at the root's source location.

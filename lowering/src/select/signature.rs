@@ -45,6 +45,14 @@ impl Function {
         })
     }
 
+    /// Whether a callee could see memory in the frame.
+    pub fn lends_frame(&self) -> bool {
+        self.values().any(|value| match self.opcode(value) {
+            Opcode::Slot(_) => self.use_count(value) > 0,
+            opcode => matches!(opcode, Opcode::Allocate(_) | Opcode::StartVariadic),
+        })
+    }
+
     /// The call, if any, that comes last before the return `exit` and gives exactly its results.
     pub fn call_in_tail_position(&self, exit: Value) -> Option<Value> {
         let mut earlier = std::iter::successors(self.previous(exit), |&value| self.previous(value));

@@ -73,12 +73,10 @@ impl Selector<'_> {
         };
         let site = &function.calls[site];
         let arguments = Arguments::new(&site.signature.parameters);
-        let lends_frame = *self.state.lends_frame.get_or_insert_with(|| {
-            function.values().any(|value| match function.opcode(value) {
-                Opcode::Slot(_) => function.use_count(value) > 0,
-                opcode => matches!(opcode, Opcode::Allocate(_) | Opcode::StartVariadic),
-            })
-        });
+        let lends_frame = *self
+            .state
+            .lends_frame
+            .get_or_insert_with(|| function.lends_frame());
         if lends_frame || arguments.stack_bytes > 0 {
             return Ok(false);
         }

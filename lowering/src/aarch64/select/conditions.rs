@@ -2,7 +2,7 @@
 //!
 //! A comparison is repeated for each user rather than kept in a register.
 
-use dialects::{Flags, FloatCondition, IntCondition, Op, Signedness, Type};
+use dialects::{FloatCondition, IntCondition, Op, Signedness, Type};
 
 use super::{
     Selector,
@@ -33,10 +33,6 @@ struct Chain {
 }
 
 impl Selector<'_> {
-    pub(super) fn is_comparison(&self, value: Value) -> bool {
-        matches!(self.function.op(value), Some(Op::ICmp(_) | Op::FCmp(_)))
-    }
-
     /// Whether `value` inverts or combines comparisons in a way that the flags can.
     pub(super) fn is_compound_comparison(&self, value: Value) -> bool {
         self.ty(value) == Type::I1
@@ -83,16 +79,7 @@ impl Selector<'_> {
 
     fn as_chain(&self, value: Value) -> Option<Chain> {
         let function = self.function;
-        let operands = function.operands(value);
-        let (pair, is_and) = match function.op(value)? {
-            Op::And => ([operands[0], operands[1]], true),
-            Op::Or => ([operands[0], operands[1]], false),
-            Op::Select if self.is_zero(operands[2]) => ([operands[0], operands[1]], true),
-            Op::Select if function.as_bits(operands[1]) == Some(1) => {
-                ([operands[0], operands[2]], false)
-            }
-            _ => return None,
-        };
+        let (pair, is_and) = self.as_junction(value)?;
         let can_follow = |last: Value| match function.op(last) {
             Some(Op::ICmp(_)) => true,
             Some(Op::FCmp(_)) => Condition::for_floats(self.float_condition(last)).is_some(),
@@ -219,24 +206,6 @@ impl Selector<'_> {
             return false;
         }
         true
-    }
-
-    /// The condition of the comparison `value`, simplified if it may ignore NaNs.
-    pub(super) fn float_condition(&self, value: Value) -> FloatCondition {
-        use FloatCondition::*;
-        let Some(Op::FCmp(condition)) = self.function.op(value) else {
-            unreachable!("the value compares floats");
-        };
-        match condition {
-            _ if !self.function.flags(value).contains(Flags::NNAN) => condition,
-            One => Une,
-            Ueq => Oeq,
-            Ugt => Ogt,
-            Uge => Oge,
-            Ult => Olt,
-            Ule => Ole,
-            _ => condition,
-        }
     }
 
     /// Whether `value` is a zero of either sign, which compare alike.

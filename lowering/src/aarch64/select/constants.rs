@@ -16,9 +16,6 @@ use crate::{
     operands,
 };
 
-/// An offset up to this may go in a relocation, with no fear of leaving the code model's range.
-const LARGEST_ADDEND: i64 = 1 << 20;
-
 impl Selector<'_> {
     pub(super) fn build_literal(&mut self, ty: Type, bits: u128) -> VReg {
         if !is_simd(ty) {
@@ -80,23 +77,6 @@ impl Selector<'_> {
                 self.build(op::FAR_ADDRESS, operands![Reference::Symbol(symbol)])
             }
             _ => unreachable!("only symbols and slots have addresses"),
-        }
-    }
-
-    /// `base + offset` as an operand, if the finishing pass or the linker can work it out.
-    #[inline]
-    pub(super) fn fixed_address(&self, base: Value, offset: i64) -> Option<Operand> {
-        match self.function.opcode(base) {
-            Opcode::Slot(slot) if self.function.slots[slot].align_log2 <= 4 => {
-                Some(Operand::Slot(slot, offset.try_into().ok()?))
-            }
-            Opcode::Symbol(id) => {
-                let symbol = &self.symbols[id];
-                let is_fixed = symbol.is_near() && symbol.kind != SymbolKind::ThreadLocal;
-                (is_fixed && (0..LARGEST_ADDEND).contains(&offset))
-                    .then_some(Operand::Address(Reference::Symbol(id), offset as i32))
-            }
-            _ => None,
         }
     }
 

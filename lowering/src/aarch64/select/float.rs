@@ -5,12 +5,10 @@ use dialects::{Flags, Op, Type};
 use super::{Selector, both_orders};
 use crate::{
     aarch64::{registers::class_for, shape::Shape, table::op},
-    ir::{Opcode, Value},
+    ir::Value,
     mir::VReg,
     operands,
 };
-
-const SEARCH_DEPTH: u32 = 3;
 
 impl Selector<'_> {
     pub(super) fn float(&mut self, op: Op, value: Value) -> Option<VReg> {
@@ -125,14 +123,6 @@ impl Selector<'_> {
         self.apply_to(family, shape, [a, b, plain_addend])
     }
 
-    /// `value` without its negation, and whether it had one.
-    #[inline]
-    fn without_sign(&self, value: Value) -> (Value, bool) {
-        self.function
-            .matches(value, Op::FNeg)
-            .map_or((value, false), |[inner]| (inner, true))
-    }
-
     /// One factor, and the register and lane that stand for all lanes of the other.
     #[inline]
     pub(super) fn by_element(&self, factors: [Value; 2]) -> Option<(Value, Value, i64)> {
@@ -151,40 +141,11 @@ impl Selector<'_> {
 
     /// `value`, made a quiet NaN if it is a signalling one, which `fminnm` would not ignore.
     pub(super) fn quieted(&mut self, value: Value) -> VReg {
-        if self.function.flags(self.root()).contains(Flags::NNAN)
-            || self.is_quiet(value, SEARCH_DEPTH)
+        if self.function.flags(self.root()).contains(Flags::NNAN) || self.never_signals(value, &[])
         {
             self.reg(value)
         } else {
             self.apply_to(op::FMAXNM, self.shape(value), [value, value])
-        }
-    }
-
-    fn is_quiet(&self, value: Value, depth: u32) -> bool {
-        use Op::*;
-        let (function, ty) = (self.function, self.ty(value));
-        let all = |operands: &[Value]| {
-            depth > 0
-                && operands.len() <= 3
-                && operands
-                    .iter()
-                    .all(|&operand| self.is_quiet(operand, depth - 1))
-        };
-        let operands = function.operands(value);
-        match function.opcode(value) {
-            Opcode::Constant(_) => function.as_constant(value).is_some_and(|constant| {
-                (0..ty.lanes() as usize)
-                    .all(|lane| !ty.format().to_f64(constant.lane(lane)).is_nan())
-            }),
-            Opcode::Undefined => true,
-            Opcode::Phi | Opcode::Pure(Concat) => all(operands),
-            Opcode::Pure(Select) => all(&operands[1..]),
-            Opcode::Pure(Shuffle | InsertLane) => all(&operands[..2]),
-            Opcode::Pure(FNeg | FAbs | CopySign | Splat | ExtractLane | Slice | Freeze) => {
-                all(&operands[..1])
-            }
-            Opcode::Pure(op) => op != Bitcast,
-            _ => false,
         }
     }
 

@@ -15,24 +15,6 @@ use crate::{
 };
 
 impl Selector<'_> {
-    /// The vector and the lane that `value` is extracted from.
-    #[inline]
-    pub(super) fn as_lane(&self, value: Value) -> Option<(Value, i64)> {
-        let [vector, lane] = self.function.matches(value, Op::ExtractLane)?;
-        Some(self.unsliced(vector, self.function.as_bits(lane)? as i64))
-    }
-
-    /// A lane of `vector`, as a lane of the register that it is sliced from.
-    fn unsliced(&self, vector: Value, lane: i64) -> (Value, i64) {
-        match self.function.matches(vector, Op::Slice) {
-            Some([whole, start]) => (
-                whole,
-                lane + self.function.as_bits(start).unwrap_or(0) as i64,
-            ),
-            None => (vector, lane),
-        }
-    }
-
     /// The value, in a SIMD register, and its lane that every lane of `value` equals.
     pub(super) fn as_splatted_lane(&self, value: Value) -> Option<(Value, i64)> {
         let [scalar] = self

@@ -41,7 +41,7 @@ use crate::{
     Result,
     ir::{self, Opcode, Symbols, Value},
     mir::{self, Family, Operand, RegClass, VReg},
-    select::{self, Selection},
+    select::{self, Selection, both_orders, by_sign},
 };
 
 type Selector<'a> = select::Selector<'a, State>;
@@ -153,19 +153,6 @@ impl Selector<'_> {
         self.error(format!("aarch64 has no instruction for {opcode:?} on {ty}"))
     }
 
-    /// An undefined register may differ at each use, which a frozen value may not.
-    fn freeze(&mut self, operand: Value) -> VReg {
-        match self.function.opcode(operand) {
-            Opcode::Undefined => self.literal(self.ty(operand), 0),
-            _ => self.reg(operand),
-        }
-    }
-
-    #[inline]
-    fn ty(&self, value: Value) -> Type {
-        self.function.ty(value)
-    }
-
     #[inline]
     fn shape(&self, value: Value) -> Shape {
         Shape::of(self.ty(value))
@@ -203,58 +190,4 @@ impl Selector<'_> {
             self.reg(value).into()
         }
     }
-
-    #[inline]
-    fn is_zero(&self, value: Value) -> bool {
-        self.function.as_bits(value) == Some(0)
-    }
-
-    /// The operand of `value` and a constant amount, if it is the shift `op` within the width.
-    #[inline]
-    fn as_shift(&self, value: Value, op: Op) -> Option<(Value, u32)> {
-        let [shifted, amount] = self.function.matches(value, op)?;
-        let amount = self.function.as_bits(amount)?;
-        (1..self.ty(value).lane_bits().into())
-            .contains(&amount)
-            .then_some((shifted, amount as u32))
-    }
-
-    /// The same if the root can absorb it.
-    #[inline]
-    fn absorb_shift(&self, value: Value, op: Op) -> Option<(Value, u32)> {
-        self.as_shift(value, op).filter(|_| self.can_absorb(value))
-    }
-
-    /// The operand of `value`, if that is an extension.
-    #[inline]
-    fn as_extension(&self, value: Value) -> Option<(Value, Signedness)> {
-        let signedness = match self.function.op(value)? {
-            Op::SExt => Signedness::Signed,
-            Op::ZExt => Signedness::Unsigned,
-            _ => return None,
-        };
-        Some((self.function.operand(value, 0), signedness))
-    }
-
-    /// The operand of `value`, if that inverts every bit.
-    #[inline]
-    fn as_not(&self, value: Value) -> Option<Value> {
-        let [inverted, mask] = self.function.matches(value, Op::Xor)?;
-        (self.function.as_signed(mask) == Some(-1)).then_some(inverted)
-    }
-}
-
-/// Picks the signed or the unsigned one of two things.
-#[inline]
-fn by_sign<T>(signedness: Signedness, signed: T, unsigned: T) -> T {
-    match signedness {
-        Signedness::Signed => signed,
-        Signedness::Unsigned => unsigned,
-    }
-}
-
-/// The operands of a commutative operation, in each order.
-#[inline]
-fn both_orders([a, b]: [Value; 2]) -> [[Value; 2]; 2] {
-    [[a, b], [b, a]]
 }

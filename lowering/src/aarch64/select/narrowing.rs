@@ -9,14 +9,17 @@ use crate::{
     aarch64::{shape::Shape, table::op},
     ir::Value,
     mir::{Family, Operand, VReg},
+    select::Saturation,
 };
 
 /// The families that clamp and narrow, without and with a shift first, and that shift.
-type Saturation = (Family, Family, Op);
-
-const SIGNED: Saturation = (op::SQXTN, op::SQXTN_SHIFTED, Op::AShr);
-const UNSIGNED: Saturation = (op::UQXTN, op::UQXTN_SHIFTED, Op::LShr);
-const SIGNED_TO_UNSIGNED: Saturation = (op::SQXTUN, op::SQXTUN_SHIFTED, Op::AShr);
+fn saturating(saturation: Saturation) -> (Family, Family, Op) {
+    match saturation {
+        Saturation::Signed => (op::SQXTN, op::SQXTN_SHIFTED, Op::AShr),
+        Saturation::Unsigned => (op::UQXTN, op::UQXTN_SHIFTED, Op::LShr),
+        Saturation::SignedToUnsigned => (op::SQXTUN, op::SQXTUN_SHIFTED, Op::AShr),
+    }
+}
 
 /// An instruction that narrows, but for the half that it writes.
 struct Narrowing {
@@ -59,7 +62,7 @@ impl Selector<'_> {
                     return Some(self.apply_to(op::UZP2, shape, [a, b]));
                 }
                 [None, None]
-                    if self.as_clamp(second, bits).is_none()
+                    if self.as_saturation(second, bits).is_none()
                         && self.as_narrow_operation(second).is_none() =>
                 {
                     return Some(self.apply_to(op::UZP1, shape, [first, second]));
@@ -74,15 +77,6 @@ impl Selector<'_> {
         Some(self.narrow_into(Some(low), shape, narrowing))
     }
 
-    /// The register whose halves these are.
-    pub(super) fn as_halves(&self, [low, high]: [Value; 2]) -> Option<Value> {
-        let ([whole, first], [other, second]) = (
-            self.function.matches(low, Op::Slice)?,
-            self.function.matches(high, Op::Slice)?,
-        );
-        (whole == other && self.is_zero(first) && !self.is_zero(second)).then_some(whole)
-    }
-
     fn narrow_into(&mut self, low: Option<VReg>, shape: Shape, narrowing: Narrowing) -> VReg {
         let shift = narrowing.shift.map(|amount| i64::from(amount).into());
         let registers = low.into_iter().chain([narrowing.source]).map(Operand::from);
@@ -91,21 +85,21 @@ impl Selector<'_> {
 
     fn narrowing(&mut self, wide: Value) -> Narrowing {
         let bits = self.ty(wide).lane_bits() / 2;
-        let (family, source, shift) = if let Some((source, saturation)) = self.as_clamp(wide, bits)
-        {
-            let (plain, shifted, shift) = saturation;
-            match self.absorb_shift(source, shift) {
-                Some((source, amount)) if amount <= bits => (shifted, source, Some(amount)),
-                _ => (plain, source, None),
-            }
-        } else if let Some((sum, amount)) = self.absorb_right_shift(wide) {
-            match self.as_rounded(sum, amount) {
-                Some(source) => (op::ROUNDING_XTN_SHIFTED, source, Some(amount)),
-                None => (op::XTN_SHIFTED, sum, Some(amount)),
-            }
-        } else {
-            (op::XTN, wide, None)
-        };
+        let (family, source, shift) =
+            if let Some((source, saturation)) = self.as_saturation(wide, bits) {
+                let (plain, shifted, shift) = saturating(saturation);
+                match self.absorb_shift(source, shift) {
+                    Some((source, amount)) if amount <= bits => (shifted, source, Some(amount)),
+                    _ => (plain, source, None),
+                }
+            } else if let Some((sum, amount)) = self.absorb_right_shift(wide) {
+                match self.as_rounded(sum, amount) {
+                    Some(source) => (op::ROUNDING_XTN_SHIFTED, source, Some(amount)),
+                    None => (op::XTN_SHIFTED, sum, Some(amount)),
+                }
+            } else {
+                (op::XTN, wide, None)
+            };
         Narrowing {
             family,
             source: self.reg(source),
@@ -119,12 +113,6 @@ impl Selector<'_> {
             .absorb_shift(wide, Op::LShr)
             .or(self.absorb_shift(wide, Op::AShr));
         shift.filter(|&(_, amount)| amount <= self.ty(wide).lane_bits() / 2)
-    }
-
-    /// The other operand of `sum`, if it adds half of what a shift by `amount` drops.
-    fn as_rounded(&self, sum: Value, amount: u32) -> Option<Value> {
-        let [source, half] = self.absorb(sum, Op::Add)?;
-        (self.function.as_bits(half) == Some(1 << (amount - 1))).then_some(source)
     }
 
     /// The instruction on narrow lanes, if any, that gives the low half of each lane of `wide`.
@@ -147,34 +135,5 @@ impl Selector<'_> {
         };
         let (sources, signedness) = self.as_extended_pair(rounded?)?;
         Some((by_sign(signedness, op::SRHADD, op::URHADD), sources))
-    }
-
-    /// The source of `value`, if that clamps it to what lanes of `bits` hold.
-    fn as_clamp(&self, value: Value, bits: u32) -> Option<(Value, Saturation)> {
-        let bounded = |value, op| {
-            let [source, bound] = self.absorb(value, op)?;
-            Some((source, self.function.as_signed(bound)?))
-        };
-        let (unsigned_max, signed_max) = ((1 << bits) - 1, (1 << (bits - 1)) - 1);
-        if let Some((inner, high)) = bounded(value, Op::UMin) {
-            return (high == unsigned_max).then(|| match bounded(inner, Op::SMax) {
-                Some((source, 0)) => (source, SIGNED_TO_UNSIGNED),
-                _ => (inner, UNSIGNED),
-            });
-        }
-        let (source, low, high) = match bounded(value, Op::SMin) {
-            Some((inner, high)) => {
-                bounded(inner, Op::SMax).map(|(source, low)| (source, low, high))?
-            }
-            None => {
-                let (inner, low) = bounded(value, Op::SMax)?;
-                bounded(inner, Op::SMin).map(|(source, high)| (source, low, high))?
-            }
-        };
-        if (low, high) == (0, unsigned_max) {
-            Some((source, SIGNED_TO_UNSIGNED))
-        } else {
-            ((low, high) == (!signed_max, signed_max)).then_some((source, SIGNED))
-        }
     }
 }

@@ -181,18 +181,7 @@ impl Selector<'_> {
 
     /// `a & mask | b & !mask`
     fn merge_bits(&mut self, value: Value) -> Option<VReg> {
-        let found = both_orders(self.function.operand_array(value))
-            .into_iter()
-            .find_map(|[set, clear]| {
-                let (set, clear) = (self.absorb(set, Op::And)?, self.absorb(clear, Op::And)?);
-                both_orders(clear).into_iter().find_map(|[b, inverse]| {
-                    let mask = self.as_not(inverse)?;
-                    let [a, _] = both_orders(set)
-                        .into_iter()
-                        .find(|&[_, other]| other == mask)?;
-                    Some([mask, a, b])
-                })
-            });
+        let found = self.absorb_merge(self.function.operand_array(value));
         let operands = found?.map(|operand| self.reg(operand).into());
         Some(self.build_in(class_for(self.ty(value)), op::BLEND, operands))
     }

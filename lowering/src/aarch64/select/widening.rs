@@ -107,12 +107,6 @@ impl Selector<'_> {
         )
     }
 
-    /// Two values as narrow ones that are extended alike.
-    pub(super) fn as_extended_pair(&self, [a, b]: [Value; 2]) -> Option<([Value; 2], Signedness)> {
-        let ((a, signedness), (b, other)) = (self.as_extension(a)?, self.as_extension(b)?);
-        (signedness == other).then_some(([a, b], signedness))
-    }
-
     /// A sum or difference with one or both operands extended.
     pub(super) fn add_wide(&mut self, operands: [Value; 2], subtracts: bool) -> Option<VReg> {
         let [both, last] = if subtracts {
@@ -142,12 +136,6 @@ impl Selector<'_> {
             shape,
             operands![wide, narrow],
         ))
-    }
-
-    /// `abs(ext a - ext b)` as `a` and `b`.
-    pub(super) fn as_distance(&self, value: Value) -> Option<([Value; 2], Signedness)> {
-        let [difference] = self.function.matches(value, Op::Abs)?;
-        self.as_extended_pair(self.function.matches(difference, Op::Sub)?)
     }
 
     pub(super) fn wide_distance(&mut self, value: Value) -> Option<VReg> {
