@@ -18,6 +18,9 @@ use crate::{
     mir::Reference,
 };
 
+/// In `st_other`: the local entry point is eight bytes in.
+const LOCAL_ENTRY: u8 = 3 << elf::STO_PPC64_LOCAL_BIT;
+
 pub(super) fn write_object(plan: &Plan, assembler: &dyn Assembler, notes: &[u8]) -> Vec<u8> {
     let format = assembler.format();
     // `object` does not know every machine, and any 64-bit one with addends is laid out alike.
@@ -59,6 +62,7 @@ pub(super) fn write_object(plan: &Plan, assembler: &dyn Assembler, notes: &[u8])
             ..
         } = *writer.object.symbol(target);
         let is_function = plan.symbols[alias.symbol].kind == SymbolKind::Function;
+        *writer.other_flags(id) |= *writer.other_flags(target) & LOCAL_ENTRY;
         let symbol = writer.object.symbol_mut(id);
         (symbol.section, symbol.value) = (section, value + alias.offset);
         symbol.size = if is_function { size } else { alias.size };
@@ -141,7 +145,17 @@ impl Writer<'_> {
         };
         let id = self.symbol(symbol);
         self.object.set_symbol_data(id, section, start, size);
+        if matches!(item, Item::Function(fragment) if fragment.has_local_entry) {
+            *self.other_flags(id) |= LOCAL_ENTRY;
+        }
         start
+    }
+
+    fn other_flags(&mut self, symbol: write::SymbolId) -> &mut u8 {
+        match &mut self.object.symbol_mut(symbol).flags {
+            SymbolFlags::Elf { st_other, .. } => st_other,
+            _ => unreachable!("each named symbol has its flags"),
+        }
     }
 
     fn relocate_code(&mut self, fragment: &Fragment, section: SectionId, start: u64) {
@@ -186,8 +200,11 @@ impl Writer<'_> {
         relocation: &Relocation,
         target: write::SymbolId,
     ) -> bool {
+        // The linker chooses between two entry points.
+        let has_one_entry = matches!(relocation.reference, Reference::Symbol(_))
+            && *self.other_flags(target) & LOCAL_ENTRY == 0;
         let target = self.object.symbol(target);
-        let is_local = matches!(relocation.reference, Reference::Symbol(_)) && target.is_local();
+        let is_local = has_one_entry && target.is_local();
         let distance = target.value as i64 + relocation.addend - at as i64;
         let bits = (self.assembler.resolve_branch(relocation.kind, distance))
             .filter(|_| is_local && target.section == SymbolSection::Section(section));

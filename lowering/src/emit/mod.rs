@@ -52,6 +52,12 @@ pub trait Assembler: Sync {
         None
     }
 
+    /// Whether the function's first two instructions only find its table of contents, so that
+    /// callers that share the table skip them.
+    fn has_local_entry(&self, _function: &mir::Function) -> bool {
+        false
+    }
+
     /// Code that does what `branch` does and reaches further, or `None` if there is none. Only
     /// its last instruction names a block; the others skip ahead by a number of bytes.
     fn lengthen(&self, function: &mut mir::Function, branch: Inst) -> Option<SmallVec<[Inst; 4]>>;
@@ -108,6 +114,7 @@ pub struct Fragment {
     relocations: Vec<code::Relocation>,
     /// Where each jump table starts in the machine code.
     jump_table_offsets: Vec<u32>,
+    has_local_entry: bool,
     data: LocalData,
     launch: Option<Box<Launch>>,
 }
@@ -136,6 +143,7 @@ pub(crate) fn assemble(
         contents,
         relocations,
         jump_table_offsets,
+        has_local_entry: assembler.has_local_entry(&function),
         data: function.data,
         launch: function.launch,
     })

@@ -67,6 +67,11 @@ impl Text<'_> {
         }
     }
 
+    /// Whether `address` puts the name of `reference` in quotes.
+    pub fn is_quoted(&self, reference: Reference) -> bool {
+        matches!(reference, Reference::Symbol(symbol) if !is_identifier(&self.symbols[symbol].name))
+    }
+
     fn instruction(&mut self, inst: Inst) {
         let info = self.function.info(inst);
         assert!(
@@ -143,7 +148,11 @@ pub(super) fn print_module(plan: &Plan, format: &Format) -> Vec<u8> {
         let symbol = &plan.symbols[alias.symbol];
         let (label, target) = (name(&symbol.name), name(&plan.symbols[alias.target].name));
         declare(&mut out, symbol);
-        put!(out, "\t.set {label}, {target}+{}\n", alias.offset);
+        // Only a bare name passes on its local entry point.
+        match alias.offset {
+            0 => put!(out, "\t.set {label}, {target}\n"),
+            offset => put!(out, "\t.set {label}, {target}+{offset}\n"),
+        }
         if symbol.kind != SymbolKind::Function {
             put!(out, "\t.size {label}, {}\n", alias.size);
         }
@@ -210,7 +219,12 @@ fn print_item(out: &mut String, item: &Item, symbols: &Symbols) {
     let label = name(&symbol.name);
     put!(out, "\t.type {label},@{kind}\n{label}:\n");
     match item {
-        Item::Function(fragment) => out.push_str(&String::from_utf8_lossy(&fragment.contents)),
+        Item::Function(fragment) => {
+            if fragment.has_local_entry {
+                put!(out, "\t.localentry {label}, 8\n");
+            }
+            out.push_str(&String::from_utf8_lossy(&fragment.contents));
+        }
         Item::Global(global) => print_data(out, global, symbols),
         Item::Constant(..) => {}
     }
@@ -278,13 +292,17 @@ fn constant_label(function: SymbolId, number: u32) -> impl Display {
 /// A user's name for a symbol or section, quoted unless it is a plain identifier.
 pub fn name(text: &str) -> impl Display {
     fmt::from_fn(move |f| {
-        let is_plain = |c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '.');
-        let starts_well = text.starts_with(|c: char| !c.is_ascii_digit()) && text != ".";
-        if starts_well && text.chars().all(is_plain) {
+        if is_identifier(text) {
             return f.write_str(text);
         }
         quoted(text).fmt(f)
     })
+}
+
+fn is_identifier(text: &str) -> bool {
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '.');
+    let starts_well = text.starts_with(|c: char| !c.is_ascii_digit()) && text != ".";
+    starts_well && text.chars().all(is_plain)
 }
 
 fn quoted(text: &str) -> impl Display {

@@ -26,6 +26,8 @@ pub struct Parameter {
     pub no_alias: bool,
     /// Set if this is a piece of something larger that conventions treat as a unit.
     pub part: Option<Part>,
+    /// Whether this is half of an `i128`, even one in an array.
+    pub is_half: bool,
 }
 
 impl Parameter {
@@ -36,6 +38,7 @@ impl Parameter {
             extension: None,
             no_alias: false,
             part: None,
+            is_half: false,
         }
     }
 }

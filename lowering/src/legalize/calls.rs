@@ -89,6 +89,7 @@ impl Legalizer<'_> {
                     index: outer.index * count + index,
                     count: outer.count * count,
                 }),
+                is_half: whole == Whole::Integer && count > 1,
                 ..*parameter
             }));
         }
