@@ -16,6 +16,7 @@ pub mod legalize;
 pub mod mir;
 pub mod optimize;
 mod pipeline;
+mod powerpc;
 pub mod regalloc;
 pub mod schedule;
 pub mod select;

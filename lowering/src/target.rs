@@ -16,6 +16,7 @@ pub fn targets() -> &'static [&'static dyn Target] {
     use crate::amdgpu::Chip::{Gfx942, Gfx1010, Gfx1030, Gfx1100};
     &[
         &crate::aarch64::AArch64,
+        &crate::powerpc::PowerPc,
         &Gfx1010,
         &Gfx1030,
         &Gfx1100,
@@ -129,6 +130,12 @@ pub trait Target: Sync {
 
     /// Whether instructions start in program order, so that only the scheduler can hide latency.
     fn is_in_order(&self) -> bool {
+        false
+    }
+
+    /// Whether an out-of-order core sees so few instructions ahead, for its latencies, that the
+    /// scheduler should interleave the chains of a long loop.
+    fn has_short_window(&self) -> bool {
         false
     }
 

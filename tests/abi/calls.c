@@ -20,6 +20,9 @@ typedef struct { float x, y, z; } Point;
 typedef struct { long low, high; } Range;
 typedef struct { char tag; double weight; } Mixed;
 typedef struct { int cells[100]; } Row;
+typedef struct { float x[8]; } Octet;
+typedef struct { char text[75]; } Name;
+typedef struct { _Alignas(16) long low; long high; } Aligned;
 typedef int Lanes __attribute__((vector_size(16)));
 
 __thread int OWN(per_thread) = 5;
@@ -37,6 +40,26 @@ DEFINE(double, floats, float a, double b, double c, double d, double e, double f
 
 DEFINE(__int128, wide, int a, __int128 b, long c, long d, long e, __int128 f, long g) {
   return a + b + c + d + e - f + g;
+}
+
+// ELFv2 runs out of float registers within `b`, and passes the rest of it in general ones.
+DEFINE(float, crowded, Octet a, Octet b, float c, int d) {
+  return a.x[7] + 10 * b.x[4] + 100 * b.x[5] + 1000 * b.x[6] + 10000 * c + 100000 * d;
+}
+
+// ELFv2 skips a register for `pair`, and splits `name` between registers and the stack.
+DEFINE(long, straddling, int a, Aligned pair, Name name, short b) {
+  return a + 10 * pair.high + 100 * name.text[a] + 1000 * name.text[74] + 10000 * b;
+}
+
+DEFINE(int, last_lane, int count, ...) {
+  va_list list;
+  va_start(list, count);
+  int sum = 0;
+  while (count--)
+    sum = 10 * sum + va_arg(list, Lanes)[3];
+  va_end(list);
+  return sum;
 }
 
 DEFINE(Point, rotate, Point p) { return (Point){p.y, p.z, p.x}; }
@@ -84,6 +107,10 @@ DEFINE(void, check, void) {
   CHECK(OTHER(floats)(1, 1, 1, 1, 1, 1, (Point){1, 2, 3}, 4, (Lanes){0, 0, 0, 500000}) == 543216);
   __int128 big = (__int128)3 << 64;
   CHECK(OTHER(wide)(1, 3 * big, 2, 3, 4, big, 5) == 2 * big + 15);
+  CHECK(OTHER(crowded)((Octet){.x[7] = 1}, (Octet){.x[4] = 2, 3, 4}, 5, 6) == 654321);
+  CHECK(OTHER(straddling)(1, (Aligned){0, 2}, (Name){{0, 3, [74] = 4}}, 5) == 54321);
+  Lanes lanes = {0, 0, 0, 1};
+  CHECK(OTHER(last_lane)(4, lanes, 2 * lanes, 3 * lanes, 4 * lanes) == 1234);
   Point point = OTHER(rotate)((Point){1, 2, 3});
   CHECK(point.x == 2 && point.y == 3 && point.z == 1);
   Mixed mixed = OTHER(weigh)((Range){3, 7}, (Mixed){'a', 0.5});

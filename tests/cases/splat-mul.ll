@@ -5,6 +5,7 @@
 ;   i16[-32768, 32767, -1..5], -3, 8)
 ; mlir @scale_signed: has rarith.mul_wide
 ; asm aarch64 @scale_signed loop: has smull, no sshll*, no mul, no dup
+; asm ppc64le @scale_signed loop: has vmulos*|vmules*, no vupk*, no vmuluwm, no vsplt*|xxsplt*
 define void @scale_signed(ptr %out, ptr %in, i16 %k, i64 %n) {
 entry:
   %wide = sext i16 %k to i32
@@ -30,6 +31,7 @@ done:
 ; run: @both_splats(255, 254) -> 64770
 ; mlir @both_splats: has rarith.mul_wide
 ; asm aarch64 @both_splats: has umull, no mul
+; asm ppc64le @both_splats: has vmulou*, no vmuluwm
 define <8 x i16> @both_splats(i8 %a, i8 %b) {
   %wa = zext i8 %a to i16
   %wb = zext i8 %b to i16
@@ -47,6 +49,7 @@ define <8 x i16> @both_splats(i8 %a, i8 %b) {
 ; run: @wide_scalar_elsewhere(-3, <1, 2>, 0, i64[_] => [-3]) -> 0
 ; mlir @wide_scalar_elsewhere: has rarith.mul_wide
 ; asm aarch64 @wide_scalar_elsewhere: has smull .2d
+; asm ppc64le @wide_scalar_elsewhere: has vmulosw, no mulld
 define <2 x i64> @wide_scalar_elsewhere(i32 %k, <2 x i32> %v, i1 %go, ptr %out) {
 entry:
   %wide = sext i32 %k to i64

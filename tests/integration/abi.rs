@@ -23,8 +23,23 @@ fn calls_to_and_from_gcc() {
             .run()
             .unwrap();
         let ours = compile(&input, identity, folder.path()).unwrap();
-        let output = machine.link_and_run(&[&source, &ours.object], &program);
-        assert_eq!(output.unwrap(), "gcc_check\nours_check\n");
+        let [theirs, library] = ["gcc.o", "ours.so"].map(|name| folder.path().join(name));
+        let gcc = |option: &str, inputs: &[&Path], output: &Path| {
+            let mut command = machine.gcc();
+            command.arg(option).args(inputs).arg("-o").arg(output);
+            command.run().unwrap();
+        };
+        gcc("-c", &[&source], &theirs);
+        gcc("-shared", &[&ours.object], &library);
+        for (option, code) in [
+            ("-static", &ours.object),
+            ("-pie", &ours.object),
+            ("-pie", &library),
+        ] {
+            gcc(option, &[&theirs, code], &program);
+            let output = machine.qemu().arg(&program).text().unwrap();
+            assert_eq!(output, "gcc_check\nours_check\n", "{option} {code:?}");
+        }
         assembler::check(&ours, identity).unwrap();
     }
 }

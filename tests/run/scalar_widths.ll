@@ -1,4 +1,5 @@
 ; Integers and floats that no register holds, and operations that no instruction does.
+; skip llvm on ppc64le: it cannot select conversions to bf16
 
 ; run: @odd_average(-5, 1) -> -2
 ; run: @odd_average(0x7fffff, 1) -> -4194304

@@ -14,6 +14,7 @@ mod text;
 use smallvec::SmallVec;
 
 pub use code::Code;
+pub use offsets::skip_over_jump;
 pub use text::{Text, name as quoted_name};
 
 use crate::{

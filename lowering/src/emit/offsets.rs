@@ -1,10 +1,11 @@
 //! Where each block lands, once the branches that cannot reach are lengthened.
 
 use cranelift_entity::SecondaryMap;
+use smallvec::{SmallVec, smallvec};
 
 use super::Assembler;
 use crate::{
-    Error, Result,
+    Error, Result, Target,
     cfg::Block,
     mir::{self, Inst},
 };
@@ -111,4 +112,19 @@ fn sixteenths_of_reach(function: &mir::Function, inst: Inst, at: u32, offsets: &
         Some(to) if bits > 0 => (i64::from(offsets.blocks[to].abs_diff(at) + 4) * 16) >> (bits - 1),
         _ => 0,
     }
+}
+
+/// Lengthens a conditional branch into the opposite one over `jump`. Both take four bytes.
+pub fn skip_over_jump(
+    function: &mut mir::Function,
+    target: &dyn Target,
+    branch: Inst,
+    jump: mir::Opcode,
+) -> Option<SmallVec<[Inst; 4]>> {
+    let mut skip = branch;
+    if !target.invert_branch(function, &mut skip) {
+        return None;
+    }
+    let to = std::mem::replace(function.operands_mut(skip).last_mut()?, 8.into());
+    Some(smallvec![skip, function.make(jump, [to], branch.loc)])
 }

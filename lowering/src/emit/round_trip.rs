@@ -55,6 +55,11 @@ impl Sampler<'_> {
         Reference::Symbol(SymbolId::new(1)).into()
     }
 
+    /// The function that finds a thread-local variable.
+    pub fn thread_local_finder(&self) -> Operand {
+        Reference::Runtime(0).into()
+    }
+
     pub fn jump_table(&self) -> Operand {
         Reference::JumpTable(0).into()
     }
@@ -126,6 +131,7 @@ fn every_row(target: &dyn Target, sample: fn(&mut Sampler) -> Operand) -> mir::F
     let order = Order::new(&cfg);
     let loops = Loops::new(&cfg, &order, &Dominators::new(&cfg, &order));
     let mut function = mir::Function::new(SymbolId::new(0), target, cfg, loops);
+    function.data.runtime_function("__tls_get_addr".into());
     function.data.jump_table(layout[..3].to_vec());
     let mut rng = fastrand::Rng::with_seed(1);
     for (&block, row) in layout.iter().zip(target.instructions()) {

@@ -50,7 +50,7 @@ impl Legalizer<'_> {
         }
         let (is_padded, is_widened) = (padded != ty, passed.element() != ty.element());
         let fits = match self.machine.is_legal(passed) {
-            true => !(is_padded && is_widened),
+            true => !(is_padded && (is_widened || passed.lanes() > padded.lanes())),
             false => !is_padded && !is_widened,
         };
         if fits { passed } else { ty.scalar() }

@@ -62,7 +62,8 @@ pub trait Legality: Sync {
 
     /// The type that a vector of 1, 2, 4... lanes crosses a call as, before it is split: the same,
     /// or one with wider integer lanes or more lanes, which then crosses as itself. Lanes of `i1`
-    /// that it leaves become bytes. Only a target with masks is asked.
+    /// that it leaves become bytes, and a scalar means that each lane crosses alone. Only a target
+    /// with masks is asked.
     fn passed_as(&self, vector: Type) -> Type {
         vector
     }

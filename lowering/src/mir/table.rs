@@ -89,5 +89,7 @@ bitflags::bitflags! {
         const REMATERIALIZABLE = 1 << 7;
         /// Another encoding of the nearest earlier row that is not one, with the same operands.
         const ALTERNATIVE = 1 << 8;
+        /// Defines one register from two, and is worth looking for earlier in its block.
+        const REPEATED = 1 << 9;
     }
 }

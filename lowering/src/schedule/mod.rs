@@ -4,7 +4,8 @@
 //! anything can be gained, and only then is its dependence [`graph`] built. If the region would
 //! spill, or overwrites a value that it still needs, [`pressure`] finds a better order. Then, on
 //! an in-order machine, [`latency`] moves instructions ahead into stalls, as far as there are
-//! registers to spare. An out-of-order core does that itself: there the pass gains no cycles.
+//! registers to spare. An out-of-order core does that itself, except in long loops if its window
+//! is short.
 
 mod graph;
 mod latency;
@@ -28,10 +29,14 @@ const MAX_REGION: usize = 2048;
 /// A shorter block outside loops does not spill for its order.
 const MIN_CROWDED_BLOCK: usize = 24;
 
+/// Even a short window sees past fewer instructions.
+const MIN_INTERLEAVED_REGION: usize = 24;
+
 pub fn schedule(function: &mut Function, target: &dyn Target) {
     let machine = Machine {
         issue_width: target.issue_width(),
         is_in_order: target.is_in_order(),
+        has_short_window: target.has_short_window(),
         budget: &|bank, needed| target.register_budget(bank, needed),
     };
     schedule_for(function, &machine);
@@ -41,6 +46,7 @@ pub fn schedule(function: &mut Function, target: &dyn Target) {
 struct Machine<'a> {
     issue_width: u8,
     is_in_order: bool,
+    has_short_window: bool,
     budget: &'a dyn Fn(Bank, u32) -> Option<u32>,
 }
 
@@ -92,6 +98,8 @@ struct Scheduler<'a> {
     lifetimes: Lifetimes,
     /// The registers of each bank.
     capacity: Pressure,
+    /// Those of them that need no saving.
+    unsaved: Pressure,
     /// The most that any region so far has needed.
     peak: Pressure,
     graph: Graph,
@@ -101,7 +109,7 @@ struct Scheduler<'a> {
 
 impl<'a> Scheduler<'a> {
     fn new(function: &Function, machine: &'a Machine) -> Self {
-        let mut capacity = Pressure::default();
+        let (mut capacity, mut saved) = (Pressure::default(), Pressure::default());
         for class in function
             .registers
             .classes
@@ -111,12 +119,13 @@ impl<'a> Scheduler<'a> {
             let count = class.order.len() as i32;
 
             capacity[class.bank] = capacity[class.bank].max(count);
+            saved[class.bank] = saved[class.bank].max(class.preserved.len() as i32);
         }
         Self {
             machine,
             lifetimes: Lifetimes::new(function, machine.is_in_order),
             capacity,
-
+            unsaved: capacity - saved,
             peak: Pressure::default(),
             graph: Graph::default(),
             orders: Default::default(),
@@ -147,7 +156,10 @@ impl<'a> Scheduler<'a> {
         let survey = self.lifetimes.survey(function, code, position);
         let limit = self.budget(self.peak);
         let is_crowded = survey.peak.excess(limit) > 0;
-        let hides_latency = self.machine.is_in_order;
+        let is_long_loop =
+            code.len() >= MIN_INTERLEAVED_REGION && function.loops.innermost(block).is_some();
+        let hides_latency =
+            self.machine.is_in_order || (self.machine.has_short_window && is_long_loop);
         if !is_crowded && !survey.overwrites_early && !hides_latency {
             return;
         }
@@ -156,8 +168,16 @@ impl<'a> Scheduler<'a> {
         let mut order = self.orders.best(&self.graph, &survey, limit);
         if hides_latency {
             let needed = self.timeline.measure(&self.graph, order, survey.at_start);
-            self.peak = self.peak.max(needed);
-            let limit = self.budget(self.peak);
+            let limit = if self.machine.is_in_order {
+                self.peak = self.peak.max(needed);
+                self.budget(self.peak)
+            } else {
+                Pressure::from_fn(|bank| {
+                    needed[bank]
+                        .max(self.unsaved[bank])
+                        .min(self.capacity[bank])
+                })
+            };
             order = self
                 .timeline
                 .fill_stalls(&self.graph, limit, self.machine.issue_width);

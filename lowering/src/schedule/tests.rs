@@ -19,6 +19,7 @@ fn scheduled(before: &Function, is_in_order: bool, budget: Option<u32>) -> Funct
         &Machine {
             issue_width: 1,
             is_in_order,
+            has_short_window: false,
             budget,
         },
     );

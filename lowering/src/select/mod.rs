@@ -10,6 +10,7 @@ mod address;
 mod floating;
 mod patterns;
 mod placeholders;
+mod repeats;
 mod shuffle;
 mod signature;
 mod switch;
@@ -26,7 +27,8 @@ use crate::{
 use floating::{Floating, FloatingValues};
 pub use patterns::{Saturation, both_orders, by_sign};
 use placeholders::Placeholders;
-pub use shuffle::LaneMask;
+pub use repeats::drop_repeats;
+pub use shuffle::{LaneMask, Permutation};
 pub use signature::{results_in_memory, wholes};
 pub use switch::lower_switches;
 

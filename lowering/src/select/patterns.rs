@@ -83,6 +83,16 @@ impl<T: Selection> Selector<'_, T> {
         (self.function.as_bits(half) == Some(1 << (amount - 1))).then_some(source)
     }
 
+    /// `a + b + 1`, in any order, as `a` and `b`.
+    pub fn as_rounded_sum(&self, sum: Value) -> Option<[Value; 2]> {
+        match self.as_rounded(sum, 1) {
+            Some(inner) => self.function.matches(inner, Op::Add),
+            None => both_orders(self.function.matches(sum, Op::Add)?)
+                .into_iter()
+                .find_map(|[a, b]| Some([a, self.as_rounded(b, 1)?])),
+        }
+    }
+
     /// The register whose halves these are.
     pub fn as_halves(&self, [low, high]: [Value; 2]) -> Option<Value> {
         let ([whole, first], [other, second]) = (

@@ -6,6 +6,33 @@ use crate::ir::{Function, Opcode, Value};
 
 const REGISTER_BYTES: usize = 16;
 
+/// The shuffles of two sources that vector units have instructions for.
+#[derive(Clone, Copy)]
+pub enum Permutation {
+    InterleaveLow,
+    InterleaveHigh,
+    EvenLanes,
+    OddLanes,
+    /// The even lanes of both, in turn.
+    TransposeEven,
+    TransposeOdd,
+}
+
+impl Permutation {
+    /// The lane that `lane` takes from two sources in a row, of `count` lanes each.
+    pub fn source(self, lane: usize, count: usize) -> usize {
+        let from_second = lane % 2 * count;
+        match self {
+            Self::InterleaveLow => lane / 2 + from_second,
+            Self::InterleaveHigh => lane / 2 + from_second + count / 2,
+            Self::EvenLanes => 2 * lane,
+            Self::OddLanes => 2 * lane + 1,
+            Self::TransposeEven => lane / 2 * 2 + from_second,
+            Self::TransposeOdd => lane / 2 * 2 + from_second + 1,
+        }
+    }
+}
+
 /// For each lane of a register, the lane of two others that it takes, or `None` if any will do.
 /// The second source's lanes are numbered after the whole first register.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

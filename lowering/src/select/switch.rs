@@ -15,8 +15,6 @@ use crate::{
     mir::Reference,
 };
 
-/// Fewer ranges than this are tested faster than an indirect jump is taken.
-const FEWEST_IN_TABLE: usize = 5;
 /// A table has at most so many entries for each range that it serves.
 const SPARSEST_TABLE: u64 = 8;
 const MOST_IN_SEQUENCE: usize = 3;
@@ -29,18 +27,19 @@ struct Range {
     to: Block,
 }
 
-pub fn lower_switches(function: &mut Function) {
+/// Fewer ranges than `fewest_in_table` are tested faster than an indirect jump is taken.
+pub fn lower_switches(function: &mut Function, fewest_in_table: usize) {
     if function.switches.is_empty() {
         return;
     }
     for block in function.blocks().collect::<Vec<_>>() {
         if let Opcode::Switch(id) = function.opcode(function.terminator(block)) {
-            lower_switch(function, block, id);
+            lower_switch(function, block, id, fewest_in_table);
         }
     }
 }
 
-fn lower_switch(function: &mut Function, block: Block, id: SwitchId) {
+fn lower_switch(function: &mut Function, block: Block, id: SwitchId, fewest_in_table: usize) {
     let switch = function.terminator(block);
     let (selector, loc) = (function.operand(switch, 0), function.loc(switch));
     let successors = function.cfg().successors(block).to_vec();
@@ -65,7 +64,7 @@ fn lower_switch(function: &mut Function, block: Block, id: SwitchId) {
     };
     let mut pending = vec![(block, &ranges[..])];
     while let Some((block, ranges)) = pending.pop() {
-        if is_dense(ranges) {
+        if ranges.len() >= fewest_in_table && is_dense(ranges) {
             tree.index_table(block, ranges);
         } else if ranges.len() <= MOST_IN_SEQUENCE {
             tree.test_in_turn(block, ranges);
@@ -109,9 +108,7 @@ fn ranges(table: &SwitchTable, ty: Type, successors: &[Block]) -> Vec<Range> {
 }
 
 fn is_dense(ranges: &[Range]) -> bool {
-    ranges.len() >= FEWEST_IN_TABLE
-        && ranges[ranges.len() - 1].high.abs_diff(ranges[0].low)
-            < SPARSEST_TABLE * ranges.len() as u64
+    ranges[ranges.len() - 1].high.abs_diff(ranges[0].low) < SPARSEST_TABLE * ranges.len() as u64
 }
 
 /// The widest gap in the middle three quarters, which tends to leave dense runs whole.

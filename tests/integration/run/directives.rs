@@ -120,6 +120,10 @@ impl Directives {
                 });
                 return Ok(());
             }
+            ["skip", "llvm", "on", name] => {
+                self.skipped.push(format!("llvm on {}", target(name)?));
+                return Ok(());
+            }
             ["llvm-wrong", name] => {
                 let run = self.runs.last_mut().context("no `run:` comes before it")?;
                 run.llvm_is_wrong_on.push(target(name)?);

@@ -146,7 +146,8 @@ impl Test<'_> {
         }
 
         let ours = compile(self.path, identity, self.folder)?;
-        let uses_llvm = !directives.skips("llvm");
+        let uses_llvm =
+            !directives.skips("llvm") && !directives.skips(&format!("llvm on {}", identity.name));
         // A GPU target's emulator goes here, in the place of the driver.
         let machine = Machine::of(target).context("nothing can run this target's code")?;
         if !calls.is_empty() {

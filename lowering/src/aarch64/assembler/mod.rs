@@ -6,15 +6,14 @@ mod print;
 mod tests;
 
 use object::elf;
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::{
     AArch64,
-    finish::invert_branch,
     table::{Kind, op},
 };
 use crate::{
-    emit::{Assembler, Code, Format, Text},
+    emit::{Assembler, Code, Format, Text, skip_over_jump},
     mir::{self, Inst, OperandInfo},
 };
 
@@ -53,15 +52,7 @@ impl Assembler for AArch64 {
     }
 
     fn lengthen(&self, function: &mut mir::Function, branch: Inst) -> Option<SmallVec<[Inst; 4]>> {
-        let mut skip = branch;
-        if !invert_branch(function, &mut skip) {
-            return None;
-        }
-        let target = std::mem::replace(function.operands_mut(skip).last_mut()?, 8.into());
-        Some(smallvec![
-            skip,
-            function.make(op::B_ALWAYS, [target], branch.loc)
-        ])
+        skip_over_jump(function, self, branch, op::B_ALWAYS)
     }
 
     /// Registers, shifts and extensions are a few letters, and perhaps a number.

@@ -3,6 +3,7 @@
 use crate::{
     aarch64::table::op,
     mir::{self, Family, Inst, Opcode, Operand},
+    select::drop_repeats,
 };
 
 /// How far back to look for a subtraction.
@@ -17,31 +18,7 @@ const TWINS: [[Family; 3]; 4] = [
 ];
 
 pub fn share(function: &mut mir::Function) {
-    for position in 0..function.layout.len() {
-        let block = function.layout[position];
-        let mut code = std::mem::take(&mut function.blocks[block]);
-        let (mut kept, mut in_flags) = (0, None::<Inst>);
-        for index in 0..code.len() {
-            let inst = code[index];
-            let info = function.info(inst);
-            if info.status_writes != 0 {
-                let previous =
-                    std::mem::replace(&mut in_flags, (info.status_reads == 0).then_some(inst));
-                let is_repeated = previous.is_some_and(|previous| {
-                    previous.opcode == inst.opcode
-                        && function.operands(previous) == function.operands(inst)
-                });
-                let is_call = info.is(mir::Properties::CALL);
-                if (is_repeated && !is_call) || merge(function, &mut code[..kept], inst) {
-                    continue;
-                }
-            }
-            code[kept] = inst;
-            kept += 1;
-        }
-        code.truncate(kept);
-        function.blocks[block] = code;
-    }
+    drop_repeats(function, merge);
 }
 
 /// Makes one of the `earlier` instructions set the flags as `compare` would, if one can.

@@ -44,6 +44,8 @@ use crate::{
     select::{self, Selection, both_orders, by_sign},
 };
 
+const FEWEST_IN_TABLE: usize = 5;
+
 type Selector<'a> = select::Selector<'a, State>;
 
 #[derive(Default)]
@@ -61,7 +63,7 @@ struct State {
 }
 
 pub fn select(function: &mut ir::Function, symbols: &Symbols) -> Result<mir::Function> {
-    select::lower_switches(function);
+    select::lower_switches(function, FEWEST_IN_TABLE);
     let state = State {
         parameters: Arguments::new(&function.signature.parameters),
         ..State::default()

@@ -4,7 +4,7 @@
 
 use dialects::Op;
 
-use super::{Selector, both_orders, by_sign};
+use super::{Selector, by_sign};
 use crate::{
     aarch64::{shape::Shape, table::op},
     ir::Value,
@@ -127,13 +127,7 @@ impl Selector<'_> {
         if let Some((sources, signedness)) = self.as_extended_pair(terms) {
             return Some((by_sign(signedness, op::SHADD, op::UHADD), sources));
         }
-        let rounded = match self.as_rounded(sum, 1) {
-            Some(inner) => self.function.matches(inner, Op::Add),
-            None => both_orders(terms)
-                .into_iter()
-                .find_map(|[a, b]| Some([a, self.as_rounded(b, 1)?])),
-        };
-        let (sources, signedness) = self.as_extended_pair(rounded?)?;
+        let (sources, signedness) = self.as_extended_pair(self.as_rounded_sum(sum)?)?;
         Some((by_sign(signedness, op::SRHADD, op::URHADD), sources))
     }
 }

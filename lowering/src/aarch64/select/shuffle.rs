@@ -8,21 +8,16 @@ use crate::{
     ir::Value,
     mir::{Family, VReg},
     operands,
-    select::LaneMask,
+    select::{LaneMask, Permutation},
 };
 
-/// For a result's lane and the number of lanes: the lane that it takes from two sources in a row.
-type Pattern = fn(usize, usize) -> usize;
-
-const PERMUTATIONS: [(Family, Pattern); 6] = [
-    (op::ZIP1, |lane, count| lane / 2 + lane % 2 * count),
-    (op::ZIP2, |lane, count| {
-        lane / 2 + lane % 2 * count + count / 2
-    }),
-    (op::UZP1, |lane, _| 2 * lane),
-    (op::UZP2, |lane, _| 2 * lane + 1),
-    (op::TRN1, |lane, count| lane / 2 * 2 + lane % 2 * count),
-    (op::TRN2, |lane, count| lane / 2 * 2 + lane % 2 * count + 1),
+const PERMUTATIONS: [(Family, Permutation); 6] = [
+    (op::ZIP1, Permutation::InterleaveLow),
+    (op::ZIP2, Permutation::InterleaveHigh),
+    (op::UZP1, Permutation::EvenLanes),
+    (op::UZP2, Permutation::OddLanes),
+    (op::TRN1, Permutation::TransposeEven),
+    (op::TRN2, Permutation::TransposeOdd),
 ];
 
 /// The families that reverse the lanes within each group of so many bytes.
@@ -76,7 +71,7 @@ impl Selector<'_> {
         }
         if let Some((family, _)) = PERMUTATIONS
             .iter()
-            .find(|(_, pattern)| follows(&|lane| pattern(lane, count)))
+            .find(|(_, permutation)| follows(&|lane| permutation.source(lane, count)))
         {
             return Some(self.apply_to(*family, shape, sources));
         }

@@ -1,0 +1,158 @@
+//! The frame, and the code that builds it and takes it down.
+//!
+//! From high addresses to low, it holds the slots, the saved registers, whatever is allocated as
+//! the function runs, the arguments of calls, and the linkage area. A leaf keeps a small frame
+//! below the stack pointer, and never moves that.
+
+use smallvec::SmallVec;
+
+use super::Writer;
+use crate::{
+    Result,
+    ir::Slot,
+    mir::{self, Operand, PhysReg, SlotLayout},
+    operands,
+    powerpc::{
+        convention::{LINKAGE_BYTES, SAVED_LINK},
+        fields::halves,
+        registers::{
+            FRAME_POINTER, SAVED_FLOATS, SAVED_GENERAL, SAVED_VECTORS, SCRATCH, SP, r, vs,
+        },
+        shape::{LOADS, STORES, Transfer, is_short},
+        table::op,
+    },
+};
+
+/// Signal handlers leave so many bytes below the stack pointer alone.
+const RED_ZONE: i64 = 288;
+
+pub struct Frame {
+    /// Each with its offset. These, like the slots', count from the lowest saved register.
+    saved: SmallVec<[(PhysReg, Transfer, i64); 8]>,
+    slots: SlotLayout,
+    /// Where that is, from the stack pointer after the prologue.
+    pub start: i64,
+    /// How far the prologue moves the stack pointer.
+    size: i64,
+    saves_link: bool,
+    is_dynamic: bool,
+}
+
+impl Frame {
+    pub fn new(function: &mir::Function) -> Result<Self> {
+        let frame = &function.frame;
+        let vectors = SAVED_VECTORS.map(|index| (vs(index), Transfer::Vector, 16));
+        let floats = SAVED_FLOATS.map(|index| (vs(index), Transfer::Double, 8));
+        // The frame pointer is last, so that it is restored last.
+        let general = SAVED_GENERAL.map(|index| (r(index), Transfer::U64, 8));
+        let (mut saved, mut end) = (SmallVec::new(), 0);
+        for (register, transfer, bytes) in vectors.chain(floats).chain(general) {
+            let used = &frame.used[usize::from(register.bank.0)];
+            if used.contains(register.index) || (register == FRAME_POINTER && frame.is_dynamic) {
+                saved.push((register, transfer, end));
+                end += bytes;
+            }
+        }
+        let mut slots = SlotLayout::new(function, end as u64)?;
+        if let Some(incoming) = frame.incoming {
+            slots.offsets[incoming] = slots.end + i64::from(LINKAGE_BYTES);
+        }
+        let start = if frame.has_calls || frame.is_dynamic || slots.end > RED_ZONE {
+            (LINKAGE_BYTES + frame.outgoing_bytes)
+                .next_multiple_of(16)
+                .into()
+        } else {
+            -slots.end
+        };
+        Ok(Self {
+            saved,
+            start,
+            size: start + slots.end,
+            slots,
+            saves_link: frame.has_calls,
+            is_dynamic: frame.is_dynamic,
+        })
+    }
+
+    fn base(&self) -> PhysReg {
+        if self.is_dynamic { FRAME_POINTER } else { SP }
+    }
+
+    /// The register and offset that reach `offset` bytes into `slot`.
+    pub fn locate(&self, slot: Slot, offset: i32) -> (PhysReg, i64) {
+        (
+            self.base(),
+            self.start + self.slots.offsets[slot] + i64::from(offset),
+        )
+    }
+}
+
+impl Writer<'_> {
+    pub(super) fn prologue(&mut self) {
+        let frame = self.frame;
+        if self.uses_toc {
+            let toc = self.function.data.runtime_function(".TOC.".into());
+            self.put(op::ENTRY_HIGH, [Operand::Address(toc, 0)]);
+            self.put(op::ENTRY_LOW, [Operand::Address(toc, 4)]);
+        }
+        if frame.saves_link {
+            self.put(op::MFLR, operands![r(0)]);
+            self.put(op::STORE_U64, operands![r(0), SP, SAVED_LINK]);
+        }
+        if !is_short(-frame.size) {
+            self.put_integer(SCRATCH, -frame.size);
+            self.put(op::STDUX, operands![SP, SP, SCRATCH]);
+        } else if frame.size > 0 {
+            self.put(op::STORE_UPDATE_U64, operands![SP, SP, -frame.size]);
+        }
+        for &(register, transfer, offset) in &frame.saved {
+            self.access(
+                STORES,
+                transfer,
+                register,
+                SP,
+                (frame.start + offset).into(),
+            );
+        }
+        if frame.is_dynamic {
+            self.put(op::MR, operands![FRAME_POINTER, SP]);
+        }
+    }
+
+    pub(super) fn epilogue(&mut self) {
+        let frame = self.frame;
+        for &(register, transfer, offset) in &frame.saved {
+            self.access(
+                LOADS,
+                transfer,
+                register,
+                frame.base(),
+                (frame.start + offset).into(),
+            );
+        }
+        if frame.is_dynamic || !is_short(frame.size) {
+            self.put(op::LOAD_U64, operands![SP, SP, 0]);
+        } else if frame.size > 0 {
+            self.put(op::ADDI, operands![SP, SP, frame.size]);
+        }
+        if frame.saves_link {
+            self.put(op::LOAD_U64, operands![r(0), SP, SAVED_LINK]);
+            self.put(op::MTLR, operands![r(0)]);
+        }
+    }
+
+    /// `to = from + offset`, for any offset.
+    pub(super) fn add_offset(&mut self, to: PhysReg, from: PhysReg, offset: i64) {
+        match halves(offset) {
+            Some([0, low]) => self.put(op::ADDI, operands![to, from, low]),
+            Some([high, low]) => {
+                self.put(op::ADDIS, operands![SCRATCH, from, high]);
+                self.put(op::ADDI, operands![to, SCRATCH, low]);
+            }
+            None => {
+                self.put_integer(SCRATCH, offset);
+                self.put(op::ADD, operands![to, from, SCRATCH]);
+            }
+        }
+    }
+}

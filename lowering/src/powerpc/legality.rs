@@ -1,0 +1,97 @@
+//! What the selector accepts. The legalizer rewrites everything else.
+
+use dialects::{Element, FloatCondition, Op, Type};
+
+use super::PowerPc;
+use crate::{
+    ir::{AtomicOp, Opcode, Ordering},
+    legalize::Legality,
+};
+
+impl Legality for PowerPc {
+    fn max_lanes(&self, element: Element) -> u32 {
+        128 / element.bits()
+    }
+
+    fn supports(&self, opcode: Opcode, result: Type, operand: Type) -> bool {
+        use AtomicOp::{Add, And, Exchange, Nand, Or, Sub, Xor};
+        let is_general = |ty: Type| !ty.is_vector() && !ty.is_float() && ty.bits() >= 8;
+        match opcode {
+            Opcode::Pure(Op::Bitcast) => result.lane_bits() >= 8 && operand.lane_bits() >= 8,
+            Opcode::Pure(Op::Select) => result.is_vector() == operand.is_vector(),
+            Opcode::Pure(Op::Splat | Op::Shuffle | Op::FExt | Op::FTrunc) => true,
+            Opcode::Pure(op) if result.is_float() || operand.is_float() => {
+                supports_floats(op, result, operand)
+            }
+            Opcode::Pure(op) if operand.is_vector() => supports_vectors(op, operand.lane_bits()),
+            Opcode::Pure(op) => supports_scalars(op, operand.bits()),
+            Opcode::Load(access) => access.ordering == Ordering::NotAtomic || result.bits() <= 64,
+            Opcode::Store(access) => access.ordering == Ordering::NotAtomic || operand.bits() <= 64,
+            Opcode::Atomic(Exchange | Add | Sub | And | Nand | Or | Xor, _)
+            | Opcode::CompareExchange(_) => is_general(result),
+            Opcode::Switch(_) => operand.bits() >= 32,
+            _ => false,
+        }
+    }
+
+    fn passed_as(&self, vector: Type) -> Type {
+        let (lanes, bits) = (vector.lanes(), vector.lane_bits());
+        match vector.element() {
+            _ if lanes == 1 => vector.scalar(),
+            Element::F16 => vector.scalar(),
+            Element::Int(1) => vector.with_int_lanes((128 / lanes).max(8)),
+            _ => vector.vector(lanes.max(128 / bits)),
+        }
+    }
+}
+
+/// Halves are only converted.
+fn supports_floats(op: Op, result: Type, operand: Type) -> bool {
+    use Op::*;
+    if result.element() == Element::F16 || operand.element() == Element::F16 {
+        return false;
+    }
+    let is_vector = operand.is_vector();
+    let converts = |integer: Type, narrowest| match is_vector {
+        true => result.lane_bits() == operand.lane_bits(),
+        false => integer.bits() >= narrowest,
+    };
+    match op {
+        FCmp(condition) => !matches!(condition, FloatCondition::Never | FloatCondition::Always),
+        FAdd | FSub | FMul | FDiv | FNeg | FAbs | Sqrt | Fma | FMulAdd | CopySign => true,
+        MinNum | MaxNum | Floor | Ceil | RoundToZero | RoundAway | RoundEven => true,
+        // The VMX instructions for these flush subnormals, as Linux sets them up.
+        Minimum | Maximum => !is_vector,
+        SIToFP | UIToFP => converts(operand, 8),
+        FPToSI | FPToUI => converts(result, 8),
+        // The signed instructions do not turn a NaN into zero.
+        FPToUISat => converts(result, 32),
+        _ => false,
+    }
+}
+
+fn supports_scalars(op: Op, bits: u32) -> bool {
+    use Op::*;
+    match op {
+        And | Or | Xor => true,
+        // Garbage in the high bits does not reach the low ones, or is dealt with.
+        Add | Sub | Mul | Shl | LShr | AShr | ICmp(_) => bits >= 8,
+        SDiv | UDiv | SRem | URem | SMin | SMax | UMin | UMax | Abs => bits >= 32,
+        SMulHigh | UMulHigh | FunnelShl | FunnelShr | Ctlz | Cttz | Ctpop => bits >= 32,
+        ByteSwap => bits >= 16,
+        MulWide(_) => bits == 32,
+        _ => false,
+    }
+}
+
+fn supports_vectors(op: Op, lane_bits: u32) -> bool {
+    use Op::*;
+    match op {
+        Add | Sub | And | Or | Xor | Shl | LShr | AShr | FunnelShl | FunnelShr | ICmp(_) => true,
+        SMin | SMax | UMin | UMax | Abs | Ctlz | Cttz | Ctpop => true,
+        SExt | ZExt | Trunc | MulWide(_) => true,
+        Mul | SMulHigh | UMulHigh | SAddSat | UAddSat | SSubSat | USubSat => lane_bits < 64,
+        ByteSwap => lane_bits > 8,
+        _ => false,
+    }
+}

@@ -1,0 +1,94 @@
+//! Little-endian POWER9 with VSX, under the ELFv2 ABI.
+//!
+//! `td/` is the instruction table. [`select`] chooses from it, [`finish`] builds the frame and picks
+//! the forms that depend on registers, and [`assembler`] prints or encodes the result.
+//!
+//! The manual numbers bits and lanes from the left, and we number them from the right. So lane 0
+//! is rightmost, a scalar float is in the *left* half of its register, and the instructions that
+//! join two vectors take the one with the high lanes first.
+
+mod assembler;
+mod convention;
+mod fields;
+mod finish;
+mod legality;
+mod registers;
+mod select;
+mod shape;
+mod tuning;
+
+mod table {
+    use super::registers::class;
+    include!(concat!(env!("OUT_DIR"), "/powerpc.rs"));
+}
+
+use dialects::{costs::PowerPcCosts, rules::Costs};
+
+use crate::{
+    Identity, Result, Target,
+    emit::Assembler,
+    ir::{self, Symbols},
+    legalize::Legality,
+    mir::{self, Inst, InstructionInfo, RegisterFile},
+    optimize::Tuning,
+};
+
+pub struct PowerPc;
+
+impl Target for PowerPc {
+    fn identity(&self) -> &Identity {
+        &Identity {
+            name: "ppc64le",
+            summary: "POWER9 with VSX, under ELFv2",
+            triple: "powerpc64le-unknown-linux-gnu",
+            architectures: &["powerpc64le", "ppc64le"],
+            cpu: "pwr9",
+            data_layout: "e-m:e-Fn32-i64:64-i128:128-n32:64-S128-v256:256:256-v512:512:512",
+            is_gpu: false,
+        }
+    }
+
+    fn costs(&self) -> &dyn Costs {
+        &PowerPcCosts
+    }
+
+    fn tuning(&self) -> &dyn Tuning {
+        self
+    }
+
+    fn legality(&self) -> &dyn Legality {
+        self
+    }
+
+    fn instructions(&self) -> &'static [InstructionInfo] {
+        table::INSTRUCTIONS
+    }
+
+    fn registers(&self) -> &'static RegisterFile {
+        &registers::FILE
+    }
+
+    fn select(&self, function: &mut ir::Function, symbols: &Symbols) -> Result<mir::Function> {
+        select::select(function, symbols)
+    }
+
+    fn issue_width(&self) -> u8 {
+        6
+    }
+
+    fn has_short_window(&self) -> bool {
+        true
+    }
+
+    fn invert_branch(&self, function: &mut mir::Function, branch: &mut Inst) -> bool {
+        finish::invert_branch(function, branch)
+    }
+
+    fn finish(&self, function: &mut mir::Function, symbols: &Symbols) -> Result<()> {
+        finish::finish(function, symbols)
+    }
+
+    fn assembler(&self) -> &dyn Assembler {
+        self
+    }
+}
