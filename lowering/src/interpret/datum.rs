@@ -68,7 +68,7 @@ impl Lane {
             bits: change(self.bits),
             undefined: change(self.undefined),
             arbitrary: change(self.arbitrary),
-            is_poison: false,
+            is_poison: self.is_poison,
         }
     }
 }
@@ -123,8 +123,13 @@ impl Datum {
                 lane.bits |= piece.bits;
                 lane.undefined |= piece.undefined;
                 lane.arbitrary |= piece.arbitrary;
+                lane.is_poison |= piece.is_poison;
             }
-            lane
+            if lane.is_poison {
+                Lane::poison(ty)
+            } else {
+                lane
+            }
         })
     }
 

@@ -31,6 +31,7 @@ struct Byte {
     bits: u8,
     undefined: u8,
     arbitrary: u8,
+    is_poison: bool,
 }
 
 impl From<Lane> for Byte {
@@ -39,6 +40,7 @@ impl From<Lane> for Byte {
             bits: lane.bits as u8,
             undefined: lane.undefined as u8,
             arbitrary: lane.arbitrary as u8,
+            is_poison: lane.is_poison,
         }
     }
 }
@@ -49,7 +51,7 @@ impl From<&Byte> for Lane {
             bits: byte.bits.into(),
             undefined: byte.undefined.into(),
             arbitrary: byte.arbitrary.into(),
-            is_poison: false,
+            is_poison: byte.is_poison,
         }
     }
 }
