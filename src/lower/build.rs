@@ -136,6 +136,10 @@ impl<'c> Builder<'c> {
         unsafe { mlirRewriterBaseReplaceOpWithValues(self.rewriter, root, count, raw.as_ptr()) };
     }
 
+    pub fn replace_by(self, operation: Operation<'c>) {
+        self.replace(&operation.results().map(Into::into).collect::<Vec<_>>());
+    }
+
     pub fn erase(self, operation: Operation<'c>) {
         unsafe { mlirRewriterBaseEraseOp(self.rewriter, operation.to_raw()) };
     }
@@ -315,6 +319,16 @@ pub fn mapped_dimensions(map: Attribute) -> Sizes {
                 as i64,
         )
         .collect()
+}
+
+/// Whether a transfer's permutation map gives one element to every lane.
+pub fn names_no_dimension(map: Attribute) -> bool {
+    assert!(map.is_affine_map());
+    unsafe {
+        let map = mlirAffineMapAttrGetValue(map.to_raw());
+        (0..mlirAffineMapGetNumResults(map))
+            .all(|index| mlirAffineExprIsAConstant(mlirAffineMapGetResult(map, index)))
+    }
 }
 
 /// Why values of this type cannot be lowered, if they cannot.

@@ -9,7 +9,7 @@ use melior::ir::{OperationRef, TypeLike, ValueLike, operation::OperationLike};
 use mlir_sys::{MlirOperation, MlirRewriterBase};
 
 use super::{
-    Options,
+    Options, access,
     build::{Builder, element},
     dialect, math, memref, reductions, unroll, vector,
 };
@@ -63,6 +63,7 @@ impl Expander {
                 }),
                 Stage::DataMovement => (math::expansion(name))
                     .or(vector::expansion(name))
+                    .or(access::expansion(name))
                     .or(memref::expansion(name)),
             };
             let has_upstream_patterns = match (self.stage, name.split_once('.')) {
@@ -102,6 +103,8 @@ impl Expander {
 fn folding(name: &str) -> Folding {
     match name.split_once('.') {
         Some(("vector", "reduction" | "multi_reduction" | "contract" | "scan")) => Folding::Never,
+        // Its folder never finishes with a full mask around a write.
+        Some(("vector", "mask")) => Folding::Never,
         Some(("vector" | "memref" | "affine", _)) => Folding::Always,
         Some(("arith", _)) => Folding::WithoutFloats,
         _ => Folding::Never,

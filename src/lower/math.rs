@@ -15,7 +15,8 @@ use crate::{
 
 pub fn expansion(name: &str) -> Option<Expansion> {
     Some(match name {
-        "arith.addui_extended" | "arith.mulsi_extended" | "arith.mului_extended" => unroll::flatten,
+        "arith.addui_extended" => |b| unroll::on_integers(b).or_else(|| unroll::flatten(b)),
+        "arith.mulsi_extended" | "arith.mului_extended" => unroll::flatten,
         "math.ctlz" | "math.cttz" | "math.absi" => unroll::flatten,
         "arith.select" => select,
         "arith.truncf" => truncate,

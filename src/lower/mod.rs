@@ -7,6 +7,7 @@
 //! A few `math` operations have no twin in `llvm`. They stay, on scalars and flat vectors, for the
 //! back end to read.
 
+mod access;
 mod build;
 mod expand;
 mod functions;
@@ -14,6 +15,7 @@ pub(crate) mod gpu;
 mod math;
 mod memref;
 mod reductions;
+mod switch;
 mod unroll;
 mod vector;
 
@@ -111,6 +113,7 @@ fn lower_pending<'c, 'a>(
         convert(module, native::RustOptConversionAffine)?;
     }
     if contains("scf") {
+        expand::each(module, "scf.index_switch", switch::branch_on_whole_index);
         convert(module, native::RustOptConversionScf)?;
     }
     let steps_back = structure::descendants(module)

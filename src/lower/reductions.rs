@@ -24,7 +24,7 @@ pub fn expansion(name: &str) -> Option<Expansion> {
         "vector.multi_reduction" => |b| reduce_everything(b).or_else(|| reduce_nothing(b)),
         "vector.contract" => |b| {
             widen_factors(b, b.root, |wide| b.replace(&[wide.output()]))
-                .or_else(|| contract_by_reducing(b))
+                .or_else(|| contract_by_reducing(b, b.root, None))
         },
         "vector.mask" => mask,
         _ => return None,
@@ -91,19 +91,26 @@ fn reduce_nothing(b: Builder) -> Option<()> {
     let ty = source.r#type();
     (ty == start.r#type()).then(|| {
         let stacked = vector_of(&[&[1], &sizes(ty)[..]].concat(), element(ty));
-        reduce_outermost(b, b.value("vector.broadcast", &[source], stacked), start, 1)
+        reduce_outermost(
+            b,
+            b.root,
+            b.value("vector.broadcast", &[source], stacked),
+            start,
+            1,
+        )
     })?
 }
 
-/// Replaces the root by a reduction of its kind over the first `count` dimensions.
+/// Replaces the root by a reduction, of the kind of `like`, over the first `count` dimensions.
 fn reduce_outermost<'c>(
     b: Builder<'c>,
+    like: Operation<'c>,
     source: Operand<'c>,
     start: Operand<'c>,
     count: i64,
 ) -> Option<()> {
     let attributes = [
-        ("kind", b.root.property("kind")?),
+        ("kind", like.property("kind")?),
         b.numbers("reduction_dims", &Vec::from_iter(0..count)),
     ];
     let reduction = b.create(
@@ -116,12 +123,15 @@ fn reduce_outermost<'c>(
     Some(())
 }
 
-/// Upstream lowers only some contractions that are no sums. This forms all the products, with the
-/// reduced dimensions outermost, and reduces them.
-fn contract_by_reducing(b: Builder) -> Option<()> {
-    let start = b.root.input(2);
-    let maps: Vec<_> = b
-        .root
+/// Upstream lowers only some contractions that are no sums, or are on `index`. This forms all the
+/// products, with the reduced dimensions outermost, and reduces them.
+fn contract_by_reducing<'c>(
+    b: Builder<'c>,
+    contraction: Operation<'c>,
+    mask: Option<Operand<'c>>,
+) -> Option<()> {
+    let start = contraction.input(2);
+    let maps: Vec<_> = contraction
         .property("indexing_maps")?
         .elements()
         .map(mapped_dimensions)
@@ -130,7 +140,7 @@ fn contract_by_reducing(b: Builder) -> Option<()> {
         maps[index]
             .clone()
             .into_iter()
-            .zip(sizes(b.root.input(index).r#type()))
+            .zip(sizes(contraction.input(index).r#type()))
     });
     let lengths: BTreeMap<i64, i64> = lengths.into_iter().flatten().collect();
     let mut order: Vec<i64> = lengths
@@ -140,24 +150,21 @@ fn contract_by_reducing(b: Builder) -> Option<()> {
         .collect();
     let reduced = order.len() as i64;
     order.extend(&maps[2]);
-    if kind(b.root) == "add" || order.len() != lengths.len() {
+    let lane = element(start.r#type());
+    if kind(contraction) == "add" && !lane.is_index() || order.len() != lengths.len() {
         return None;
     }
-    let lane = element(start.r#type());
-    let spanning = |dimensions: &[i64]| {
+    let spanning = |dimensions: &[i64], lane| {
         vector_of(
             &dimensions.iter().map(|d| lengths[d]).collect::<Vec<_>>(),
             lane,
         )
     };
-    let factors = [0, 1].map(|index| {
-        let missing = order.iter().filter(|d| !maps[index].contains(d));
-        let padded: Vec<i64> = missing.chain(&maps[index]).copied().collect();
-        let repeated = b.value(
-            "vector.broadcast",
-            &[b.root.input(index)],
-            spanning(&padded),
-        );
+    let spread = |vector: Operand<'c>, dimensions: &[i64]| {
+        let lane = element(vector.r#type());
+        let missing = order.iter().filter(|d| !dimensions.contains(d));
+        let padded: Vec<i64> = missing.chain(dimensions).copied().collect();
+        let repeated = b.value("vector.broadcast", &[vector], spanning(&padded, lane));
         let places = order
             .iter()
             .filter_map(|d| padded.iter().position(|own| own == d));
@@ -168,12 +175,13 @@ fn contract_by_reducing(b: Builder) -> Option<()> {
         b.create(
             "vector.transpose",
             &[repeated],
-            &[spanning(&order)],
+            &[spanning(&order, lane)],
             &permutation,
         )
         .output()
-    });
-    let products = b.simple(
+    };
+    let factors = [0, 1].map(|index| spread(contraction.input(index), &maps[index]));
+    let mut products = b.simple(
         if lane.is_float() {
             "arith.mulf"
         } else {
@@ -181,7 +189,11 @@ fn contract_by_reducing(b: Builder) -> Option<()> {
         },
         &factors,
     );
-    reduce_outermost(b, products, start, reduced)
+    if let Some(mask) = mask {
+        let mask = spread(mask, &Vec::from_iter(lengths.keys().copied()));
+        products = neutralize(b, contraction, mask, products)?;
+    }
+    reduce_outermost(b, contraction, products, start, reduced)
 }
 
 /// Extends a contraction's factors to the type of its sum, as its meaning is.
@@ -224,20 +236,30 @@ fn mask(b: Builder) -> Option<()> {
                 b.create("vector.yield", &[inside.output()], &[], &[]);
             });
             b.replace(&[mask.output()]);
-        }),
+        })
+        .or_else(|| contract_by_reducing(b, masked, Some(b.root.input(0)))),
         _ => None,
     }
 }
 
-/// Puts a neutral value in the lanes that are off.
+/// Puts the neutral value of `reduction` in the lanes that are off.
+fn neutralize<'c>(
+    b: Builder<'c>,
+    reduction: Operation<'c>,
+    mask: Operand<'c>,
+    values: Operand<'c>,
+) -> Option<Operand<'c>> {
+    let ty = values.r#type();
+    let neutral = b.bits(ty, neutral(&kind(reduction), lane_type(ty)?));
+    Some(b.select(mask, values, neutral))
+}
+
 fn mask_reduction<'c>(b: Builder<'c>, reduction: Operation<'c>) -> Option<()> {
     let mut operands: Vec<_> = reduction.operands().collect();
-    let (ty, kind) = (operands[0].r#type(), kind(reduction));
-    let neutral = b.bits(ty, neutral(&kind, lane_type(ty)?));
-    operands[0] = b.select(b.root.input(0), operands[0], neutral);
+    operands[0] = neutralize(b, reduction, b.root.input(0), operands[0])?;
     let unmasked = b.copy(reduction, &operands, &[reduction.output().r#type()]);
     // A NaN or an infinity may be the neutral value, whatever the flags promised.
-    if unmasked.has("fastmath") && kind.ends_with('f') {
+    if unmasked.has("fastmath") && kind(reduction).ends_with('f') {
         set_attribute(unmasked, "fastmath", b.attribute("#arith.fastmath<none>"));
     }
     b.replace(&[unmasked.output()]);

@@ -2,7 +2,7 @@
 
 use melior::ir::{OperationRef, TypeLike, ValueLike, operation::OperationLike};
 
-use super::build::{Builder, inner, sizes};
+use super::build::{Builder, element, inner, sizes};
 use crate::walk::properties::{Operand, Properties};
 
 /// Whether the first result is a scalar or a vector of one dimension.
@@ -14,6 +14,35 @@ pub fn is_flat(operation: OperationRef) -> bool {
 /// Takes a lanewise operation one step towards flat vectors.
 pub fn flatten(b: Builder) -> Option<()> {
     (!is_flat(b.root)).then(|| lanewise(b))
+}
+
+/// Works on `i64` in place of `index`, for the patterns that forget to convert it.
+pub fn on_integers<'c>(b: Builder<'c>) -> Option<()> {
+    let is_index = |ty| element(ty).is_index();
+    is_index(b.root.input(0).r#type()).then_some(())?;
+    let integer = |ty| {
+        if is_index(ty) {
+            b.with_int_lanes(ty, 64)
+        } else {
+            ty
+        }
+    };
+    let cast = |value: Operand<'c>, ty| match value.r#type() == ty {
+        true => value,
+        false => b.value("arith.index_cast", &[value], ty),
+    };
+    let operands: Vec<_> = (b.root.operands().map(|x| cast(x, integer(x.r#type())))).collect();
+    let types: Vec<_> = b.root.results().map(|result| result.r#type()).collect();
+    let copy = b.copy(
+        b.root,
+        &operands,
+        &Vec::from_iter(types.iter().map(|&ty| integer(ty))),
+    );
+    let results = copy.results().zip(types);
+    b.replace(&Vec::from_iter(
+        results.map(|(result, ty)| cast(result.into(), ty)),
+    ));
+    Some(())
 }
 
 /// Takes the outermost dimension off a lanewise operation on vectors.

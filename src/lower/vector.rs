@@ -1,7 +1,7 @@
-//! The `vector` operations, other than reductions, that upstream lowers badly or not at all.
+//! The `vector` operations, other than reductions and accesses, that upstream lowers badly or not at all.
 
 use dialects::IntCondition;
-use melior::ir::{Type, TypeLike, ValueLike, operation::OperationLike};
+use melior::ir::{Type, ValueLike, operation::OperationLike};
 
 use super::{
     build::{Builder, element, inner, sizes},
@@ -22,12 +22,7 @@ pub fn expansion(name: &str) -> Option<Expansion> {
         "vector.create_mask" => create_mask,
         "vector.extract" => extract_variable_row,
         "vector.insert" => insert_variable_row,
-        "vector.load" => |b| access_rows(b, 0, Some("memref.load")),
-        "vector.store" => |b| access_rows(b, 1, Some("memref.store")),
-        "vector.maskedload" | "vector.maskedstore" => |b| access_rows(b, 0, None),
-        "vector.transfer_read" => |b| transfer_element(b, 0, "memref.load"),
-        "vector.transfer_write" => |b| transfer_element(b, 1, "memref.store"),
-        "vector.scatter" => scatter_rows,
+        "vector.deinterleave" => unroll::on_integers,
         "vector.transpose" => transpose,
         _ => return None,
     })
@@ -134,48 +129,6 @@ fn insert_variable_row(b: Builder) -> Option<()> {
     let rows: Vec<_> = (0..sizes(whole.r#type())[0]).map(row).collect();
     b.replace(&[b.assemble(whole.r#type(), &rows)]);
     Some(())
-}
-
-/// Accesses a vector of several dimensions row by row. Operand `base` is the memref. If that
-/// holds vectors, the access is the operation `whole`.
-fn access_rows(b: Builder, base: usize, whole: Option<&str>) -> Option<()> {
-    let operands: Vec<_> = b.root.operands().collect();
-    let results: Vec<_> = b.root.results().map(|result| result.r#type()).collect();
-    let memref = operands[base].r#type();
-    if element(memref).is_vector() {
-        let access = b.create(whole?, &operands, &results, &[]);
-        b.replace(&access.results().map(Into::into).collect::<Vec<_>>());
-        return Some(());
-    }
-    let mut types = operands.iter().map(ValueLike::r#type).chain(results);
-    let rank = sizes(types.find(TypeLike::is_vector)?).len();
-    let row_index = base + 1 + sizes(memref).len().checked_sub(rank)?;
-    (rank > 1).then(|| {
-        unroll::by_rows(b, |row, operands| {
-            operands[row_index] = b.simple("arith.addi", &[operands[row_index], b.index(row)]);
-        })
-    })
-}
-
-/// A transfer of one element of a memref of vectors, which is operand `base`.
-fn transfer_element(b: Builder, base: usize, access: &str) -> Option<()> {
-    let memref = b.root.input(base).r#type();
-    let results: Vec<_> = b.root.results().map(|result| result.r#type()).collect();
-    let vector = *results.first().unwrap_or(&b.root.input(0).r#type());
-    (element(memref) == vector).then(|| {
-        let operands: Vec<_> = b
-            .root
-            .operands()
-            .take(base + 1 + sizes(memref).len())
-            .collect();
-        let access = b.create(access, &operands, &results, &[]);
-        b.replace(&access.results().map(Into::into).collect::<Vec<_>>());
-    })
-}
-
-fn scatter_rows(b: Builder) -> Option<()> {
-    let values = b.root.input(b.root.operand_count() - 1);
-    (sizes(values.r#type()).len() > 1).then(|| unroll::lanewise(b))
 }
 
 /// Transposes a matrix whose sides are powers of two with interleaves, where upstream moves each
