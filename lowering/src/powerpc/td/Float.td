@@ -40,9 +40,10 @@ defm FDIV : FloatBinary<["xsdivsp", "xsdivdp", "xvdivsp", "xvdivdp"],
 defm FSQRT : FloatUnary<["xssqrtsp", "xssqrtdp", "xvsqrtsp", "xvsqrtdp"],
                         [0xf000002c, 0xf000012c, 0xf000022c, 0xf000032c], 27>;
 
-// These ignore a quiet NaN.
+// These ignore a quiet NaN. Each user of a value quiets it, by the maximum with itself.
 defm FMIN : FloatBinary<["xsmindp", "xsmindp", "xvminsp", "xvmindp"],
                         [0xf0000540, 0xf0000540, 0xf0000640, 0xf0000740], 3>;
+let properties = ["REPEATED"] in
 defm FMAX : FloatBinary<["xsmaxdp", "xsmaxdp", "xvmaxsp", "xvmaxdp"],
                         [0xf0000500, 0xf0000500, 0xf0000600, 0xf0000700], 3>;
 
