@@ -21,7 +21,7 @@ mod vector;
 
 use std::ffi::c_void;
 
-use melior::ir::{OperationRef, ValueLike, operation::OperationLike};
+use melior::ir::{OperationRef, TypeLike, ValueLike, operation::OperationLike};
 use mlir_sys::MlirOperation;
 
 use crate::{
@@ -147,6 +147,7 @@ fn unfinished<'c, 'a>(
     enum Finished {
         Always,
         IfFlat,
+        IfConverted,
         Never,
     }
     let table = NameTable::new();
@@ -154,6 +155,10 @@ fn unfinished<'c, 'a>(
         "rocdl" if gpu::is_lowered(name) => Finished::Never,
         "llvm" | "rocdl" => Finished::Always,
         "math" if options.calls_libm => Finished::Never,
+        // MLIR's translation to LLVM IR embeds the one, and calls its runtime for the other.
+        "gpu" if options.calls_libm && matches!(name, "gpu.binary" | "gpu.launch_func") => {
+            Finished::IfConverted
+        }
         _ if is_read_directly(name) => Finished::IfFlat,
         _ => Finished::Never,
     };
@@ -161,6 +166,8 @@ fn unfinished<'c, 'a>(
     operations.retain(|&operation| match table.get(operation, classify) {
         Finished::Always => false,
         Finished::IfFlat => !unroll::is_flat(operation),
+        Finished::IfConverted => (operation.operands())
+            .any(|operand| operand.r#type().is_index() || operand.r#type().is_mem_ref()),
         Finished::Never => true,
     });
     operations

@@ -297,6 +297,7 @@ pub fn refusal(name: &str) -> String {
         }
         ("llvm", _) => return format!("`{name}` is not supported"),
         ("gpu", "module" | "launch" | "func") => "it needs a GPU as the target",
+        ("gpu", "launch_func" | "binary") => "run `gpu-to-llvm` on the host, and emit LLVM IR",
         ("gpu", "subgroup_reduce") => "its cluster must fit in a wave, and the target be a GPU",
         ("gpu" | "rocdl" | "amdgpu", _) => return format!("`{name}` is not supported here"),
         ("builtin", "module") => return "a nested module cannot be compiled".into(),
