@@ -229,7 +229,7 @@ fn read_metadata(metadata: &Value, chip: Chip) -> Result<Vec<Kernel>> {
 fn disassemble(hsaco: &[u8]) -> Result<HashMap<u64, Inst>> {
     let mut file = tempfile::NamedTempFile::new()?;
     file.write_all(hsaco)?;
-    let objdump = Path::new(env!("LLVM_SYS_221_PREFIX")).join("bin/llvm-objdump");
+    let objdump = Path::new(toolchain::BIN).join("llvm-objdump");
     let output = Command::new(objdump).arg("-dz").arg(file.path()).output()?;
     if !output.status.success() {
         fail!("llvm-objdump: {}", String::from_utf8_lossy(&output.stderr));

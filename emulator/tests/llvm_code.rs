@@ -9,9 +9,7 @@ use rust_opt_emulator::{Call, Chip, Gpu, Result};
 fn tool(name: &str, arguments: &[&str], input: &[u8]) -> Vec<u8> {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("in"), input).unwrap();
-    let program = Path::new(env!("LLVM_SYS_221_PREFIX"))
-        .join("bin")
-        .join(name);
+    let program = Path::new(toolchain::BIN).join(name);
     let status = Command::new(program)
         .args(arguments)
         .args(["in", "-o", "out"])
