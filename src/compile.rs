@@ -153,15 +153,12 @@ pub fn to_llvm_ir(
     let triple = (triple.or(target::triple_of(module))).or(identity.map(|known| known.triple));
     if let Some(triple) = triple {
         set_text(module, "llvm.target_triple", triple);
-        if !target::is_for_amdgpu(module) {
-            crate::passes::raise_amdgpu_intrinsics(module);
-        }
+        crate::passes::raise_amdgpu_intrinsics(module);
     }
     lower(module, options, target, true)?;
-    run_pipeline(
-        module,
-        "any(convert-rarith-to-llvm,reconcile-unrealized-casts)",
-    )?;
+    let option = identity.map_or(String::new(), |known| format!("{{target={}}}", known.name));
+    let pipeline = format!("any(convert-rarith-to-llvm{option},reconcile-unrealized-casts)");
+    run_pipeline(module, &pipeline)?;
     crate::passes::guard_strict_chains(module);
     if let Some(identity) = identity
         && !module.has_attribute("llvm.data_layout")
@@ -206,7 +203,7 @@ fn lower(
     )
 }
 
-pub(crate) fn run_pipeline(module: OperationRef, pipeline: &str) -> Result<(), Reported> {
+fn run_pipeline(module: OperationRef, pipeline: &str) -> Result<(), Reported> {
     crate::register_passes();
     let context = module.context();
     // SAFETY: the context outlives its module.

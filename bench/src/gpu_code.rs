@@ -1,12 +1,12 @@
 //! The table of AMDGPU code: each kernel's instructions and registers, against LLVM's.
 
-use std::{fs, path::Path};
+use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use lowering::Identity;
 use regex::Regex;
 use rust_opt_bench::{
-    kernel::llvm_back_end_steps,
+    gpu_kernel::compile_with_llvm,
     tool::{self, Run},
 };
 
@@ -22,31 +22,6 @@ pub fn measure(settings: &Settings, identity: &Identity, kernel: &Path) -> Resul
     compile.arg("--bare-pointers").run()?;
     compile_with_llvm(identity, kernel, &theirs)?;
     Ok([figures(&theirs)?, figures(&ours)?])
-}
-
-fn compile_with_llvm(identity: &Identity, kernel: &Path, hsaco: &Path) -> Result<()> {
-    // `math` goes first, so that it becomes intrinsics and not calls to a device library.
-    let pipeline = format!(
-        "--pass-pipeline=builtin.module(gpu.module(\
-         convert-scf-to-cf,convert-math-to-llvm,convert-vector-to-llvm,\
-         convert-gpu-to-rocdl{{chipset={} use-bare-ptr-memref-call-conv}},\
-         reconcile-unrealized-casts,canonicalize,cse))",
-        identity.cpu
-    );
-    let lowered = (tool::command(tool::llvm("mlir-opt"))
-        .arg(pipeline)
-        .arg(kernel))
-    .text()?;
-    let inner = Regex::new(r"(?ms)^  gpu\.(module .*?^  \})")?.captures(&lowered);
-    let [module, object] = ["mlir", "o"].map(|end| hsaco.with_extension(end));
-    fs::write(&module, &inner.context("there is no gpu.module")?[1])?;
-    for mut step in llvm_back_end_steps(identity, &module, &object) {
-        step.run()?;
-    }
-    let mut link = tool::command(tool::llvm("ld.lld"));
-    link.args(["-shared", "--no-undefined", "-o"]);
-    link.args([hsaco, &object]).run()?;
-    Ok(())
 }
 
 /// The [`METRICS`] of a code object with one kernel.

@@ -113,7 +113,10 @@ impl Gpu {
             .div_ceil(dispatch.chip.wave_size() as u32);
         let waves = (0..count as usize).map(|index| dispatch.start_wave(index, id));
         let mut waves = waves.collect::<Result<Vec<_>>>()?;
-        let local = noise(dispatch.descriptor.group_size() as usize, 1);
+        let local = noise(
+            dispatch.descriptor.group_size() as usize + self.dynamic_local_bytes,
+            1,
+        );
         let mut group = Workgroup {
             global: &mut self.memory,
             local,

@@ -49,6 +49,8 @@ pub(crate) use fail;
 pub struct Gpu {
     code: CodeObject,
     memory: GlobalMemory,
+    /// The LDS that each launch adds to what its kernel asks for.
+    pub dynamic_local_bytes: usize,
 }
 
 impl Gpu {
@@ -56,7 +58,11 @@ impl Gpu {
     pub fn load(hsaco: &[u8]) -> Result<Self> {
         let mut memory = GlobalMemory::default();
         let code = CodeObject::load(hsaco, &mut memory)?;
-        Ok(Self { code, memory })
+        Ok(Self {
+            code,
+            memory,
+            dynamic_local_bytes: 0,
+        })
     }
 
     pub fn chip(&self) -> Chip {

@@ -51,7 +51,12 @@ fn replace_with_binary(device: OperationRef, options: &Options) -> Result<(), Re
     const ASSEMBLY: u32 = 2;
     const BINARY: u32 = 3;
 
-    let lowered = lower_for_target(device, options)?;
+    // A runtime loads the bytes as they are, so they must be linked.
+    let (emit, format) = match options.emit {
+        Emit::Asm => (Emit::Asm, ASSEMBLY),
+        Emit::Obj | Emit::Hsaco => (Emit::Hsaco, BINARY),
+    };
+    let lowered = lower_for_target(device, &Options { emit, ..*options })?;
     let bytes = lowered.generate()?;
     let context = device.context();
     // SAFETY: the context outlives its module.
@@ -59,10 +64,6 @@ fn replace_with_binary(device: OperationRef, options: &Options) -> Result<(), Re
     let parse = |text: &str| Attribute::parse(context, text).ok_or(Reported);
     let chip = lowered.options.target.identity().cpu;
     let target = parse(&format!("#rocdl.target<chip = \"{chip}\">"))?;
-    let format = match options.emit {
-        Emit::Asm => ASSEMBLY,
-        Emit::Obj | Emit::Hsaco => BINARY,
-    };
     // SAFETY: the properties may be null, and the context copies the bytes.
     let object = unsafe {
         let (target, none) = (target.to_raw(), mlir_sys::mlirAttributeGetNull());

@@ -1,6 +1,6 @@
 //! Conversions between upstream's arithmetic and ours. None changes a result.
 
-use dialects::{Element, Graph, Op};
+use dialects::{Element, Flags, FloatClasses, Graph, Op, analysis::float_classes};
 use lowering::Target;
 use melior::{
     IrRewriter, RewriterBase,
@@ -28,7 +28,7 @@ pub fn to_rarith(classifier: &Classifier, scope: OperationRef) {
     convert_twins(classifier, scope, |_| true);
 }
 
-/// Replaces only AMDGPU's intrinsics, so that they can be expanded for another machine.
+/// Replaces only AMDGPU's intrinsics, so that they can be expanded where no instruction fits.
 pub fn raise_amdgpu_intrinsics(scope: OperationRef) {
     let is_amdgpus = |operation: OperationRef| {
         structure::name(operation).starts_with("rocdl.")
@@ -141,8 +141,22 @@ pub fn to_llvm<'c, 'a>(
         Some(target) => target.identity().is_gpu,
         None => target::is_for_amdgpu(operation),
     };
-    match amdgpu_intrinsic(op, graph.ty(graph.root()).element()) {
-        Some(intrinsic) if is_for_amdgpu() => {
+    let root = graph.root();
+    let ty = graph.ty(root);
+    let chip = || target.or_else(|| target::of_module(operation).ok());
+    let is_allowed = || match op {
+        // The instruction keeps an addend of -0.0 beside a zero factor.
+        Op::FmaLegacy => {
+            let addend = graph.operand(root, 2);
+            chip().is_some_and(|chip| chip.costs().has_fma_legacy(ty))
+                && (graph.flags(root).contains(Flags::NSZ)
+                    || !float_classes(&graph, addend).contains(FloatClasses::NEGATIVE_ZERO))
+        }
+        Op::Fmad => chip().is_none_or(|chip| chip.costs().has_fmad(ty)),
+        _ => true,
+    };
+    match amdgpu_intrinsic(op, ty.element()) {
+        Some(intrinsic) if is_for_amdgpu() && is_allowed() => {
             let calls = graph.call_for_each_lane(intrinsic);
             Ok(graph.keep(calls))
         }

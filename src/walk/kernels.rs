@@ -40,9 +40,15 @@ pub fn is_kernel(function: Operation) -> bool {
 /// Refuses what a function or a call may say to LLVM's AMDGPU back end, but not to ours.
 pub fn check_for_gpu(owner: Operation, target: &dyn Target) -> Reading<()> {
     let lists = ["arg_attrs", "res_attrs"].map(|name| owner.property(name));
-    let mut dictionaries = lists.into_iter().flatten().flat_map(Contents::elements);
+    let has = |name| {
+        let mut dictionaries = lists.into_iter().flatten().flat_map(Contents::elements);
+        dictionaries.any(|each| each.entry(name).is_some())
+    };
+    if has("llvm.byval") {
+        return Err("`byval` is not supported on a GPU: pass the value, or use `byref`".into());
+    }
     // On a kernel it only asks for the argument to be loaded early.
-    if dictionaries.any(|each| each.entry("llvm.inreg").is_some()) && !is_kernel(owner) {
+    if has("llvm.inreg") && !is_kernel(owner) {
         return Err("`inreg` is not supported: functions pass values in vector registers".into());
     }
     let (own, name) = (target.subgroup_size(), target.identity().name);
@@ -117,8 +123,7 @@ impl<'c> Walker<'_, '_, 'c> {
         for (index, argument) in arguments.enumerate() {
             let find = |name| function.property("arg_attrs")?.element(index)?.entry(name);
             let shape = self.shape(argument)?;
-            let in_place = find("llvm.byref").or(find("llvm.byval"));
-            let in_place = in_place.and_then(Contents::as_type);
+            let in_place = find("llvm.byref").and_then(Contents::as_type);
             let stored = (self.caches.shapes).of(in_place.unwrap_or(argument.r#type()))?;
             let stated = in_place.and(find("llvm.align")).and_then(Contents::number);
             let align_log2 = align_log2(stated)?.unwrap_or(stored.align_log2);
@@ -141,8 +146,8 @@ impl<'c> Walker<'_, '_, 'c> {
             for (ty, within) in shape.leaves()? {
                 let offset = offset + within;
                 leaves.push(if in_place.is_some() {
-                    if find("llvm.byval").is_some() || ty != Type::I64 {
-                        return Err("a kernel takes a struct by value, or `byref`".into());
+                    if ty != Type::I64 {
+                        return Err("a `byref` argument is in the constant address space".into());
                     }
                     let segment = self.wave_input(GpuOp::KernelArguments, Type::I64);
                     self.builder.offset(segment, offset as i64)

@@ -79,19 +79,13 @@ impl<'c> Walker<'_, '_, 'c> {
             }
             Memory::LoadRelative => self.load_relative(operation)?,
             Memory::Allocate => self.allocate(operation)?,
-            Memory::SaveStack => {
-                let ty = self.result_type(operation)?;
-                let token = self
-                    .builder
-                    .emit(Opcode::SaveStack, self.stack_address_type(), &[]);
-                self.resize(token, ty, Op::ZExt)
-            }
-            Memory::RestoreStack => {
-                let [token] = self.inputs(operation)?;
-                let token = self.resize(token, self.stack_address_type(), Op::ZExt);
-                self.builder
-                    .emit(Opcode::RestoreStack, Type::VOID, &[token])
-            }
+            // A frame on a GPU never grows, so there is nothing to free.
+            Memory::RestoreStack if self.is_on_gpu() => return Ok(()),
+            Memory::SaveStack => match (self.result_type(operation)?, self.is_on_gpu()) {
+                (ty, true) => self.builder.bits(ty, 0),
+                (ty, false) => self.builder.emit(Opcode::SaveStack, ty, &[]),
+            },
+            Memory::RestoreStack => self.effect::<1>(operation, Opcode::RestoreStack)?,
             Memory::StartVariadic => self.effect::<1>(operation, Opcode::StartVariadic)?,
             Memory::CopyVariadic => {
                 let [to, from] = self.inputs(operation)?;
@@ -288,14 +282,6 @@ impl<'c> Walker<'_, '_, 'c> {
         Ok(self.builder.unary(Op::IntToPtr, address))
     }
 
-    fn stack_address_type(&self) -> Type {
-        if self.is_on_gpu() {
-            Type::I32
-        } else {
-            Type::I64
-        }
-    }
-
     fn allocate(&mut self, operation: Operation<'c>) -> Reading<Value> {
         let (address, to) = (
             self.stack_address(operation)?,
@@ -308,7 +294,8 @@ impl<'c> Walker<'_, '_, 'c> {
     }
 
     fn stack_address(&mut self, operation: Operation<'c>) -> Reading<Value> {
-        let ([count], ty) = (self.inputs(operation)?, self.stack_address_type());
+        let [count] = self.inputs(operation)?;
+        let ty = Type::int(if self.is_on_gpu() { 32 } else { 64 });
         let element = operation.type_property("elem_type").expect("it has a type");
         let element = self.caches.shapes.of(element)?;
         let align_log2 = align_log2(operation.number("alignment"))?.unwrap_or(element.align_log2);

@@ -8,6 +8,8 @@ mod cli;
 mod docs;
 mod explain;
 mod fuzz;
+mod gpu_input;
+mod gpu_kernels;
 mod input;
 mod installed;
 mod invocation;

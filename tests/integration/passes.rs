@@ -39,7 +39,8 @@ fn shader_maths_is_an_intrinsic_only_for_amdgpu() {
         let is_call = |line: &&str| line.contains(" call ") && line.contains("@llvm.amdgcn.");
         ir.lines().filter(is_call).count()
     };
-    assert_eq!(calls("amdgcn-amd-amdhsa"), 7);
+    // Not every chip has the legacy FMA, so without one it is expanded.
+    assert_eq!(calls("amdgcn-amd-amdhsa"), 6);
     assert_eq!(calls("x86_64-linux-gnu"), 0);
 }
 

@@ -195,7 +195,9 @@ impl Hazards {
             reads.contains(&EXEC) || self.exec_is_being_read && !is_zero("depctr_sa_sdst");
         match now.unit {
             Unit::Scalar => {
+                // LLVM's code relies on a return giving the callee's last access time enough.
                 if is_zero("depctr_vm_vsrc")
+                    || inst.name == "setpc"
                     || ["vmcnt", "expcnt", "lgkmcnt"].into_iter().all(is_zero)
                 {
                     self.read_by_vector_memory.clear();

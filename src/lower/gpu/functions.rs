@@ -105,6 +105,34 @@ pub fn return_from_function(Wave { b, .. }: Wave) -> Option<()> {
     Some(())
 }
 
+/// A GPU's frame is laid out once, so a static buffer moves to its function's start. That is right
+/// unless a loop could make it again while an earlier one lives.
+pub fn hoist_allocation(Wave { b, .. }: Wave) -> Option<()> {
+    const SCOPES: [&str; 6] = [
+        "func.func",
+        "memref.alloca_scope",
+        "scf.for",
+        "scf.forall",
+        "scf.parallel",
+        "affine.for",
+    ];
+    let function = structure::enclosing_function(b.root).filter(|_| b.root.operand_count() == 0)?;
+    let entry = function.region(0).ok()?.first_block()?;
+    (b.root.block() != Some(entry)).then_some(())?;
+    for inner in structure::ancestors(b.root) {
+        let block = inner.block()?;
+        let owner = structure::name(inner.parent_operation()?);
+        if owner == "scf.while" || block.parent_region()?.first_block() != Some(block) {
+            return None;
+        } else if SCOPES.contains(&owner) {
+            break;
+        }
+    }
+    b.move_to_start(entry);
+    b.replace(&[b.copy(b.root, &[], &[]).output()]);
+    Some(())
+}
+
 /// The LDS that the launch adds is an undefined global without a size, as in LLVM.
 pub fn dynamic_shared_memory(w: Wave) -> Option<()> {
     let (b, name) = (w.b, w.fresh_name("dynamic"));

@@ -39,13 +39,14 @@ fn expansion(name: &str) -> Option<Expansion> {
         "gpu.subgroup_broadcast" => shuffles::broadcast,
         "gpu.subgroup_reduce" => reductions::subgroup_reduce,
         "gpu.all_reduce" => reductions::all_reduce,
+        "memref.alloca" => functions::hoist_allocation,
         "cf.assert" => trap_unless,
         _ if ids::is_query(name) => ids::query,
         _ => return None,
     })
 }
 
-/// Whether [`run`] removes operations of this name.
+/// Whether [`run`] deals with operations of this name.
 pub fn is_lowered(name: &str) -> bool {
     name == "gpu.yield" || expansion(name).is_some()
 }

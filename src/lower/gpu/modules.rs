@@ -1,11 +1,11 @@
 //! Finds the device code in a host's module.
 
 use melior::ir::{Attribute, OperationRef, attribute::StringAttribute, operation::OperationLike};
+use melior::pass::PassManager;
 use rustc_hash::FxHashMap;
 
 use crate::{
     codegen::{Reported, report},
-    compile::run_pipeline,
     lower::build::set_attribute,
     native::string_ref,
     ops::{string_attribute, structure},
@@ -32,10 +32,19 @@ pub fn device_modules<'c, 'a>(
 
 /// Moves the body of each `gpu.launch` into a `gpu.module`.
 pub fn outline_kernels(host: OperationRef) -> Result<(), Reported> {
-    run_pipeline(
-        host,
-        "any(gpu-launch-sink-index-computations,gpu-kernel-outlining)",
-    )
+    let context = host.context();
+    // SAFETY: the context outlives its module, and the manager owns the passes.
+    let outcome = unsafe {
+        let passes = PassManager::new(context.to_ref());
+        for pass in [
+            mlir_sys::mlirCreateGPUGpuLaunchSinkIndexComputationsPass(),
+            mlir_sys::mlirCreateGPUGpuKernelOutliningPass(),
+        ] {
+            mlir_sys::mlirPassManagerAddOwnedPass(passes.to_raw(), pass);
+        }
+        mlir_sys::mlirPassManagerRunOnOp(passes.to_raw(), host.to_raw())
+    };
+    (outcome.value != 0).then_some(()).ok_or(Reported)
 }
 
 /// Moves the contents of all the modules into the first.

@@ -11,12 +11,7 @@ use super::Compiled;
 
 pub fn check(ours: &Compiled, identity: &Identity) -> Result<()> {
     let assembled = ours.object.with_file_name("assembled.o");
-    tool::command(tool::llvm("llvm-mc"))
-        .arg(format!("-triple={}", identity.triple))
-        .arg(format!("-mcpu={}", identity.cpu))
-        .args(["-filetype=obj", "--fatal-warnings"])
-        .args([&ours.assembly, Path::new("-o"), &assembled])
-        .run()?;
+    assemble(&ours.assembly, identity, &assembled)?;
     let (object, assembly) = (facts(&ours.object)?, facts(&assembled)?);
     let only = |a: &BTreeSet<String>, b| {
         let first: Vec<&str> = a.difference(b).take(6).map(String::as_str).collect();
@@ -28,6 +23,16 @@ pub fn check(ours: &Compiled, identity: &Identity) -> Result<()> {
         only(&object, &assembly),
         only(&assembly, &object)
     );
+    Ok(())
+}
+
+pub fn assemble(assembly: &Path, identity: &Identity, object: &Path) -> Result<()> {
+    tool::command(tool::llvm("llvm-mc"))
+        .arg(format!("-triple={}", identity.triple))
+        .arg(format!("-mcpu={}", identity.cpu))
+        .args(["-filetype=obj", "--fatal-warnings"])
+        .args([assembly, Path::new("-o"), object])
+        .run()?;
     Ok(())
 }
 

@@ -1,7 +1,7 @@
 //! A `run:` directive with its types: the bits that go in, and a judge of those that come out.
 
 use anyhow::{Context, Result, bail, ensure};
-use dialects::{Constant, Type};
+use dialects::{Constant, Signedness, Type};
 use lowering::interpret::{Argument, Datum, Lane};
 
 use super::directives::{Lanes, Operand, Run};
@@ -10,6 +10,8 @@ use super::directives::{Lanes, Operand, Run};
 pub struct Signature {
     pub parameters: Vec<Type>,
     pub results: Vec<Type>,
+    /// How the caller widens each parameter.
+    pub extensions: Vec<Option<Signedness>>,
 }
 
 pub struct Call<'a> {
@@ -96,7 +98,7 @@ impl<'a> Call<'a> {
         seen.results.iter().cloned().chain(buffers).collect()
     }
 
-    /// Gives each `?` the interpreter's value.
+    /// Gives each `?` the value that was seen.
     pub fn learn(&mut self, seen: &Seen) -> Result<()> {
         let values = self.values(seen);
         for (output, value) in self.results.iter_mut().chain(&mut self.buffers).zip(values) {

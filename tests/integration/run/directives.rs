@@ -17,6 +17,9 @@ pub struct Directives {
     pub runs: Vec<Run>,
     pub checks: Vec<Check>,
     skipped: Vec<String>,
+    /// A target, and a function that it does without.
+    left_out: Vec<(String, String)>,
+    llvm_skipped_on: Vec<String>,
 }
 
 /// A call, and what it must give.
@@ -28,7 +31,17 @@ pub struct Run {
     pub arguments: Vec<Operand>,
     pub results: Vec<Lanes>,
     pub ulps: u128,
+    pub launch: Option<Launch>,
     llvm_is_wrong_on: Vec<String>,
+}
+
+/// How a kernel is launched.
+#[derive(Clone, Copy)]
+pub struct Launch {
+    pub grid: [u32; 3],
+    pub block: [u32; 3],
+    /// Dynamic LDS.
+    pub local_bytes: usize,
 }
 
 /// Each lane, as the words that it may be.
@@ -121,7 +134,12 @@ impl Directives {
                 return Ok(());
             }
             ["skip", "llvm", "on", name] => {
-                self.skipped.push(format!("llvm on {}", target(name)?));
+                self.llvm_skipped_on.push(target(name)?);
+                return Ok(());
+            }
+            ["skip", name, function] => {
+                self.left_out
+                    .push((target(name)?, function_name(function)?));
                 return Ok(());
             }
             ["llvm-wrong", name] => {
@@ -152,9 +170,45 @@ impl Directives {
         self.skipped.iter().any(|name| covers(name, what))
     }
 
+    pub fn leaves_out(&self, target: &str, function: &str) -> bool {
+        (self.left_out.iter()).any(|(name, known)| covers(name, target) && known == function)
+    }
+
+    /// The file with blank lines for the functions that `target` does without, if there are any.
+    pub fn text_for(&self, target: &str, text: &str) -> Option<String> {
+        let (mut is_inside, mut has_changed) = (false, false);
+        let lines = text.lines().map(|line| {
+            if line.starts_with("define ") || line.starts_with("func.func ") {
+                let name = line
+                    .split_once('@')
+                    .and_then(|(_, rest)| rest.split('(').next());
+                is_inside = name.is_some_and(|name| self.leaves_out(target, name));
+            }
+            let kept = if is_inside { "" } else { line };
+            has_changed |= is_inside;
+            is_inside &= line != "}";
+            kept
+        });
+        let text = lines.collect::<Vec<_>>().join("\n");
+        has_changed.then_some(text)
+    }
+
+    pub fn uses_llvm_on(&self, target: &str) -> bool {
+        !self.skips("llvm") && !self.llvm_skipped_on.iter().any(|name| covers(name, target))
+    }
+
+    /// A file with a launch is for GPUs alone.
+    pub fn has_launches(&self) -> bool {
+        self.runs.iter().any(|run| run.launch.is_some())
+    }
+
     /// Holds `listing` to the checks for its stage and target.
     pub fn check(&self, stage: Stage, target: &str, listing: &Listing) -> Result<()> {
-        let applies = |check: &&Check| check.stage == stage && covers(&check.target, target);
+        let applies = |check: &&Check| {
+            check.stage == stage
+                && covers(&check.target, target)
+                && !self.leaves_out(target, &check.function)
+        };
         self.checks.iter().filter(applies).try_for_each(|check| {
             (listing.check(&check.function, check.in_loop, &check.expectations))
                 .with_context(|| format!("line {}, @{}", check.line, check.function))
@@ -212,6 +266,7 @@ impl<'a> Parser<'a> {
             arguments: Vec::new(),
             results: Vec::new(),
             ulps: 0,
+            launch: None,
             llvm_is_wrong_on: Vec::new(),
         };
         self.expect("(")?;
@@ -224,6 +279,9 @@ impl<'a> Parser<'a> {
         while self.accept(if run.results.is_empty() { "->" } else { "," }) {
             run.results.push(self.value()?);
         }
+        if self.accept("in") {
+            run.launch = Some(self.launch()?);
+        }
         if self.accept("within") {
             run.ulps = self.word()?.parse()?;
             self.expect("ulp")?;
@@ -232,6 +290,31 @@ impl<'a> Parser<'a> {
             Some(extra) => bail!("unexpected `{extra}`"),
             None => Ok(run),
         }
+    }
+
+    /// Reads `2x3 groups of 64`, and then `with 256 bytes` if it follows.
+    fn launch(&mut self) -> Result<Launch> {
+        let grid = self.sizes()?;
+        self.expect("groups")?;
+        self.expect("of")?;
+        let (block, mut local_bytes) = (self.sizes()?, 0);
+        if self.accept("with") {
+            local_bytes = self.word()?.parse()?;
+            self.expect("bytes")?;
+        }
+        Ok(Launch {
+            grid,
+            block,
+            local_bytes,
+        })
+    }
+
+    fn sizes(&mut self) -> Result<[u32; 3]> {
+        let mut sizes = [1; 3];
+        for (size, text) in sizes.iter_mut().zip(self.word()?.splitn(3, 'x')) {
+            *size = text.parse()?;
+        }
+        Ok(sizes)
     }
 
     /// Appends one argument, or the fields of a memref's descriptor.

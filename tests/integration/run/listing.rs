@@ -67,7 +67,11 @@ impl Listing {
     pub fn of_assembly(text: &str) -> Self {
         let mut listing = Self::default();
         let (mut function, mut labels) = ("", BTreeMap::new());
-        for line in text.lines() {
+        // AMDGPU's metadata is YAML.
+        for line in text
+            .lines()
+            .take_while(|line| line.trim() != ".amdgpu_metadata")
+        {
             // `#` starts a comment on PowerPC, and an immediate on AArch64.
             let words = line.split_whitespace();
             let words: Vec<&str> = words
@@ -81,7 +85,16 @@ impl Listing {
                 },
                 [first, ..] if !first.starts_with('.') => {
                     let code = listing.functions.entry(function.into()).or_default();
-                    if !matches!(words[..], ["ret" | "blr"]) {
+                    // Every callable function on AMDGPU opens with a wait for its caller's loads.
+                    let is_entry = code.is_empty() && first.starts_with("s_waitcnt");
+                    let is_hint = matches!(first, "s_delay_alu" | "s_clause");
+                    if !is_entry
+                        && !is_hint
+                        && !matches!(
+                            words[..],
+                            ["ret" | "blr" | "s_endpgm"] | ["s_setpc_b64", "s[30:31]"]
+                        )
+                    {
                         code.push(Instruction::new(&words.join(" ")));
                     }
                     if let Some(&start) = labels.get(words[words.len() - 1]) {

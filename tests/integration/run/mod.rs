@@ -4,6 +4,7 @@ pub mod assembler;
 mod call;
 mod directives;
 mod driver;
+mod emulate;
 pub mod in_process;
 mod listing;
 mod llvm;
@@ -11,6 +12,8 @@ mod self_check;
 mod through_llc;
 
 use std::{
+    cell::RefCell,
+    collections::HashMap,
     fmt::Write,
     fs,
     path::{Path, PathBuf},
@@ -18,6 +21,7 @@ use std::{
 
 use anyhow::{Context, Result};
 use bench::{
+    gpu_kernel::link,
     machine::Machine,
     tool::{self, Run},
 };
@@ -43,9 +47,6 @@ fn cases() {
         return;
     }
     for (index, target) in lowering::targets().iter().enumerate() {
-        if target.identity().is_gpu {
-            continue;
-        }
         let mut table = String::from("ours LLVM\n");
         for (file, counts) in &counts {
             for count in &counts[index] {
@@ -84,13 +85,15 @@ struct Count {
 
 /// Checks a file on every target. Returns each target's counts, if they are wanted.
 fn check_file(path: &Path, wants_counts: bool) -> Result<Vec<Vec<Count>>> {
-    let directives = Directives::parse(&fs::read_to_string(path)?)?;
+    let text = fs::read_to_string(path)?;
+    let directives = Directives::parse(&text)?;
     let folder = tempfile::tempdir()?;
     let test = Test {
         path,
         directives: &directives,
         folder: folder.path(),
         wants_counts,
+        interpreted: &RefCell::default(),
     };
     if directives.checks.iter().any(|c| c.stage == Stage::Mlir) {
         let pipeline = "--pass-pipeline=builtin.module(convert-to-rarith,canonicalize)";
@@ -100,10 +103,15 @@ fn check_file(path: &Path, wants_counts: bool) -> Result<Vec<Vec<Count>>> {
     }
     let on_target = |&target: &&'static dyn Target| {
         let name = target.identity().name;
-        if directives.skips(name) || target.identity().is_gpu {
+        if directives.skips(name) || directives.has_launches() && !target.identity().is_gpu {
             return Ok(Vec::new());
         }
-        test.on_target(target).context(name)
+        let Some(part) = directives.text_for(name, &text) else {
+            return test.on_target(target).context(name);
+        };
+        let path = &folder.path().join(path.file_name().unwrap_or_default());
+        fs::write(path, part)?;
+        Test { path, ..test }.on_target(target).context(name)
     };
     lowering::targets().iter().map(on_target).collect()
 }
@@ -113,6 +121,8 @@ struct Test<'a> {
     directives: &'a Directives,
     folder: &'a Path,
     wants_counts: bool,
+    /// What the interpreter last saw of the call on each line.
+    interpreted: &'a RefCell<HashMap<usize, Seen>>,
 }
 
 impl Test<'_> {
@@ -126,40 +136,27 @@ impl Test<'_> {
         let context = inkwell::context::Context::create();
         let reference = Reference::read(&context, self.path, identity)?;
         let mut calls = Vec::new();
-        for run in &directives.runs {
+        let runs = directives.runs.iter();
+        for run in runs.filter(|run| !directives.leaves_out(identity.name, &run.function)) {
             let call = reference
                 .signature(&run.function)
                 .and_then(|s| Call::new(run, &s));
             calls.push(call.with_context(|| format!("line {}", run.line))?);
         }
 
-        if !directives.skips("interpreter") {
-            let seen = in_process::interpret(self.path, target, &calls)?;
-            for (call, seen) in calls.iter_mut().zip(&seen) {
-                call.learn(seen)?;
-            }
-            check_calls(&calls, &seen, |_| true).context("in the interpreter")?;
-            if self.canonical().exists() {
-                let seen = in_process::interpret(&self.canonical(), target, &calls)?;
-                check_calls(&calls, &seen, |_| true).context("after `canonicalize`")?;
-            }
+        if !directives.skips("interpreter") && !directives.has_launches() {
+            self.interpret(target, &mut calls)?;
         }
 
         let ours = compile(self.path, identity, self.folder)?;
-        let uses_llvm =
-            !directives.skips("llvm") && !directives.skips(&format!("llvm on {}", identity.name));
-        // A GPU target's emulator goes here, in the place of the driver.
-        let machine = Machine::of(target).context("nothing can run this target's code")?;
+        let uses_llvm = directives.uses_llvm_on(identity.name);
         if !calls.is_empty() {
-            let driver = driver::Driver::build(&reference, &calls, self.folder)?;
-            let seen = driver.run(machine, &ours.object).context("in our code")?;
-            check_calls(&calls, &seen, |_| true).context("in our code")?;
-            if uses_llvm {
-                let object = self.folder.join("llvm.o");
-                reference.write_object(&object)?;
-                let seen = driver.run(machine, &object).context("in LLVM's code")?;
-                let is_right = |call: &Call| !call.run.llvm_is_wrong(identity.name);
-                check_calls(&calls, &seen, is_right).context("in LLVM's code")?;
+            let theirs = uses_llvm.then(|| self.folder.join("llvm.o"));
+            (theirs.iter()).try_for_each(|object| reference.write_object(object))?;
+            let objects = (ours.object.as_path(), theirs.as_deref());
+            match Machine::of(target) {
+                Some(machine) => self.run_on_cpu(machine, &reference, &calls, objects)?,
+                None => self.run_on_gpu(identity, &reference, &mut calls, objects)?,
             }
         }
         assembler::check(&ours, identity)?;
@@ -180,6 +177,80 @@ impl Test<'_> {
         });
         Ok(counts.collect())
     }
+
+    /// Checks the calls, and gives each `?` its value. A GPU must give what the first CPU does.
+    fn interpret(&self, target: &'static dyn Target, calls: &mut [Call]) -> Result<()> {
+        let mut known = self.interpreted.borrow_mut();
+        let is_gpu = target.identity().is_gpu;
+        if !is_gpu || calls.iter().any(|call| !known.contains_key(&call.run.line)) {
+            let cpu = if is_gpu {
+                lowering::targets()[0]
+            } else {
+                target
+            };
+            let seen = in_process::interpret(self.path, cpu, calls)?;
+            known.extend(calls.iter().map(|call| call.run.line).zip(seen));
+        }
+        for call in &mut *calls {
+            let seen = &known[&call.run.line];
+            call.learn(seen)?;
+            let place = || format!("in the interpreter: {}", call.run);
+            call.check(seen).with_context(place)?;
+        }
+        if !is_gpu && self.canonical().exists() {
+            let seen = in_process::interpret(&self.canonical(), target, calls)?;
+            check_calls(calls, &seen, |_| true).context("after `canonicalize`")?;
+        }
+        Ok(())
+    }
+
+    fn run_on_cpu(
+        &self,
+        machine: Machine,
+        reference: &Reference,
+        calls: &[Call],
+        (ours, theirs): Objects,
+    ) -> Result<()> {
+        let driver = driver::Driver::build(reference, calls, self.folder)?;
+        let seen = driver.run(machine, ours).context("in our code")?;
+        check_calls(calls, &seen, |_| true).context("in our code")?;
+        let check = |object| check_llvm(calls, &driver.run(machine, object)?, machine.name());
+        theirs.map_or(Ok(()), check).context("in LLVM's code")
+    }
+
+    /// The interpreter launches nothing, so there each `?` gets its value from LLVM's code.
+    fn run_on_gpu(
+        &self,
+        chip: &Identity,
+        reference: &Reference,
+        calls: &mut [Call],
+        (ours, theirs): Objects,
+    ) -> Result<()> {
+        let linked = self.folder.join("linked.hsaco");
+        if let Some(object) = theirs {
+            let mut check = || {
+                link(object, &linked)?;
+                let seen = emulate::run(&linked, reference, calls)?;
+                (calls.iter_mut().zip(&seen)).try_for_each(|(call, seen)| call.learn(seen))?;
+                check_llvm(calls, &seen, chip.name)
+            };
+            check().context("in LLVM's code")?;
+        }
+        // Linking is the same for all chips, so each linker takes two of them.
+        let hsaco = match chip.name {
+            "gfx1010" | "gfx1100" => link(ours, &linked).map(|()| linked)?,
+            _ => emit(self.path, chip, "hsaco", self.folder, &[])?,
+        };
+        let seen = emulate::run(&hsaco, reference, calls).context("in our code")?;
+        check_calls(calls, &seen, |_| true).context("in our code")
+    }
+}
+
+/// Ours, and LLVM's unless it is skipped.
+type Objects<'a> = (&'a Path, Option<&'a Path>);
+
+fn check_llvm(calls: &[Call], seen: &[Seen], target: &str) -> Result<()> {
+    check_calls(calls, seen, |call| !call.run.llvm_is_wrong(target))
 }
 
 fn check_calls(calls: &[Call], seen: &[Seen], picks: impl Fn(&Call) -> bool) -> Result<()> {
@@ -201,20 +272,34 @@ pub struct Compiled {
 pub fn compile(input: &Path, identity: &Identity, folder: &Path) -> Result<Compiled> {
     Ok(Compiled {
         object: compile_object(input, identity, folder)?,
-        assembly: emit(input, identity, "asm", folder.join("ours.s"))?,
+        assembly: emit(input, identity, "asm", folder, &[])?,
     })
 }
 
 /// The same, without the assembly.
 pub fn compile_object(input: &Path, identity: &Identity, folder: &Path) -> Result<PathBuf> {
-    emit(input, identity, "obj", folder.join("ours.o"))
+    emit(input, identity, "obj", folder, &[])
 }
 
-fn emit(input: &Path, identity: &Identity, form: &str, output: PathBuf) -> Result<PathBuf> {
+/// The same for one form of output.
+pub fn emit(
+    input: &Path,
+    identity: &Identity,
+    form: &str,
+    folder: &Path,
+    options: &[&str],
+) -> Result<PathBuf> {
+    let extension = match form {
+        "asm" => "s",
+        "obj" => "o",
+        _ => form,
+    };
+    let output = folder.join(format!("ours.{}", extension));
     rust_opt()
         .arg(format!("--target={}", identity.name))
         .arg(format!("--emit={form}"))
         .args(["--verify-backend", "--mlir-disable-threading"])
+        .args(options)
         .args([input, Path::new("-o"), &output])
         .run()?;
     Ok(output)

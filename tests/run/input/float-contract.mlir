@@ -1,4 +1,5 @@
 // Each function here gives another result after one of upstream's lowerings or folds.
+// skip llvm on amdgpu: it calls libm for `log1p` and `expm1`
 
 // (1 + 2^-12)^2 - (1 + 2^-11) is 2^-24, and zero if the product is rounded.
 // run: @fma_rounds_once(<0x3f800800>, <0xbf801000>) -> <0x33800000>

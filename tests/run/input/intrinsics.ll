@@ -1,4 +1,5 @@
 ; Intrinsics that the back end's SSA has no operation for.
+; skip llvm on amdgpu: it cannot select `modf`
 
 ; run: @signed_overflow(100, 27) -> 4
 ; run: @signed_overflow(100, 28) -> 5

@@ -1,4 +1,5 @@
 // The `math`, `arith` and `index` operations that need more than a change of name.
+// skip llvm on amdgpu: it has no maths library there
 
 // run: @library(0.5) -> 0.5204998778130465, 0.4795001221869535, 0.7937005259840998,
 //   0.48121182505960347, 0.5493061443340548 within 2 ulp

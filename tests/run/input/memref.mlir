@@ -47,6 +47,7 @@ func.func @views(%m: memref<2x3xi32>, %i: index, %j: index) -> (i32, i32, i32) a
 }
 
 // run: @grow(100) -> 42
+// skip amdgpu @grow: a GPU has no `malloc`
 func.func @grow(%n: index) -> i32 {
   %c1 = arith.constant 1 : index
   %value = arith.constant 42 : i32
@@ -80,6 +81,7 @@ func.func @parallel_loops(%m: memref<6xindex>) -> index attributes {llvm.bareptr
 }
 
 // run: @scoped_stack(4) -> 6
+// skip amdgpu @scoped_stack: a GPU's frame has a fixed size
 func.func @scoped_stack(%n: index) -> index {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index

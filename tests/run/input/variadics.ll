@@ -1,5 +1,6 @@
 ; Variadic definitions that read their arguments with `va_arg`.
 ; skip llvm: it has no `va_arg` for AArch64 Linux, and leaves that to clang
+; skip amdgpu: a GPU has no variadic functions
 
 ; Appends one decimal digit for each letter: `i`nt, `l`ong, `w`ide, `d`ouble, `v`ector or `p`ointer.
 define i64 @digits(ptr %letters, ...) noinline {

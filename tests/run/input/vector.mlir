@@ -44,6 +44,7 @@ func.func @outer_product(%a: vector<2xi32>, %b: vector<2xi32>) -> vector<4xi32> 
 //   <0, 8, 1, 9, 2, 10, 3, 11, 4, 12, 5, 13, 6, 14, 7, 15>,
 //   <0, 2, 4, 6, 8, 10, 12, 14, 1, 3, 5, 7, 9, 11, 13, 15>,
 //   <0, 8, 4, 12, 1, 9, 5, 13, 2, 10, 6, 14, 3, 11, 7, 15>
+// skip amdgpu @transposes: a GPU returns at most 32 registers
 func.func @transposes(%v: vector<16xi8>) -> (vector<16xi8>, vector<16xi8>, vector<16xi8>, vector<16xi8>) {
   %square = vector.shape_cast %v : vector<16xi8> to vector<4x4xi8>
   %wide = vector.shape_cast %v : vector<16xi8> to vector<2x8xi8>

@@ -1,4 +1,5 @@
 ; Intrinsics that LLVM's loop vectorizer brings in.
+; skip llvm on amdgpu: it cannot split one of these vectors
 
 ; Only the total of the lanes is defined.
 ; run: @partial_sum(<100, 200, 300, 400>, <0..16>) -> 1120

@@ -23,6 +23,7 @@ define i32 @three_calls(i32 %x) {
   ret i32 %c
 }
 
+; skip amdgpu @spoil: a GPU has no `byval`
 define internal i32 @spoil(ptr byval([2 x i32]) %p) {
   %old = load i32, ptr %p
   store i32 0, ptr %p
@@ -31,11 +32,13 @@ define internal i32 @spoil(ptr byval([2 x i32]) %p) {
 
 ; run: @keeps_its_argument(i32[7, 8]) -> 7
 ; ssa all @keeps_its_argument: no Call, no Store
+; skip amdgpu @keeps_its_argument: a GPU has no `byval`
 define i32 @keeps_its_argument(ptr %p) {
   %r = call i32 @spoil(ptr byval([2 x i32]) %p)
   ret i32 %r
 }
 
+; skip amdgpu @scratch: a GPU's frame has a fixed size
 define internal i32 @scratch(i64 %bytes, i32 %x) {
   %p = alloca i8, i64 %bytes, align 16
   store volatile i32 %x, ptr %p
@@ -45,6 +48,7 @@ define internal i32 @scratch(i64 %bytes, i32 %x) {
 
 ; run: @frees_each_allocation(64, 10) -> 9
 ; ssa all @frees_each_allocation: no Call, has RestoreStack
+; skip amdgpu @frees_each_allocation: a GPU's frame has a fixed size
 define i32 @frees_each_allocation(i64 %bytes, i32 %n) {
 entry:
   br label %loop

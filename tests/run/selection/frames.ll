@@ -37,6 +37,7 @@ define <4 x i8> @short_vectors(<4 x i8> %a, <4 x i1> %m, <2 x half> %h) {
 }
 
 ; run: @large_frame(99999) -> 321
+; skip amdgpu @large_frame: a lane has less scratch memory than this
 define i32 @large_frame(i64 %i) {
   %small = alloca i32
   %big = alloca [100000 x i32]
@@ -56,6 +57,7 @@ define i32 @large_frame(i64 %i) {
 }
 
 ; run: @over_aligned(5) -> 0
+; skip amdgpu @over_aligned: a GPU's frame has a fixed size
 define i64 @over_aligned(i64 %n) {
   %fixed = alloca i8, align 256
   %grown = alloca i8, i64 %n, align 8192
@@ -76,6 +78,7 @@ define i64 @leaf(i64 %a, i64 %b) {
   ret i64 %r
 }
 
+; skip amdgpu @last_of_copies: a GPU has no `byval`
 define i32 @last_of_copies(ptr byval([7 x i8]) %short, ptr byval([100 x i32]) %long) noinline {
   %end = getelementptr i8, ptr %short, i64 6
   %byte = load i8, ptr %end
@@ -88,6 +91,7 @@ define i32 @last_of_copies(ptr byval([7 x i8]) %short, ptr byval([100 x i32]) %l
 }
 
 ; run: @pass_copies(i8[1..8], i32[0..100]) -> 106
+; skip amdgpu @pass_copies: a GPU has no `byval`
 define i32 @pass_copies(ptr %short, ptr %long) {
   %r = call i32 @last_of_copies(ptr byval([7 x i8]) %short, ptr byval([100 x i32]) %long)
   ret i32 %r

@@ -57,6 +57,10 @@ fn chunks(pieces: &[Piece], start: u64, end: u64) -> Vec<(i64, Type)> {
 fn expand_one(function: &mut Function, value: Value, chunks: &[(i64, Type)]) {
     let [to, source, _] = function.operand_array(value);
     let is_fill = matches!(function.opcode(value), Opcode::MemorySet(_));
+    let access = Access {
+        space: function.opcode(value).access().map_or(0, |how| how.space),
+        ..Access::default()
+    };
     let b = &mut Builder::before(function, value);
     // Every load comes before the first store, since a move's two ranges may overlap.
     let contents: Vec<Value> = (chunks.iter())
@@ -64,13 +68,13 @@ fn expand_one(function: &mut Function, value: Value, chunks: &[(i64, Type)]) {
             Some(byte) if is_fill => b.bits(ty, u128::from_le_bytes([byte as u8; 16])),
             _ => {
                 let address = b.offset(source, offset);
-                b.load(ty, address, Access::default())
+                b.load(ty, address, access)
             }
         })
         .collect();
     for (&(offset, _), content) in chunks.iter().zip(contents) {
         let address = b.offset(to, offset);
-        b.store(address, content, Access::default());
+        b.store(address, content, access);
     }
     function.remove(value);
     function.remove_if_dead(to);

@@ -73,7 +73,7 @@ fn follow(function: &Function, slot: Slot, mut pending: Vec<(Value, i64)>) -> Op
                 }
                 (Opcode::MemoryCopy(how) | Opcode::MemoryMove(how), 0 | 1)
                 | (Opcode::MemorySet(how), 0)
-                    if how.is_plain() && how.space == 0 =>
+                    if how.is_plain() =>
                 {
                     let bytes = block_move_length(function, user)?;
                     uses.block_moves.push((user, in_bounds(bytes)?));
