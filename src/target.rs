@@ -15,7 +15,7 @@ pub fn named(name: &str) -> Choice {
 /// The target for a triple and a processor, as `llc` spells them.
 pub fn for_triple(triple: &str, cpu: Option<&str>) -> Choice {
     let target = lowering::target_for_triple(triple, cpu)
-        .filter(|target| cpu.is_none_or(|cpu| runs_code_for(cpu, target.identity().cpu)));
+        .filter(|target| cpu.is_none_or(|cpu| cpu == GENERIC || target.identity().runs_on(cpu)));
     match (target, cpu) {
         (Some(target), _) => Ok(target),
         (None, Some(cpu)) => Err(format!(
@@ -29,40 +29,12 @@ pub fn for_triple(triple: &str, cpu: Option<&str>) -> Choice {
 /// The target for a processor alone, as in `-mcpu=gfx1030`.
 pub fn for_cpu(cpu: &str) -> Choice {
     let mut targets = lowering::targets().iter().copied();
-    let target = targets.find(|target| cpu != GENERIC && runs_code_for(cpu, target.identity().cpu));
+    let target = targets.find(|target| target.identity().runs_on(cpu));
     target.ok_or_else(|| format!("no target for '{cpu}'; {}", choices()))
 }
 
 /// What `llc` calls no processor in particular.
 const GENERIC: &str = "generic";
-
-/// Whether `cpu` has every instruction that we use for `baseline`.
-fn runs_code_for(cpu: &str, baseline: &str) -> bool {
-    let successors: &[&str] = match baseline {
-        "neoverse-n1" => &[
-            "neoverse-",
-            "cortex-x",
-            "cortex-a55",
-            "cortex-a51",
-            "cortex-a52",
-            "cortex-a65",
-            "cortex-a71",
-            "cortex-a720",
-            "cortex-a725",
-            "cortex-a75",
-            "cortex-a76",
-            "cortex-a77",
-            "cortex-a78",
-            "ampere1",
-            "apple-m",
-            "a64fx",
-            "grace",
-        ],
-        "pwr9" => &["power9", "pwr1", "power1"],
-        _ => &[],
-    };
-    cpu == baseline || cpu == GENERIC || successors.iter().any(|family| cpu.starts_with(family))
-}
 
 /// The target that the modules around `operation` name, or the `gpu.module` that it holds.
 pub fn of_module(operation: OperationRef) -> Choice {

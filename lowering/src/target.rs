@@ -49,12 +49,19 @@ pub struct Identity {
     /// The ways to spell the first part of the triple.
     pub architectures: &'static [&'static str],
     pub cpu: &'static str,
+    /// How the names begin of the other processors that have every instruction that we use.
+    pub compatible_cpus: &'static [&'static str],
     pub data_layout: &'static str,
     /// Whether it runs kernels, and only on the CPU that it names.
     pub is_gpu: bool,
 }
 
 impl Identity {
+    /// Whether the processor that `llc -mcpu` calls `cpu` can run our code.
+    pub fn runs_on(&self, cpu: &str) -> bool {
+        cpu == self.cpu || (self.compatible_cpus.iter()).any(|family| cpu.starts_with(family))
+    }
+
     fn serves(&self, triple: &str, cpu: Option<&str>) -> bool {
         let mut parts = triple.split('-');
         let architecture = parts.next().unwrap_or_default();

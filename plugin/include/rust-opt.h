@@ -32,11 +32,13 @@ MLIR_CAPI_EXPORTED intptr_t mlirRustOptGetNumTargets(void);
 MLIR_CAPI_EXPORTED MlirStringRef mlirRustOptGetTargetName(intptr_t pos);
 
 typedef enum MlirRustOptEmit {
-  /// A position-independent ELF object for a CPU, or a loadable code object for a GPU.
+  /// A position-independent ELF object, for a linker.
   MlirRustOptEmitObject = 0,
   MlirRustOptEmitAssembly = 1,
   /// LLVM's text, for LLVM's own back ends. It needs no target, and runs no rule.
   MlirRustOptEmitLlvmIr = 2,
+  /// A linked code object, for a GPU's runtime to load.
+  MlirRustOptEmitHsaco = 3,
 } MlirRustOptEmit;
 
 /// All zeros asks for an object file, for the target that the module names.

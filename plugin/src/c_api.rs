@@ -102,6 +102,7 @@ unsafe fn read(raw: &MlirRustOptOptions) -> Result<Options, String> {
         0 => Emit::Object,
         1 => Emit::Assembly,
         2 => Emit::LlvmIr,
+        3 => Emit::Hsaco,
         other => return Err(format!("{other} is no MlirRustOptEmit")),
     };
     let options = Options::new()

@@ -18,13 +18,15 @@ use crate::{
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Emit {
-    /// A position-independent ELF object for a CPU, or a loadable code object for a GPU.
+    /// A position-independent ELF object, for a linker.
     #[default]
     Object,
     /// Assembly text.
     Assembly,
     /// LLVM's text, for LLVM's own back ends. It needs no target, and runs no rule.
     LlvmIr,
+    /// A linked code object, for a GPU's runtime to load.
+    Hsaco,
 }
 
 /// How to [`compile`].
@@ -119,12 +121,14 @@ fn compile_in_place(mut module: OperationRef, options: &Options) -> Result<Vec<u
     let unsupported = |Reported| ErrorKind::Unsupported;
     let mut settings = steps::Options {
         target: options.target.map(|target| target.0),
+        emit: match options.emit {
+            Emit::Assembly => steps::Emit::Asm,
+            Emit::Hsaco => steps::Emit::Hsaco,
+            Emit::Object | Emit::LlvmIr => steps::Emit::Obj,
+        },
         bare_pointers: options.bare_pointers,
         ..Default::default()
     };
-    if options.emit == Emit::Assembly {
-        settings.emit = steps::Emit::Asm;
-    }
     if options.emit != Emit::LlvmIr || options.target.is_some() {
         // The steps do all this too, but they do not say which kind of failure is theirs.
         let chosen =
@@ -137,7 +141,7 @@ fn compile_in_place(mut module: OperationRef, options: &Options) -> Result<Vec<u
         settings.target = Some(chosen);
     }
     let bytes = match options.emit {
-        Emit::Object | Emit::Assembly => steps::compile(module, &settings),
+        Emit::Object | Emit::Assembly | Emit::Hsaco => steps::compile(module, &settings),
         Emit::LlvmIr => {
             // SAFETY: the context outlives its module.
             unsafe { native::rustOptRegisterLlvmExport(module.context().to_ref().to_raw()) };

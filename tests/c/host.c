@@ -66,6 +66,7 @@ static void check_results(void) {
   CHECK(holds(compile(context, UPSTREAM, "aarch64", MlirRustOptEmitObject), "\177ELF"));
   CHECK(holds(compile(context, LOWERED, "aarch64", MlirRustOptEmitAssembly), "fmul"));
   CHECK(holds(compile(context, UPSTREAM, "", MlirRustOptEmitLlvmIr), "define float @h"));
+  CHECK(holds(compile(context, LOWERED, "gfx1100", MlirRustOptEmitHsaco), ".dynsym"));
 
   int line = -1;
   mlirContextAttachDiagnosticHandler(context, note_line, &line, NULL);
@@ -73,7 +74,7 @@ static void check_results(void) {
   line = -1;
   CHECK(!compile(context, LOWERED, "z80", MlirRustOptEmitObject).data && line != -1);
   line = -1;
-  CHECK(!compile(context, LOWERED, "aarch64", (MlirRustOptEmit)3).data && line != -1);
+  CHECK(!compile(context, LOWERED, "aarch64", (MlirRustOptEmit)4).data && line != -1);
   mlirContextDestroy(context);
 
   CHECK(mlirStringRefEqual(mlirRustOptGetTargetName(0), TEXT("aarch64")));

@@ -38,18 +38,23 @@ fn the_bytes_are_the_command_lines_and_the_module_is_unchanged() {
     let lowered = "define float @f(float %a) {\n %b = fadd float %a, %a\n ret float %b\n}";
     for target in Target::all() {
         let sources = match target.is_gpu() {
-            true => vec![read("../../bench/kernels/gpu/saxpy.mlir")],
+            true => vec![
+                read("../../bench/kernels/gpu/saxpy.mlir"),
+                read("../../examples/gpu/saxpy.mlir"),
+            ],
             false => vec![DOT.into(), read("every_op.mlir"), lowered.into()],
         };
         for source in sources {
             let context = Context::new();
             let module = rust_opt::parse(&context, "<stdin>", &*source).unwrap();
             let before = module.as_operation().to_string();
-            for (emit, name) in [
+            let forms = [
                 (Emit::Object, "obj"),
                 (Emit::Assembly, "asm"),
                 (Emit::LlvmIr, "llvm"),
-            ] {
+            ];
+            let loadable = target.is_gpu().then_some((Emit::Hsaco, "hsaco"));
+            for (emit, name) in forms.into_iter().chain(loadable) {
                 let options = Options::new().target(target).emit(emit);
                 let tool = rust_opt(&format!("--target={target} --emit={name}")).stdin(&source);
                 let bytes = rust_opt::compile(&module, &options).unwrap();

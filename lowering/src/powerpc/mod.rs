@@ -43,6 +43,7 @@ impl Target for PowerPc {
             triple: "powerpc64le-unknown-linux-gnu",
             architectures: &["powerpc64le", "ppc64le"],
             cpu: "pwr9",
+            compatible_cpus: &["power9", "pwr1", "power1"],
             data_layout: "e-m:e-Fn32-i64:64-i128:128-n32:64-S128-v256:256:256-v512:512:512",
             is_gpu: false,
         }
