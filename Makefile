@@ -43,6 +43,7 @@ lint:
 	@tools/install-missing build lint
 	$(CARGO) fmt --all --check
 	$(CARGO) clippy --locked --workspace --all-targets -- -D warnings
+	$(CARGO) package --locked --workspace --no-verify --allow-dirty --quiet
 
 # ARGS picks a part, as in `make bench ARGS="time growth"`. ARGS=--help lists them.
 bench:

@@ -47,10 +47,5 @@ pub unsafe fn register_dialects_raw(registry: mlir_sys::MlirDialectRegistry) {
 pub fn register_passes() {
     static ONCE: std::sync::Once = std::sync::Once::new();
     // SAFETY: the hooks are static.
-    ONCE.call_once(|| unsafe {
-        native::rustOptRegisterPasses(&hooks::HOOKS);
-        // Lowering runs these, also in a host that registers no pass of upstream's.
-        mlir_sys::mlirRegisterGPUGpuLaunchSinkIndexComputationsPass();
-        mlir_sys::mlirRegisterGPUGpuKernelOutliningPass();
-    });
+    ONCE.call_once(|| unsafe { native::rustOptRegisterPasses(&hooks::HOOKS) });
 }

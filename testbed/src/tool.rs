@@ -14,9 +14,7 @@ const TIMED_OUT: i32 = 124;
 
 /// The path of one of LLVM's or MLIR's tools.
 pub fn llvm(name: &str) -> PathBuf {
-    Path::new(env!("MLIR_SYS_220_PREFIX"))
-        .join("bin")
-        .join(name)
+    Path::new(toolchain::BIN).join(name)
 }
 
 /// A command that is stopped if it hangs.
