@@ -54,7 +54,7 @@ fn check(machine: Machine, options: [&str; 2], outputs: &[&str]) -> Result<()> {
                 .arg(format!("-fuse-ld={linker}"));
             gcc.args([kind, "-Wl,--fatal-warnings,-z,text"])
                 .args(inputs);
-            gcc.args(["-latomic", "-o"]).arg(result).run()
+            gcc.arg("-o").arg(result).run()
         };
         if output == "-shared" {
             link(output, &[&ours.object], &library)?;

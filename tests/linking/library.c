@@ -56,7 +56,7 @@ extern __thread int their_own;
 __thread int own = 5;
 static __thread _Alignas(64) char own_zeros[70000];
 static __thread int *own_pointer = &ours[2];
-static struct { atomic_char bytes[2]; atomic_short halves; atomic_long longs; _Atomic float floats; _Atomic __int128 wide; } shared;
+static struct { atomic_char bytes[2]; atomic_short halves; atomic_long longs; _Atomic float floats; } shared;
 enum { THREADS = 3, TURNS = 1000 };
 
 static void *work(void *unused) {
@@ -66,8 +66,6 @@ static void *work(void *unused) {
     own += their_function(0);
     kept += their_own++ - turn + own_zeros[70 * turn]++;
     shared.bytes[1]++, shared.halves--, shared.longs += 2, shared.floats += 1;
-    __int128 seen = shared.wide;
-    while (!atomic_compare_exchange_weak(&shared.wide, &seen, seen + ((__int128)1 << 63))) {}
   }
   CHECK(own == 5 + TURNS && kept == 2 + 6 * TURNS);
   return unused;
@@ -82,7 +80,7 @@ static void check_threads(void) {
   int total = THREADS * TURNS;
   CHECK(own == 5 && their_own == 6 && own_zeros[70] == 0 && own_pointer == &ours[2]);
   CHECK(shared.bytes[0] == 0 && shared.bytes[1] == (char)total && shared.halves == -total);
-  CHECK(shared.longs == 2 * total && shared.floats == total && shared.wide == (__int128)total << 63);
+  CHECK(shared.longs == 2 * total && shared.floats == total);
 }
 
 // Labels as values, and as distances from one another.

@@ -44,7 +44,11 @@ fn calls_agree_with_llvm() {
     super::check_seeds("conventions", 40, 40, |seeds| {
         let folder = tempfile::tempdir()?;
         let source = folder.path().join("calls.c");
-        fs::write(&source, program(seeds))?;
+        let text = program(seeds);
+        if bench::seeds::is_single() {
+            println!("{text}");
+        }
+        fs::write(&source, text)?;
         for machine in Machine::all() {
             check(&source, machine, folder.path()).context(machine.name())?;
         }
@@ -252,9 +256,13 @@ impl Writer<'_> {
 
 /// What C passes in the place of a type among unnamed arguments.
 fn promoted(ty: CType) -> CType {
-    match SCALARS.iter().find(|(name, _)| *name == ty.name) {
-        Some(("float", _)) => CType::scalar("double"),
-        Some((_, ..4)) => CType::scalar("int"),
+    let (path, first) = &ty.scalars[0];
+    let size = SCALARS.iter().find(|(name, _)| name == first).unwrap().1;
+    match path.chars().next() {
+        None if *first == "float" => CType::scalar("double"),
+        None if size < 4 => CType::scalar("int"),
+        // On PowerPC, clang's caller and callee disagree on where a longer vector goes.
+        Some('[') if size * ty.scalars.len() as u32 > 16 => CType::scalar("long"),
         _ => ty,
     }
 }

@@ -1,5 +1,6 @@
 ; Atomic access to 16 bytes.
 ; skip amdgpu: it has no libatomic
+; skip ppc64le: under qemu 7.2 a loop around `stqcx.` never ends, in LLVM's code too
 
 ; run: @swap(i64[-1, 2] => [1, 0], 1) -> 0x2ffffffffffffffff
 define i128 @swap(ptr %p, i128 %new) {
