@@ -45,6 +45,8 @@ struct Options {
                            cl::value_desc("cpu"), cl::cat(ours)};
   cl::opt<bool> barePointers{"bare-pointers", cl::desc("Pass static memrefs as plain pointers"),
                              cl::cat(ours)};
+  cl::opt<bool> lineTables{"g", cl::desc("Add line tables for debuggers and profilers"),
+                           cl::cat(ours)};
   cl::opt<bool> explain{"explain", cl::desc("Say which rules fire, and what stops others"),
                         cl::cat(ours)};
   cl::opt<bool> verifyBackend{"verify-backend", cl::desc("Check each stage of the back end"),
@@ -198,7 +200,7 @@ bool rustOptParseCommandLine(int argc, const char *const *argv, MlirDialectRegis
              text(options.triple),
              text(options.cpu),
              {text(options.target), text(options.emit), text(options.output), options.barePointers,
-              options.verifyBackend, options.printBackend},
+              options.verifyBackend, options.printBackend, options.lineTables},
              config.shouldEmitBytecode(),
              options.listTargets,
              config.shouldShowDialects() || config.shouldListPasses(),

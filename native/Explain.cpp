@@ -9,10 +9,3 @@ using namespace mlir;
 void rustOptEmitRemark(MlirLocation location, MlirStringRef message) {
   emitRemark(unwrap(location)) << unwrap(message).str();
 }
-
-RustOptPosition rustOptFindPosition(MlirLocation location) {
-  auto found = unwrap(location)->findInstanceOf<FileLineColRange>();
-  if (!found)
-    return {};
-  return {wrap(found.getFilename().getValue()), found.getStartLine(), found.getStartColumn()};
-}

@@ -1,4 +1,4 @@
-// What `--explain` needs of MLIR's diagnostics and locations.
+// What `--explain` needs of MLIR's diagnostics.
 #ifndef RUST_OPT_EXPLAIN_H
 #define RUST_OPT_EXPLAIN_H
 
@@ -9,14 +9,6 @@ extern "C" {
 #endif
 
 void rustOptEmitRemark(MlirLocation location, MlirStringRef message);
-
-// All zeros for a location that has no line.
-typedef struct {
-  MlirStringRef file;
-  uint32_t line, column;
-} RustOptPosition;
-
-RustOptPosition rustOptFindPosition(MlirLocation location);
 
 #ifdef __cplusplus
 }

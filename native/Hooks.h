@@ -12,7 +12,7 @@ extern "C" {
 // An empty string is an option that was not given.
 typedef struct {
   MlirStringRef target, emit, output;
-  bool barePointers, verifyBackend, printBackend;
+  bool barePointers, verifyBackend, printBackend, lineTables;
 } RustOptCodegenOptions;
 
 // None of them unwinds. One that returns false has emitted an error.

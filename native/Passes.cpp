@@ -91,7 +91,8 @@ struct Codegen : PassWrapper<Codegen, OperationPass<ModuleOp>> {
   void runOnOperation() final {
     RustOptCodegenOptions options = {wrap(StringRef(target)), wrap(StringRef(emit)),
                                      wrap(StringRef(output)), barePointers,
-                                     verifyBackend,           printBackend};
+                                     verifyBackend,           printBackend,
+                                     lineTables};
     if (!hooks.load()->codegen(wrap(getOperation().getOperation()), &options))
       signalPassFailure();
   }
@@ -102,6 +103,7 @@ struct Codegen : PassWrapper<Codegen, OperationPass<ModuleOp>> {
   Option<std::string> output{*this, "output",
                              desc("The file to write; by default the result stays in the IR")};
   Option<bool> barePointers{*this, "bare-pointers", desc("Pass static memrefs as plain pointers")};
+  Option<bool> lineTables{*this, "g", desc("Add line tables for debuggers and profilers")};
   Option<bool> verifyBackend{*this, "verify-backend", desc("Check each stage of the back end")};
   Option<bool> printBackend{*this, "print-backend", desc("Print each stage of the back end")};
 };

@@ -22,9 +22,14 @@ pub struct Reported;
 pub const INTERNAL_ERROR: &str = "internal error in rust-opt";
 
 /// Compiles a module that [`crate::lower::to_llvm_dialect`] has nothing more to do on.
-pub fn compile<'c>(module: OperationRef<'c, 'c>, options: &Options) -> Result<Vec<u8>, Reported> {
+pub fn compile<'c>(
+    module: OperationRef<'c, 'c>,
+    options: &Options,
+    has_lines: bool,
+) -> Result<Vec<u8>, Reported> {
     reporting(module, |locations| {
-        let ssa = walk::read_module(module, options.target, options.parallel, locations)?;
+        let mut ssa = walk::read_module(module, options.target, options.parallel, locations)?;
+        ssa.source_map = has_lines.then(|| locations.source_map());
         let journal = explain::is_enabled().then(Journal::default);
         let bytes = lowering::compile_explained(ssa, options, journal.as_ref());
         let locate = |loc| locations.operation(loc).unwrap_or(module);

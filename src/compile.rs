@@ -50,6 +50,8 @@ pub struct Options {
     pub emit: Emit,
     /// Passes static memrefs as plain pointers, and not as descriptors.
     pub bare_pointers: bool,
+    /// Adds line tables, as `-g` does.
+    pub line_tables: bool,
     /// Checks the SSA after each pass, and every allocation.
     pub verify_backend: bool,
     /// Prints each function to standard error after each stage.
@@ -69,6 +71,7 @@ impl Options {
             target: name.map(|name| target::named(&name)).transpose()?,
             emit: Emit::default(),
             bare_pointers: raw.barePointers,
+            line_tables: raw.lineTables,
             verify_backend: raw.verifyBackend,
             print_backend: raw.printBackend,
         })
@@ -86,6 +89,7 @@ pub fn compile(module: OperationRef, options: &Options) -> Result<Vec<u8>, Repor
 pub struct Lowered<'c> {
     pub module: OperationRef<'c, 'c>,
     pub options: lowering::Options,
+    line_tables: bool,
 }
 
 /// The machine that the options name, or else the module.
@@ -113,6 +117,7 @@ pub fn lower_for_target<'c>(
     target::check_module(module, target).map_err(|message| report(module, &message))?;
     lower(module, options, Some(target), false)?;
     let context = module.context();
+    let line_tables = options.line_tables;
     let options = lowering::Options {
         target,
         output: match options.emit {
@@ -125,13 +130,17 @@ pub fn lower_for_target<'c>(
         verify: options.verify_backend,
         print: options.print_backend,
     };
-    Ok(Lowered { module, options })
+    Ok(Lowered {
+        module,
+        options,
+        line_tables,
+    })
 }
 
 impl Lowered<'_> {
     /// The second half of [`compile`]: the back end.
     pub fn generate(&self) -> Result<Vec<u8>, Reported> {
-        codegen::compile(self.module, &self.options)
+        codegen::compile(self.module, &self.options, self.line_tables)
     }
 }
 

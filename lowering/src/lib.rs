@@ -20,6 +20,7 @@ mod powerpc;
 pub mod regalloc;
 pub mod schedule;
 pub mod select;
+mod source_map;
 mod target;
 #[cfg(test)]
 mod tests;
@@ -28,4 +29,5 @@ pub use emit::Output;
 pub use error::{Error, Result, SourceLoc};
 pub use journal::Journal;
 pub use pipeline::{Observer, Options, compile, compile_explained};
+pub use source_map::{SourceMap, SourcePosition};
 pub use target::{Identity, Target, target_for_triple, target_named, targets};

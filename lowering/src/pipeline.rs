@@ -57,7 +57,7 @@ pub fn compile_explained(
 
     let functions = std::mem::take(&mut module.functions);
     let data = ConstantData::new(&module);
-    let compile = |function| compile_function(function, &module.symbols, &data, observer);
+    let compile = |function| compile_function(function, &module, &data, observer);
     let fragments: Vec<Result<Fragment>> = if options.parallel && functions.len() > 1 {
         functions.into_par_iter().map(compile).collect()
     } else {
@@ -70,7 +70,7 @@ pub fn compile_explained(
 
 fn compile_function(
     mut function: ir::Function,
-    symbols: &Symbols,
+    module: &ir::Module,
     data: &ConstantData,
     observer: Observer,
 ) -> Result<Fragment> {
@@ -80,6 +80,7 @@ fn compile_function(
         verify,
         ..
     } = *observer.options;
+    let symbols = &module.symbols;
     optimize::optimize_function(&mut function, data, observer);
     if let Some(journal) = observer.journal {
         journal.note_near_misses(&mut function, target.costs());
@@ -106,7 +107,7 @@ fn compile_function(
     mir::tidy_branches(&mut machine, target);
     target.finish(&mut machine, symbols)?;
     observer.after_machine("finishing", &machine);
-    emit::assemble(machine, symbols, target, output)
+    emit::assemble(machine, module, target, output)
 }
 
 /// Prints and verifies functions between passes, if the options ask for it.

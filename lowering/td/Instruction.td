@@ -91,4 +91,8 @@ def SPILL : Pseudo<"`[register, slot]`">;
 let properties = ["LOADS"] in
 def RELOAD : Pseudo<"`[register, slot]`">;
 
+// The one that a finishing pass leaves, for the unwind tables.
+let size = 0, properties = ["BARRIER"] in
+def FRAME_CHANGE : Pseudo<"`[index]`: one of the frame's changes holds from here on">;
+
 #endif

@@ -16,6 +16,7 @@ mod kernels;
 mod kinds;
 mod lanes;
 mod layout;
+mod lines;
 mod memory;
 pub mod properties;
 mod shapes;
@@ -71,7 +72,12 @@ impl<'c> LocationList<'c> {
     #[inline]
     fn add(&mut self, operation: Operation<'c>) -> SourceLoc {
         self.operations.push(operation);
-        SourceLoc((self.operations.len() * (BATCHES + 1) + self.number) as u32)
+        self.loc(self.operations.len())
+    }
+
+    /// The location of the operation that made the list this long.
+    fn loc(&self, count: usize) -> SourceLoc {
+        SourceLoc((count * (BATCHES + 1) + self.number) as u32)
     }
 }
 
@@ -133,6 +139,7 @@ pub fn read_module<'c>(
         functions,
         globals,
         aliases,
+        source_map: None,
     })
 }
 

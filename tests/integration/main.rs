@@ -21,3 +21,4 @@ mod plugin;
 mod real_programs;
 mod run;
 mod syntax;
+mod unwind;

@@ -67,6 +67,17 @@ pub fn is_callee_saved(register: PhysReg) -> bool {
     }
 }
 
+pub fn dwarf_number(register: PhysReg) -> gimli::Register {
+    match register {
+        SP => gimli::AArch64::SP,
+        PhysReg {
+            bank: GENERAL_BANK,
+            index,
+        } => gimli::Register(index.into()),
+        PhysReg { index, .. } => gimli::Register(gimli::AArch64::V0.0 + u16::from(index)),
+    }
+}
+
 pub static FILE: LazyLock<RegisterFile> = LazyLock::new(|| {
     // Temporaries come first, to leave the argument registers to the values that must be there.
     let general = (8..16).chain(17..19).chain((0..8).rev()).chain(19..31);

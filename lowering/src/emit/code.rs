@@ -4,7 +4,7 @@ use super::{Assembler, offsets::Offsets};
 use crate::{
     cfg::Block,
     ir::Symbols,
-    mir::{self, Reference},
+    mir::{self, FrameChange, Reference},
 };
 
 /// The machine code of a function, while a target appends to it.
@@ -57,7 +57,7 @@ pub(super) fn encode_function(
     symbols: &Symbols,
     offsets: &Offsets,
     assembler: &dyn Assembler,
-) -> (Vec<u8>, Vec<Relocation>) {
+) -> (Vec<u8>, Vec<Relocation>, Vec<(u32, FrameChange)>) {
     let bytes = Vec::with_capacity(offsets.end as usize);
     let mut code = Code {
         function,
@@ -66,14 +66,14 @@ pub(super) fn encode_function(
         bytes,
         relocations: Vec::new(),
     };
+    let mut changes = Vec::new();
     for &block in &function.layout {
         for &inst in &function.blocks[block] {
-            assert!(
-                !function.info(inst).is_pseudo(),
-                "`{}` was left",
-                function.display(inst)
-            );
-            assembler.encode(&mut code, inst);
+            if function.info(inst).is_pseudo() {
+                changes.push((code.bytes.len() as u32, function.frame_change(inst)));
+            } else {
+                assembler.encode(&mut code, inst);
+            }
         }
     }
     for (table, &start) in function.data.jump_tables.iter().zip(&offsets.jump_tables) {
@@ -86,5 +86,5 @@ pub(super) fn encode_function(
         offsets.end as usize,
         "sizes and encodings agree"
     );
-    (code.bytes, code.relocations)
+    (code.bytes, code.relocations, changes)
 }

@@ -1,6 +1,7 @@
 //! Writes the section plan as a relocatable ELF object.
 
 use cranelift_entity::SecondaryMap;
+use gimli::write::RelocationTarget;
 use object::{
     Architecture, BinaryFormat, Endianness, FileFlags, RelocationFlags, SectionFlags, SectionKind,
     SymbolFlags, SymbolScope, elf,
@@ -11,7 +12,10 @@ use rustc_hash::FxHashMap;
 use super::{
     Assembler, Format, Fragment,
     code::Relocation,
+    dwarf::DwarfFormat,
+    lines,
     sections::{Item, Plan},
+    unwind,
 };
 use crate::{
     ir::{AddressForm, Global, Linkage, Symbol, SymbolId, SymbolKind, Symbols, Visibility},
@@ -73,12 +77,19 @@ pub(super) fn write_object(plan: &Plan, assembler: &dyn Assembler, notes: &[u8])
         symbol.section = SymbolSection::Common;
         (symbol.value, symbol.size) = (1 << plan.symbols[global.symbol].align_log2, global.size);
     }
+    let mut starts = Vec::new();
     for (item, section, start) in placed {
         match item {
-            Item::Function(fragment) => writer.relocate_code(fragment, section, start),
+            Item::Function(fragment) => {
+                writer.relocate_code(fragment, section, start);
+                starts.push((section, start));
+            }
             Item::Global(global) => writer.relocate_data(global, section, start),
             Item::Constant(..) => {}
         }
+    }
+    if let Some(dwarf) = assembler.dwarf().filter(|_| !starts.is_empty()) {
+        writer.add_tables(plan, dwarf, &starts);
     }
     if !notes.is_empty() {
         let id = writer
@@ -213,6 +224,48 @@ impl Writer<'_> {
             *byte |= bits;
         }
         bits.is_some()
+    }
+
+    /// Adds the unwind and line tables. `starts` says where each function went.
+    fn add_tables(&mut self, plan: &Plan, dwarf: &DwarfFormat, starts: &[(SectionId, u64)]) {
+        let mut tables = vec![(gimli::SectionId::EhFrame, unwind::eh_frame(plan, dwarf))];
+        tables.extend(
+            plan.source_map
+                .iter()
+                .flat_map(|map| lines::debug_sections(plan, map)),
+        );
+        let mut ids = FxHashMap::default();
+        for (name, table) in &tables {
+            let (kind, align) = match name {
+                gimli::SectionId::EhFrame => (SectionKind::ReadOnlyData, 8),
+                _ => (SectionKind::Debug, 1),
+            };
+            let id = self
+                .object
+                .add_section(Vec::new(), name.name().into(), kind);
+            self.object
+                .append_section_data(id, table.bytes.slice(), align);
+            ids.insert(*name, id);
+        }
+        for (name, table) in &tables {
+            let id = ids[name];
+            for relocation in &table.relocations {
+                let ((section, start), kind) = match (relocation.target, relocation.eh_pe) {
+                    (RelocationTarget::Section(other), _) => {
+                        ((ids[&other], 0), dwarf.offset_relocation)
+                    }
+                    (RelocationTarget::Symbol(index), None) => {
+                        (starts[index], self.format.address_relocation)
+                    }
+                    (RelocationTarget::Symbol(index), Some(_)) => {
+                        (starts[index], self.format.relative_relocations[0])
+                    }
+                };
+                let symbol = self.object.section_symbol(section);
+                let addend = relocation.addend + start as i64;
+                self.relocate(id, relocation.offset as u64, kind, symbol, addend);
+            }
+        }
     }
 
     fn relocate_data(&mut self, global: &Global, section: SectionId, start: u64) {

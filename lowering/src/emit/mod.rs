@@ -4,23 +4,27 @@
 //! the object's bytes. Functions are assembled one by one, in parallel, and joined at the end.
 
 mod code;
+mod dwarf;
 mod elf;
+mod lines;
 mod offsets;
 #[cfg(test)]
 pub(crate) mod round_trip;
 mod sections;
 mod text;
+mod unwind;
 
 use smallvec::SmallVec;
 
 pub use code::Code;
+pub use dwarf::DwarfFormat;
 pub use offsets::skip_over_jump;
 pub use text::{Text, name as quoted_name};
 
 use crate::{
     Error, Result, SourceLoc, Target,
     ir::{Module, SymbolId, Symbols},
-    mir::{self, Inst, Launch, LocalData, OperandInfo},
+    mir::{self, FrameChange, Inst, Launch, LocalData, OperandInfo},
 };
 
 /// What to write.
@@ -35,6 +39,11 @@ pub enum Output {
 /// How a target's instructions are spelled and encoded.
 pub trait Assembler: Sync {
     fn format(&self) -> &Format;
+
+    /// `None` if the target has no unwind or line tables.
+    fn dwarf(&self) -> Option<&DwarfFormat> {
+        None
+    }
 
     /// Writes one operand of `inst`, where its row's syntax names it.
     fn print_operand(&self, text: &mut Text, inst: Inst, index: usize, info: &OperandInfo);
@@ -112,7 +121,12 @@ pub struct Fragment {
     symbol: SymbolId,
     /// Machine code or assembly text, jump tables included.
     contents: Vec<u8>,
+    /// The bytes that the machine code takes.
+    size: u32,
     relocations: Vec<code::Relocation>,
+    /// Each with the offset that it holds from. Text has them as directives instead.
+    frame_changes: Vec<(u32, FrameChange)>,
+    rows: Vec<lines::Row>,
     /// Where each jump table starts in the machine code.
     jump_table_offsets: Vec<u32>,
     has_local_entry: bool,
@@ -123,15 +137,19 @@ pub struct Fragment {
 /// Makes every branch reach, then prints or encodes the function.
 pub(crate) fn assemble(
     mut function: mir::Function,
-    symbols: &Symbols,
+    module: &Module,
     target: &dyn Target,
     output: Output,
 ) -> Result<Fragment> {
-    let assembler = target.assembler();
+    let (assembler, symbols) = (target.assembler(), &module.symbols);
     let offsets = offsets::relax_branches(&mut function, assembler)?;
-    let (contents, relocations) = match output {
+    let rows = (module.source_map.as_ref())
+        .map(|map| lines::rows(&function, symbols, map, assembler))
+        .unwrap_or_default();
+    let (contents, relocations, frame_changes) = match output {
         Output::Assembly => (
-            text::print_function(&function, symbols, assembler),
+            text::print_function(&function, symbols, &rows, assembler),
+            Vec::new(),
             Vec::new(),
         ),
         Output::Object | Output::Loadable => {
@@ -142,7 +160,10 @@ pub(crate) fn assemble(
     Ok(Fragment {
         symbol: function.symbol,
         contents,
+        size: offsets.end,
         relocations,
+        frame_changes,
+        rows,
         jump_table_offsets,
         has_local_entry: assembler.has_local_entry(&function),
         data: function.data,
@@ -157,6 +178,10 @@ pub(crate) fn write_module(
     output: Output,
 ) -> Result<Vec<u8>> {
     let assembler = target.assembler();
+    if module.source_map.is_some() && assembler.dwarf().is_none() {
+        let message = format!("{} has no line tables; drop -g", target.identity().name);
+        return Err(Error::new(SourceLoc::default(), message));
+    }
     let launches = fragments
         .iter()
         .filter_map(|fragment| Some((fragment.symbol, fragment.launch.as_deref()?)));
@@ -164,7 +189,7 @@ pub(crate) fn write_module(
         assembler.describe_kernels(&mut module, &launches.collect::<Vec<_>>(), output)?;
     let plan = sections::Plan::new(&module, fragments, assembler.format())?;
     if output == Output::Assembly {
-        let mut text = text::print_module(&plan, assembler.format());
+        let mut text = text::print_module(&plan, assembler);
         text.extend(description);
         return Ok(text);
     }

@@ -83,7 +83,7 @@ pub fn check_every_row(
     }
     let function = every_row(target, sample);
     let write = |output| {
-        let fragment = assemble(function.clone(), &module.symbols, target, output).unwrap();
+        let fragment = assemble(function.clone(), &module, target, output).unwrap();
         write_module(module.clone(), &[fragment], target, output).unwrap()
     };
     let (our_code, our_relocations) = read_code(&write(Output::Object));

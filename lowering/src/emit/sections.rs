@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Format, Fragment};
 use crate::{
-    Error, Result,
+    Error, Result, SourceMap,
     ir::{Alias, Global, Linkage, Module, Symbol, SymbolKind, Symbols},
 };
 
@@ -15,6 +15,8 @@ pub(super) struct Plan<'a> {
     /// Zeroed data that the linker places.
     pub commons: Vec<&'a Global>,
     pub aliases: &'a [Alias],
+    /// `None` without `-g`, and without any code to describe.
+    pub source_map: Option<&'a SourceMap>,
 }
 
 pub(super) struct Section<'a> {
@@ -77,6 +79,16 @@ impl<'a> Plan<'a> {
             sections: sections.list,
             commons,
             aliases: &module.aliases,
+            source_map: module.source_map.as_ref().filter(|_| !fragments.is_empty()),
+        })
+    }
+
+    /// The functions, in the order that they are written.
+    pub fn functions(&self) -> impl Iterator<Item = &'a Fragment> {
+        let items = self.sections.iter().flat_map(|section| &section.items);
+        items.filter_map(|(_, item)| match item {
+            Item::Function(fragment) => Some(*fragment),
+            _ => None,
         })
     }
 }

@@ -3,13 +3,17 @@
 use std::fmt::{self, Display, Write};
 
 use cranelift_entity::{EntityRef, SecondaryMap};
+use gimli::{SectionId, write::RelocationTarget};
 use object::SectionKind;
 
 use super::{
-    Assembler, Format,
+    Assembler,
+    lines::{self, Row},
     sections::{Item, Plan, Section},
+    unwind,
 };
 use crate::{
+    SourceMap,
     cfg::Block,
     ir::{Global, Linkage, Symbol, SymbolId, SymbolKind, Symbols, Visibility},
     mir::{self, Inst, Reference},
@@ -74,11 +78,10 @@ impl Text<'_> {
 
     fn instruction(&mut self, inst: Inst) {
         let info = self.function.info(inst);
-        assert!(
-            !info.is_pseudo(),
-            "`{}` was left",
-            self.function.display(inst)
-        );
+        if info.is_pseudo() {
+            let change = self.function.frame_change(inst);
+            return writeln!(self, "\t{}", unwind::directive(change));
+        }
         let mut pieces = info.syntax.split('$');
         put!(self.out, "\t{}", pieces.next().unwrap_or_default());
         for piece in pieces {
@@ -95,6 +98,7 @@ impl Text<'_> {
 pub(super) fn print_function(
     function: &mir::Function,
     symbols: &Symbols,
+    rows: &[Row],
     assembler: &dyn Assembler,
 ) -> Vec<u8> {
     let mut is_target = SecondaryMap::<Block, bool>::new();
@@ -112,12 +116,17 @@ pub(super) fn print_function(
         assembler,
         out: String::new(),
     };
+    let (mut rows, mut offset) = (rows.iter().peekable(), 0);
     for &block in &function.layout {
         if is_target[block] {
             text.block(block);
             writeln!(text, ":");
         }
         for &inst in &function.blocks[block] {
+            while let Some((_, at)) = rows.next_if(|row| row.0 == offset) {
+                writeln!(text, "\t.loc {} {} {}", at.file + 1, at.line, at.column);
+            }
+            offset += assembler.size(function, inst);
             text.instruction(inst);
         }
     }
@@ -135,13 +144,16 @@ pub(super) fn print_function(
     text.out.into_bytes()
 }
 
-pub(super) fn print_module(plan: &Plan, format: &Format) -> Vec<u8> {
-    let mut out = String::from(format.preamble);
+pub(super) fn print_module(plan: &Plan, assembler: &dyn Assembler) -> Vec<u8> {
+    let mut out = String::from(assembler.format().preamble);
+    for (number, path) in (1..).zip(plan.source_map.iter().flat_map(|map| &map.files)) {
+        put!(out, "\t.file {number} {}\n", string_literal(path));
+    }
     for section in &plan.sections {
         open_section(&mut out, section);
         for (align_log2, item) in &section.items {
             put!(out, "\n\t.p2align {align_log2}\n");
-            print_item(&mut out, item, plan.symbols);
+            print_item(&mut out, item, plan, assembler.dwarf().is_some());
         }
     }
     for alias in plan.aliases {
@@ -180,8 +192,39 @@ pub(super) fn print_module(plan: &Plan, format: &Format) -> Vec<u8> {
             declare(&mut out, symbol);
         }
     }
+    if let Some(map) = plan.source_map {
+        print_debug_sections(&mut out, plan, map);
+    }
     out.push_str("\n\t.section \".note.GNU-stack\",\"\",@progbits\n");
     out.into_bytes()
+}
+
+fn print_debug_sections(out: &mut String, plan: &Plan, map: &SourceMap) {
+    let functions: Vec<_> = plan.functions().collect();
+    for (id, mut table) in lines::debug_sections(plan, map) {
+        put!(out, "\n\t.section {0},\"\",@progbits\n.L{0}:\n", id.name());
+        // The assembler makes this one from the `.loc` directives.
+        if id == SectionId::DebugLine {
+            continue;
+        }
+        let mut printed = 0;
+        table
+            .relocations
+            .sort_by_key(|relocation| relocation.offset);
+        for relocation in &table.relocations {
+            print_bytes(out, &table.bytes.slice()[printed..relocation.offset]);
+            put!(out, "\t.{}byte ", relocation.size);
+            match relocation.target {
+                RelocationTarget::Section(other) => put!(out, ".L{}", other.name()),
+                RelocationTarget::Symbol(index) => {
+                    put!(out, "{}", start_label(functions[index].symbol))
+                }
+            }
+            put!(out, "{:+}\n", relocation.addend);
+            printed = relocation.offset + usize::from(relocation.size);
+        }
+        print_bytes(out, &table.bytes.slice()[printed..]);
+    }
 }
 
 fn open_section(out: &mut String, section: &Section) {
@@ -199,7 +242,8 @@ fn open_section(out: &mut String, section: &Section) {
     put!(out, "\n\t.section {},{attributes}\n", name(section.name));
 }
 
-fn print_item(out: &mut String, item: &Item, symbols: &Symbols) {
+fn print_item(out: &mut String, item: &Item, plan: &Plan, unwinds: bool) {
+    let symbols = plan.symbols;
     let symbol = match item {
         Item::Function(fragment) => &symbols[fragment.symbol],
         Item::Global(global) => &symbols[global.symbol],
@@ -223,7 +267,12 @@ fn print_item(out: &mut String, item: &Item, symbols: &Symbols) {
             if fragment.has_local_entry {
                 put!(out, "\t.localentry {label}, 8\n");
             }
+            if plan.source_map.is_some() {
+                put!(out, "{}:\n", start_label(fragment.symbol));
+            }
+            out.push_str(if unwinds { "\t.cfi_startproc\n" } else { "" });
             out.push_str(&String::from_utf8_lossy(&fragment.contents));
+            out.push_str(if unwinds { "\t.cfi_endproc\n" } else { "" });
         }
         Item::Global(global) => print_data(out, global, symbols),
         Item::Constant(..) => {}
@@ -287,6 +336,25 @@ fn print_bytes(out: &mut String, bytes: &[u8]) {
 
 fn constant_label(function: SymbolId, number: u32) -> impl Display {
     fmt::from_fn(move |f| write!(f, ".LCPI{}_{number}", function.index()))
+}
+
+/// Unlike the function's own name, this cannot come to mean another object's definition.
+fn start_label(function: SymbolId) -> impl Display {
+    fmt::from_fn(move |f| write!(f, ".Lfunc_begin{}", function.index()))
+}
+
+/// Text where the assembler reads escapes, which in a name it does not.
+fn string_literal(text: &str) -> impl Display {
+    fmt::from_fn(move |f| {
+        f.write_char('"')?;
+        for c in text.chars() {
+            match c.is_ascii_control() || matches!(c, '"' | '\\') {
+                true => write!(f, "\\{:03o}", u32::from(c))?,
+                false => f.write_char(c)?,
+            }
+        }
+        f.write_char('"')
+    })
 }
 
 /// A user's name for a symbol or section, quoted unless it is a plain identifier.

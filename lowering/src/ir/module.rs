@@ -3,7 +3,7 @@
 use cranelift_entity::PrimaryMap;
 
 use super::{Function, SymbolId};
-use crate::SourceLoc;
+use crate::{SourceLoc, SourceMap};
 
 /// The back end's whole input.
 #[derive(Clone, Default)]
@@ -12,6 +12,7 @@ pub struct Module {
     pub functions: Vec<Function>,
     pub globals: Vec<Global>,
     pub aliases: Vec<Alias>,
+    pub source_map: Option<SourceMap>,
 }
 
 /// All that a function may know about the rest of the module while it is compiled.

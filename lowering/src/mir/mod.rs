@@ -11,6 +11,7 @@ mod print;
 mod registers;
 mod slots;
 mod table;
+mod unwind;
 
 use std::borrow::Cow;
 
@@ -22,6 +23,7 @@ pub use operand::{Constraint, Operand, Reference, Reg, Role};
 pub use registers::{Bank, BankInfo, ClassInfo, PhysReg, RegClass, RegSet, RegisterFile, VReg};
 pub use slots::SlotLayout;
 pub use table::{Family, InstructionInfo, Opcode, OperandInfo, Properties};
+pub use unwind::FrameChange;
 
 use crate::{
     SourceLoc, Target,
@@ -94,6 +96,8 @@ pub struct Frame {
     pub used: Vec<RegSet>,
     /// Registers that the allocator may not use here, though other functions do.
     pub reserved: Vec<PhysReg>,
+    /// What the `FRAME_CHANGE` instructions stand for.
+    changes: Vec<FrameChange>,
 }
 
 /// What a function's [`Reference`]s name, other than the module's symbols.

@@ -3,10 +3,10 @@
 use cranelift_entity::SecondaryMap;
 
 use super::{Function, Operand};
-use crate::{Error, Result, ir::Slot};
+use crate::{Error, Result, cfg::Block, ir::Slot};
 
-/// The most bytes of slots in one frame.
-const LARGEST_FRAME: u64 = 1 << 40;
+/// Unwind tables hold signed 32-bit offsets, and a target adds a few words of its own.
+const LARGEST_FRAME: u64 = (1 << 31) - 4096;
 
 /// Where the slots that some instruction names begin.
 pub struct SlotLayout {
@@ -34,7 +34,14 @@ impl SlotLayout {
             }
         }
         used.sort_unstable_by_key(|&(slot, _)| (slots[slot].size, slot));
+        let check = |end: u64, loc| {
+            let fits = end.saturating_add(function.frame.outgoing_bytes.into()) <= LARGEST_FRAME;
+            fits.then_some(())
+                .ok_or_else(|| Error::new(loc, "the function's frame must be smaller than 2 GiB"))
+        };
         let mut end = start;
+        let entry = function.blocks[Block::ENTRY].first();
+        check(end, entry.map(|inst| inst.loc).unwrap_or_default())?;
         for (slot, loc) in used {
             let align = 1_u64 << slots[slot].align_log2;
             let offset = end.next_multiple_of(align.min(16));
@@ -42,9 +49,7 @@ impl SlotLayout {
             end = offset
                 .saturating_add(slots[slot].size)
                 .saturating_add(align.saturating_sub(16));
-            if end > LARGEST_FRAME {
-                return Err(Error::new(loc, "the function's frame is larger than 1 TiB"));
-            }
+            check(end, loc)?;
         }
         Ok(Self {
             offsets,

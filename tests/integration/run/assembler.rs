@@ -4,8 +4,11 @@ use std::{collections::BTreeSet, fs, path::Path};
 
 use anyhow::{Result, ensure};
 use bench::tool::{self, Run};
+use gimli::UnwindSection;
 use lowering::Identity;
-use object::{File, Object, ObjectSection, ObjectSymbol, RelocationTarget, SectionKind, Symbol};
+use object::{
+    File, Object, ObjectSection, ObjectSymbol, Relocation, RelocationTarget, SectionKind, Symbol,
+};
 
 use super::Compiled;
 
@@ -36,6 +39,37 @@ pub fn assemble(assembly: &Path, identity: &Identity, object: &Path) -> Result<(
     Ok(())
 }
 
+fn symbol_of<'d, 'f>(file: &'f File<'d>, relocation: &Relocation) -> Result<Symbol<'d, 'f>> {
+    let RelocationTarget::Symbol(index) = relocation.target() else {
+        unreachable!("an ELF relocation names a symbol");
+    };
+    Ok(file.symbol_by_index(index)?)
+}
+
+/// What an unwinder makes of `.eh_frame`, which has many encodings of the same thing.
+fn unwind_rows(bytes: &[u8], starts: &[String]) -> Result<Vec<String>> {
+    let section = gimli::EhFrame::new(bytes, gimli::LittleEndian);
+    let bases = gimli::BaseAddresses::default().set_eh_frame(0);
+    let (mut entries, mut context) = (section.entries(&bases), gimli::UnwindContext::new());
+    let (mut facts, mut starts) = (Vec::new(), starts.iter());
+    while let Some(entry) = entries.next()? {
+        let gimli::CieOrFde::Fde(entry) = entry else {
+            continue;
+        };
+        let entry = entry.parse(gimli::EhFrame::cie_from_offset)?;
+        let start = starts.next().expect("each entry has a relocation");
+        let link = entry.cie().return_address_register();
+        let mut rows = entry.rows(&section, &bases, &mut context)?;
+        while let Some(row) = rows.next_row()? {
+            let range =
+                [row.start_address(), row.end_address()].map(|at| at - entry.initial_address());
+            let (base, saved) = (row.cfa(), row.registers().collect::<Vec<_>>());
+            facts.push(format!("{start} {range:?}: {link:?}, {base:?}, {saved:?}"));
+        }
+    }
+    Ok(facts)
+}
+
 /// What the linker reads in an object, in a form that ignores the order of its tables.
 fn facts(path: &Path) -> Result<BTreeSet<String>> {
     let bytes = fs::read(path)?;
@@ -58,6 +92,15 @@ fn facts(path: &Path) -> Result<BTreeSet<String>> {
         }
         let (name, size, align) = (section.name()?, section.size(), section.align());
         let kind = section.kind();
+        if name == ".eh_frame" {
+            let mut starts = Vec::new();
+            for (_, relocation) in section.relocations() {
+                let symbol = symbol_of(&file, &relocation)?;
+                starts.push(place(&symbol, relocation.addend())?);
+            }
+            facts.extend(unwind_rows(section.data()?, &starts)?);
+            continue;
+        }
         facts.insert(format!(
             "{name}: {kind:?}, {size} bytes, aligned to {align}"
         ));
@@ -65,10 +108,7 @@ fn facts(path: &Path) -> Result<BTreeSet<String>> {
             facts.insert(format!("{name}+{offset:#06x}: {word:02x?}"));
         }
         for (offset, relocation) in section.relocations() {
-            let RelocationTarget::Symbol(index) = relocation.target() else {
-                unreachable!("an ELF relocation names a symbol");
-            };
-            let (symbol, addend) = (file.symbol_by_index(index)?, relocation.addend());
+            let (symbol, addend) = (symbol_of(&file, &relocation)?, relocation.addend());
             let target = if symbol.is_local() {
                 place(&symbol, addend)?
             } else {

@@ -13,7 +13,7 @@ use super::{
     table::{Kind, op},
 };
 use crate::{
-    emit::{Assembler, Code, Format, Text, skip_over_jump},
+    emit::{Assembler, Code, DwarfFormat, Format, Text, skip_over_jump},
     mir::{self, Inst, OperandInfo},
 };
 
@@ -29,6 +29,14 @@ impl Assembler for AArch64 {
             nop: [0x1f, 0x20, 0x03, 0xd5],
             preamble: "\t.arch armv8.2-a+fp16\n",
         }
+    }
+
+    fn dwarf(&self) -> Option<&DwarfFormat> {
+        Some(&DwarfFormat {
+            stack_pointer: gimli::AArch64::SP,
+            return_address: gimli::AArch64::X30,
+            offset_relocation: elf::R_AARCH64_ABS32,
+        })
     }
 
     fn print_operand(&self, text: &mut Text, inst: Inst, index: usize, info: &OperandInfo) {

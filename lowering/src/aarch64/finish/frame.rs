@@ -13,12 +13,14 @@ use crate::{
     aarch64::{
         access,
         immediates::{is_pair_offset, is_scaled_offset, is_unscaled_offset},
-        registers::{FRAME_POINTER, GENERAL_BANK, LINK, SCRATCH, SP, is_callee_saved, v, x},
+        registers::{
+            FRAME_POINTER, GENERAL_BANK, LINK, SCRATCH, SP, dwarf_number, is_callee_saved, v, x,
+        },
         shape::Transfer,
         table::op,
     },
     ir::Slot,
-    mir::{self, Family, Inst, Operand, PhysReg, Properties, SlotLayout},
+    mir::{self, Family, FrameChange, Inst, Opcode, Operand, PhysReg, Properties, SlotLayout},
     operands,
 };
 
@@ -70,6 +72,18 @@ impl Frame {
         }
     }
 
+    /// Each saved register, and its offset from the caller's frame.
+    fn saved_offsets(&self) -> impl Iterator<Item = (PhysReg, i64)> {
+        let places = self
+            .saved
+            .iter()
+            .flat_map(|&(first, second)| [Some(first), second]);
+        let offsets = (-self.slots.end..).step_by(8);
+        places
+            .zip(offsets)
+            .filter_map(|(register, offset)| Some((register?, offset)))
+    }
+
     /// Whether the first save can move the stack pointer, and the last restore move it back.
     fn saves_step(&self) -> bool {
         match self.saved.first() {
@@ -84,39 +98,84 @@ impl Writer<'_> {
     pub(super) fn prologue(&mut self) {
         let frame = self.frame;
         if !frame.saves_step() {
-            self.add_offset(SP, SP, -frame.slots.end);
+            self.move_stack(0, frame.slots.end);
         }
         for (index, &saved) in (0..).zip(&frame.saved) {
             match index {
                 0 if frame.saves_step() => {
-                    self.transfer_saved([op::STR_PRE, op::STP_PRE], saved, -frame.slots.end)
+                    self.transfer_saved([op::STR_PRE, op::STP_PRE], saved, -frame.slots.end);
+                    self.describe(FrameChange::Depth(frame.slots.end));
                 }
                 _ => self.transfer_saved([op::STR, op::STP], saved, 16 * index),
             }
         }
+        for (register, offset) in frame.saved_offsets() {
+            self.describe(FrameChange::Saved(dwarf_number(register), offset));
+        }
         if frame.is_dynamic {
             self.put(op::GET_SP, operands![FRAME_POINTER]);
+            self.describe(FrameChange::Base(
+                dwarf_number(FRAME_POINTER),
+                frame.slots.end,
+            ));
+            self.add_offset(SP, SP, -frame.outgoing_bytes);
+        } else {
+            self.move_stack(frame.slots.end, frame.slots.end + frame.outgoing_bytes);
         }
-        self.add_offset(SP, SP, -frame.outgoing_bytes);
     }
 
-    pub(super) fn epilogue(&mut self) {
+    /// Takes the frame down, and leaves the function by this branch.
+    pub(super) fn leave(&mut self, branch: Opcode, target: Option<Operand>) {
+        let has_frame = self.frame.slots.end + self.frame.outgoing_bytes > 0;
+        let is_needed_later = has_frame && !self.is_last_block;
+        if is_needed_later {
+            self.describe(FrameChange::Remember);
+        }
+        self.epilogue();
+        self.put(branch, target);
+        if is_needed_later {
+            self.describe(FrameChange::Recall);
+        }
+    }
+
+    fn epilogue(&mut self) {
         let frame = self.frame;
         if frame.is_dynamic {
             self.put(op::SET_SP, operands![FRAME_POINTER]);
+            self.describe(FrameChange::Base(dwarf_number(SP), frame.slots.end));
         } else {
-            self.add_offset(SP, SP, frame.outgoing_bytes);
+            self.move_stack(frame.slots.end + frame.outgoing_bytes, frame.slots.end);
         }
         for (index, &saved) in frame.saved.iter().enumerate().rev() {
             match index {
                 0 if frame.saves_step() => {
-                    self.transfer_saved([op::LDR_POST, op::LDP_POST], saved, frame.slots.end)
+                    self.transfer_saved([op::LDR_POST, op::LDP_POST], saved, frame.slots.end);
+                    self.describe(FrameChange::Depth(0));
                 }
                 _ => self.transfer_saved([op::LDR, op::LDP], saved, 16 * index as i64),
             }
         }
+        for (register, _) in frame.saved_offsets() {
+            self.describe(FrameChange::Restored(dwarf_number(register)));
+        }
         if !frame.saves_step() {
-            self.add_offset(SP, SP, frame.slots.end);
+            self.move_stack(frame.slots.end, 0);
+        }
+    }
+
+    /// Moves the stack pointer from one depth below the caller's frame to another.
+    fn move_stack(&mut self, mut depth: i64, to: i64) {
+        let whole = to - depth;
+        // Each step must write the stack pointer once.
+        let low = if whole.abs() < 1 << 24 {
+            whole % 0x1000
+        } else {
+            0
+        };
+        for step in [whole - low, low].into_iter().filter(|&step| step != 0) {
+            self.add_offset(SP, SP, -step);
+            depth += step;
+            self.describe(FrameChange::Depth(depth));
         }
     }
 

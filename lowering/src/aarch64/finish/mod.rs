@@ -9,7 +9,7 @@ use super::{access::Stage, fields::Condition, pairing, table::op};
 use crate::{
     Result, SourceLoc,
     cfg::Block,
-    mir::{self, Inst, Opcode, Operand, Properties},
+    mir::{self, FrameChange, Inst, Opcode, Operand, Properties},
 };
 use frame::Frame;
 
@@ -21,12 +21,18 @@ struct Writer<'f> {
     loc: SourceLoc,
     /// Whether the jump tables, which follow the code, are surely within the reach of `adr`.
     has_near_tables: bool,
+    is_last_block: bool,
 }
 
 impl Writer<'_> {
     fn put(&mut self, opcode: Opcode, operands: impl IntoIterator<Item = Operand>) {
         self.code
             .push(self.function.make(opcode, operands, self.loc));
+    }
+
+    fn describe(&mut self, change: FrameChange) {
+        self.code
+            .push(self.function.make_frame_change(change, self.loc));
     }
 }
 
@@ -39,10 +45,12 @@ pub fn finish(function: &mut mir::Function) -> Result<()> {
         code: Vec::new(),
         loc: SourceLoc::default(),
         has_near_tables,
+        is_last_block: false,
     };
     for position in 0..writer.function.layout.len() {
         let block = writer.function.layout[position];
         let mut old = std::mem::take(&mut writer.function.blocks[block]);
+        writer.is_last_block = position + 1 == writer.function.layout.len();
         if block == Block::ENTRY {
             writer.loc = old.first().map_or(writer.loc, |inst| inst.loc);
             writer.prologue();

@@ -83,21 +83,9 @@ impl Writer<'_> {
                 self.put(op::SUB_SP, operands![SP, SP, second]);
                 self.add_offset(phys(0), SP, self.frame.outgoing_bytes);
             }
-            (op::RETURN, _) => {
-                self.epilogue();
-                self.put(op::RET, []);
-            }
-            (op::TAIL_CALL, _) => {
-                self.epilogue();
-                self.put(
-                    if first.as_reg().is_some() {
-                        op::BR
-                    } else {
-                        op::B_TAIL
-                    },
-                    [first],
-                );
-            }
+            (op::RETURN, _) => self.leave(op::RET, None),
+            (op::TAIL_CALL, _) if first.as_reg().is_some() => self.leave(op::BR, Some(first)),
+            (op::TAIL_CALL, _) => self.leave(op::B_TAIL, Some(first)),
             _ => unreachable!("`{}` outlived allocation", self.function.display(inst)),
         }
     }
