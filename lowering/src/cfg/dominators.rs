@@ -21,8 +21,24 @@ struct Node {
 
 impl Dominators {
     pub fn new(cfg: &Cfg, order: &Order) -> Self {
+        let mut found = Parents::new(order.blocks().len());
+        found.refine(cfg, order);
+        let tree = Self::from_parents(cfg, order, &found.parents);
+        // An edge back to a dominator changes nothing, and would cost a climb through its loop.
+        let is_reducible = order.blocks().iter().all(|&from| {
+            let is_harmless =
+                |&to| order.position(to) > order.position(from) || tree.dominates(to, from);
+            cfg.successors(from).iter().all(is_harmless)
+        });
+        if is_reducible {
+            return tree;
+        }
+        while found.refine(cfg, order) {}
+        Self::from_parents(cfg, order, &found.parents)
+    }
+
+    fn from_parents(cfg: &Cfg, order: &Order, parents: &[u32]) -> Self {
         let blocks = order.blocks();
-        let parents = immediate_dominators(cfg, order);
         let mut sizes = vec![1; blocks.len()];
         for index in (1..blocks.len()).rev() {
             sizes[parents[index] as usize] += sizes[index];
@@ -75,36 +91,55 @@ impl Dominators {
     }
 }
 
-/// The parent of each block, both as positions in `order`.
-fn immediate_dominators(cfg: &Cfg, order: &Order) -> Vec<u32> {
+/// The parent of each block, both as positions in the order.
+struct Parents {
+    parents: Vec<u32>,
+    /// Marks blocks found to lie below the candidate, so that a wide join climbs each path once.
+    climbed: Vec<u32>,
+    join: u32,
+}
+
+impl Parents {
     const UNKNOWN: u32 = u32::MAX;
-    let mut parents = vec![UNKNOWN; order.blocks().len()];
-    parents[0] = 0;
-    // Marks blocks found to lie below the candidate, so that a wide join climbs each path once.
-    let mut climbed = vec![0_u32; parents.len()];
-    let mut join = 0;
-    let mut changed = true;
-    while std::mem::take(&mut changed) {
+
+    fn new(count: usize) -> Self {
+        let mut parents = vec![Self::UNKNOWN; count];
+        parents[0] = 0;
+        Self {
+            parents,
+            climbed: vec![0; count],
+            join: 0,
+        }
+    }
+
+    /// One sweep, of which the first sees only forward edges. Returns whether anything changed.
+    fn refine(&mut self, cfg: &Cfg, order: &Order) -> bool {
+        let Self {
+            parents,
+            climbed,
+            join,
+        } = self;
+        let mut changed = false;
         for (index, &block) in order.blocks().iter().enumerate().skip(1) {
-            join += 1;
+            *join += 1;
             let mut known = (cfg.predecessors(block).iter())
                 .filter(|&&predecessor| order.is_reachable(predecessor))
                 .map(|&predecessor| order.position(predecessor))
-                .filter(|&predecessor| parents[predecessor as usize] != UNKNOWN);
+                .filter(|&predecessor| parents[predecessor as usize] != Self::UNKNOWN);
             let mut candidate = known.next().expect("a predecessor comes earlier");
             for mut other in known {
-                while other != candidate && climbed[other as usize] != join {
+                while other != candidate && climbed[other as usize] != *join {
                     let lower = if other > candidate {
                         &mut other
                     } else {
                         &mut candidate
                     };
-                    climbed[*lower as usize] = join;
+                    climbed[*lower as usize] = *join;
                     *lower = parents[*lower as usize];
                 }
             }
             changed |= std::mem::replace(&mut parents[index], candidate) != candidate;
         }
+        changed
     }
-    parents
 }

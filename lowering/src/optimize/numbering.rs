@@ -16,7 +16,8 @@ use crate::{
 };
 
 pub(super) struct Numbering {
-    /// Each with its hash, which outlasts edits to the instruction.
+    /// One entry for each hash. Instructions are edited and removed after they enter, and would
+    /// pile up under one hash if they had to fit to be replaced.
     table: HashTable<(u32, Value)>,
 }
 
@@ -68,7 +69,7 @@ impl Numbering {
             operands: function.operands(value),
         };
         let hash = key.hash();
-        let is_same = |&(other, value): &(u32, Value)| other == hash && key.fits(function, value);
+        let is_same = |&(other, _): &(u32, Value)| other == hash;
         let entry = (self.table).entry(spread(hash), is_same, |&(hash, _)| spread(hash));
         let found = match entry {
             Entry::Occupied(entry) => &mut entry.into_mut().1,
@@ -77,12 +78,13 @@ impl Numbering {
                 return None;
             }
         };
-        let (home, block) = (function.block_of(*found)?, function.block_of(value)?);
-        let is_available = match key.opcode {
+        let block = function.block_of(value)?;
+        let is_available = |home| match key.opcode {
             Opcode::Phi => home == block,
             _ => dominators.dominates(home, block),
         };
-        if *found == value || !is_available {
+        let is_twin = *found != value && key.fits(function, *found);
+        if !is_twin || !function.block_of(*found).is_some_and(is_available) {
             *found = value;
             return None;
         }

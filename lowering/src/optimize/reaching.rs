@@ -1,15 +1,16 @@
 //! Builds SSA form for a variable that several blocks define.
 //!
 //! Phis can be needed on the iterated dominance frontier of the definitions, and are built only
-//! where a read reaches one. A variable costs time for its own definitions and reads, however
-//! large the function is.
+//! where a read reaches one. A variable costs time for that frontier or for the blocks where it is
+//! live, whichever is smaller, however large the function is.
 
 use cranelift_entity::SecondaryMap;
 use dialects::Type;
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use crate::{
-    cfg::{Block, Dominators},
+    cfg::{Block, Cfg, Dominators},
     ir::{Function, Value},
 };
 
@@ -69,10 +70,10 @@ impl<'a> Reaching<'a> {
         function: &mut Function,
         ty: Type,
         definitions: &[(Block, Value)],
-        reads: impl IntoIterator<Item = Block>,
+        reads: impl Iterator<Item = Block> + Clone,
     ) -> Vec<Value> {
-        let sources = self.mark_sources(definitions);
-        let values = (reads.into_iter())
+        let sources = self.mark_sources(function.cfg(), definitions, reads.clone());
+        let values = reads
             .map(|block| self.on_entry(function, ty, block))
             .collect();
         while let Some(phi) = self.unfilled_phis.pop() {
@@ -89,16 +90,27 @@ impl<'a> Reaching<'a> {
         values
     }
 
-    fn mark_sources(&mut self, definitions: &[(Block, Value)]) -> Vec<Block> {
+    fn mark_sources(
+        &mut self,
+        cfg: &Cfg,
+        definitions: &[(Block, Value)],
+        reads: impl Iterator<Item = Block> + Clone,
+    ) -> Vec<Block> {
         let mut sources = Vec::with_capacity(2 * definitions.len());
         for &(block, value) in definitions {
             self.sources[block].definition = Some(value);
             sources.push(block);
         }
-        let mut visited = 0;
+        let (mut visited, mut live, mut patience) = (0, None, 4 * definitions.len() + 16);
         while let Some(&block) = sources.get(visited) {
             visited += 1;
-            for &join in &self.frontiers[block] {
+            // In a ladder of branches the frontier runs to the function's end.
+            if live.is_none() && visited > patience {
+                live = self.live_blocks(cfg, reads.clone(), patience);
+                patience *= 2;
+            }
+            let is_live = |join: &&Block| live.as_ref().is_none_or(|live| live.contains(*join));
+            for &join in self.frontiers[block].iter().filter(is_live) {
                 let source = &mut self.sources[join];
                 if !std::mem::replace(&mut source.is_join, true) && source.definition.is_none() {
                     sources.push(join);
@@ -121,6 +133,25 @@ impl<'a> Reaching<'a> {
             open.extend(next);
         }
         sources
+    }
+
+    /// The blocks that the variable is live into, if `steps` are enough to find them.
+    fn live_blocks(
+        &self,
+        cfg: &Cfg,
+        reads: impl Iterator<Item = Block>,
+        mut steps: usize,
+    ) -> Option<FxHashSet<Block>> {
+        let (mut live, mut pending) = (FxHashSet::default(), Vec::from_iter(reads));
+        while let Some(block) = pending.pop() {
+            if live.insert(block) {
+                let predecessors = cfg.predecessors(block);
+                steps = steps.checked_sub(predecessors.len())?;
+                let passes_on = |from: &&Block| self.sources[**from].definition.is_none();
+                pending.extend(predecessors.iter().filter(passes_on));
+            }
+        }
+        Some(live)
     }
 
     fn on_entry(&mut self, function: &mut Function, ty: Type, block: Block) -> Value {
