@@ -18,6 +18,7 @@
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/SourceMgr.h"
 
+#include <atomic>
 #include <signal.h>
 #include <unistd.h>
 
@@ -69,6 +70,15 @@ void shortenHelp(cl::OptionCategory &ours) {
   }
 }
 
+// Allocates nothing, and speaks once however many threads fail.
+[[noreturn]] void exitWith(StringRef message) {
+  static std::atomic<bool> isExiting;
+  while (isExiting.exchange(true))
+    pause();
+  (void)!write(STDERR_FILENO, message.data(), message.size());
+  std::_Exit(1);
+}
+
 // Upstream's readers recurse without a limit in places that no bracket marks, and trust bytecode.
 void turnCrashesIntoErrors() {
   llvm::install_fatal_error_handler([](void *, const char *reason, bool) {
@@ -77,14 +87,15 @@ void turnCrashesIntoErrors() {
     llvm::errs() << "error: " << reason << "\n";
     std::_Exit(1);
   });
+  llvm::install_bad_alloc_error_handler([](void *, const char *, bool) {
+    exitWith("error: out of memory\n");
+  });
   struct sigaction action = {};
-  // Rust gives each of its threads a second stack for handlers.
+  // The tool gives each thread a second stack for handlers.
   action.sa_flags = SA_ONSTACK;
   action.sa_handler = [](int) {
-    StringRef message = "error: rust-opt crashed. Unless the input is corrupt, too deeply nested "
-                        "or too large for memory, this is a bug.\n";
-    (void)!write(STDERR_FILENO, message.data(), message.size());
-    std::_Exit(1);
+    exitWith("error: rust-opt crashed. Unless the input is corrupt, too deeply nested or too large "
+             "for memory, this is a bug.\n");
   };
   for (int signal : {SIGSEGV, SIGBUS, SIGILL, SIGABRT})
     sigaction(signal, &action, nullptr);

@@ -4,6 +4,7 @@
 #include "mlir/CAPI/Support.h"
 #include "mlir/CAPI/Utils.h"
 #include "mlir/Dialect/DLTI/DLTI.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/IR/Diagnostics.h"
 #include "mlir/IR/SymbolTable.h"
 #include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
@@ -21,6 +22,7 @@
 #include "llvm/IR/Verifier.h"
 #include "llvm/IRReader/IRReader.h"
 #include "llvm/Support/SourceMgr.h"
+#include "llvm/Transforms/Utils/ValueMapper.h"
 
 using namespace mlir;
 
@@ -59,6 +61,64 @@ static void settleLocations(ModuleOp module, const llvm::StringMap<unsigned> &fu
   }
 }
 
+namespace {
+// The importer spends memory on each element of a `zeroinitializer`, and none on `poison`. So large
+// zeros pass through it as poison, and come out as zero, which any other poison may become too.
+struct LargeZeros final : llvm::ValueMaterializer {
+  static constexpr uint64_t fewestElements = 1 << 20;
+  bool areInGlobals = false, areInFunctions = false;
+
+  // LLVM's types do not contain themselves, but the same one may recur many times.
+  llvm::DenseMap<llvm::Type *, bool> known;
+  bool isLarge(llvm::Type *type) {
+    if (auto *vector = dyn_cast<llvm::FixedVectorType>(type))
+      return vector->getNumElements() >= fewestElements;
+    if (!type->isAggregateType())
+      return false;
+    if (auto found = known.find(type); found != known.end())
+      return found->second;
+    bool large = (type->isArrayTy() && type->getArrayNumElements() >= fewestElements) ||
+                 llvm::any_of(type->subtypes(), [&](llvm::Type *part) { return isLarge(part); });
+    return known[type] = large;
+  }
+
+  llvm::Value *materialize(llvm::Value *value) final {
+    if (!isa<llvm::ConstantAggregateZero>(value) || !isLarge(value->getType()))
+      return nullptr;
+    return llvm::PoisonValue::get(value->getType());
+  }
+
+  void hide(llvm::Module &module) {
+    llvm::ValueToValueMapTy mapped;
+    llvm::ValueMapper mapper(mapped, llvm::RF_None, nullptr, this);
+    auto hideIn = [&](llvm::User &user, bool &changed) {
+      for (llvm::Use &operand : user.operands())
+        if (isa<llvm::Constant>(operand) && isLarge(operand->getType())) {
+          llvm::Value *hidden = mapper.mapValue(*operand);
+          changed |= hidden != operand;
+          operand.set(hidden);
+        }
+    };
+    for (llvm::GlobalVariable &global : module.globals())
+      hideIn(global, areInGlobals);
+    for (llvm::Function &function : module)
+      for (llvm::Instruction &instruction : llvm::instructions(function))
+        hideIn(instruction, areInFunctions);
+  }
+
+  void reveal(ModuleOp module) const {
+    for (Operation &symbol : *module.getBody())
+      if (isa<LLVM::GlobalOp>(symbol) ? areInGlobals : areInFunctions)
+        symbol.walk([](LLVM::PoisonOp poison) {
+          OpBuilder builder(poison);
+          poison.replaceAllUsesWith(
+              LLVM::ZeroOp::create(builder, poison.getLoc(), poison.getType()).getResult());
+          poison.erase();
+        });
+  }
+};
+} // namespace
+
 MlirOperation rustOptImportLlvm(MlirContext wrapped, MlirStringRef name, MlirStringRef source) {
   MLIRContext *context = unwrap(wrapped);
   StringAttr file = StringAttr::get(context, unwrap(name));
@@ -87,6 +147,9 @@ MlirOperation rustOptImportLlvm(MlirContext wrapped, MlirStringRef name, MlirStr
         functionLines[function.getName()] = range->Start.Line + 1;
   }
 
+  LargeZeros zeros;
+  zeros.hide(*module);
+
   registerLLVMDialectImport(*context);
   context->loadDialect<DLTIDialect>();
   context->getOrLoadDialect("llvm");
@@ -100,6 +163,8 @@ MlirOperation rustOptImportLlvm(MlirContext wrapped, MlirStringRef name, MlirStr
   OwningOpRef<ModuleOp> imported =
       translateLLVMIRToModule(std::move(module), context, /*emitExpensiveWarnings=*/false,
                               /*dropDICompositeTypeElements=*/false, /*loadAllDialects=*/false);
+  if (imported)
+    zeros.reveal(*imported);
   if (imported && !hasDebugInfo)
     settleLocations(*imported, functionLines, file);
   return wrap(imported.release().getOperation());

@@ -9,7 +9,7 @@ use lowering::{Error, Journal, Options, Target, ir};
 use melior::ir::{OperationRef, operation::OperationLike};
 
 use crate::{
-    explain,
+    explain, native,
     ops::string_attribute,
     walk::{self, Locations},
 };
@@ -77,7 +77,8 @@ pub(crate) fn catch_panic<T>(
 /// Emits an error at `operation`. If that has no line, the message names its function or global.
 pub fn report(operation: OperationRef, message: &str) -> Reported {
     let location = operation.location();
-    let has_line = location.to_string().contains("\":") && !location.to_string().ends_with(":0:0)");
+    // SAFETY: the location's context is alive.
+    let has_line = unsafe { native::rustOptFindPosition(location.to_raw()) }.line != 0;
     let mut owners = std::iter::successors(Some(operation), |inner| inner.parent_operation());
     let message = match owners.find_map(|owner| string_attribute(owner, "sym_name")) {
         Some(name) if !has_line => format!("in `{name}`: {message}"),

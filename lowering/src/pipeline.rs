@@ -54,6 +54,9 @@ pub fn compile_explained(
             .values_mut()
             .for_each(|symbol| symbol.is_dso_local = true);
     }
+    if options.output == Output::Assembly {
+        emit::avoid_reserved_names(&mut module.symbols)?;
+    }
 
     let functions = std::mem::take(&mut module.functions);
     let data = ConstantData::new(&module);

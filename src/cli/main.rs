@@ -2,6 +2,7 @@
 
 mod command;
 mod run;
+mod threads;
 
 use std::{
     env,

@@ -28,6 +28,7 @@ use crate::{
     codegen::{Reported, report},
     native,
     ops::{NameTable, structure},
+    source::MAX_NESTING,
     walk::{is_read_directly, refusal},
 };
 use expand::Stage;
@@ -88,6 +89,7 @@ fn lower_pending<'c, 'a>(
     if let Some(&stranger) = pending.iter().find(|operation| !is_lowerable(operation)) {
         return Err(report(stranger, &refusal(structure::name(stranger))));
     }
+    check_nesting(&pending)?;
     check_types(&pending)?;
     // SAFETY: the module's context is alive.
     unsafe { native::rustOptLoadLoweringDialects(module.context().to_ref().to_raw()) };
@@ -173,12 +175,30 @@ fn unfinished<'c, 'a>(
     operations
 }
 
+/// Refuses regions deeper than upstream's patterns can recurse. Only text has been checked so far.
+fn check_nesting(operations: &[OperationRef]) -> Result<(), Reported> {
+    let mut around = Vec::new();
+    for &operation in operations {
+        let parent = operation.parent_operation();
+        while around.pop_if(|last| Some(*last) != parent).is_some() {}
+        if around.len() > MAX_NESTING {
+            let message = format!("regions nest more than {MAX_NESTING} deep");
+            return Err(report(operation, &message));
+        }
+        around.push(operation);
+    }
+    Ok(())
+}
+
 /// Refuses the types that upstream's patterns would assert on, or take too long to unroll.
 fn check_types(operations: &[OperationRef]) -> Result<(), Reported> {
     for &operation in operations {
         let results = operation.results().map(|result| result.r#type());
         let mut types = results.chain(operation.operands().map(|operand| operand.r#type()));
-        if let Some(reason) = types.find_map(build::objection) {
+        if let Some(reason) = types
+            .find_map(build::objection)
+            .or_else(|| reductions::objection(operation))
+        {
             return Err(report(operation, &reason));
         }
     }

@@ -123,6 +123,29 @@ fn reduce_outermost<'c>(
     Some(())
 }
 
+/// Why a contraction is too large to unroll, if it is one.
+pub fn objection(operation: Operation) -> Option<String> {
+    const MAX_PRODUCTS: i64 = 1 << 21;
+    if structure::name(operation) != "vector.contract" {
+        return None;
+    }
+    let (_, lengths) = iteration_space(operation)?;
+    let products = lengths.into_values().fold(1, i64::saturating_mul);
+    (products > MAX_PRODUCTS)
+        .then(|| format!("a contraction may form at most {MAX_PRODUCTS} products; tile it first"))
+}
+
+/// The dimensions that each of a contraction's operands spans, and the length of each dimension.
+fn iteration_space(contraction: Operation) -> Option<(Vec<Vec<i64>>, BTreeMap<i64, i64>)> {
+    let maps = contraction.property("indexing_maps")?.elements();
+    let maps: Vec<_> = maps.map(|map| mapped_dimensions(map).to_vec()).collect();
+    let lengths = [0, 1].map(|index| {
+        let sizes = sizes(contraction.input(index).r#type());
+        maps[index].clone().into_iter().zip(sizes)
+    });
+    Some((maps, lengths.into_iter().flatten().collect()))
+}
+
 /// Upstream lowers only some contractions that are no sums, or are on `index`. This forms all the
 /// products, with the reduced dimensions outermost, and reduces them.
 fn contract_by_reducing<'c>(
@@ -131,18 +154,7 @@ fn contract_by_reducing<'c>(
     mask: Option<Operand<'c>>,
 ) -> Option<()> {
     let start = contraction.input(2);
-    let maps: Vec<_> = contraction
-        .property("indexing_maps")?
-        .elements()
-        .map(mapped_dimensions)
-        .collect();
-    let lengths = [0, 1].map(|index| {
-        maps[index]
-            .clone()
-            .into_iter()
-            .zip(sizes(contraction.input(index).r#type()))
-    });
-    let lengths: BTreeMap<i64, i64> = lengths.into_iter().flatten().collect();
+    let (maps, lengths) = iteration_space(contraction)?;
     let mut order: Vec<i64> = lengths
         .keys()
         .copied()

@@ -8,6 +8,7 @@ use std::rc::Rc;
 use dialects::{Op, Type};
 use lowering::{
     Error, SourceLoc,
+    emit::MAX_STORED_BYTES,
     ir::{Alias, Global, Linkage, Symbol, SymbolId, SymbolKind, Visibility},
 };
 use melior::ir::{Attribute, BlockLike, ValueLike, operation::OperationLike};
@@ -40,6 +41,7 @@ pub fn read_globals<'c>(
         kinds: NameTable::default(),
         scalars: FxHashMap::default(),
         alias_targets: FxHashMap::default(),
+        room: MAX_STORED_BYTES,
     };
     let aliases = evaluator.resolve_aliases(locations)?;
     for list in std::mem::take(&mut evaluator.table.used_lists) {
@@ -96,7 +98,7 @@ fn add_structors(
             space: 0,
             loc,
         });
-        let mut image = Image::new(symbol);
+        let mut image = Image::new(symbol, 8);
         image.write_scalar(0, Type::I64, Scalar::at(function))?;
         globals.push(image.finish(8));
     }
@@ -110,6 +112,8 @@ struct Evaluator<'a, 'w, 'c> {
     /// The scalar results in the initializer at hand.
     scalars: FxHashMap<usize, Scalar<'c>>,
     alias_targets: FxHashMap<SymbolId, (SymbolId, u64)>,
+    /// How many more bytes may be initialized.
+    room: u64,
 }
 
 impl<'c> Evaluator<'_, '_, 'c> {
@@ -203,7 +207,7 @@ impl<'c> Evaluator<'_, '_, 'c> {
     fn global(&mut self, global: Address<'c>) -> Reading<Global> {
         let ty = global.declaration.type_property("global_type");
         let shape = self.shapes.of(ty.expect("a global has a type"))?;
-        let mut image = Image::new(global.symbol);
+        let mut image = Image::new(global.symbol, self.room);
         if let Some(value) = global.declaration.property("value") {
             self.write_constant(&mut image, value, &shape, 0)?;
         } else if let Some(result) = self.evaluate_scalars(global.declaration)? {
@@ -212,7 +216,9 @@ impl<'c> Evaluator<'_, '_, 'c> {
                 self.write(&mut image, value, offset, &mut pending)?;
             }
         }
-        Ok(image.finish(shape.size))
+        let global = image.finish(shape.size);
+        self.room -= global.bytes.len() as u64;
+        Ok(global)
     }
 
     /// Writes `value`, or leaves its parts on `pending` with the first to be written on top.

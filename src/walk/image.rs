@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 
 use dialects::{Constant, Type};
-use lowering::ir::{AddressForm, AddressInData, Global, SymbolId};
+use lowering::{
+    emit::MAX_STORED_BYTES,
+    ir::{AddressForm, AddressInData, Global, SymbolId},
+};
 
 use super::{Reading, symbols::Address};
-
-/// The most bytes of one global that are not zeros at its end.
-const MAX_INITIALIZED_BYTES: u64 = 1 << 31;
 
 /// A number that the linker can work out: `plus - minus + bits`.
 #[derive(Clone, Copy, Default)]
@@ -63,14 +63,17 @@ impl<'c> Scalar<'c> {
 /// A global's contents so far. What lies past `bytes` is zero.
 pub struct Image {
     symbol: SymbolId,
+    /// How many bytes the globals before it have left.
+    room: u64,
     bytes: Vec<u8>,
     addresses: BTreeMap<u64, AddressInData>,
 }
 
 impl Image {
-    pub fn new(symbol: SymbolId) -> Self {
+    pub fn new(symbol: SymbolId, room: u64) -> Self {
         Self {
             symbol,
+            room,
             bytes: Vec::new(),
             addresses: BTreeMap::new(),
         }
@@ -86,12 +89,14 @@ impl Image {
     }
 
     pub fn window(&mut self, offset: u64, size: u64) -> Reading<&mut [u8]> {
-        if offset + size > MAX_INITIALIZED_BYTES {
+        if offset + size > self.room {
             return Err(format!(
-                "a global may have at most {MAX_INITIALIZED_BYTES} initialized bytes"
+                "a module may have at most {MAX_STORED_BYTES} initialized bytes"
             ));
         }
         let end = (offset + size) as usize;
+        let more = self.bytes.try_reserve(end.saturating_sub(self.bytes.len()));
+        more.map_err(|_| "there is not enough memory for this global")?;
         self.bytes.resize(self.bytes.len().max(end), 0);
         Ok(&mut self.bytes[offset as usize..end])
     }

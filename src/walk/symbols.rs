@@ -75,7 +75,23 @@ impl<'c> SymbolTable<'c> {
             let loc = locations.add(operation);
             (table.add(operation, shapes, loc)).map_err(|message| Error::new(loc, message))?;
         }
+        table.check_marked_names()?;
         Ok(table)
+    }
+
+    /// MLIR takes a name with LLVM's mark and the same name without it for two.
+    fn check_marked_names(&self) -> Result<(), Error> {
+        for definition in self.functions.iter().chain(&self.globals) {
+            let symbol = &self.symbols[definition.symbol];
+            if let Some(twin) = self.addresses.get(symbol.name.as_bytes())
+                && twin.symbol != definition.symbol
+                && self.symbols[twin.symbol].is_defined
+            {
+                let message = format!("`{}` is defined twice", symbol.name);
+                return Err(Error::new(symbol.loc, message));
+            }
+        }
+        Ok(())
     }
 
     pub fn address(&self, name: &[u8]) -> Reading<Address<'c>> {
@@ -176,12 +192,17 @@ fn returns_twice(function: Operation, name: &str) -> bool {
 pub fn describe(operation: Operation, kind: SymbolKind, loc: SourceLoc) -> Reading<Symbol> {
     let text = |name| {
         let bytes = operation.text(name).unwrap_or_default();
-        str::from_utf8(bytes).map_err(|_| "the name of a symbol or section must be UTF-8")
+        let text = str::from_utf8(bytes)
+            .ok()
+            .filter(|text| !text.contains('\0'));
+        text.ok_or("the name of a symbol or section must be UTF-8, with no zero byte")
     };
     let number = llvm_number(operation, "linkage").unwrap_or(0);
     let linkage = match number {
         2 | 4 | 9 => Linkage::Weak,
         3 | 5 => Linkage::Mergeable,
+        // The linker keeps one copy of a comdat, whatever its members' linkage.
+        0 if operation.has("comdat") => Linkage::Weak,
         7 | 8 => Linkage::Local,
         10 => Linkage::Common,
         _ => Linkage::External,
@@ -194,6 +215,9 @@ pub fn describe(operation: Operation, kind: SymbolKind, loc: SourceLoc) -> Readi
     let space = operation.number("addr_space").unwrap_or(0);
     // LLVM's mark for a name that is not to be mangled.
     let name = text("sym_name")?.trim_start_matches('\u{1}');
+    if name.is_empty() {
+        return Err("a symbol's name cannot be empty".into());
+    }
     Ok(Symbol {
         name: name.to_owned(),
         kind: match operation.has("thread_local_") {

@@ -27,7 +27,7 @@ pub fn upstream(tool: &str, arguments: &str) -> Invocation {
 }
 
 impl Invocation {
-    fn new(program: &Path, arguments: &str) -> Self {
+    pub fn new(program: &Path, arguments: &str) -> Self {
         let mut command = Command::new(program);
         command.current_dir(SAMPLES);
         let input = Vec::new();

@@ -16,6 +16,7 @@ mod invocation;
 mod kernels;
 mod library;
 mod linking;
+mod limits;
 mod passes;
 mod plugin;
 mod real_programs;

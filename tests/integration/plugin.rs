@@ -4,7 +4,7 @@ use std::path::Path;
 
 use crate::invocation::{Invocation, RUST_OPT, rust_opt, upstream};
 
-fn mlir_opt(arguments: &str) -> Invocation {
+pub fn mlir_opt(arguments: &str) -> Invocation {
     let plugin = Path::new(RUST_OPT).with_file_name("librust_opt_plugin.so");
     assert!(
         plugin.exists(),

@@ -7,6 +7,7 @@ mod code;
 mod dwarf;
 mod elf;
 mod lines;
+mod names;
 mod offsets;
 #[cfg(test)]
 pub(crate) mod round_trip;
@@ -19,6 +20,8 @@ use smallvec::SmallVec;
 pub use code::Code;
 pub use dwarf::DwarfFormat;
 pub use offsets::skip_over_jump;
+pub(crate) use names::avoid_reserved_names;
+pub use sections::MAX_STORED_BYTES;
 pub use text::{Text, name as quoted_name};
 
 use crate::{

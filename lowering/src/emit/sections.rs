@@ -9,6 +9,26 @@ use crate::{
     ir::{Alias, Global, Linkage, Module, Symbol, SymbolKind, Symbols},
 };
 
+/// The most bytes of code and data in one file. Code reaches no further than this.
+pub const MAX_STORED_BYTES: u64 = 1 << 31;
+
+/// The sections that a file may have without the input naming them.
+pub(super) const DEFAULT_SECTIONS: [&str; 13] = [
+    ".text",
+    ".rodata",
+    ".data",
+    ".data.rel.ro",
+    ".bss",
+    ".tdata",
+    ".tbss",
+    ".eh_frame",
+    ".debug_abbrev",
+    ".debug_info",
+    ".debug_line",
+    ".debug_ranges",
+    ".note.GNU-stack",
+];
+
 pub(super) struct Plan<'a> {
     pub symbols: &'a Symbols,
     pub sections: Vec<Section<'a>>,
@@ -74,6 +94,7 @@ impl<'a> Plan<'a> {
                 .items
                 .push((symbol.align_log2, Item::Global(global)));
         }
+        check_size(&sections.list, symbols)?;
         Ok(Self {
             symbols,
             sections: sections.list,
@@ -137,6 +158,28 @@ impl<'a> Sections<'a> {
         };
         Ok(section)
     }
+}
+
+fn check_size(sections: &[Section], symbols: &Symbols) -> Result<()> {
+    let mut stored = 0_u64;
+    for section in sections.iter().filter(|section| !section.kind.is_bss()) {
+        for (align_log2, item) in &section.items {
+            let (symbol, size) = match item {
+                Item::Function(fragment) => (fragment.symbol, fragment.size.into()),
+                Item::Global(global) => (global.symbol, global.size),
+                Item::Constant(bytes, users) => (users[0].0.symbol, bytes.len() as u64),
+            };
+            stored = stored.next_multiple_of(1 << align_log2) + size;
+            if stored > MAX_STORED_BYTES {
+                let message = format!(
+                    "a module may have at most {MAX_STORED_BYTES} initialized bytes, \
+                     constant zeros and padding included"
+                );
+                return Err(Error::new(symbols[symbol].loc, message));
+            }
+        }
+    }
+    Ok(())
 }
 
 fn default_section(symbol: &Symbol, global: &Global) -> (&'static str, SectionKind) {

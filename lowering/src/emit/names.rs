@@ -1,0 +1,34 @@
+//! Keeps a module's names apart from those that an assembler reserves.
+//!
+//! Quotes protect any character. They do not stop `.` from meaning the current address, `.L` from
+//! opening a label that never leaves the file, or a section's name from meaning its start.
+
+use cranelift_entity::EntityRef;
+use rustc_hash::FxHashSet;
+
+use super::sections::DEFAULT_SECTIONS;
+use crate::{
+    Error, Result,
+    ir::{Linkage, Symbols},
+};
+
+/// Renames each local symbol that has a reserved name. Any other has no spelling.
+pub(crate) fn avoid_reserved_names(symbols: &mut Symbols) -> Result<()> {
+    let own = symbols.values().filter_map(|symbol| symbol.section.clone());
+    let sections: FxHashSet<_> = own.chain(DEFAULT_SECTIONS.map(String::from)).collect();
+    for (id, symbol) in symbols.iter_mut() {
+        let name = &symbol.name;
+        if !(name == "." || name.starts_with(".L") || sections.contains(name)) {
+            continue;
+        }
+        if symbol.linkage != Linkage::Local {
+            let message = format!(
+                "assemblers reserve the name `{name}` for a section or a label; \
+                 rename the symbol, or emit an object"
+            );
+            return Err(Error::new(symbol.loc, message));
+        }
+        symbol.name = format!(".Lsymbol{}.{name}", id.index());
+    }
+    Ok(())
+}
