@@ -50,6 +50,8 @@ typedef struct MlirRustOptOptions {
   bool barePointers;
   /// Only for a module that has just been verified. MLIR may crash on an invalid one.
   bool skipVerifier;
+  /// Adds line tables to machine code, as `-g` does.
+  bool lineTables;
 } MlirRustOptOptions;
 
 /// Bytes that the caller owns. They outlive the module and the context, and end in no extra zero.

@@ -19,6 +19,7 @@ struct MlirRustOptOptions {
     emit: c_uint,
     bare_pointers: bool,
     skip_verifier: bool,
+    line_tables: bool,
 }
 
 #[repr(C)]
@@ -108,6 +109,7 @@ unsafe fn read(raw: &MlirRustOptOptions) -> Result<Options, String> {
     let options = Options::new()
         .emit(emit)
         .bare_pointers(raw.bare_pointers)
+        .line_tables(raw.line_tables)
         .verify(!raw.skip_verifier);
     // SAFETY: the caller vouches for the string.
     match unsafe { text(raw.target) } {

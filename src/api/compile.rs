@@ -36,6 +36,7 @@ pub struct Options {
     target: Option<Target>,
     emit: Emit,
     bare_pointers: bool,
+    line_tables: bool,
     skips_verifier: bool,
 }
 
@@ -60,6 +61,12 @@ impl Options {
     /// Passes static memrefs as plain pointers, and not as descriptors.
     pub fn bare_pointers(mut self, bare_pointers: bool) -> Self {
         self.bare_pointers = bare_pointers;
+        self
+    }
+
+    /// Adds line tables to machine code, as `-g` does.
+    pub fn line_tables(mut self, line_tables: bool) -> Self {
+        self.line_tables = line_tables;
         self
     }
 
@@ -127,6 +134,7 @@ fn compile_in_place(mut module: OperationRef, options: &Options) -> Result<Vec<u
             Emit::Object | Emit::LlvmIr => steps::Emit::Obj,
         },
         bare_pointers: options.bare_pointers,
+        line_tables: options.line_tables,
         ..Default::default()
     };
     if options.emit != Emit::LlvmIr || options.target.is_some() {

@@ -38,6 +38,11 @@ impl Toolchain {
         tool::command(format!("{}-gcc", self.gnu_triple))
     }
 
+    /// The C++ compiler.
+    pub fn gxx(self) -> Command {
+        tool::command(format!("{}-g++", self.gnu_triple))
+    }
+
     /// Links objects or C files, as a position-independent executable.
     pub fn link(self, inputs: &[&Path], program: &Path) -> Result<()> {
         let options = ["-pie", "-lm", "-latomic", "-o"];

@@ -291,8 +291,9 @@ fn mergeable_symbols_link_as_one() {
 fn chain_of(names: &[&str], linkage: &str) -> String {
     let functions = repeated(names.len(), |index| {
         let (name, next) = (names[index], names.get(index + 1).unwrap_or(&"last"));
+        let section = name.replace("\\22", "'");
         format!(
-            "@\"{name}.1\" = {linkage} global i32 1, section \"{name} data\"
+            "@\"{name}.1\" = {linkage} global i32 1, section \"{section} data\"
              define {linkage} i32 @\"{name}\"() noinline {{
                %rest = call i32 @\"{next}\"()
                %one = load volatile i32, ptr @\"{name}.1\"
@@ -362,6 +363,9 @@ fn names_stay_names() {
             assert!(file.symbols().all(|symbol| !symbol.is_undefined()));
         }
     }
+    let quoted =
+        rust_opt("--target=aarch64 --emit=asm").stdin("@g = global i8 1, section \"a\\22b\"");
+    assert!(quoted.error().contains("cannot spell the section `a\"b`"));
     for name in reserved {
         let source = chain_of(&[name], "");
         let bytes = rust_opt(TO_OBJECT).stdin(&source).bytes();

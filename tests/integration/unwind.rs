@@ -132,7 +132,14 @@ llvm.func @nothing() { llvm.unreachable loc(unknown) } loc(unknown)"#;
 }
 
 #[test]
-fn the_pass_takes_the_option_too() {
+fn the_pass_and_the_library_take_the_option_too() {
+    let context = melior::Context::new();
+    let module = rust_opt::parse(&context, "f.mlir", "func.func @f() { return }").unwrap();
+    let options = rust_opt::Options::new().target(rust_opt::Target::named("aarch64").unwrap());
+    let bytes = rust_opt::compile(&module, &options.line_tables(true)).unwrap();
+    let file = object::File::parse(&*bytes).unwrap();
+    assert!(file.section_by_name(".debug_line").is_some());
+
     let pass = "--pass-pipeline=builtin.module(rust-codegen{target=aarch64 emit=asm g})";
     assert!(rust_opt("scale.ll").arg(pass).text().contains(".loc 1 "));
     let plain = rust_opt("scale.ll --target=aarch64 --emit=asm").text();

@@ -19,8 +19,8 @@ use smallvec::SmallVec;
 
 pub use code::Code;
 pub use dwarf::DwarfFormat;
-pub use offsets::skip_over_jump;
 pub(crate) use names::avoid_reserved_names;
+pub use offsets::skip_over_jump;
 pub use sections::MAX_STORED_BYTES;
 pub use text::{Text, name as quoted_name};
 

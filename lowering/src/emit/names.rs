@@ -1,6 +1,6 @@
 //! Keeps a module's names apart from those that an assembler reserves.
 //!
-//! Quotes protect any character. They do not stop `.` from meaning the current address, `.L` from
+//! Quotes protect any character of a symbol. They do not stop `.` from meaning the current address, `.L` from
 //! opening a label that never leaves the file, or a section's name from meaning its start.
 
 use cranelift_entity::EntityRef;
@@ -17,6 +17,13 @@ pub(crate) fn avoid_reserved_names(symbols: &mut Symbols) -> Result<()> {
     let own = symbols.values().filter_map(|symbol| symbol.section.clone());
     let sections: FxHashSet<_> = own.chain(DEFAULT_SECTIONS.map(String::from)).collect();
     for (id, symbol) in symbols.iter_mut() {
+        let ends_quotes = |section: &&str| section.contains('"') || section.ends_with('\\');
+        if let Some(section) = symbol.section.as_deref().filter(ends_quotes) {
+            let message = format!(
+                "assembly cannot spell the section `{section}`; rename it, or emit an object"
+            );
+            return Err(Error::new(symbol.loc, message));
+        }
         let name = &symbol.name;
         if !(name == "." || name.starts_with(".L") || sections.contains(name)) {
             continue;

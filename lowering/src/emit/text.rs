@@ -228,8 +228,13 @@ fn print_debug_sections(out: &mut String, plan: &Plan, map: &SourceMap) {
 }
 
 fn open_section(out: &mut String, section: &Section) {
+    // The assembler reads no escapes in a section's name.
+    let label = fmt::from_fn(|f| match section.name.contains('\\') {
+        true => write!(f, "\"{}\"", section.name),
+        false => name(section.name).fmt(f),
+    });
     if let Some((_, table)) = section.table_type() {
-        return put!(out, "\n\t.section {},\"aw\",@{table}\n", name(section.name));
+        return put!(out, "\n\t.section {label},\"aw\",@{table}\n");
     }
     let attributes = match section.kind {
         SectionKind::Text => r#""ax",@progbits"#,
@@ -239,7 +244,7 @@ fn open_section(out: &mut String, section: &Section) {
         SectionKind::UninitializedTls => r#""awT",@nobits"#,
         _ => r#""aw",@progbits"#,
     };
-    put!(out, "\n\t.section {},{attributes}\n", name(section.name));
+    put!(out, "\n\t.section {label},{attributes}\n");
 }
 
 fn print_item(out: &mut String, item: &Item, plan: &Plan, unwinds: bool) {
@@ -343,7 +348,7 @@ fn start_label(function: SymbolId) -> impl Display {
     fmt::from_fn(move |f| write!(f, ".Lfunc_begin{}", function.index()))
 }
 
-/// Text where the assembler reads escapes, which in a name it does not.
+/// Text where the assembler reads every escape, which in a name it does not.
 fn string_literal(text: &str) -> impl Display {
     fmt::from_fn(move |f| {
         f.write_char('"')?;

@@ -60,6 +60,15 @@ pub const SAVED_GENERAL: Range<u8> = 14..32;
 pub const SAVED_FLOATS: Range<u8> = 14..32;
 pub const SAVED_VECTORS: Range<u8> = 52..64;
 
+pub fn dwarf_number(register: PhysReg) -> gimli::Register {
+    let (first, index) = match (register.bank, register.index) {
+        (GENERAL_BANK, index) => (gimli::PowerPc64::R0, index),
+        (_, index @ ..32) => (gimli::PowerPc64::F0, index),
+        (_, index) => (gimli::PowerPc64::VR0, index - 32),
+    };
+    gimli::Register(first.0 + u16::from(index))
+}
+
 pub fn class_for(ty: Type) -> RegClass {
     match ty {
         Type::F32 | Type::F64 => class::FLOAT,

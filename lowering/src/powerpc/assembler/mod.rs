@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     cfg::Block,
-    emit::{Assembler, Code, Format, Text, skip_over_jump},
+    emit::{Assembler, Code, DwarfFormat, Format, Text, skip_over_jump},
     mir::{self, Inst, OperandInfo},
 };
 
@@ -31,6 +31,14 @@ impl Assembler for PowerPc {
             nop: [0, 0, 0, 0x60],
             preamble: "\t.machine power9\n\t.abiversion 2\n",
         }
+    }
+
+    fn dwarf(&self) -> Option<&DwarfFormat> {
+        Some(&DwarfFormat {
+            stack_pointer: gimli::PowerPc64::R1,
+            return_address: gimli::PowerPc64::LR,
+            offset_relocation: elf::R_PPC64_ADDR32,
+        })
     }
 
     fn print_operand(&self, text: &mut Text, inst: Inst, index: usize, info: &OperandInfo) {

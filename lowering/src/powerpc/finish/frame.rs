@@ -4,19 +4,21 @@
 //! the function runs, the arguments of calls, and the linkage area. A leaf keeps a small frame
 //! below the stack pointer, and never moves that.
 
+use gimli::PowerPc64;
 use smallvec::SmallVec;
 
 use super::Writer;
 use crate::{
     Result,
     ir::Slot,
-    mir::{self, Operand, PhysReg, SlotLayout},
+    mir::{self, FrameChange, Opcode, Operand, PhysReg, SlotLayout},
     operands,
     powerpc::{
         convention::{LINKAGE_BYTES, SAVED_LINK},
         fields::halves,
         registers::{
-            FRAME_POINTER, SAVED_FLOATS, SAVED_GENERAL, SAVED_VECTORS, SCRATCH, SP, r, vs,
+            FRAME_POINTER, SAVED_FLOATS, SAVED_GENERAL, SAVED_VECTORS, SCRATCH, SP, dwarf_number,
+            r, vs,
         },
         shape::{LOADS, STORES, Transfer, is_short},
         table::op,
@@ -105,6 +107,9 @@ impl Writer<'_> {
         } else if frame.size > 0 {
             self.put(op::STORE_UPDATE_U64, operands![SP, SP, -frame.size]);
         }
+        if frame.size > 0 {
+            self.describe(FrameChange::Depth(frame.size));
+        }
         for &(register, transfer, offset) in &frame.saved {
             self.access(
                 STORES,
@@ -114,13 +119,42 @@ impl Writer<'_> {
                 (frame.start + offset).into(),
             );
         }
+        if frame.saves_link {
+            self.describe(FrameChange::Saved(PowerPc64::LR, SAVED_LINK));
+        }
+        for &(register, _, offset) in &frame.saved {
+            self.describe(FrameChange::Saved(
+                dwarf_number(register),
+                offset - frame.slots.end,
+            ));
+        }
         if frame.is_dynamic {
             self.put(op::MR, operands![FRAME_POINTER, SP]);
+            self.describe(FrameChange::Base(dwarf_number(FRAME_POINTER), frame.size));
         }
     }
 
-    pub(super) fn epilogue(&mut self) {
+    /// Takes the frame down, and leaves the function by this branch.
+    pub(super) fn leave(&mut self, branch: Opcode, target: Option<Operand>) {
+        let has_frame = self.frame.size > 0 || !self.frame.saved.is_empty();
+        let is_needed_later = has_frame && !self.is_last_block;
+        if is_needed_later {
+            self.describe(FrameChange::Remember);
+        }
+        self.epilogue();
+        self.put(branch, target);
+        if is_needed_later {
+            self.describe(FrameChange::Recall);
+        }
+    }
+
+    fn epilogue(&mut self) {
         let frame = self.frame;
+        if frame.is_dynamic {
+            // Something must lead to the caller's frame once the frame pointer is restored.
+            self.put(op::LOAD_U64, operands![r(0), SP, 0]);
+            self.describe(FrameChange::Base(dwarf_number(r(0)), 0));
+        }
         for &(register, transfer, offset) in &frame.saved {
             self.access(
                 LOADS,
@@ -130,10 +164,18 @@ impl Writer<'_> {
                 (frame.start + offset).into(),
             );
         }
-        if frame.is_dynamic || !is_short(frame.size) {
+        for &(register, ..) in &frame.saved {
+            self.describe(FrameChange::Restored(dwarf_number(register)));
+        }
+        if frame.is_dynamic {
+            self.put(op::MR, operands![SP, r(0)]);
+        } else if !is_short(frame.size) {
             self.put(op::LOAD_U64, operands![SP, SP, 0]);
         } else if frame.size > 0 {
             self.put(op::ADDI, operands![SP, SP, frame.size]);
+        }
+        if frame.size > 0 {
+            self.describe(FrameChange::Base(dwarf_number(SP), 0));
         }
         if frame.saves_link {
             self.put(op::LOAD_U64, operands![r(0), SP, SAVED_LINK]);

@@ -15,7 +15,7 @@ use crate::{
     Result, SourceLoc,
     cfg::Block,
     ir::Symbols,
-    mir::{self, Inst, Opcode, Operand, PhysReg, Properties},
+    mir::{self, FrameChange, Inst, Opcode, Operand, PhysReg, Properties},
     operands,
 };
 use frame::Frame;
@@ -29,6 +29,7 @@ struct Writer<'f> {
     loc: SourceLoc,
     /// Whether anything so far needs `r2` to point at the TOC.
     uses_toc: bool,
+    is_last_block: bool,
 }
 
 pub fn finish(function: &mut mir::Function, symbols: &Symbols) -> Result<()> {
@@ -42,10 +43,12 @@ pub fn finish(function: &mut mir::Function, symbols: &Symbols) -> Result<()> {
         code: Vec::new(),
         loc: entry_loc,
         uses_toc: false,
+        is_last_block: false,
     };
     for position in 0..writer.function.layout.len() {
         let block = writer.function.layout[position];
         let mut old = std::mem::take(&mut writer.function.blocks[block]);
+        writer.is_last_block = position + 1 == writer.function.layout.len();
         writer.code.reserve(old.len());
         for inst in old.drain(..) {
             writer.rewrite(inst);
@@ -71,6 +74,11 @@ impl Writer<'_> {
         );
         self.code
             .push(self.function.make(opcode, operands, self.loc));
+    }
+
+    fn describe(&mut self, change: FrameChange) {
+        self.code
+            .push(self.function.make_frame_change(change, self.loc));
     }
 
     #[inline]

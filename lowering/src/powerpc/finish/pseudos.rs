@@ -101,14 +101,8 @@ impl Writer<'_> {
                 self.compare_exchange([0, 1, 2, 3].map(phys), Width::ALL[number(4)])
             }
             (op::CALL, _) => self.call(first),
-            (op::RETURN, _) => {
-                self.epilogue();
-                self.put(op::BLR, []);
-            }
-            (op::TAIL_CALL, _) => {
-                self.epilogue();
-                self.put(op::B_TAIL, [first]);
-            }
+            (op::RETURN, _) => self.leave(op::BLR, None),
+            (op::TAIL_CALL, _) => self.leave(op::B_TAIL, Some(first)),
             _ => unreachable!("`{}` outlived allocation", self.function.display(inst)),
         }
     }
