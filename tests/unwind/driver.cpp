@@ -97,7 +97,21 @@ static void stop(int, siginfo_t *, void *context) {
   long offset = 4 * (at - __start_ours);
   require(__start_ours <= at && at < __stop_ours, "an illegal instruction", offset);
   State state;
+#ifdef __powerpc64__
+  // libgcc knows a signal frame by the kernel's return code, which qemu's differs from. It finds
+  // the registers through a pointer in that frame, which qemu does not put there.
+  char *signal_frame = *static_cast<char **>(__builtin_frame_address(0));
+  reinterpret_cast<ucontext_t *>(signal_frame + 128)->uc_mcontext.regs =
+      reinterpret_cast<pt_regs *>(static_cast<ucontext_t *>(context)->uc_mcontext.gp_regs);
+  static const uint32_t kernels_code[] = {0x38210080, 0x380000ac, 0x44000002};
+  const void *volatile *link = reinterpret_cast<const void **>(signal_frame + 16);
+  const void *real = *link;
+  *link = kernels_code;
   _Unwind_Backtrace(visit, &state);
+  *link = real;
+#else
+  _Unwind_Backtrace(visit, &state);
+#endif
   require(!state.empty(), "the caller is not found", offset);
   if (at_entry.empty())
     at_entry = state;

@@ -266,20 +266,33 @@ fn print_item(out: &mut String, item: &Item, plan: &Plan, unwinds: bool) {
         "object"
     };
     let label = name(&symbol.name);
-    put!(out, "\t.type {label},@{kind}\n{label}:\n");
+    put!(out, "\t.type {label},@{kind}\n");
     match item {
         Item::Function(fragment) => {
-            if fragment.has_local_entry {
-                put!(out, "\t.localentry {label}, 8\n");
-            }
-            if plan.source_map.is_some() {
-                put!(out, "{}:\n", start_label(fragment.symbol));
+            let start = start_label(fragment.symbol);
+            if fragment.has_local_entry && symbol.name.contains(['"', '\\']) {
+                // `.localentry` reads no escapes, but `.set` passes the entry point on.
+                put!(
+                    out,
+                    "\t.set {label}, {start}\n{start}:\n\t.localentry {start}, 8\n"
+                );
+            } else {
+                put!(out, "{label}:\n");
+                if fragment.has_local_entry {
+                    put!(out, "\t.localentry {label}, 8\n");
+                }
+                if plan.source_map.is_some() {
+                    put!(out, "{start}:\n");
+                }
             }
             out.push_str(if unwinds { "\t.cfi_startproc\n" } else { "" });
             out.push_str(&String::from_utf8_lossy(&fragment.contents));
             out.push_str(if unwinds { "\t.cfi_endproc\n" } else { "" });
         }
-        Item::Global(global) => print_data(out, global, symbols),
+        Item::Global(global) => {
+            put!(out, "{label}:\n");
+            print_data(out, global, symbols);
+        }
         Item::Constant(..) => {}
     }
     put!(out, "\t.size {label}, .-{label}\n");
