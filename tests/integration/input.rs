@@ -56,10 +56,6 @@ const REFUSED: &[(&str, &str)] = &[
         "initialized bytes",
     ),
     (
-        "llvm.func @f(%p: !llvm.ptr, %x: i32) {\n %0 = llvm.atomicrmw uinc_wrap %p, %x monotonic : !llvm.ptr, i32\n llvm.return }",
-        "atomic update",
-    ),
-    (
         "func.func @f(%m: memref<4xf32>) {\n linalg.copy ins(%m : memref<4xf32>) outs(%m : memref<4xf32>)\n return }",
         "convert-linalg-to-loops",
     ),

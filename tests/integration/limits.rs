@@ -2,10 +2,7 @@
 
 use std::{fs, path::Path};
 
-use bench::{
-    machine::Machine,
-    tool::{self, Run},
-};
+use bench::machine::Machine;
 use object::{Object, ObjectSymbol};
 
 use crate::{
@@ -345,17 +342,9 @@ fn names_stay_names() {
         )
         .unwrap();
         let ours = compile(&input, identity, folder.path()).unwrap();
-        let mut assemble = tool::command(tool::llvm("llvm-mc"));
-        assemble.args(
-            bench::machine::llvm_flags(identity).map(|flag| flag.replace("-mtriple", "-triple")),
-        );
-        let assembled = assemble
-            .arg("-filetype=obj")
-            .arg(&ours.assembly)
-            .run()
-            .unwrap()
-            .stdout;
-        for bytes in [assembled, fs::read(&ours.object).unwrap()] {
+        let assembled = folder.path().join("assembled.o");
+        assembler::assemble(&ours.assembly, identity, &assembled).unwrap();
+        for bytes in [assembled, ours.object].map(|path| fs::read(path).unwrap()) {
             let file = object::File::parse(&*bytes).unwrap();
             for name in ["a b", "a\"b", "a\nb", "a\\n", "v0", "vcc"] {
                 assert!(file.symbol_by_name(name).is_some(), "{name}");
