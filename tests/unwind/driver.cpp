@@ -67,6 +67,44 @@ static const int preserved[][2] = {{19, 29}, {72, 79}};
 #else
 static const int preserved[][2] = {{14, 31}, {46, 63}};
 #define PC(context) (context)->uc_mcontext.gp_regs[32]
+
+// Under qemu, libgcc cannot pass a signal frame. So this function's unwind table says that its
+// caller is the interrupted code, whose registers are the words at `r31`. CTR stands for the PC.
+extern "C" void backtrace_from(_Unwind_Trace_Fn visit, void *data, void *registers);
+asm(R"(
+  .macro in_word register, word
+  .cfi_escape 0x10, \register, 3, 0x8f, ((8 * (\word)) & 127) | 128, (8 * (\word)) >> 7
+  .endm
+  .pushsection .text
+  .p2align 2
+backtrace_from:
+  .cfi_startproc
+  .cfi_signal_frame
+  .cfi_return_column 66
+  .cfi_escape 0x0f, 3, 0x8f, 8, 0x06
+  in_word 0, 0
+  in_word 2, 2
+  in_word 65, 36
+  in_word 66, 32
+  .irp n, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31
+  in_word \n, \n
+  in_word 32+\n, 48+\n
+  .endr
+  mflr 0
+  std 0, 16(1)
+  std 31, -8(1)
+  stdu 1, -48(1)
+  mr 31, 5
+  bl _Unwind_Backtrace
+  nop
+  addi 1, 1, 48
+  ld 31, -8(1)
+  ld 0, 16(1)
+  mtlr 0
+  blr
+  .cfi_endproc
+  .popsection
+)");
 #endif
 
 // What the unwinder finds in the frame of `call`.
@@ -98,17 +136,7 @@ static void stop(int, siginfo_t *, void *context) {
   require(__start_ours <= at && at < __stop_ours, "an illegal instruction", offset);
   State state;
 #ifdef __powerpc64__
-  // libgcc knows a signal frame by the kernel's return code, which qemu's differs from. It finds
-  // the registers through a pointer in that frame, which qemu does not put there.
-  char *signal_frame = *static_cast<char **>(__builtin_frame_address(0));
-  reinterpret_cast<ucontext_t *>(signal_frame + 128)->uc_mcontext.regs =
-      reinterpret_cast<pt_regs *>(static_cast<ucontext_t *>(context)->uc_mcontext.gp_regs);
-  static const uint32_t kernels_code[] = {0x38210080, 0x380000ac, 0x44000002};
-  const void *volatile *link = reinterpret_cast<const void **>(signal_frame + 16);
-  const void *real = *link;
-  *link = kernels_code;
-  _Unwind_Backtrace(visit, &state);
-  *link = real;
+  backtrace_from(visit, &state, static_cast<ucontext_t *>(context)->uc_mcontext.gp_regs);
 #else
   _Unwind_Backtrace(visit, &state);
 #endif
