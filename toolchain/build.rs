@@ -1,6 +1,7 @@
 //! Finds MLIR as `mlir-sys` and `tblgen` do, and names the fix if that one will not serve.
 //!
-//! It has no dependencies, so that it fails before those crates do, with less to say.
+//! It has no dependencies, so that it can fail before those crates do, with less to say. With few
+//! jobs, Cargo may still reach them first.
 
 use std::{
     env,
