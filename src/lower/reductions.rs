@@ -135,8 +135,11 @@ pub fn objection(operation: Operation) -> Option<String> {
         .then(|| format!("a contraction may form at most {MAX_PRODUCTS} products; tile it first"))
 }
 
-/// The dimensions that each of a contraction's operands spans, and the length of each dimension.
-fn iteration_space(contraction: Operation) -> Option<(Vec<Vec<i64>>, BTreeMap<i64, i64>)> {
+/// The length of each dimension, by its number.
+type Lengths = BTreeMap<i64, i64>;
+
+/// The dimensions that each of a contraction's operands spans, and their lengths.
+fn iteration_space(contraction: Operation) -> Option<(Vec<Vec<i64>>, Lengths)> {
     let maps = contraction.property("indexing_maps")?.elements();
     let maps: Vec<_> = maps.map(|map| mapped_dimensions(map).to_vec()).collect();
     let lengths = [0, 1].map(|index| {
