@@ -111,6 +111,9 @@ fn is_parameter(ty: Type, offset: u64) -> bool {
         && offset.is_multiple_of(ty.bytes().into())
 }
 
+/// On a kernel's pointer: every access through it is within 2 GiB above it.
+pub const SMALL_BUFFER: &str = "rust_opt.small_buffer";
+
 impl<'c> Walker<'_, '_, 'c> {
     /// Lays out the arguments as LLVM does, and defines them.
     pub fn open_kernel(
@@ -154,6 +157,9 @@ impl<'c> Walker<'_, '_, 'c> {
                 } else if is_parameter(ty, offset) {
                     let number = signature.parameters.len() as u32;
                     kernel.parameter_offsets.push(offset as u32);
+                    kernel
+                        .small_buffers
+                        .extend(find(SMALL_BUFFER).map(|_| number));
                     signature.parameters.push(Parameter {
                         no_alias: find("llvm.noalias").is_some(),
                         ..Parameter::new(ty)

@@ -12,7 +12,7 @@ mod control;
 mod function;
 mod globals;
 mod image;
-mod kernels;
+pub mod kernels;
 mod kinds;
 mod lanes;
 mod layout;

@@ -39,6 +39,7 @@ pub fn execute(wave: &mut Wave, group: &mut Workgroup, inst: &Inst) -> Result<Op
             "storexchg_rtn" => access.atomic()?,
             name if name.starts_with("store") || name.starts_with("write") => access.store()?,
             "bpermute" | "permute" => access.permute()?,
+            "swizzle" => access.swizzle()?,
             _ => access.atomic()?,
         }
     }
@@ -163,6 +164,18 @@ impl Access<'_, '_> {
         results
             .iter()
             .try_for_each(|&to| self.wave.write(to, &old, self.wave.exec()))
+    }
+
+    fn swizzle(&mut self) -> Result<()> {
+        let pattern = self.inst.text.split_once("swizzle(SWAP,");
+        let Some(distance) = pattern.and_then(|(_, rest)| rest.strip_suffix(')')) else {
+            fail!("the pattern is not emulated")
+        };
+        let (distance, exec) = (distance.parse::<usize>()?, self.wave.exec());
+        let data = self.wave.read(self.inst.operands[1], Type::U32)?;
+        let values =
+            std::array::from_fn(|lane| data[lane ^ distance] * (exec >> (lane ^ distance) & 1));
+        self.wave.write(self.inst.operands[0], &values, exec)
     }
 
     fn permute(&mut self) -> Result<()> {

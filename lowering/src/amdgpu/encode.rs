@@ -9,6 +9,7 @@ use super::{
     table::{Kind, cache},
 };
 use crate::{
+    cfg::Block,
     emit::Code,
     mir::{self, Inst, Operand, PhysReg},
 };
@@ -25,6 +26,7 @@ impl Chip {
             let field = match operand {
                 Operand::Reg(reg) => self.register_field(kind, reg.phys),
                 Operand::Imm(number) => self.number_field(kind, number),
+                Operand::Block(_) if kind != Kind::Label => Encoded::Literal(0).code(),
                 // Counted in words, from the next instruction.
                 Operand::Block(block) => u64::from((code.distance_to(block) / 4 - 1) as u16),
                 Operand::Address(..) => Encoded::Literal(0).code(),
@@ -45,6 +47,10 @@ impl Chip {
                 code.relocate(kind, reference, addend.into());
                 code.word(0);
             }
+            // Counted from the start of this instruction.
+            Some(Word::Distance(block, shift)) => {
+                code.word(((code.distance_to(block) + 4) >> shift) as u32)
+            }
             None => {}
         }
     }
@@ -58,7 +64,7 @@ impl Chip {
         };
         match kind {
             Kind::Hidden | Kind::Vcc => 0,
-            Kind::ScalarBase => u64::from(index / 2),
+            Kind::ScalarBase | Kind::DualResult => u64::from(index / 2),
             _ if kind.is_source() && register.bank != SCALAR => 256 + u64::from(index),
             _ => index.into(),
         }
@@ -96,6 +102,8 @@ impl Chip {
 /// What follows an instruction's fixed part.
 pub enum Word {
     Literal(u32),
+    /// The bits of the distance to a block, from this one on.
+    Distance(Block, u32),
     Relocated(u32, mir::Reference, i32),
 }
 
@@ -109,6 +117,11 @@ pub fn trailing_word(function: &mir::Function, inst: Inst) -> Option<Word> {
         Operand::Imm(number) => match Kind::of(listed) {
             Kind::Literal => Some(Word::Literal(number as u32)),
             kind if kind.is_source() => Encoded::new(kind, number)?.literal().map(Word::Literal),
+            _ => None,
+        },
+        Operand::Block(block) => match Kind::of(listed) {
+            Kind::FarLow => Some(Word::Distance(block, 0)),
+            Kind::FarHigh => Some(Word::Distance(block, 32)),
             _ => None,
         },
         Operand::Address(reference, addend) => {

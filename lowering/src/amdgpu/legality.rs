@@ -4,7 +4,7 @@ use dialects::{Element, Op, Type};
 
 use super::{chip::Chip, expand, select, table::op};
 use crate::{
-    ir::{Access, Opcode, space},
+    ir::{Access, Function, Opcode, Value, space},
     legalize::Legality,
     optimize::{Limits, Tuning},
 };
@@ -98,6 +98,20 @@ impl Tuning for Chip {
 
     fn folds_step(&self, _ty: Type, _space: u8, _step: i64) -> bool {
         false
+    }
+
+    /// A count that differs between lanes takes vector registers, where a counter may not.
+    fn counts_down(&self, function: &Function, ends: [Value; 2]) -> bool {
+        ends.into_iter().all(|end| {
+            let source = match function.op(end) {
+                Some(Op::SExt | Op::ZExt) => function.operand(end, 0),
+                _ => end,
+            };
+            matches!(
+                function.opcode(source),
+                Opcode::Constant(_) | Opcode::Parameter(_)
+            )
+        })
     }
 
     fn limits(&self) -> &Limits {

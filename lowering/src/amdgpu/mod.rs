@@ -10,6 +10,7 @@
 //! - [`finish`] lays out the frame, shortens encodings, and adds waits;
 //! - [`code_object`] describes the kernels to the runtime, and links.
 
+mod branches;
 mod chip;
 mod code_object;
 mod constants;
@@ -183,11 +184,13 @@ impl Assembler for Chip {
         code_object::link(*self, object, symbols)
     }
 
-    fn lengthen(
-        &self,
-        _function: &mut mir::Function,
-        _branch: Inst,
-    ) -> Option<SmallVec<[Inst; 4]>> {
-        None
+    fn pad(&self, function: &mut mir::Function) {
+        if *self == Self::Gfx1010 && function.layout.len() > 1 {
+            branches::avoid_faulty_distance(function, *self);
+        }
+    }
+
+    fn lengthen(&self, function: &mut mir::Function, branch: Inst) -> Option<SmallVec<[Inst; 4]>> {
+        Some(branches::lengthen(function, branch, *self))
     }
 }

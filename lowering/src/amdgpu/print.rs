@@ -34,7 +34,16 @@ impl Chip {
                 );
             }
             Operand::Imm(number) => self.print_number(text, kind, number, info, operands),
-            Operand::Block(block) => text.block(block),
+            Operand::Block(block) if kind == Kind::Label => text.block(block),
+            Operand::Block(block) => {
+                write!(text, "(");
+                text.block(block);
+                write!(
+                    text,
+                    "-.){}",
+                    if kind == Kind::FarHigh { ">>32" } else { "" }
+                );
+            }
             Operand::Address(reference, addend) => {
                 text.address(reference, 0);
                 let table = if matches!(kind, Kind::GotLow | Kind::GotHigh) {
@@ -128,9 +137,9 @@ impl Chip {
                     }
                 }
             }
-            Kind::Modifiers | Kind::PackedModifiers => {
-                if kind == Kind::PackedModifiers {
-                    print_packed_modifiers(text, number, info.operands.len() - 2);
+            Kind::Modifiers | Kind::PackedModifiers | Kind::MixedModifiers => {
+                if kind != Kind::Modifiers {
+                    print_packed_modifiers(text, kind, number, info.operands.len() - 2);
                 }
                 write!(
                     text,
@@ -158,7 +167,11 @@ impl Chip {
 /// Whether a source is negated, and whether its magnitude is taken first.
 fn sign_modifiers(info: &InstructionInfo, operands: &[Operand], index: usize) -> (bool, bool) {
     let last = info.operands.len() - 1;
-    if Kind::of(&info.operands[last]) != Kind::Modifiers || info.operands[index].role != Role::Use {
+    let has_signs = matches!(
+        Kind::of(&info.operands[last]),
+        Kind::Modifiers | Kind::MixedModifiers
+    );
+    if !has_signs || info.operands[index].role != Role::Use {
         return (false, false);
     }
     let source = info.operands[..index]
@@ -172,7 +185,7 @@ fn sign_modifiers(info: &InstructionInfo, operands: &[Operand], index: usize) ->
     )
 }
 
-fn print_packed_modifiers(text: &mut Text, bits: i64, sources: usize) {
+fn print_packed_modifiers(text: &mut Text, kind: Kind, bits: i64, sources: usize) {
     let mut list = |name: &str, default: bool, bit: fn(usize) -> i64| {
         let values = (0..sources).map(|source| bits & bit(source) != 0);
         if values.clone().any(|value| value != default) {
@@ -181,9 +194,14 @@ fn print_packed_modifiers(text: &mut Text, bits: i64, sources: usize) {
         }
     };
     list("op_sel", false, |source| modifier::take_high(source, 0));
-    list("op_sel_hi", true, |source| modifier::take_high(source, 1));
-    list("neg_lo", false, modifier::negate);
-    list("neg_hi", false, modifier::absolute);
+    let is_packed = kind == Kind::PackedModifiers;
+    list("op_sel_hi", is_packed, |source| {
+        modifier::take_high(source, 1)
+    });
+    if is_packed {
+        list("neg_lo", false, modifier::negate);
+        list("neg_hi", false, modifier::absolute);
+    }
 }
 
 /// Whether the assembler would read a symbol of this name as a register or a modifier.

@@ -37,6 +37,9 @@ pub const RETURN_ADDRESS: PhysReg = sgpr(30);
 pub const STACK_POINTER: PhysReg = sgpr(32);
 pub const FRAME_POINTER: PhysReg = sgpr(33);
 
+/// Never allocated: with the next register, it holds where a long branch goes.
+pub const FAR_TARGET: PhysReg = sgpr(94);
+
 /// Vector registers past the allocator's, for spilled scalars and for addresses in large frames.
 pub const SPARE_VGPRS: u32 = 12;
 
@@ -121,8 +124,10 @@ fn describe(chip: Chip) -> RegisterFile {
             0
         };
         let end = chip.scalar_limit();
-        let is_clear =
-            move |start: &u8| start + size <= STACK_POINTER.index || *start > FRAME_POINTER.index;
+        let is_clear = move |&start: &u8| {
+            let pairs = [STACK_POINTER, FAR_TARGET];
+            (pairs.iter()).all(|pair| start + size <= pair.index || start >= pair.index + 2)
+        };
         (first..=end - size)
             .step_by(size.min(4).into())
             .filter(is_clear)

@@ -71,8 +71,11 @@ pub trait Assembler: Sync {
         false
     }
 
-    /// Code that does what `branch` does and reaches further, or `None` if there is none. Only
-    /// its last instruction names a block; the others skip ahead by a number of bytes.
+    /// Adds the no-ops that depend on where instructions land. It runs again if those move.
+    fn pad(&self, _function: &mut mir::Function) {}
+
+    /// Code that does what `branch` does and reaches further, or `None` if there is none. A branch
+    /// within that code skips ahead by a number, and names no block.
     fn lengthen(&self, function: &mut mir::Function, branch: Inst) -> Option<SmallVec<[Inst; 4]>>;
 
     /// Whether a symbol of this name, as an operand, must be quoted lest it be read as a register

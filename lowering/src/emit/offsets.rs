@@ -18,7 +18,8 @@ pub(super) struct Offsets {
 }
 
 impl Offsets {
-    fn new(function: &mir::Function, assembler: &dyn Assembler) -> Self {
+    fn new(function: &mut mir::Function, assembler: &dyn Assembler) -> Self {
+        assembler.pad(function);
         let (mut blocks, mut end) = (SecondaryMap::new(), 0);
         for &block in &function.layout {
             blocks[block] = end;

@@ -112,6 +112,8 @@ pub struct Kernel {
     pub arguments: Vec<KernelArgument>,
     /// Where each parameter of the signature is among the arguments' bytes.
     pub parameter_offsets: Vec<u32>,
+    /// The parameters, in order, through which only the 2 GiB from their address on are reached.
+    pub small_buffers: Vec<u32>,
     /// The most work-items in a workgroup.
     pub max_workgroup_size: u32,
     /// The workgroup's size, if the input fixes it.

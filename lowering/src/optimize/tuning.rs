@@ -2,6 +2,8 @@
 
 use dialects::{Op, Type};
 
+use crate::ir::{Function, Value};
+
 /// What addresses, branches and loops cost on a target. The answers steer choices between
 /// equivalent programs, so a wrong one costs speed and never correctness.
 pub trait Tuning: Sync {
@@ -14,6 +16,11 @@ pub trait Tuning: Sync {
 
     /// Whether such an access can also add `step` to the register that holds its address.
     fn folds_step(&self, ty: Type, space: u8, step: i64) -> bool;
+
+    /// Whether a count down to zero is cheaper than a counter that runs between these two.
+    fn counts_down(&self, _function: &Function, _ends: [Value; 2]) -> bool {
+        true
+    }
 
     /// The numbers that need no question.
     fn limits(&self) -> &Limits;

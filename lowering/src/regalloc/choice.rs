@@ -37,7 +37,7 @@ impl Allocator<'_> {
         if let Some(wanted) = fits(value.wanted) {
             return Some(wanted);
         }
-        if let Some(start) = self.plan_tuple(vreg, free, starts) {
+        if let Some(start) = self.plan_tuple(vreg, free, starts, fits(preferred)) {
             return Some(start);
         }
         let unclaimed = self.unclaimed(vreg, starts);
@@ -76,7 +76,13 @@ impl Allocator<'_> {
 
     /// Finds room for the whole tuple when the first of its parts is defined.
     #[inline]
-    fn plan_tuple(&mut self, part: VReg, free: RegSet, starts: RegSet) -> Option<u8> {
+    fn plan_tuple(
+        &mut self,
+        part: VReg,
+        free: RegSet,
+        starts: RegSet,
+        preferred: Option<u8>,
+    ) -> Option<u8> {
         let value = &self.values[part];
         let (tuple, offset) = (value.partner.expand()?, value.partner_offset);
         let whole = &self.values[tuple];
@@ -87,7 +93,14 @@ impl Allocator<'_> {
             from: self.position,
             until: whole.start,
         };
-        let start = self.choose(tuple, free, None)?;
+        // A part that overwrites its source is likely to replace a whole tuple, part by part.
+        let in_place = preferred
+            .and_then(|own| own.checked_sub(offset))
+            .filter(|&start| {
+                self.class_of(tuple).starts.contains(start)
+                    && (whole.span(start) & free).len() == u32::from(value.size)
+            });
+        let start = in_place.or_else(|| self.choose(tuple, free, None))?;
         let whole = &mut self.values[tuple];
         whole.home = Some(start);
         let (bank, span) = (whole.bank, whole.span(start));

@@ -230,7 +230,9 @@ impl Sweep<'_> {
         } else if inst.opcode == pseudo::SPLIT {
             // A part can be read from the tuple's slot, but cannot be built alone.
             let tuple = vreg_at(function, inst, operands.len() - 1);
+            let wanted = self.values[result(function, inst)].wanted;
             let tuple = &mut self.values[tuple];
+            tuple.wanted = tuple.wanted.or(wanted);
             (tuple.is_unrepeatable, tuple.needs_own_register) = (true, true);
             self.liveness
                 .splits

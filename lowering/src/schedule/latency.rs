@@ -9,6 +9,7 @@ use super::{
     graph::{Edge, Graph, NodeId},
     lifetimes::Pressure,
 };
+use crate::mir::Properties;
 
 /// How many of the ready instructions are considered, besides the one on the longest path.
 const LOOKAHEAD: usize = 6;
@@ -180,10 +181,17 @@ impl Timeline {
     #[inline]
     fn fits(&self, graph: &Graph, node: NodeId, first: usize, limit: Pressure) -> bool {
         let place = usize::from(self.timings[usize::from(node)].place);
-        if place - first > REACH {
+        // A constant is ready at once wherever it stands, and would only hold a register.
+        let is_constant = (graph.nodes[usize::from(node)].info).is(Properties::REMATERIALIZABLE);
+        if place - first > if is_constant { LOOKAHEAD / 2 } else { REACH } {
             return false;
         }
         let growth = self.growth(graph, node);
+        // What takes no pipe gains nothing from going early.
+        if graph.nodes[usize::from(node)].info.pipes == 0 && growth.excess(Pressure::default()) > 0
+        {
+            return false;
+        }
         let room = Pressure::from_fn(|bank| {
             if growth[bank] > 0 {
                 limit[bank] - growth[bank]

@@ -6,12 +6,17 @@ use melior::ir::{
     operation::OperationLike,
     r#type::FunctionType,
 };
+use melior::{
+    StringRef,
+    ir::{AttributeLike, TypeLike},
+};
 use mlir_sys::*;
 
 use super::Wave;
 use crate::{
     lower::build::{Builder, Named, set_attribute},
-    ops::structure,
+    ops::{self, structure},
+    walk::kernels::SMALL_BUFFER,
     walk::properties::{Contents, Operand, Operation, Properties},
 };
 
@@ -63,8 +68,53 @@ pub fn function(w: Wave) -> Option<()> {
         }
     }
     mark_kernel(new);
+    for index in (0..first).filter(|_| is_kernel) {
+        if is_small_buffer(entry.argument(index).ok()?.into()) {
+            let (name, unit) = (StringRef::new(SMALL_BUFFER), Attribute::unit(b.context));
+            // SAFETY: `new` is a `func.func` with this argument.
+            unsafe {
+                mlirFuncSetArgAttr(new.to_raw(), index as isize, name.to_raw(), unit.to_raw())
+            };
+        }
+    }
     b.erase(old);
     Some(())
+}
+
+/// Whether `argument` is a memref of at most 2 GiB, and only its own elements are reached.
+fn is_small_buffer(argument: Operand) -> bool {
+    const ACCESSES: [&str; 8] = [
+        "memref.load",
+        "memref.store",
+        "memref.atomic_rmw",
+        "memref.generic_atomic_rmw",
+        "affine.load",
+        "affine.store",
+        "vector.load",
+        "vector.store",
+    ];
+    let ty = argument.r#type().to_raw();
+    // SAFETY: the type is alive, and is known to be a memref before it is read as one.
+    let bytes = unsafe {
+        if !mlirTypeIsAMemRef(ty)
+            || !mlirShapedTypeHasStaticShape(ty)
+            || !mlirAffineMapIsIdentity(mlirMemRefTypeGetAffineMap(ty))
+        {
+            return false;
+        }
+        let sizes =
+            (0..mlirShapedTypeGetRank(ty)).map(|at| mlirShapedTypeGetDimSize(ty, at as isize));
+        let element = ops::ty(Type::from_raw(mlirShapedTypeGetElementType(ty)));
+        element.map(|ty| sizes.fold(ty.bytes().next_power_of_two().into(), i64::saturating_mul))
+    };
+    // A memref that is itself stored could be read back and viewed in any way.
+    let accesses = |user: OperationRef| {
+        let memrefs = user
+            .operands()
+            .filter(|operand| operand.r#type().is_mem_ref());
+        ACCESSES.contains(&structure::name(user)) && memrefs.count() == 1
+    };
+    bytes.is_some_and(|bytes| bytes <= 1 << 31) && structure::users(argument).all(accesses)
 }
 
 /// Says in `rocdl`'s terms what a function says in `gpu`'s.

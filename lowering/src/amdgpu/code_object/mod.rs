@@ -21,6 +21,7 @@ use crate::{
     mir::Launch,
 };
 use descriptor::Descriptor;
+pub use needs::MOST_SCRATCH;
 use needs::Needs;
 
 /// Describes the kernels. For assembly it returns directives; otherwise it adds the descriptors

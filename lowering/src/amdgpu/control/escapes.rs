@@ -20,12 +20,46 @@ impl Waves {
                 conditions
                     .into_iter()
                     .for_each(|phi| self.widen_phi(function, block, phi));
+                self.set_constants_early(function, block);
             }
         }
         if self.divergent_loops.values().any(|&diverges| diverges) {
             function
                 .values()
                 .for_each(|value| self.copy_if_escaping(function, value));
+        }
+    }
+
+    /// Gives all lanes a phi's constant before they part, so that an empty side need not run.
+    fn set_constants_early(&mut self, function: &mut Function, block: Block) {
+        let phis: Vec<Value> = function.phis(block).collect();
+        for index in 0..function.cfg().predecessors(block).len() {
+            let side = function.cfg().predecessors(block)[index];
+            let &[fork] = function.cfg().predecessors(side) else {
+                continue;
+            };
+            let branch = function.terminator(fork);
+            let diverges = function.opcode(branch) == Opcode::Branch
+                && self.values[branch] == Uniformity::Divergent;
+            if !diverges
+                || function.first(side) != function.last(side)
+                || self.loops.innermost(fork) != self.loops.innermost(block)
+            {
+                continue;
+            }
+            for &phi in &phis {
+                let input = function.operand(phi, index);
+                if function.as_constant(input).is_some() {
+                    let ty = function.ty(input);
+                    let copy = Builder::before(function, branch).emit(
+                        Opcode::Gpu(GpuOp::PerLane),
+                        ty,
+                        &[input],
+                    );
+                    self.values[copy] = Uniformity::Divergent;
+                    function.set_operand(phi, index, copy);
+                }
+            }
         }
     }
 

@@ -282,6 +282,8 @@ impl Linearizer<'_> {
         let condition = self.function.operands(terminator)[0]
             .as_vreg()
             .expect("it has a mask");
+        // It may outlast both sides, whose own code makes better use of `vcc`.
+        self.function.classes[condition] = self.chip.by_wave(class::S32, class::S64);
         let true_is_first = waves.positions[if_true] < waves.positions[if_false];
         let (first, second) = if true_is_first {
             (if_true, if_false)

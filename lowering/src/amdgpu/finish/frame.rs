@@ -9,6 +9,7 @@ use crate::{
     Error, Result, SourceLoc,
     amdgpu::{
         chip::Chip,
+        code_object::MOST_SCRATCH,
         registers::{
             FRAME_POINTER, SCALAR, SPARE_VGPRS, STACK_POINTER, VCC, VECTOR, is_preserved, sgpr,
             vgpr,
@@ -21,8 +22,6 @@ use crate::{
 
 /// What an access can add to its base.
 pub const NEAR_BYTES: i64 = 1 << 12;
-/// The most scratch memory that one lane can have.
-const LARGEST_FRAME: i64 = 128 << 10;
 
 pub struct Frame {
     slots: SlotLayout,
@@ -65,15 +64,8 @@ impl Frame {
             .first()
             .map_or(256, |first| u32::from(first.index));
         let take_spare = |vectors: &mut RegSet, survives_calls: bool| {
-            let mut all = (0..first_spare + SPARE_VGPRS).map(|index| vgpr(index as u8));
-            let found = all.find(|&spare| {
-                !vectors.contains(spare.index) && (is_preserved(spare) || !survives_calls)
-            });
-            let spare = found.ok_or_else(|| {
-                Error::new(loc, "the function keeps too many scalar values at once")
-            })?;
-            vectors.insert(spare.index);
-            Ok(spare)
+            take_spare(vectors, first_spare + SPARE_VGPRS, survives_calls)
+                .ok_or_else(|| Error::new(loc, "the function keeps too many scalar values at once"))
         };
         let most_saved = u64::from(launch.incoming_bytes + 4 * (vectors.len() + SPARE_VGPRS));
         let may_be_far = SlotLayout::new(function, most_saved)?.end > NEAR_BYTES;
@@ -94,40 +86,19 @@ impl Frame {
         let lane_registers = (0..lane_count.div_ceil(chip.wave_size()))
             .map(|_| take_spare(&mut vectors, has_calls).map(&mut with_offset))
             .collect::<Result<_>>()?;
-        if end > NEAR_BYTES {
-            return Err(Error::new(
-                loc,
-                "on AMDGPU, a function's parameters must fit in 3 KiB",
-            ));
-        }
         let mut slots = SlotLayout::new(function, end as u64)?;
         if let Some(incoming) = function.frame.incoming {
             slots.offsets[incoming] = 0;
         }
         let size = slots.end;
-        if size > LARGEST_FRAME {
+        if size > MOST_SCRATCH.into() {
             return Err(Error::new(
                 loc,
                 "the function's frame is larger than AMDGPU's 128 KiB",
             ));
         }
 
-        let count = |set: RegSet, end: u8| {
-            set.iter()
-                .filter(|&index| index < end || end == 0)
-                .last()
-                .map_or(0, |last| u32::from(last) + 1)
-        };
-        let outgoing = function.frame.outgoing_bytes;
-        let launch = function.launch.as_mut().expect("selection made it");
-        launch.frame_bytes = size as u32 + outgoing;
-        launch.vector_registers = count(vectors, 0);
-        let has_stack = has_calls || !is_kernel;
-        launch.scalar_registers = count(scalars, VCC.index).max(if has_stack {
-            u32::from(FRAME_POINTER.index) + 1
-        } else {
-            0
-        });
+        record_usage(function, [scalars, vectors], size);
         let base = (!is_kernel).then_some(if has_calls {
             FRAME_POINTER
         } else {
@@ -163,6 +134,27 @@ impl Frame {
             (number % self.wave_size).into(),
         )
     }
+}
+
+/// Adds the first free vector register below `limit` to those in use.
+fn take_spare(used: &mut RegSet, limit: u32, survives_calls: bool) -> Option<PhysReg> {
+    let mut all = (0..limit).map(|index| vgpr(index as u8));
+    let spare =
+        all.find(|&spare| !used.contains(spare.index) && (is_preserved(spare) || !survives_calls))?;
+    used.insert(spare.index);
+    Some(spare)
+}
+
+/// Notes what a kernel that runs this function must ask for.
+fn record_usage(function: &mut Function, [scalars, vectors]: [RegSet; 2], frame_bytes: i64) {
+    let launch = function.launch.as_mut().expect("selection made it");
+    let has_stack = function.frame.has_calls || launch.kernel.is_none();
+    let ordinary = (scalars.iter().filter(|&index| index < VCC.index))
+        .chain(has_stack.then_some(FRAME_POINTER.index));
+    let count = |highest: Option<u8>| highest.map_or(0, |index| u32::from(index) + 1);
+    launch.scalar_registers = count(ordinary.max());
+    launch.vector_registers = count(vectors.iter().max());
+    launch.frame_bytes = frame_bytes as u32 + function.frame.outgoing_bytes;
 }
 
 fn number_spilled_scalars(function: &Function, first: u32) -> FxHashMap<(Slot, i32), u32> {

@@ -3,6 +3,7 @@
 mod frame;
 mod hazards;
 mod masks;
+mod pairs;
 mod prologue;
 mod pseudos;
 mod shorten;
@@ -18,6 +19,7 @@ pub fn finish(function: &mut Function, chip: Chip) -> Result<()> {
     masks::drop_needless_masking(function);
     let frame = frame::Frame::new(function, chip)?;
     pseudos::expand(function, chip, &frame);
+    pairs::join(function, chip);
     track::separate(function, chip);
     Ok(())
 }

@@ -6,6 +6,7 @@
 use cranelift_entity::SecondaryMap;
 use dialects::{Flags, Op, Type};
 
+use super::small_buffers;
 use crate::{
     amdgpu::{
         chip::Chip,
@@ -42,7 +43,34 @@ struct Splitter<'a> {
 }
 
 /// Returns whether any address changed.
-pub fn split(function: &mut Function, order: &Order, ranges: &Ranges, chip: Chip) -> bool {
+pub fn split(function: &mut Function, order: &Order, chip: Chip) -> bool {
+    let is_global = |&value: &Value| match function.opcode(value) {
+        Opcode::Load(how)
+        | Opcode::Store(how)
+        | Opcode::Atomic(_, how)
+        | Opcode::CompareExchange(how) => {
+            matches!(how.space, space::GLOBAL | space::CONSTANT)
+        }
+        _ => false,
+    };
+    let mut accesses: Vec<Value> = function.values().filter(is_global).collect();
+    let count = accesses.len();
+    if count == 0 {
+        return false;
+    }
+    let ranges = Ranges::new(function, order);
+    accesses.retain(|&access| !small_buffers::shorten(function, access, &ranges, chip));
+    (accesses.len() < count)
+        | (!accesses.is_empty() && split_by_lanes(function, accesses, order, &ranges, chip))
+}
+
+fn split_by_lanes(
+    function: &mut Function,
+    mut accesses: Vec<Value>,
+    order: &Order,
+    ranges: &Ranges,
+    chip: Chip,
+) -> bool {
     let values: Vec<Value> = order
         .blocks()
         .iter()
@@ -56,11 +84,7 @@ pub fn split(function: &mut Function, order: &Order, ranges: &Ranges, chip: Chip
     for &value in &values {
         splitter.shapes[value] = splitter.shape(value, ranges, order);
     }
-    let accesses: Vec<Value> = values
-        .iter()
-        .copied()
-        .filter(|&value| splitter.gains(value))
-        .collect();
+    accesses.retain(|&access| splitter.gains(access));
     let mut is_needed = SecondaryMap::<Value, bool>::new();
     for &access in &accesses {
         is_needed[splitter.function.operand(access, 0)] = true;
@@ -79,6 +103,22 @@ pub fn split(function: &mut Function, order: &Order, ranges: &Ranges, chip: Chip
     }
     for &access in &accesses {
         splitter.rebuild_address(access, chip);
+    }
+    // What is left of the old addresses would keep their terms from being narrowed.
+    for &value in values.iter().rev().filter(|&&value| is_needed[value]) {
+        if let Some(Induction {
+            next,
+            start,
+            back_edge,
+            ..
+        }) = Induction::of(function, value)
+            && function.opcode(value) == Opcode::Phi
+            && function.use_count(value) + function.use_count(next) == 2
+        {
+            function.set_operand(value, back_edge, start);
+            function.remove_if_dead(next);
+        }
+        function.remove_if_dead(value);
     }
     !accesses.is_empty()
 }
@@ -157,18 +197,8 @@ impl Splitter<'_> {
     }
 
     fn gains(&self, access: Value) -> bool {
-        let is_global = match self.function.opcode(access) {
-            Opcode::Load(how)
-            | Opcode::Store(how)
-            | Opcode::Atomic(_, how)
-            | Opcode::CompareExchange(how) => {
-                matches!(how.space, space::GLOBAL | space::CONSTANT)
-            }
-            _ => false,
-        };
-        let fits =
-            |shape| matches!(shape, Shape::Sum(range) if range.is_within(Range::unsigned(32)));
-        is_global && fits(self.shapes[self.function.operand(access, 0)])
+        let shape = self.shapes[self.function.operand(access, 0)];
+        matches!(shape, Shape::Sum(range) if range.is_within(Range::unsigned(32)))
     }
 
     fn parts_of(&self, value: Value) -> Parts {

@@ -2,13 +2,14 @@
 
 mod addresses;
 mod narrow;
+mod small_buffers;
 mod spaces;
 
 use std::sync::Arc;
 
 use dialects::Type;
 
-use super::{chip::Chip, local_memory, ranges::Ranges};
+use super::{chip::Chip, local_memory};
 use crate::{
     cfg::{Block, Order},
     ir::{Access, Function, GpuOp, Opcode, Parameter, Value, space},
@@ -19,7 +20,7 @@ pub fn prepare(function: &mut Function, chip: Chip) -> bool {
     let order = Order::new(function.cfg());
     load_compound_parameters(function);
     spaces::infer(function);
-    let has_split = addresses::split(function, &order, &Ranges::new(function, &order), chip);
+    let has_split = addresses::split(function, &order, chip);
     narrow::narrow(function, &order) | has_split | local_memory::substitute(function)
 }
 

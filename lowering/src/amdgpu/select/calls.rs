@@ -23,7 +23,9 @@ use crate::{
     operands,
 };
 
-const ARGUMENT_REGISTERS: usize = 31;
+const ARGUMENT_REGISTERS: u8 = 31;
+/// An offset reaches these, and the registers that the callee saves above them.
+const MOST_STACK_BYTES: u32 = 3 << 10;
 const RESULT_REGISTERS: usize = 32;
 
 /// Where each parameter's first word is, among all their words.
@@ -35,8 +37,38 @@ fn first_words(parameters: &[Parameter]) -> Vec<usize> {
     std::iter::once(0).chain(ends).collect()
 }
 
-fn stack_offset(word: usize) -> u32 {
-    4 * (word - ARGUMENT_REGISTERS) as u32
+/// Where one word of a parameter crosses a call, or where a copied one starts.
+#[derive(Clone, Copy)]
+enum Home {
+    Register(PhysReg),
+    Stack(u32),
+}
+
+/// The home of each word, and the bytes that they take on the stack.
+fn homes(parameters: &[Parameter]) -> (Vec<Home>, u32) {
+    let (mut homes, mut registers, mut end) = (Vec::new(), 0..ARGUMENT_REGISTERS, 0_u32);
+    for parameter in parameters {
+        let (copied, align_log2) = match parameter.passing {
+            Passing::Copy { size, align_log2 } => (
+                Some(size.min(MOST_STACK_BYTES + 1)),
+                align_log2.clamp(2, 12),
+            ),
+            _ => (None, 2),
+        };
+        for _ in 0..words(parameter.ty) {
+            let register = copied.is_none().then(|| registers.next()).flatten();
+            homes.push(
+                register
+                    .map(|index| Home::Register(vgpr(index)))
+                    .unwrap_or_else(|| {
+                        let start = end.next_multiple_of(1 << align_log2);
+                        end = start + copied.unwrap_or(4).next_multiple_of(4);
+                        Home::Stack(start)
+                    }),
+            );
+        }
+    }
+    (homes, end)
 }
 
 impl Select<'_, '_> {
@@ -44,14 +76,14 @@ impl Select<'_, '_> {
         if signature.named_parameters.is_some() {
             return Err(self.error("AMDGPU has no variadic functions"));
         }
-        if signature
-            .parameters
-            .iter()
-            .any(|parameter| matches!(parameter.passing, Passing::Copy { .. }))
-        {
-            return Err(
-                self.error("`byval` is not supported on AMDGPU; pass the value or its address")
-            );
+        let is_far_copy = |parameter: &Parameter| {
+            matches!(parameter.passing, Passing::Copy { .. }) && parameter.ty != Type::I32
+        };
+        if signature.parameters.iter().any(is_far_copy) {
+            return Err(self.error("on AMDGPU, a `byval` pointer must be in address space 5"));
+        }
+        if homes(&signature.parameters).1 > MOST_STACK_BYTES {
+            return Err(self.error("on AMDGPU, a function's parameters must fit in 3 KiB"));
         }
         if first_words(&signature.results).last() > Some(&RESULT_REGISTERS) {
             return Err(self.error("on AMDGPU, a function's results must fit in 32 registers"));
@@ -100,20 +132,20 @@ impl Select<'_, '_> {
         let signature = &self.function.signature;
         self.check_signature(signature)?;
         let starts = first_words(&signature.parameters);
-        let mut words = Vec::new();
-        for word in parameters
-            .iter()
-            .flat_map(|&(_, index)| starts[index]..starts[index + 1])
-        {
-            words.push((word, self.machine.new_vreg(class::V32)));
+        let (homes, stack_bytes) = homes(&signature.parameters);
+        let (mut words, mut on_stack) = (Vec::new(), Vec::new());
+        for &(_, index) in parameters {
+            for &home in &homes[starts[index]..starts[index + 1]] {
+                let vreg = self.machine.new_vreg(class::V32);
+                words.push(vreg);
+                match home {
+                    Home::Register(register) => inputs.push((vreg, register)),
+                    Home::Stack(offset) => {
+                        on_stack.push((vreg, offset, signature.parameters[index].passing))
+                    }
+                }
+            }
         }
-        let (in_registers, on_stack) =
-            words.split_at(words.partition_point(|&(word, _)| word < ARGUMENT_REGISTERS));
-        inputs.extend(
-            in_registers
-                .iter()
-                .map(|&(word, vreg)| (vreg, vgpr(word as u8))),
-        );
         inputs.extend(
             self.state
                 .inputs
@@ -126,13 +158,15 @@ impl Select<'_, '_> {
                 .into_iter()
                 .map(|(vreg, register)| Operand::fixed(vreg, register).defined()),
         );
-        for &(word, vreg) in on_stack {
-            let place = self.machine.frame.incoming_at(stack_offset(word));
-            self.emit(op::LOAD_B32_PRIVATE, operands![vreg, NONE, place, 0, 0]);
+        for (vreg, offset, passing) in on_stack {
+            let place = self.machine.frame.incoming_at(offset);
+            match passing {
+                Passing::Copy { .. } => self.emit(op::V_SLOT_ADDRESS, operands![vreg, place]),
+                _ => self.emit(op::LOAD_B32_PRIVATE, operands![vreg, NONE, place, 0, 0]),
+            }
         }
-        self.launch().incoming_bytes =
-            stack_offset(starts[starts.len() - 1].max(ARGUMENT_REGISTERS));
-        let mut words = words.into_iter().map(|(_, vreg)| vreg);
+        self.launch().incoming_bytes = stack_bytes;
+        let mut words = words.into_iter();
         for &(parameter, index) in parameters {
             let own: SmallVec<[VReg; 2]> = words
                 .by_ref()
@@ -171,22 +205,7 @@ impl Select<'_, '_> {
         self.check_signature(&site.signature)?;
         let callee = self.callee_address(site)?;
         let sent = self.send(function.operands(call), &site.signature.parameters);
-        let mut uses = Vec::new();
-        for (word, vreg) in sent.into_iter().enumerate() {
-            if word < ARGUMENT_REGISTERS {
-                uses.push(Operand::fixed(vreg, vgpr(word as u8)));
-                continue;
-            }
-            let offset = stack_offset(word);
-            if offset >= 1 << 12 {
-                return Err(self.error("on AMDGPU, a call's arguments must fit in 4 KiB"));
-            }
-            self.emit(
-                op::STORE_B32_PRIVATE,
-                operands![vreg, NONE, STACK_POINTER, i64::from(offset), 0],
-            );
-            self.machine.frame.outgoing_bytes = self.machine.frame.outgoing_bytes.max(offset + 4);
-        }
+        let mut uses = self.pass(sent, &site.signature.parameters);
         for (input, register) in PASSED_ON {
             uses.push(Operand::fixed(self.scalar_input(input)?, register));
         }
@@ -211,6 +230,40 @@ impl Select<'_, '_> {
             self.receive(result, &results[starts[index]..starts[index + 1]]);
         }
         Ok(())
+    }
+
+    /// Stores the arguments that go on the stack, and returns the operands for the others.
+    fn pass(&mut self, sent: Vec<VReg>, parameters: &[Parameter]) -> Vec<Operand> {
+        let (homes, stack_bytes) = homes(parameters);
+        self.machine.frame.outgoing_bytes = self.machine.frame.outgoing_bytes.max(stack_bytes);
+        let passings = (parameters.iter())
+            .flat_map(|each| std::iter::repeat_n(each.passing, words(each.ty) as usize));
+        let mut uses = Vec::new();
+        for ((vreg, home), passing) in sent.into_iter().zip(homes).zip(passings) {
+            match (home, passing) {
+                (Home::Register(register), _) => uses.push(Operand::fixed(vreg, register)),
+                (Home::Stack(start), Passing::Copy { size, align_log2 }) => {
+                    let in_words = if align_log2 >= 2 { size & !3 } else { 0 };
+                    let words = (0..in_words)
+                        .step_by(4)
+                        .map(|at| (at, op::LOAD_B32_PRIVATE, op::STORE_B32_PRIVATE));
+                    let bytes =
+                        (in_words..size).map(|at| (at, op::LOAD_U8_PRIVATE, op::STORE_B8_PRIVATE));
+                    for (at, load, store) in words.chain(bytes) {
+                        let piece = self.build(load, operands![vreg, NONE, i64::from(at), 0]);
+                        self.emit(
+                            store,
+                            operands![piece, NONE, STACK_POINTER, i64::from(start + at), 0],
+                        );
+                    }
+                }
+                (Home::Stack(offset), _) => self.emit(
+                    op::STORE_B32_PRIVATE,
+                    operands![vreg, NONE, STACK_POINTER, i64::from(offset), 0],
+                ),
+            }
+        }
+        uses
     }
 
     fn callee_address(&mut self, site: &CallSite) -> Result<VReg> {

@@ -12,7 +12,7 @@ use crate::{
         registers::{VCC, VECTOR},
         table::{modifier, op},
     },
-    ir::{Opcode, Value},
+    ir::{GpuOp, Opcode, Value},
     mir::{Opcode as Row, Operand, VReg},
     operands,
 };
@@ -72,6 +72,7 @@ impl Select<'_, '_> {
             Op::FDiv => self.select_division(value),
             Op::FSub => self.select_difference(ty, operands[0], operands[1]),
             Op::Minimum | Op::Maximum => self.select_nan_keeping(op, value),
+            Op::Fma | Op::FMulAdd if let Some(mixed) = self.select_mixed(value) => mixed,
             Op::FmaLegacy => self.select_legacy_fma(value),
             _ => match self.as_clamp(op, value) {
                 Some(clamped) => self.select_clamp(clamped),
@@ -85,8 +86,18 @@ impl Select<'_, '_> {
     fn select_row(&mut self, op: Op, value: Value, modifiers: i64) -> Source {
         let function = self.function;
         let operands = function.operands(value);
-        let row = float_row(op, function.ty(value), function.ty(operands[0]))
-            .expect("legality checked it");
+        let row = match op {
+            Op::SIToFP | Op::UIToFP
+                if function.ty(value) == Type::F32
+                    && let Some([word, mask]) = function.matches(operands[0], Op::And)
+                    && function.as_bits(mask) == Some(0xff) =>
+            {
+                let word = self.source(word);
+                return self.valu(op::V_CVT_F32_UBYTE0, [word]);
+            }
+            _ => float_row(op, function.ty(value), function.ty(operands[0]))
+                .expect("legality checked it"),
+        };
         let mut sources = [Source::constant(0); 3];
         for (source, &operand) in sources.iter_mut().zip(operands) {
             *source = match op {
@@ -120,7 +131,7 @@ impl Select<'_, '_> {
         } else {
             self.float_source(value)
         };
-        if flags.contains(Flags::NNAN) || self.is_quiet(value, 3) {
+        if flags.contains(Flags::NNAN) || self.is_quiet(value, 4) {
             return source;
         }
         let row = if ty.is_vector() {
@@ -154,6 +165,15 @@ impl Select<'_, '_> {
                 are_quiet(&function.operands(value)[..1])
             }
             Opcode::Pure(Op::Select) => are_quiet(&function.operands(value)[1..]),
+            Opcode::Gpu(GpuOp::PerLane) => self.is_quiet(function.operand(value, 0), depth),
+            // Another lane's float, or zero.
+            Opcode::Pure(Op::Bitcast) => {
+                let moved = function.operand(value, 0);
+                function.opcode(moved) == Opcode::Gpu(GpuOp::Permute)
+                    && (function.matches(function.operand(moved, 1), Op::Bitcast)).is_some_and(
+                        |[own]| function.ty(own) == function.ty(value) && are_quiet(&[own]),
+                    )
+            }
             Opcode::Pure(op) => op.info().lanewise,
             Opcode::Gpu(op) => op.is_arithmetic(),
             _ => false,

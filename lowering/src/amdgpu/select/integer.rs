@@ -38,7 +38,7 @@ fn binary_rows(op: Op) -> [Row; 2] {
 }
 
 /// `outer(inner(a, b), c)` in one vector instruction.
-const FUSED: [(Op, Op, Row); 11] = [
+const FUSED: [(Op, Op, Row); 12] = [
     (Op::Add, Op::Shl, op::V_LSHL_ADD_U32),
     (Op::Add, Op::Add, op::V_ADD3_U32),
     (Op::Add, Op::PtrAdd, op::V_ADD3_U32),
@@ -50,6 +50,7 @@ const FUSED: [(Op, Op, Row); 11] = [
     (Op::SMin, Op::SMin, op::V_MIN3_I32),
     (Op::SMax, Op::SMax, op::V_MAX3_I32),
     (Op::UMin, Op::UMin, op::V_MIN3_U32),
+    (Op::UMax, Op::UMax, op::V_MAX3_U32),
 ];
 
 impl Select<'_, '_> {
@@ -111,23 +112,46 @@ impl Select<'_, '_> {
 
     fn select_fused(&mut self, op: Op, a: Value, b: Value) -> Option<Source> {
         if op == Op::Mul {
+            // A full multiplication takes four times as long as a shift and an addition.
+            let rest = self
+                .function
+                .as_bits(b)
+                .map(|factor| factor.wrapping_sub(1));
+            if let Some(power) = rest.filter(|rest| rest.is_power_of_two()) {
+                let (word, by) = (self.source(a), Source::constant(power.ilog2().into()));
+                return Some(self.valu(op::V_LSHL_ADD_U32, [word, by, word]));
+            }
             let row = self.short_product(a, b, [op::V_MUL_U32_U24, op::V_MUL_I32_I24])?;
             let [a, b] = [a, b].map(|operand| self.source(operand));
             return Some(self.valu(row, vector_last(a, b)));
         }
         let orders = [(a, b), (b, a)];
         for &(inner, other) in &orders[..if op.info().commutative { 2 } else { 1 }] {
-            // What the scalar unit computes is free to the vector one.
+            // What the scalar unit computes is free to the vector one, but a shift costs it nothing.
+            let is_worth = |&inner_op: &Op| {
+                !self.is_scalar(inner)
+                    || inner_op == Op::Shl
+                        && self
+                            .function
+                            .as_bits(self.function.operand(inner, 1))
+                            .is_some()
+            };
             let Some(inner_op) = self
                 .function
                 .op(inner)
-                .filter(|_| self.can_absorb(inner) && !self.is_scalar(inner))
+                .filter(|op| self.can_absorb(inner) && is_worth(op))
             else {
                 continue;
             };
             let row = match (op, inner_op, self.function.operands(inner)) {
                 (Op::Add, Op::Mul, &[x, y]) => {
                     self.short_product(x, y, [op::V_MAD_U32_U24, op::V_MAD_I32_I24])
+                }
+                (Op::SMin, Op::SMax, &[_, low]) | (Op::UMin, Op::UMax, &[_, low]) => {
+                    self.median_row(op, low, other)
+                }
+                (Op::SMax, Op::SMin, &[_, high]) | (Op::UMax, Op::UMin, &[_, high]) => {
+                    self.median_row(op, other, high)
                 }
                 _ => FUSED
                     .iter()
@@ -141,6 +165,16 @@ impl Select<'_, '_> {
             }
         }
         None
+    }
+
+    /// The row that clamps between two bounds, if they are known to be in order.
+    fn median_row(&self, op: Op, low: Value, high: Value) -> Option<Row> {
+        let [low, high] = [low, high].map(|bound| self.state.ranges.of(self.function, bound));
+        match op {
+            _ if low.high > high.low => None,
+            Op::SMin | Op::SMax => Some(op::V_MED3_I32),
+            _ => (low.low >= 0).then_some(op::V_MED3_U32),
+        }
     }
 
     /// The unsigned or the signed row, if both factors fit its 24 bits.

@@ -7,8 +7,10 @@ mod float;
 mod inputs;
 mod integer;
 mod memory;
+mod neighbours;
 mod packed;
 mod sources;
+mod tuples;
 mod wave;
 mod wide;
 
@@ -70,6 +72,8 @@ pub fn select(
         uses_other_axes,
     };
     let mut machine = crate::select::select(function, symbols, &chip, state)?;
+    neighbours::merge(&mut machine);
+    tuples::simplify(&mut machine);
     let kernel = function.attributes.kernel.as_ref();
     let limit =
         chip.vgpr_limit(kernel.map_or(LARGEST_WORKGROUP, |kernel| kernel.max_workgroup_size));

@@ -115,6 +115,33 @@ impl Select<'_, '_> {
         )
     }
 
+    /// A single-precision multiply-add that widens its own halves, if it has any.
+    pub(super) fn select_mixed(&mut self, value: Value) -> Option<Source> {
+        let function = self.function;
+        let operands: [Value; 3] = function.operand_array(value);
+        let halves = operands.map(|operand| {
+            let negated = function.matches(operand, Op::FNeg);
+            let [half] = function.matches(negated.map_or(operand, |[inner]| inner), Op::FExt)?;
+            let (source, index) = self.find_lane(half, 0);
+            let fits = function.ty(half) == Type::F16 && !function.opcode(source).floats();
+            fits.then_some((source, index == 1, negated.is_some()))
+        });
+        halves.iter().flatten().next()?;
+        let mut modifiers = 0;
+        let sources = [0, 1, 2].map(|index| match halves[index] {
+            Some((word, is_high, negated)) => {
+                modifiers |= modifier::take_high(index, 1);
+                modifiers |= modifier::take_high(index, 0) * i64::from(is_high);
+                let source = Source::new(Place::Register(self.reg(word), self.bank_of(word)));
+                Source { negated, ..source }
+            }
+            None => self.float_source(operands[index]),
+        });
+        Some(Source::vector(
+            self.valu_results(op::V_FMA_MIX_F32, &sources, modifiers)[0],
+        ))
+    }
+
     /// A source whose halves the instruction picks for itself.
     pub(super) fn packed_source(&mut self, value: Value) -> Source {
         let ty = self.function.ty(value);

@@ -10,7 +10,7 @@ use crate::{
         registers::{EXEC, PRIVATE_BASE, SCALAR, SHARED_BASE, VECTOR, class},
         table::op,
     },
-    ir::{Axis, GpuOp, Value, space},
+    ir::{Axis, GpuOp, Opcode, Value, space},
     mir::{Launch, Opcode as Row, VReg},
     operands,
 };
@@ -72,6 +72,11 @@ impl Select<'_, '_> {
                     (word, _) => word,
                 }
             }
+            GpuOp::Permute if let Some(distance) = self.exchange_distance(operands[0]) => {
+                // Keeps all five bits of a lane's number, and flips one.
+                let (data, pattern) = (self.register(operands[1], VECTOR), 0x1f | distance << 10);
+                Source::vector(self.build(op::DS_SWIZZLE_B32, operands![data, NONE, pattern, 0]))
+            }
             GpuOp::Permute => {
                 let [index, data] =
                     [operands[0], operands[1]].map(|operand| self.register(operand, VECTOR));
@@ -87,6 +92,24 @@ impl Select<'_, '_> {
             }
         };
         Ok(Some(self.place(result, self.bank_of(value), words(ty))))
+    }
+
+    /// The `d` of a permutation's address `4 * (lane ^ d)`, if it is a power of two below 32.
+    fn exchange_distance(&self, address: Value) -> Option<i64> {
+        let function = self.function;
+        let is = |value, number| function.as_signed(value) == Some(number);
+        let counted_from = |value, count| {
+            let counts_all =
+                function.opcode(value) == Opcode::Gpu(count) && is(function.operand(value, 0), -1);
+            counts_all.then(|| function.operand(value, 1))
+        };
+        let [other, by] = function.matches(address, Op::Shl)?;
+        let [lane, distance] = function.matches(other, Op::Xor)?;
+        let low = counted_from(lane, GpuOp::CountHighLanes)
+            .or(self.state.chip.by_wave(Some(lane), None))?;
+        let is_exchange = is(by, 2) && is(counted_from(low, GpuOp::CountLowLanes)?, 0);
+        (function.as_signed(distance))
+            .filter(|distance| is_exchange && [1, 2, 4, 8, 16].contains(distance))
     }
 
     pub(super) fn launch(&mut self) -> &mut Launch {

@@ -40,13 +40,17 @@ impl Select<'_, '_> {
             self.find_half(function.operand(value, operand), index, depth - 1)
         };
         let is_word = || function.ty(function.operand(value, 0)) == Type::I32;
-        let shifts_a_word = || function.as_bits(function.operand(value, 1)) == Some(32);
+        let amount = || function.as_bits(function.operand(value, 1));
         match (function.op(value).filter(|_| depth > 0), index) {
             (Some(Op::ZExt), 1) => Half::Constant(0),
             (Some(Op::ZExt | Op::SExt), 0) if is_word() => Half::Word(function.operand(value, 0)),
             (Some(Op::Bitcast), _) => inner(0, index),
-            (Some(Op::Shl), 0) | (Some(Op::LShr), 1) if shifts_a_word() => Half::Constant(0),
-            (Some(Op::Shl), 1) | (Some(Op::LShr | Op::AShr), 0) if shifts_a_word() => {
+            (Some(Op::Shl), 0) | (Some(Op::LShr), 1) if amount() >= Some(32) => Half::Constant(0),
+            // The high word of a product may have an instruction of its own.
+            (Some(Op::LShr), 0) if function.op(function.operand(value, 0)) == Some(Op::Mul) => {
+                Half::Of(value, 0)
+            }
+            (Some(Op::Shl), 1) | (Some(Op::LShr | Op::AShr), 0) if amount() == Some(32) => {
                 inner(0, 1 - index)
             }
             (Some(Op::Or), _) => match (inner(0, index), inner(1, index)) {
@@ -279,7 +283,14 @@ impl Select<'_, '_> {
             .as_signed(amount)
             .map(|amount| amount.wrapping_sub(32))
         {
-            let word = self.half(a, usize::from(op != Op::Shl));
+            let is_short = |factor: &Value| self.lies_in(Range::unsigned(32), *factor);
+            let word = match self.absorb::<2>(a, Op::Mul) {
+                Some(factors) if op != Op::Shl && factors.iter().all(is_short) => {
+                    let [x, y] = factors.map(|factor| self.half(factor, 0));
+                    self.binary(Op::UMulHigh, x, y)
+                }
+                _ => self.half(a, usize::from(op != Op::Shl)),
+            };
             let moved = if past_word == 0 {
                 word
             } else {
@@ -290,6 +301,24 @@ impl Select<'_, '_> {
                 Op::LShr => [moved, Source::constant(0)],
                 _ => [moved, self.binary(op, word, Source::constant(31))],
             };
+            return self.collect(bank, &halves);
+        }
+        // A widened word is quicker to shift twice than to make a pair of.
+        let widened = self
+            .function
+            .op(a)
+            .filter(|&inner| op == Op::Shl && matches!(inner, Op::ZExt | Op::SExt));
+        if let (Some(extension), Some(by @ 1..32)) = (widened, self.function.as_signed(amount))
+            && self.function.ty(self.function.operand(a, 0)) == Type::I32
+        {
+            let word = self.half(a, 0);
+            let down = if extension == Op::SExt {
+                Op::AShr
+            } else {
+                Op::LShr
+            };
+            let halves = [(Op::Shl, by), (down, 32 - by)]
+                .map(|(op, by)| self.binary(op, word, Source::constant(by)));
             return self.collect(bank, &halves);
         }
         let [scalar, vector] = match op {

@@ -121,12 +121,22 @@ class LiteralAddend<list<string> names, list<int> opcodes>
     : Short<names, opcodes, listed[4], 0, 25,
             [Def<V32, 17>, Use<Src32>, Use<V32, 9>, Use<Literal>]>;
 
-class Packed<list<string> names, list<int> opcodes, list<OperandKind> sources>
+class Packed<list<string> names, list<int> opcodes, list<OperandKind> sources,
+             OperandKind result = V32, OperandKind modifiers = PackedModifiers>
     : Row<names, opcodes,
           !strconcat(listed[!add(1, !size(sources))], "$" # !add(1, !size(sources))),
           !if(isGfx9, 0xd3800000, 0xcc000000), 16, 8,
-          !listconcat([Def<V32>], !foreach(i, !range(sources), Use<sources[i], sourceShifts[i]>),
-                      [Use<PackedModifiers>]), Valu>;
+          !listconcat([Def<result>], !foreach(i, !range(sources), Use<sources[i], sourceShifts[i]>),
+                      [Use<modifiers>]), Valu>;
+
+// GFX11 runs two independent operations as one instruction. A move has no second source.
+class Dual<string x, string y, int opcode>
+    : Row<["v_dual_" # x], [-1, -1, opcode],
+          " $0, $2" # !if(!eq(x, "mov_b32"), "", ", $3") # " :: v_dual_" # y # " $1, $4" #
+              !if(!eq(y, "mov_b32"), "", ", $5"),
+          0xc8000000, 17, 8,
+          [Def<V32, 56>, Def<DualResult, 49>, Use<Src32>, Use<!if(!eq(x, "mov_b32"), Hidden, V32), 9>,
+           Use<Src32, 32>, Use<!if(!eq(y, "mov_b32"), Hidden, V32), 41>], Valu>;
 
 // Memory. Every row ends in the same operands: lane address, scalar base, offset and cache policy.
 // A family has a member for each of flat, global, local and private memory, in that order.

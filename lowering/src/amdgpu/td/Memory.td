@@ -160,6 +160,8 @@ defm ATOMIC_FADD_32 : LocalAtomic<"add", "f32", 0x15, [0x35, 0x55, 0x79], V32>;
 def DS_BPERMUTE_B32 : Local<["bpermute_b32"], [0x3f, 0xb3, 0xb3], " $0, $2, $1",
     [Def<V32, 56>, Use<V32, 40>]>;
 
+def DS_SWIZZLE_B32 : Local<["swizzle_b32"], [0x3d, 0x35, 0x35], " $0, $1", [Def<V32, 56>]>;
+
 def BUFFER_GL0_INV : CacheControl<["buffer_gl0_inv"], [-1, 0x71, 0x2b]>;
 def BUFFER_GL1_INV : CacheControl<["buffer_gl1_inv"], [-1, 0x72, 0x2c]>;
 def BUFFER_INV_AGENT : CacheControl<["buffer_inv"], [0x29, -1, -1], " sc1", 0x8000>;

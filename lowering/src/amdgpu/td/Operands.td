@@ -9,6 +9,8 @@ def S512 : OperandKind<"S512">;
 def Mask : OperandKind<"MASK">;
 def V16 : OperandKind<"V32">;
 def V32 : OperandKind<"V32">;
+// The second result of a dual instruction, whose low bit is the opposite of the first's.
+def DualResult : OperandKind<"V32">;
 def V64 : OperandKind<"V64">;
 def V96 : OperandKind<"V96">;
 def V128 : OperandKind<"V128">;
@@ -28,6 +30,7 @@ def SrcPackedF16 : OperandKind;
 // The bits that negate sources, take their magnitudes, choose their halves and clamp the result.
 def Modifiers : OperandKind;
 def PackedModifiers : OperandKind;
+def MixedModifiers : OperandKind;
 
 // Printed, but implied by the opcode.
 def Vcc : OperandKind<"MASK">;
@@ -43,6 +46,9 @@ def NearLow : OperandKind;
 def NearHigh : OperandKind;
 def GotLow : OperandKind;
 def GotHigh : OperandKind;
+// Halves of the distance to a block.
+def FarLow : OperandKind;
+def FarHigh : OperandKind;
 
 // Parts of an address. A number in place of a register leaves that part out.
 def ScalarBase : OperandKind;

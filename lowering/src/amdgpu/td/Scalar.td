@@ -36,6 +36,7 @@ let statusWrites = Scc in {
   def S_ABS_I32 : Sop1<["s_abs_i32"], [0x30, 0x34, 0x15], [Def<S32, 16>, Use<SSrc32>]>;
   def S_BCNT1_I32_B32 : Sop1<["s_bcnt1_i32_b32"], [0x0c, 0x0f, 0x18], [Def<S32, 16>, Use<SSrc32>]>;
   def S_ADD_NEAR_LOW : Sop2<["s_add_u32"], [0x00, 0x00, 0x00], S32, SSrc32, NearLow>;
+  def S_ADD_FAR_LOW : Sop2<["s_add_u32"], [0x00, 0x00, 0x00], S32, SSrc32, FarLow>;
   def S_ADD_GOT_LOW : Sop2<["s_add_u32"], [0x00, 0x00, 0x00], S32, SSrc32, GotLow>;
 }
 
@@ -43,6 +44,7 @@ let statusReads = Scc, statusWrites = Scc in {
   def S_ADDC_U32 : Sop2<["s_addc_u32"], [0x04, 0x04, 0x04], S32, SSrc32, SSrc32>;
   def S_SUBB_U32 : Sop2<["s_subb_u32"], [0x05, 0x05, 0x05], S32, SSrc32, SSrc32>;
   def S_ADD_NEAR_HIGH : Sop2<["s_addc_u32"], [0x04, 0x04, 0x04], S32, SSrc32, NearHigh>;
+  def S_ADD_FAR_HIGH : Sop2<["s_addc_u32"], [0x04, 0x04, 0x04], S32, SSrc32, FarHigh>;
   def S_ADD_GOT_HIGH : Sop2<["s_addc_u32"], [0x04, 0x04, 0x04], S32, SSrc32, GotHigh>;
 }
 
@@ -63,8 +65,6 @@ def S_FF1_I32_B32 : Sop1<["s_ff1_i32_b32", "s_ff1_i32_b32", "s_ctz_i32_b32"], [0
     [Def<S32, 16>, Use<SSrc32>]>;
 def S_FLBIT_I32_B32 : Sop1<["s_flbit_i32_b32", "s_flbit_i32_b32", "s_clz_i32_u32"],
     [0x12, 0x15, 0x0a], [Def<S32, 16>, Use<SSrc32>]>;
-def S_SEXT_I32_I8 : Sop1<["s_sext_i32_i8"], [0x16, 0x19, 0x0e], [Def<S32, 16>, Use<SSrc32>]>;
-def S_SEXT_I32_I16 : Sop1<["s_sext_i32_i16"], [0x17, 0x1a, 0x0f], [Def<S32, 16>, Use<SSrc32>]>;
 def S_MOV_B64 : Sop1<["s_mov_b64"], [0x01, 0x04, 0x01], [Def<S64, 16>, Use<SSrc64>]>;
 
 let properties = ["REMATERIALIZABLE"] in

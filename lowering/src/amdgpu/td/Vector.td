@@ -147,8 +147,6 @@ def V_FMA_LEGACY_F32 : Long<["v_fma_legacy_f32", "v_fma_legacy_f32", "v_fma_dx9_
     [-1, !if(isGfx1010, -1, 0x140), 0x209], [HintedDef<V32, 0, 3>], [Src32, Src32, Src32]>;
 
 def V_MED3_F32 : Long<["v_med3_f32"], [0x1d6, 0x157, 0x21f], [Def<V32>], [Src32, Src32, Src32]>;
-def V_MIN3_F32 : Long<["v_min3_f32"], [0x1d0, 0x151, 0x219], [Def<V32>], [Src32, Src32, Src32]>;
-def V_MAX3_F32 : Long<["v_max3_f32"], [0x1d3, 0x154, 0x21c], [Def<V32>], [Src32, Src32, Src32]>;
 def V_DIV_FIXUP_F32 : Long<["v_div_fixup_f32"], [0x1de, 0x15f, 0x227], [Def<V32>],
     [Src32, Src32, Src32]>;
 def V_DIV_FMAS_F32 : Long<["v_div_fmas_f32"], [0x1e2, 0x16f, 0x237], [Def<V32>],
@@ -165,7 +163,6 @@ def V_DIV_SCALE_F64 : Long<["v_div_scale_f64"], [0x1e1, 0x16e, 0x2fd], [Def<V64>
 def V_LDEXP_F32 : Long<["v_ldexp_f32"], [0x288, 0x362, 0x31c], [Def<V32>], [Src32, Src32]>;
 def V_LDEXP_F64 : Long<["v_ldexp_f64"], [0x284, 0x168, 0x32b], [Def<V64>], [SrcF64, Src32],
     SlowValu>;
-def V_PACK_B32_F16 : Long<["v_pack_b32_f16"], [0x2a0, 0x311, 0x311], [Def<V32>], [SrcF16, SrcF16]>;
 defm V_FLOOR_F16 : Vop1<["v_floor_f16"], [0x44, 0x5b, 0x5b], V16, SrcF16>;
 defm V_CEIL_F16 : Vop1<["v_ceil_f16"], [0x45, 0x5c, 0x5c], V16, SrcF16>;
 defm V_TRUNC_F16 : Vop1<["v_trunc_f16"], [0x46, 0x5d, 0x5d], V16, SrcF16>;
@@ -241,6 +238,25 @@ def V_PK_MIN_F16 : Packed<["v_pk_min_f16"], [0x11, 0x11, 0x11], [SrcPackedF16, S
 def V_PK_MAX_F16 : Packed<["v_pk_max_f16"], [0x12, 0x12, 0x12], [SrcPackedF16, SrcPackedF16]>;
 def V_PK_FMA_F16 : Packed<["v_pk_fma_f16"], [0x0e, 0x0e, 0x0e],
     [SrcPackedF16, SrcPackedF16, SrcPackedF16]>;
+
+// Each source is a single, or either half of its register.
+def V_FMA_MIX_F32 : Packed<["v_fma_mix_f32"], [0x20, 0x20, 0x20], [Src32, Src32, Src32], V32,
+    MixedModifiers>;
+
+// Two operations in one instruction, which finishing makes of neighbours.
+
+def V_PK_FMA_F32 : Packed<["v_pk_fma_f32"], [0x30, -1, -1], [Src64, Src64, Src64], V64>;
+def V_PK_MUL_F32 : Packed<["v_pk_mul_f32"], [0x31, -1, -1], [Src64, Src64], V64>;
+def V_PK_ADD_F32 : Packed<["v_pk_add_f32"], [0x32, -1, -1], [Src64, Src64], V64>;
+
+// In the order of `pairs::Simple`. The last three can only come second.
+defvar dualNames = ["fmac_f32", "mul_f32", "add_f32", "sub_f32", "subrev_f32", "mov_b32", "max_f32",
+                    "min_f32", "add_nc_u32", "lshlrev_b32", "and_b32"];
+defvar dualOpcodes = [0, 3, 4, 5, 6, 8, 10, 11, 16, 17, 18];
+foreach x = !range(8) in
+foreach y = !range(11) in
+let family = "V_DUAL", member = !add(!mul(x, 11), y) in
+def "V_DUAL_" # x # "_" # y : Dual<dualNames[x], dualNames[y], !or(!shl(dualOpcodes[x], 5), dualOpcodes[y])>;
 
 // Comparisons. Members are numbered as `IntCondition` and `FloatCondition`.
 

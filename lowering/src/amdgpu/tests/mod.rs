@@ -1,5 +1,7 @@
 //! Random functions give each lane of a wave the interpreter's results, on every chip.
 
+mod branches;
+mod kernels;
 mod maths;
 mod program;
 mod rows;
@@ -17,7 +19,7 @@ use program::{BUFFER_BYTES, Size};
 
 static CHIPS: [Chip; 4] = Chip::ALL;
 
-fn load(module: &Module, chip: &'static Chip) -> Gpu {
+fn compile(module: &Module, chip: &'static Chip) -> Vec<u8> {
     let options = Options {
         target: chip,
         output: Output::Loadable,
@@ -25,7 +27,11 @@ fn load(module: &Module, chip: &'static Chip) -> Gpu {
         verify: true,
         print: false,
     };
-    Gpu::load(&crate::compile(module.clone(), &options).unwrap()).unwrap()
+    crate::compile(module.clone(), &options).unwrap()
+}
+
+fn load(module: &Module, chip: &'static Chip) -> Gpu {
+    Gpu::load(&compile(module, chip)).unwrap()
 }
 
 /// `RUST_OPT_SEEDS` multiplies the number of random cases.

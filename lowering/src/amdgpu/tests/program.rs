@@ -101,7 +101,7 @@ pub fn symbol(name: String, kind: SymbolKind) -> Symbol {
     }
 }
 
-fn access(space: u8) -> Access {
+pub fn access(space: u8) -> Access {
     Access {
         align_log2: 2,
         space,

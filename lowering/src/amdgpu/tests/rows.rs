@@ -35,8 +35,13 @@ fn sample(chip: Chip, s: &mut Sampler) -> Operand {
         vgpr(32 * s.earlier.len() as u8 + s.rng.u8(..28) / words.min(2) * words.min(2)).into();
     let number = |s: &mut Sampler, range| Operand::Imm(s.rng.i64(range));
     match kind {
+        // The two halves read and write different banks.
+        V32 | DualResult | Src32 if name.contains("DUAL") => {
+            vgpr(4 * s.rng.u8(..64) + [0, 1, 0, 1, 2, 3][s.earlier.len()]).into()
+        }
+        Src64 if name.contains("PK_") => vector,
         S32 | S64 | S128 | S256 | S512 | Mask | ScalarBase => scalar,
-        V16 | V32 | V64 | V96 | V128 | GlobalLaneAddress => vector,
+        V16 | V32 | DualResult | V64 | V96 | V128 | GlobalLaneAddress => vector,
         Vcc => VCC.into(),
         Hidden => Operand::Imm(0),
         SSrc32 | SSrc64 if name.contains("LANE") && s.earlier.len() == 2 => number(s, 0..32),
@@ -57,8 +62,9 @@ fn sample(chip: Chip, s: &mut Sampler) -> Operand {
             let is_first = s.row.operands[..s.earlier.len()]
                 .iter()
                 .all(|listed| listed.role != Role::Use);
-            let needs_vector =
-                name.contains("LANE") || name.contains("SWAP") || name.contains("DIV_");
+            let needs_vector = ["LANE", "SWAP", "DIV_", "MIX"]
+                .iter()
+                .any(|stem| name.contains(stem));
             match s.rng.u8(..3) {
                 _ if needs_vector || is_bus_taken || !is_first => vector,
                 0 => constant(s, kind, s.row.size == 4 || chip.has_long_literals()),
@@ -66,7 +72,7 @@ fn sample(chip: Chip, s: &mut Sampler) -> Operand {
                 _ => vector,
             }
         }
-        Modifiers | PackedModifiers => modifiers(s, kind),
+        Modifiers | PackedModifiers | MixedModifiers => modifiers(s, kind),
         Literal => number(s, 0x1_0000..0x3000_0000),
         Immediate16 if name.contains("DEPCTR") => Operand::Imm(0xff03),
         Immediate16 => number(s, 0..8),
@@ -84,7 +90,7 @@ fn sample(chip: Chip, s: &mut Sampler) -> Operand {
                 .pack(),
             )
         }
-        Label => s.block(),
+        Label | FarLow | FarHigh => s.block(),
         NearLow | NearHigh | GotLow | GotHigh => s.symbol(4),
         ScalarOffset => Operand::Imm(4 * s.rng.i64(0..1 << 18)),
         GlobalBase if s.rng.bool() => scalar,
@@ -134,7 +140,7 @@ fn constant(s: &mut Sampler, kind: Kind, allows_literal: bool) -> Operand {
 
 fn modifiers(s: &mut Sampler, kind: Kind) -> Operand {
     let name = s.row.name;
-    let takes_floats = ["ADD_F", "MUL_F", "FMA_F", "MIN_F", "RCP", "CMP_F"]
+    let takes_floats = ["ADD_F", "MUL_F", "FMA_F", "MIX", "MIN_F", "RCP", "CMP_F"]
         .iter()
         .any(|stem| name.contains(stem));
     let sources = s
@@ -154,7 +160,7 @@ fn modifiers(s: &mut Sampler, kind: Kind) -> Operand {
             .into_iter()
             .filter(|_| takes_floats && operand.as_reg().is_some());
         let halves = (0..2)
-            .filter(|_| kind == Kind::PackedModifiers)
+            .filter(|_| kind != Kind::Modifiers)
             .map(|half| modifier::take_high(index, half));
         bits |= signs.chain(halves).filter(|_| s.rng.bool()).sum::<i64>();
     }

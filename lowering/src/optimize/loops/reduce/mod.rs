@@ -86,7 +86,10 @@ impl Reducer<'_> {
         let is_outer = flow.loops.has_inner_loop(shape.id);
         let stream_count = streams.len();
         streams.retain(|stream| stream.is_certain || is_outer);
+        let tuning = self.context.target.tuning();
         let counter_stays = count.is_none()
+            || (test.as_ref())
+                .is_some_and(|test| !tuning.counts_down(self.function, [test.start, test.bound]))
             || streams.len() < stream_count
             || (test.as_ref()).is_some_and(|test| self.has_other_uses(shape, test));
         let choice = (test.as_ref().zip(count.as_ref()))
