@@ -5,9 +5,12 @@
 
 use object::{
     Endianness, Object, ObjectSection, ObjectSymbol, RelocationFlags, RelocationTarget,
-    SectionIndex, elf,
+    SectionIndex, SymbolKind, SymbolScope, elf,
     read::elf::{ElfFile64, ElfSymbol64, FileHeader as _, SectionHeader as _},
-    write::elf::{FileHeader, ProgramHeader, Rel, SectionHeader, Sym, Writer},
+    write::{
+        self, StringId,
+        elf::{FileHeader, ProgramHeader, Rel, SectionHeader, Sym, Writer},
+    },
 };
 use rustc_hash::FxHashMap;
 
@@ -24,6 +27,8 @@ const PAGE: usize = 4096;
 /// Instruction prefetch reads this far past the last kernel.
 const PREFETCH_BYTES: usize = 1024;
 const DYNAMIC_ENTRIES: usize = 9;
+/// The number of the last segment.
+const WRITABLE: usize = 2;
 const WELL_FORMED: &str = "we wrote this object";
 
 type File<'a> = ElfFile64<'a, Endianness>;
@@ -44,285 +49,328 @@ struct Section<'a> {
 impl Section<'_> {
     fn segment(&self) -> usize {
         match self.flags as u32 {
-            flags if flags & elf::SHF_WRITE != 0 => 2,
+            flags if flags & elf::SHF_WRITE != 0 => WRITABLE,
             flags => usize::from(flags & elf::SHF_EXECINSTR != 0),
         }
     }
 }
 
+/// A symbol, and its name in one of the string tables.
+type Entry<'a> = (Symbol<'a>, StringId);
+
+/// The file being written. Everything is reserved first, and then written in the same order.
+struct Image<'a, 'w> {
+    file: &'a File<'a>,
+    writer: Writer<'w>,
+    sections: Vec<Section<'a>>,
+    /// For each of those, its name and its index here.
+    headers: Vec<(StringId, write::elf::SectionIndex)>,
+    positions: FxHashMap<SectionIndex, usize>,
+    /// The local ones come first.
+    named: Vec<Entry<'a>>,
+    exported: Vec<Entry<'a>>,
+    places: Places,
+}
+
+/// Where the tables are.
+#[derive(Default)]
+struct Places {
+    dynsym: usize,
+    hash: usize,
+    dynstr: usize,
+    rela: usize,
+    rela_bytes: usize,
+    dynamic: usize,
+    /// The start of each, its end in the file, and its end in memory.
+    segments: [(usize, usize, usize); 3],
+}
+
 pub fn link(chip: Chip, object: &[u8], symbols: &Symbols) -> Result<Vec<u8>> {
     let file = File::parse(object).expect(WELL_FORMED);
-    if let Some(missing) = file
-        .symbols()
-        .find(|symbol| symbol.is_undefined() || symbol.is_common())
-    {
-        let name = missing.name().expect(WELL_FORMED);
-        let loc = symbols
-            .values()
-            .find(|symbol| symbol.name == name)
-            .map_or(SourceLoc::default(), |symbol| symbol.loc);
-        return Err(Error::new(
-            loc,
-            format!(
-                "`{name}` is not defined, and a code object must be complete; emit obj to link it with others"
-            ),
-        ));
-    }
-    let mut sections = loaded_sections(&file, chip);
-    let is_named = |symbol: &Symbol| {
-        symbol.kind() != object::SymbolKind::Section && symbol.kind() != object::SymbolKind::File
-    };
-    let mut named: Vec<Symbol> = file.symbols().filter(is_named).collect();
-    named.sort_by_key(|symbol| symbol.is_global());
-    let exported: Vec<Symbol> = named
-        .iter()
-        .copied()
-        .filter(|symbol| symbol.scope() == object::SymbolScope::Dynamic)
-        .collect();
-    let absolute_count = (file.sections().flat_map(|section| section.relocations()))
-        .filter(|(_, relocation)| {
-            relocation.flags()
-                == RelocationFlags::Elf {
-                    r_type: relocation::ABS64,
-                }
-        })
-        .count();
-
+    check_complete(&file, symbols)?;
+    let sections = loaded_sections(&file, chip);
+    let positions = (sections.iter().zip(0..)).map(|(section, position)| (section.index, position));
     let mut bytes = Vec::new();
-    let mut writer = Writer::new(Endianness::Little, true, &mut bytes);
-    writer.reserve_null_section_index();
-    let dynsym_index = writer.reserve_dynsym_section_index();
-    writer.reserve_hash_section_index();
-    writer.reserve_dynstr_section_index();
-    let (rela_name, _) = (
-        writer.add_section_name(b".rela.dyn"),
-        writer.reserve_section_index(),
-    );
-    writer.reserve_dynamic_section_index();
-    let headers: Vec<_> = sections
-        .iter()
-        .map(|section| {
-            (
-                writer.add_section_name(section.name),
-                writer.reserve_section_index(),
-            )
-        })
-        .collect();
-    writer.reserve_symtab_section_index();
-    writer.reserve_strtab_section_index();
-    writer.reserve_shstrtab_section_index();
-    let positions: FxHashMap<SectionIndex, usize> = sections
-        .iter()
-        .enumerate()
-        .map(|(position, section)| (section.index, position))
-        .collect();
-    let position_of = |symbol: &Symbol| positions[&symbol.section_index().expect(WELL_FORMED)];
-    writer.reserve_null_dynamic_symbol_index();
-    let dynamic_names: Vec<_> = (exported.iter())
-        .map(|symbol| {
-            (
-                writer.add_dynamic_string(name_of(symbol)),
-                writer.reserve_dynamic_symbol_index(),
-            )
-                .0
-        })
-        .collect();
-    writer.reserve_null_symbol_index();
-    let names: Vec<_> = (named.iter())
-        .map(|symbol| {
-            (
-                writer.add_string(name_of(symbol)),
-                writer.reserve_symbol_index(Some(headers[position_of(symbol)].1)),
-            )
-                .0
-        })
-        .collect();
+    let mut image = Image {
+        file: &file,
+        writer: Writer::new(Endianness::Little, true, &mut bytes),
+        positions: positions.collect(),
+        sections,
+        headers: Vec::new(),
+        named: Vec::new(),
+        exported: Vec::new(),
+        places: Places::default(),
+    };
+    let relocations = image.reserve_sections();
+    image.reserve_symbols();
+    image.reserve_bytes();
+    image.write_headers();
+    image.write_dynamic_tables();
+    image.write_contents();
+    image.write_section_headers(relocations);
+    Ok(bytes)
+}
 
-    let hash_size = exported.len() as u32 + 1;
-    writer.reserve_file_header();
-    writer.reserve_program_headers(5);
-    let dynsym = writer.reserve_dynsym();
-    let hash = writer.reserve_hash(hash_size, hash_size);
-    let dynstr = writer.reserve_dynstr();
-    let rela = writer.reserve_relocations(absolute_count, true);
-    let (mut segments, mut dynamic) = ([(0, 0, 0); 3], 0);
-    for (number, (start, file_end, end)) in segments.iter_mut().enumerate() {
-        *start = if number == 0 {
-            0
-        } else {
-            writer.reserve(0, PAGE)
+fn check_complete(file: &File, symbols: &Symbols) -> Result<()> {
+    let Some(missing) = (file.symbols()).find(|symbol| symbol.is_undefined() || symbol.is_common())
+    else {
+        return Ok(());
+    };
+    let name = missing.name().expect(WELL_FORMED);
+    let symbol = symbols.values().find(|symbol| symbol.name == name);
+    let message = format!(
+        "`{name}` is not defined, and a code object must be complete; emit obj to link it with others"
+    );
+    Err(Error::new(
+        symbol.map_or(SourceLoc::default(), |symbol| symbol.loc),
+        message,
+    ))
+}
+
+impl<'a: 'w, 'w> Image<'a, 'w> {
+    /// Returns the name of the relocations' section, and the index of their symbols'.
+    fn reserve_sections(&mut self) -> (StringId, u32) {
+        let writer = &mut self.writer;
+        writer.reserve_null_section_index();
+        let dynsym = writer.reserve_dynsym_section_index();
+        writer.reserve_hash_section_index();
+        writer.reserve_dynstr_section_index();
+        let rela_name = writer.add_section_name(b".rela.dyn");
+        writer.reserve_section_index();
+        writer.reserve_dynamic_section_index();
+        for section in &self.sections {
+            let name = writer.add_section_name(section.name);
+            self.headers.push((name, writer.reserve_section_index()));
+        }
+        writer.reserve_symtab_section_index();
+        writer.reserve_strtab_section_index();
+        writer.reserve_shstrtab_section_index();
+        (rela_name, dynsym.0)
+    }
+
+    fn reserve_symbols(&mut self) {
+        let is_named =
+            |symbol: &Symbol| !matches!(symbol.kind(), SymbolKind::Section | SymbolKind::File);
+        let mut symbols: Vec<Symbol> = self.file.symbols().filter(is_named).collect();
+        symbols.sort_by_key(|symbol| symbol.is_global());
+        self.writer.reserve_null_dynamic_symbol_index();
+        self.writer.reserve_null_symbol_index();
+        for symbol in symbols {
+            let (name, (_, section)) = (name_of(&symbol), self.headers[self.position_of(&symbol)]);
+            if symbol.scope() == SymbolScope::Dynamic {
+                self.exported
+                    .push((symbol, self.writer.add_dynamic_string(name)));
+                self.writer.reserve_dynamic_symbol_index();
+            }
+            self.named.push((symbol, self.writer.add_string(name)));
+            self.writer.reserve_symbol_index(Some(section));
+        }
+    }
+
+    fn reserve_bytes(&mut self) {
+        let absolute = RelocationFlags::Elf {
+            r_type: relocation::ABS64,
         };
-        dynamic = if number == 2 {
-            writer.reserve_dynamic(DYNAMIC_ENTRIES)
-        } else {
-            dynamic
+        let relocations = self
+            .file
+            .sections()
+            .flat_map(|section| section.relocations());
+        let count = relocations
+            .filter(|(_, each)| each.flags() == absolute)
+            .count();
+        let (writer, places, hash_size) = (
+            &mut self.writer,
+            &mut self.places,
+            self.exported.len() as u32 + 1,
+        );
+        writer.reserve_file_header();
+        writer.reserve_program_headers(5);
+        places.dynsym = writer.reserve_dynsym();
+        places.hash = writer.reserve_hash(hash_size, hash_size);
+        places.dynstr = writer.reserve_dynstr();
+        (places.rela, places.rela_bytes) = (writer.reserve_relocations(count, true), 24 * count);
+        for (number, (start, file_end, end)) in places.segments.iter_mut().enumerate() {
+            if number > 0 {
+                *start = writer.reserve(0, PAGE);
+            }
+            if number == WRITABLE {
+                places.dynamic = writer.reserve_dynamic(DYNAMIC_ENTRIES);
+            }
+            *end = writer.reserved_len();
+            for section in self
+                .sections
+                .iter_mut()
+                .filter(|section| section.segment() == number)
+            {
+                section.address = end.next_multiple_of(section.align);
+                *end = section.address + section.size;
+                if section.kind != elf::SHT_NOBITS {
+                    writer.reserve_until(*end);
+                }
+            }
+            *file_end = writer.reserved_len();
+        }
+        writer.reserve_symtab();
+        writer.reserve_strtab();
+        writer.reserve_shstrtab();
+        writer.reserve_section_headers();
+    }
+
+    fn position_of(&self, symbol: &Symbol) -> usize {
+        self.positions[&symbol.section_index().expect(WELL_FORMED)]
+    }
+
+    fn address_of(&self, symbol: &Symbol) -> u64 {
+        self.sections[self.position_of(symbol)].address as u64 + symbol.address()
+    }
+
+    fn symbol(&self, (symbol, name): &Entry) -> Sym {
+        Sym {
+            name: Some(*name),
+            section: Some(self.headers[self.position_of(symbol)].1),
+            st_info: symbol.elf_symbol().st_info,
+            st_other: symbol.elf_symbol().st_other,
+            st_shndx: 0,
+            st_value: self.address_of(symbol),
+            st_size: symbol.size(),
+        }
+    }
+
+    fn write_headers(&mut self) {
+        let (old, writer) = (self.file.elf_header(), &mut self.writer);
+        let header = FileHeader {
+            os_abi: old.e_ident.os_abi,
+            abi_version: old.e_ident.abi_version,
+            e_type: elf::ET_DYN,
+            e_machine: elf::EM_AMDGPU,
+            e_entry: 0,
+            e_flags: old.e_flags(self.file.endian()),
         };
-        *end = writer.reserved_len();
-        for section in sections
-            .iter_mut()
-            .filter(|section| section.segment() == number)
-        {
-            section.address = end.next_multiple_of(section.align);
-            *end = section.address + section.size;
-            if section.kind != elf::SHT_NOBITS {
-                writer.reserve_until(*end);
+        writer.write_file_header(&header).expect(WELL_FORMED);
+        writer.write_align_program_headers();
+        let Places {
+            segments, dynamic, ..
+        } = self.places;
+        for ((start, file_end, end), flags) in segments.into_iter().zip([0, elf::PF_X, elf::PF_W]) {
+            writer.write_program_header(&segment(
+                elf::PT_LOAD,
+                flags,
+                start,
+                [file_end, end],
+                PAGE,
+            ));
+        }
+        let ends = [dynamic + 16 * DYNAMIC_ENTRIES; 2];
+        writer.write_program_header(&segment(elf::PT_DYNAMIC, elf::PF_W, dynamic, ends, 8));
+        let note = (self.sections.iter())
+            .find(|section| section.kind == elf::SHT_NOTE)
+            .expect("the metadata is always there");
+        let ends = [note.address + note.size; 2];
+        writer.write_program_header(&segment(elf::PT_NOTE, 0, note.address, ends, 4));
+    }
+
+    /// Also relocates the sections.
+    fn write_dynamic_tables(&mut self) {
+        self.writer.write_null_dynamic_symbol();
+        for entry in &self.exported {
+            self.writer.write_dynamic_symbol(&self.symbol(entry));
+        }
+        let size = self.exported.len() as u32 + 1;
+        self.writer.write_hash(size, size, |index| {
+            let (symbol, _) = self.exported.get(index.checked_sub(1)? as usize)?;
+            Some(elf::hash(name_of(symbol)))
+        });
+        self.writer.write_dynstr();
+        self.writer.write_align_relocation();
+        for position in 0..self.sections.len() {
+            let mut bytes = std::mem::take(&mut self.sections[position].bytes);
+            let address_of = |symbol: &Symbol| self.address_of(symbol);
+            for left in relocate(self.file, &self.sections[position], &mut bytes, address_of) {
+                self.writer.write_relocation(true, &left);
+            }
+            self.sections[position].bytes = bytes;
+        }
+    }
+
+    fn write_contents(&mut self) {
+        let (writer, places) = (&mut self.writer, &self.places);
+        let dynamic_entries: [_; DYNAMIC_ENTRIES] = [
+            (elf::DT_SYMTAB, places.dynsym),
+            (elf::DT_SYMENT, 24),
+            (elf::DT_STRTAB, places.dynstr),
+            (elf::DT_STRSZ, writer.dynstr_len()),
+            (elf::DT_HASH, places.hash),
+            (elf::DT_RELA, places.rela),
+            (elf::DT_RELASZ, places.rela_bytes),
+            (elf::DT_RELAENT, 24),
+            (elf::DT_NULL, 0),
+        ];
+        for (number, &(start, ..)) in places.segments.iter().enumerate() {
+            writer.pad_until(start.max(writer.len()));
+            for &(tag, value) in dynamic_entries.iter().filter(|_| number == WRITABLE) {
+                writer.write_dynamic(tag, value as u64);
+            }
+            let is_here =
+                |section: &&Section| section.segment() == number && section.kind != elf::SHT_NOBITS;
+            for section in self.sections.iter().filter(is_here) {
+                writer.pad_until(section.address);
+                writer.write(&section.bytes);
             }
         }
-        *file_end = writer.reserved_len();
+        writer.write_null_symbol();
+        for entry in &self.named {
+            self.writer.write_symbol(&self.symbol(entry));
+        }
+        self.writer.write_strtab();
+        self.writer.write_shstrtab();
     }
-    writer.reserve_symtab();
-    writer.reserve_strtab();
-    writer.reserve_shstrtab();
-    writer.reserve_section_headers();
 
-    let addresses: Vec<u64> = sections
-        .iter()
-        .map(|section| section.address as u64)
-        .collect();
-    let address_of = |symbol: &Symbol| addresses[position_of(symbol)] + symbol.address();
-    let dynamic_relocations: Vec<Rel> = sections
-        .iter_mut()
-        .flat_map(|section| relocate(&file, section, address_of))
-        .collect();
-    let entry = |symbol: &Symbol, name| Sym {
+    fn write_section_headers(&mut self, (rela_name, dynsym_index): (StringId, u32)) {
+        let (writer, places) = (&mut self.writer, &self.places);
+        writer.write_null_section_header();
+        writer.write_dynsym_section_header(places.dynsym as u64, 1);
+        writer.write_hash_section_header(places.hash as u64);
+        writer.write_dynstr_section_header(places.dynstr as u64);
+        let extent = [places.rela, places.rela_bytes, 8];
+        writer.write_section_header(&SectionHeader {
+            sh_link: dynsym_index,
+            sh_entsize: 24,
+            ..section_header(rela_name, elf::SHT_RELA, elf::SHF_ALLOC.into(), extent)
+        });
+        writer.write_dynamic_section_header(places.dynamic as u64);
+        for (section, &(name, _)) in self.sections.iter().zip(&self.headers) {
+            let extent = [section.address, section.size, section.align];
+            writer.write_section_header(&section_header(name, section.kind, section.flags, extent));
+        }
+        let locals = self
+            .named
+            .partition_point(|(symbol, _)| !symbol.is_global());
+        writer.write_symtab_section_header(1 + locals as u32);
+        writer.write_strtab_section_header();
+        writer.write_shstrtab_section_header();
+    }
+}
+
+/// `extent` is the address, the size and the alignment.
+fn section_header(
+    name: StringId,
+    sh_type: u32,
+    sh_flags: u64,
+    extent: [usize; 3],
+) -> SectionHeader {
+    let [sh_addr, sh_size, sh_addralign] = extent.map(|number| number as u64);
+    SectionHeader {
         name: Some(name),
-        section: Some(headers[position_of(symbol)].1),
-        st_info: symbol.elf_symbol().st_info,
-        st_other: symbol.elf_symbol().st_other,
-        st_shndx: 0,
-        st_value: address_of(symbol),
-        st_size: symbol.size(),
-    };
-
-    let (ident, e_flags) = (
-        file.elf_header().e_ident,
-        file.elf_header().e_flags(file.endian()),
-    );
-    let header = FileHeader {
-        os_abi: ident.os_abi,
-        abi_version: ident.abi_version,
-        e_type: elf::ET_DYN,
-        e_machine: elf::EM_AMDGPU,
-        e_entry: 0,
-        e_flags,
-    };
-    writer.write_file_header(&header).expect(WELL_FORMED);
-    writer.write_align_program_headers();
-    for ((start, file_end, end), flags) in segments.into_iter().zip([0, elf::PF_X, elf::PF_W]) {
-        writer.write_program_header(&segment(elf::PT_LOAD, flags, start, [file_end, end], PAGE));
+        sh_type,
+        sh_flags,
+        sh_addr,
+        sh_offset: sh_addr,
+        sh_size,
+        sh_link: 0,
+        sh_info: 0,
+        sh_addralign,
+        sh_entsize: 0,
     }
-    writer.write_program_header(&segment(
-        elf::PT_DYNAMIC,
-        elf::PF_W,
-        dynamic,
-        [dynamic + 16 * DYNAMIC_ENTRIES; 2],
-        8,
-    ));
-    let note = sections
-        .iter()
-        .find(|section| section.kind == elf::SHT_NOTE)
-        .expect("the metadata is always there");
-    writer.write_program_header(&segment(
-        elf::PT_NOTE,
-        0,
-        note.address,
-        [note.address + note.size; 2],
-        4,
-    ));
-    writer.write_null_dynamic_symbol();
-    exported
-        .iter()
-        .zip(dynamic_names)
-        .for_each(|(symbol, name)| writer.write_dynamic_symbol(&entry(symbol, name)));
-    writer.write_hash(hash_size, hash_size, |index| {
-        Some(elf::hash(name_of(
-            exported.get(index.checked_sub(1)? as usize)?,
-        )))
-    });
-    writer.write_dynstr();
-    writer.write_align_relocation();
-    dynamic_relocations
-        .iter()
-        .for_each(|relocation| writer.write_relocation(true, relocation));
-    let dynamic_entries: [_; DYNAMIC_ENTRIES] = [
-        (elf::DT_SYMTAB, dynsym),
-        (elf::DT_SYMENT, 24),
-        (elf::DT_STRTAB, dynstr),
-        (elf::DT_STRSZ, writer.dynstr_len()),
-        (elf::DT_HASH, hash),
-        (elf::DT_RELA, rela),
-        (elf::DT_RELASZ, 24 * absolute_count),
-        (elf::DT_RELAENT, 24),
-        (elf::DT_NULL, 0),
-    ];
-    for (number, &(start, ..)) in segments.iter().enumerate() {
-        writer.pad_until(start.max(writer.len()));
-        for &(tag, value) in dynamic_entries.iter().filter(|_| number == 2) {
-            writer.write_dynamic(tag, value as u64);
-        }
-        for section in sections
-            .iter()
-            .filter(|section| section.segment() == number && section.kind != elf::SHT_NOBITS)
-        {
-            writer.pad_until(section.address);
-            writer.write(&section.bytes);
-        }
-    }
-    writer.write_null_symbol();
-    named
-        .iter()
-        .zip(names)
-        .for_each(|(symbol, name)| writer.write_symbol(&entry(symbol, name)));
-    writer.write_strtab();
-    writer.write_shstrtab();
-
-    writer.write_null_section_header();
-    writer.write_dynsym_section_header(dynsym as u64, 1);
-    writer.write_hash_section_header(hash as u64);
-    writer.write_dynstr_section_header(dynstr as u64);
-    let loaded =
-        |name, sh_type, sh_flags, address: usize, size: usize, align: usize| SectionHeader {
-            name: Some(name),
-            sh_type,
-            sh_flags,
-            sh_addr: address as u64,
-            sh_offset: address as u64,
-            sh_size: size as u64,
-            sh_link: 0,
-            sh_info: 0,
-            sh_addralign: align as u64,
-            sh_entsize: 0,
-        };
-    let relocations = loaded(
-        rela_name,
-        elf::SHT_RELA,
-        elf::SHF_ALLOC.into(),
-        rela,
-        24 * absolute_count,
-        8,
-    );
-    writer.write_section_header(&SectionHeader {
-        sh_link: dynsym_index.0,
-        sh_entsize: 24,
-        ..relocations
-    });
-    writer.write_dynamic_section_header(dynamic as u64);
-    for (section, &(name, _)) in sections.iter().zip(&headers) {
-        writer.write_section_header(&loaded(
-            name,
-            section.kind,
-            section.flags,
-            section.address,
-            section.size,
-            section.align,
-        ));
-    }
-    writer.write_symtab_section_header(
-        1 + named.iter().filter(|symbol| !symbol.is_global()).count() as u32,
-    );
-    writer.write_strtab_section_header();
-    writer.write_shstrtab_section_header();
-    Ok(bytes)
 }
 
 fn name_of<'a>(symbol: &Symbol<'a>) -> &'a [u8] {
@@ -390,7 +438,8 @@ fn loaded_sections<'a>(file: &File<'a>, chip: Chip) -> Vec<Section<'a>> {
 /// Fills in the distances, and returns the relocations that are left for the loader.
 fn relocate<'a>(
     file: &'a File<'a>,
-    section: &mut Section,
+    section: &Section,
+    bytes: &mut [u8],
     address_of: impl Fn(&Symbol<'a>) -> u64,
 ) -> Vec<Rel> {
     let mut left = Vec::new();
@@ -423,7 +472,7 @@ fn relocate<'a>(
             }
             _ => unreachable!("a complete module needs no global offset table"),
         };
-        section.bytes[offset as usize..][..patch.len()].copy_from_slice(patch);
+        bytes[offset as usize..][..patch.len()].copy_from_slice(patch);
     }
     left
 }
