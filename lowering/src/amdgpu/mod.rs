@@ -7,7 +7,7 @@
 //! - [`expand`] writes out division, square roots and the maths library;
 //! - [`control`] finds what is uniform, and after selection makes divergent control flow linear;
 //! - [`select`] chooses scalar or vector instructions;
-//! - [`finish`] lays out the frame, shortens encodings, and adds waits;
+//! - [`finish`] lays out the frame, shortens and pairs instructions, and adds waits;
 //! - [`code_object`] describes the kernels to the runtime, and links.
 
 mod branches;

@@ -97,7 +97,7 @@ define {i32, i1} @exchange(ptr %p, i32 %expected) {
   ret {i32, i1} %r
 }
 
-; skip amdgpu @spoil: a GPU has no `byval`
+; skip amdgpu @spoil: a GPU takes `byval` only in private memory
 define internal i32 @spoil(ptr byval([4 x i32]) %copy) noinline {
   %last = getelementptr i8, ptr %copy, i64 12
   %r = load i32, ptr %last
@@ -106,7 +106,7 @@ define internal i32 @spoil(ptr byval([4 x i32]) %copy) noinline {
 }
 
 ; run: @pass_a_copy(i32[1, 2, 3, 4]) -> 4
-; skip amdgpu @pass_a_copy: a GPU has no `byval`
+; skip amdgpu @pass_a_copy: a GPU takes `byval` only in private memory
 define i32 @pass_a_copy(ptr %p) {
   %r = call i32 @spoil(ptr byval([4 x i32]) %p)
   ret i32 %r

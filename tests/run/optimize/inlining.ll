@@ -23,7 +23,7 @@ define i32 @three_calls(i32 %x) {
   ret i32 %c
 }
 
-; skip amdgpu @spoil: a GPU has no `byval`
+; skip amdgpu @spoil: a GPU takes `byval` only in private memory
 define internal i32 @spoil(ptr byval([2 x i32]) %p) {
   %old = load i32, ptr %p
   store i32 0, ptr %p
@@ -32,7 +32,7 @@ define internal i32 @spoil(ptr byval([2 x i32]) %p) {
 
 ; run: @keeps_its_argument(i32[7, 8]) -> 7
 ; ssa all @keeps_its_argument: no Call, no Store
-; skip amdgpu @keeps_its_argument: a GPU has no `byval`
+; skip amdgpu @keeps_its_argument: a GPU takes `byval` only in private memory
 define i32 @keeps_its_argument(ptr %p) {
   %r = call i32 @spoil(ptr byval([2 x i32]) %p)
   ret i32 %r

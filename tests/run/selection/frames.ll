@@ -78,7 +78,7 @@ define i64 @leaf(i64 %a, i64 %b) {
   ret i64 %r
 }
 
-; skip amdgpu @last_of_copies: a GPU has no `byval`
+; skip amdgpu @last_of_copies: a GPU takes `byval` only in private memory
 define i32 @last_of_copies(ptr byval([7 x i8]) %short, ptr byval([100 x i32]) %long) noinline {
   %end = getelementptr i8, ptr %short, i64 6
   %byte = load i8, ptr %end
@@ -91,7 +91,7 @@ define i32 @last_of_copies(ptr byval([7 x i8]) %short, ptr byval([100 x i32]) %l
 }
 
 ; run: @pass_copies(i8[1..8], i32[0..100]) -> 106
-; skip amdgpu @pass_copies: a GPU has no `byval`
+; skip amdgpu @pass_copies: a GPU takes `byval` only in private memory
 define i32 @pass_copies(ptr %short, ptr %long) {
   %r = call i32 @last_of_copies(ptr byval([7 x i8]) %short, ptr byval([100 x i32]) %long)
   ret i32 %r
