@@ -6,7 +6,7 @@ use dialects::{Constant, Flags, Op, Type};
 use lowering::{
     Error, SourceLoc,
     cfg::Block,
-    ir::{Builder, Function, Inlining, Opcode, Position, Signature, Value},
+    ir::{Builder, Function, Inlining, Opcode, Passing, Position, Signature, Value},
 };
 use melior::ir::{AttributeLike, ValueLike, operation::OperationLike};
 use rustc_hash::FxHashMap;
@@ -120,6 +120,12 @@ impl<'c> Walker<'_, '_, 'c> {
         let function_loc: SourceLoc = self.builder.loc;
         if self.is_on_gpu() {
             check_for_gpu(function, self.module.target)?;
+            let mut parameters = self.builder.signature.parameters.iter();
+            if parameters
+                .any(|each| matches!(each.passing, Passing::Copy { .. }) && each.ty.bits() > 32)
+            {
+                return Err("on a GPU, a `byval` pointer must be in address space 5".into());
+            }
         }
         for (source, block) in self.open_blocks(function)? {
             (self.builder.position, self.builder.loc) = (Position::End(block), function_loc);

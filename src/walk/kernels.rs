@@ -44,9 +44,6 @@ pub fn check_for_gpu(owner: Operation, target: &dyn Target) -> Reading<()> {
         let mut dictionaries = lists.into_iter().flatten().flat_map(Contents::elements);
         dictionaries.any(|each| each.entry(name).is_some())
     };
-    if has("llvm.byval") {
-        return Err("`byval` is not supported on a GPU: pass the value, or use `byref`".into());
-    }
     // On a kernel it only asks for the argument to be loaded early.
     if has("llvm.inreg") && !is_kernel(owner) {
         return Err("`inreg` is not supported: functions pass values in vector registers".into());

@@ -1,7 +1,7 @@
 //! Signatures, with each aggregate split into its leaves.
 
 use dialects::Signedness;
-use lowering::ir::{MemoryEffect, Parameter, Part, Passing, Signature, Whole};
+use lowering::ir::{MemoryEffect, Parameter, Part, Passing, Signature, Whole, space};
 use melior::ir::{Attribute, Type as MlirType};
 
 use super::{
@@ -104,6 +104,9 @@ fn split(
         return Err(format!("a parameter with `{name}` is not supported"));
     }
     let passing = if let Some(pointee) = find("llvm.byval").and_then(Contents::as_type) {
+        if !matches!(shape.space, space::FLAT | space::PRIVATE) {
+            return Err("a `byval` pointer must be in the stack's address space".into());
+        }
         let pointee = shapes.of(pointee)?;
         let align = align_log2(find("llvm.align").and_then(Contents::number))?;
         Passing::Copy {

@@ -73,7 +73,10 @@ const GFX942: &[Distance] = &[
         name: "a partly written VGPR is used",
         wait_states: 1,
         applies: |a, b| {
-            a.touched.writes_part && b.is_valu() && a.valu_writes(&b.touched.reads, is_vector)
+            let touches = |registers| a.valu_writes(registers, is_vector);
+            a.touched.writes_part
+                && b.is_valu()
+                && (touches(&b.touched.reads) || touches(&b.touched.writes))
         },
     },
     Distance {

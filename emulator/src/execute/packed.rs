@@ -18,6 +18,9 @@ pub fn execute(wave: &mut Wave, inst: &Inst) -> Result<Write> {
         name if name.starts_with("pk_") => both_halves(wave, inst, &name[3..])?,
         _ => join(wave, inst)?,
     };
+    // LLVM waits after these as it does after a write of half a register, whose bit this shares.
+    let default = i64::from(inst.name.starts_with("pk_") && inst.name != "pk_fmac");
+    wave.touched.writes_part |= inst.listed("op_sel_hi", 0).unwrap_or(default) == 1;
     Ok(Write {
         to: inst.operands[0],
         values,

@@ -35,6 +35,23 @@ define amdgpu_kernel void @pass_a_copy(ptr addrspace(1) %out) {
   ret void
 }
 
+define internal i32 @clear(ptr addrspace(5) byval(i32) %copy) alwaysinline {
+  %old = load i32, ptr addrspace(5) %copy
+  store volatile i32 0, ptr addrspace(5) %copy
+  ret i32 %old
+}
+
+; run: @inline_a_copy(21, i32[_] => [42]) in 1 groups of 1
+define amdgpu_kernel void @inline_a_copy(i32 %x, ptr addrspace(1) %out) {
+  %own = alloca i32, addrspace(5)
+  store volatile i32 %x, ptr addrspace(5) %own
+  %old = call i32 @clear(ptr addrspace(5) byval(i32) %own)
+  %kept = load volatile i32, ptr addrspace(5) %own
+  %sum = add i32 %old, %kept
+  store i32 %sum, ptr addrspace(1) %out
+  ret void
+}
+
 ; Only the second lane's exchange finds what it expects.
 ; run: @update(i32[_ x 3] => [10, 101, 14]) in 1 groups of 3
 define amdgpu_kernel void @update(ptr addrspace(1) %out) {

@@ -97,6 +97,13 @@ const VALU_READS_TRANSCENDENTAL: Hazard = wait_states(
     |s| s.reads.only_if(s.unit == Unit::Valu),
 );
 
+/// The bit that chooses a first source's high half elsewhere marks a write of half a register.
+const VALU_TOUCHES_PACKED_RESULT: Hazard = wait_states(
+    1,
+    |s| s.writes.only_if(s.selects_high),
+    |s| (s.reads | s.writes).only_if(s.unit.is_valu()),
+);
+
 const LANE_READ_OF_FRESH_VECTOR: Hazard = wait_states(
     1,
     |s| s.valu_writes(Registers::VECTORS),
@@ -241,6 +248,7 @@ fn hazards_of(chip: Chip) -> &'static [&'static Hazard] {
             &WIDE_STORE_DATA_OVERWRITTEN,
             &MODE_SET_TWICE,
             &VALU_READS_TRANSCENDENTAL,
+            &VALU_TOUCHES_PACKED_RESULT,
             &LANE_READ_OF_FRESH_VECTOR,
             &SCALAR_REPLAY[0],
             &SCALAR_REPLAY[1],

@@ -11,7 +11,7 @@ use crate::{
     amdgpu::{
         chip::Chip,
         registers::{EXEC, NULL, SCALAR},
-        table::{Unit, op},
+        table::{Kind, Unit, modifier, op},
     },
     cfg::Block,
     mir::{Function, Inst, Opcode, Operand, PhysReg, Properties, Role},
@@ -75,6 +75,8 @@ pub struct Step {
     pub writes: Registers,
     /// The data of a store of more than two words.
     pub wide_data: Registers,
+    /// Whether it is packed, and has `op_sel_hi` set for its first source.
+    pub selects_high: bool,
     /// Its first operand, if that is a number.
     pub immediate: i64,
 }
@@ -107,6 +109,12 @@ impl Step {
             step.wide_data = step.wide_data
                 | registers.only_if(is_read && words > 2 && info.is(Properties::STORES));
         }
+        if let Some(last) = info.operands.last()
+            && matches!(Kind::of(last), Kind::PackedModifiers | Kind::MixedModifiers)
+        {
+            step.selects_high =
+                operands[info.operands.len() - 1].imm() & modifier::take_high(0, 1) != 0;
+        }
         if step.unit == Unit::LocalMemory || step.unit.is_vector_memory() {
             step.reads = step.reads | Registers::span(EXEC, 2);
         }
@@ -124,6 +132,7 @@ impl Step {
             reads,
             writes,
             wide_data,
+            selects_high: false,
             immediate,
         }
     }

@@ -254,6 +254,17 @@ impl Select<'_, '_> {
         {
             return Source::vector(loaded);
         }
+        if let Some([pair, index]) = self.function.matches(narrow, Op::ExtractLane)
+            && (ty, self.function.as_bits(index)) == (Type::I16, Some(1))
+        {
+            let down = if extension == Op::SExt {
+                Op::AShr
+            } else {
+                Op::LShr
+            };
+            let word = self.source(pair);
+            return self.binary(down, word, Source::constant(16));
+        }
         let word = self.source(narrow);
         let is_loaded = matches!(self.function.opcode(narrow), Opcode::Load(_));
         if ty == Type::I32 || extension == Op::ZExt && is_loaded {

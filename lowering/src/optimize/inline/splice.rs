@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use crate::{
     cfg::{Block, Order},
-    ir::{Access, Builder, Function, Opcode, Passing, Position, Slot, StackSlot, Value},
+    ir::{Access, Builder, Function, Opcode, Passing, Position, Slot, StackSlot, Value, space},
 };
 
 /// What follows the call is left unreachable if the callee never returns.
@@ -56,7 +56,16 @@ fn pass_arguments(caller: &mut Function, call: Value, callee: &Function) -> Vec<
             let slot = caller.slots.push(StackSlot { size, align_log2 });
             let copy = caller.floating(Opcode::Slot(slot), parameter.ty);
             let operands = [copy, *argument, caller.bits(Type::I64, size.into())];
-            let opcode = Opcode::MemoryCopy(Access::default());
+            // Only a GPU has narrow pointers, and a copy there is in private memory.
+            let space = if parameter.ty == Type::I32 {
+                space::PRIVATE
+            } else {
+                space::FLAT
+            };
+            let opcode = Opcode::MemoryCopy(Access {
+                space,
+                ..Access::default()
+            });
             Builder::before(caller, call).emit(opcode, Type::VOID, &operands);
             *argument = copy;
         }
