@@ -98,7 +98,7 @@ pub fn is_tracked(ty: Type) -> bool {
 impl Ranges {
     pub fn new(function: &Function, order: &Order) -> Self {
         let mut ranges = Self {
-            known: SecondaryMap::with_capacity(function.value_count()),
+            known: function.value_table(),
         };
         for &block in order.blocks() {
             for value in function

@@ -334,22 +334,7 @@ fn update(op: AtomicOp, old: &Datum, operand: &Datum) -> Result<Datum, Fault> {
             };
             return Ok(Datum::of(old.ty, new));
         }
-        AtomicOp::USubSat => Op::USubSat,
-        AtomicOp::Add => Op::Add,
-        AtomicOp::Sub => Op::Sub,
-        AtomicOp::And => Op::And,
-        AtomicOp::Or => Op::Or,
-        AtomicOp::Xor => Op::Xor,
-        AtomicOp::SMin => Op::SMin,
-        AtomicOp::SMax => Op::SMax,
-        AtomicOp::UMin => Op::UMin,
-        AtomicOp::UMax => Op::UMax,
-        AtomicOp::FAdd => Op::FAdd,
-        AtomicOp::FSub => Op::FSub,
-        AtomicOp::MinNum => Op::MinNum,
-        AtomicOp::MaxNum => Op::MaxNum,
-        AtomicOp::Minimum => Op::Minimum,
-        AtomicOp::Maximum => Op::Maximum,
+        plain => plain.op().expect("the others are handled above"),
     };
     binary(op, old, operand)
 }

@@ -143,6 +143,13 @@ impl Function {
         self.nodes.len()
     }
 
+    /// A table with room for every value so far, so that filling it never has to grow it.
+    pub fn value_table<T: Clone + Default>(&self) -> SecondaryMap<Value, T> {
+        let mut table = SecondaryMap::new();
+        table.resize(self.value_count());
+        table
+    }
+
     /// Every value ever made, the removed ones too.
     pub fn values(&self) -> impl DoubleEndedIterator<Item = Value> + use<> {
         self.nodes.keys()

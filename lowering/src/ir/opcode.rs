@@ -238,3 +238,32 @@ pub enum AtomicOp {
     Minimum,
     Maximum,
 }
+
+impl AtomicOp {
+    /// The operation that gives the new value, if one does.
+    pub fn op(self) -> Option<Op> {
+        Some(match self {
+            Self::USubSat => Op::USubSat,
+            Self::Add => Op::Add,
+            Self::Sub => Op::Sub,
+            Self::And => Op::And,
+            Self::Or => Op::Or,
+            Self::Xor => Op::Xor,
+            Self::SMin => Op::SMin,
+            Self::SMax => Op::SMax,
+            Self::UMin => Op::UMin,
+            Self::UMax => Op::UMax,
+            Self::FAdd => Op::FAdd,
+            Self::FSub => Op::FSub,
+            Self::MinNum => Op::MinNum,
+            Self::MaxNum => Op::MaxNum,
+            Self::Minimum => Op::Minimum,
+            Self::Maximum => Op::Maximum,
+            Self::Exchange
+            | Self::Nand
+            | Self::IncrementWrapping
+            | Self::DecrementWrapping
+            | Self::SubIfFits => return None,
+        })
+    }
+}

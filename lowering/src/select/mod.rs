@@ -278,7 +278,7 @@ impl<'a, T: Selection> Selector<'a, T> {
             floating,
             phi_columns: SecondaryMap::new(),
             phis: SecondaryMap::new(),
-            next_effect: SecondaryMap::new(),
+            next_effect: function.value_table(),
             machine,
         }
     }

@@ -63,7 +63,7 @@ pub fn analyze(function: &mut Function, symbols: &Symbols) -> Result<Waves> {
     let mut waves = Waves {
         loops,
         positions: SecondaryMap::new(),
-        values: SecondaryMap::with_capacity(function.value_count()),
+        values: function.value_table(),
         blocks: SecondaryMap::new(),
         divergent_loops: SecondaryMap::new(),
     };

@@ -21,7 +21,7 @@ impl<'a> Unchanging<'a> {
         let mut this = Self {
             symbols,
             first_writes: Vec::new(),
-            times: SecondaryMap::new(),
+            times: function.value_table(),
         };
         let (mut now, mut outside_loops) = (0, 0);
         for &block in waves.order() {

@@ -38,7 +38,7 @@ impl Registers {
     }
 
     pub fn overlaps(self, other: Self) -> bool {
-        self & other != Self::NONE
+        (0..3).fold(0, |any, word| any | self.0[word] & other.0[word]) != 0
     }
 
     pub fn without(self, other: Self) -> Self {

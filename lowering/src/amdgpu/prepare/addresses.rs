@@ -77,15 +77,15 @@ fn split_by_lanes(
         .flat_map(|&block| function.instructions(block))
         .collect();
     let mut splitter = Splitter {
+        shapes: function.value_table(),
+        parts: function.value_table(),
         function,
-        shapes: SecondaryMap::new(),
-        parts: SecondaryMap::new(),
     };
     for &value in &values {
         splitter.shapes[value] = splitter.shape(value, ranges, order);
     }
     accesses.retain(|&access| splitter.gains(access));
-    let mut is_needed = SecondaryMap::<Value, bool>::new();
+    let mut is_needed = splitter.function.value_table::<bool>();
     for &access in &accesses {
         is_needed[splitter.function.operand(access, 0)] = true;
     }

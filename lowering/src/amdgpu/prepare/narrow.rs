@@ -2,7 +2,6 @@
 //!
 //! Front ends compute every index in 64 bits, which takes two to four instructions a step here.
 
-use cranelift_entity::SecondaryMap;
 use dialects::{Op, Type};
 use smallvec::SmallVec;
 
@@ -54,7 +53,7 @@ pub fn narrow(function: &mut Function, order: &Order) -> bool {
 /// The values to narrow, last first.
 fn choose(function: &Function, order: &Order, ranges: &Ranges) -> Vec<Value> {
     let mut narrowed = Vec::new();
-    let mut needs_high_half = SecondaryMap::<Value, bool>::new();
+    let mut needs_high_half = function.value_table::<bool>();
     // A phi is reached after the values that flow back to it, so it speaks first.
     for phi in order
         .blocks()
