@@ -163,3 +163,9 @@ define <32 x i8> @long_mask(<32 x i1> %mask) {
   %bytes = sext <32 x i1> %mask to <32 x i8>
   ret <32 x i8> %bytes
 }
+
+; run: @saturate_unsigned(<-8.0, nan, 1e10, 2.5>) -> <0, 0, 0xffffffff, 2>
+define <4 x i32> @saturate_unsigned(<4 x float> %v) {
+  %r = call <4 x i32> @llvm.fptoui.sat.v4i32.v4f32(<4 x float> %v)
+  ret <4 x i32> %r
+}

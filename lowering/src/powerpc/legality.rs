@@ -64,8 +64,9 @@ fn supports_floats(op: Op, result: Type, operand: Type) -> bool {
         Minimum | Maximum => !is_vector,
         SIToFP | UIToFP => converts(operand, 8),
         FPToSI | FPToUI => converts(result, 8),
-        // The signed instructions do not turn a NaN into zero.
-        FPToUISat => converts(result, 32),
+        // The signed instructions do not turn a NaN into zero. Nor, under qemu 7.2, do the vector
+        // ones once an earlier lane is out of range.
+        FPToUISat => !is_vector && converts(result, 32),
         _ => false,
     }
 }
