@@ -37,7 +37,7 @@ test snapshots:
 fuzz: export SEED_FACTOR ?= 100
 fuzz:
 	@tools/install-missing build run test
-	$(CARGO) test --locked --release --workspace --no-fail-fast -- --nocapture fuzz optimize::tests legalize::tests
+	$(CARGO) test --locked --release --workspace --no-fail-fast -- --nocapture fuzz optimize::tests legalize::tests amdgpu::tests
 
 lint:
 	@tools/install-missing build lint

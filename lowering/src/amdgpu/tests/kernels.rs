@@ -7,7 +7,6 @@ use dialects::{Constant, Op, Type};
 use super::{
     CHIPS, load,
     program::{self, BUFFER_BYTES, Size, access, symbol},
-    seed_scale,
 };
 use crate::{
     SourceLoc,
@@ -76,7 +75,7 @@ fn add_kernel(module: &mut Module, callee: usize) {
 }
 
 fn check(functions: usize, size: Size) {
-    for seed in 0..4 * seed_scale() {
+    for seed in testbed::seeds::range(4) {
         let (rng, chip) = (
             &mut fastrand::Rng::with_seed(seed + 1000),
             &CHIPS[seed as usize % 4],

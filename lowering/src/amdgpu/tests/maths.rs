@@ -5,7 +5,7 @@ use std::sync::Arc;
 use dialects::{Flags, Op, Type, semantics::compute_lane};
 use emulator::{Call, Gpu};
 
-use super::{CHIPS, load, program::symbol, seed_scale};
+use super::{CHIPS, load, program::symbol};
 use crate::{
     SourceLoc,
     cfg::Block,
@@ -140,7 +140,7 @@ impl Probe {
         };
         let pairs =
             (special.clone()).flat_map(|a| special.clone().take(seconds).map(move |b| [a, b, a]));
-        let random = (0..320 * seed_scale()).map(|_| self.random_operands(rng));
+        let random = testbed::seeds::range(320).map(|_| self.random_operands(rng));
         let flush = |bits: u128| match self.flushes && format.magnitude(bits) < normal {
             true => bits & format.sign_bit(),
             false => bits,

@@ -34,13 +34,8 @@ fn load(module: &Module, chip: &'static Chip) -> Gpu {
     Gpu::load(&compile(module, chip)).unwrap()
 }
 
-/// `RUST_OPT_SEEDS` multiplies the number of random cases.
-fn seed_scale() -> u64 {
-    std::env::var("RUST_OPT_SEEDS").map_or(1, |text| text.parse().expect("a number"))
-}
-
 fn check(modules: u64, functions: usize, size: Size) {
-    for seed in 0..modules * seed_scale() {
+    for seed in testbed::seeds::range(modules) {
         let (rng, chip) = (
             &mut fastrand::Rng::with_seed(seed),
             &CHIPS[seed as usize % 4],
