@@ -1,5 +1,6 @@
 ; Intrinsics that LLVM's loop vectorizer brings in.
 ; skip llvm on amdgpu: it cannot split one of these vectors
+; skip llvm on ppc64le: it cannot select the comparison in `last_negative`
 
 ; Only the total of the lanes is defined.
 ; run: @partial_sum(<100, 200, 300, 400>, <0..16>) -> 1120
