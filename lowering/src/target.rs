@@ -84,12 +84,17 @@ pub trait Target: Sync {
         8
     }
 
+    /// The alignment of an unnamed argument on the stack.
+    fn variadic_alignment(&self, ty: Type) -> u32 {
+        if ty.is_vector() { ty.bytes().max(8) } else { 8 }
+    }
+
     /// Advances a `va_list` past an argument of 4 to 16 bytes, and gives that argument's address.
-    /// By default the list is a pointer into doublewords, among which a long vector is aligned.
+    /// By default the list is a pointer into doublewords.
     fn next_variadic(&self, b: &mut ir::Builder, list: ir::Value, ty: Type) -> ir::Value {
         let (access, size) = (ir::Access::default(), ty.bytes().max(8));
         let next = b.load(Type::I64, list, access);
-        let address = b.align_up(next, if ty.is_vector() { size } else { 8 });
+        let address = b.align_up(next, self.variadic_alignment(ty));
         let after = b.offset(address, size.into());
         b.store(list, after, access);
         address

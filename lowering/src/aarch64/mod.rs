@@ -73,6 +73,10 @@ impl Target for AArch64 {
         32
     }
 
+    fn variadic_alignment(&self, ty: Type) -> u32 {
+        ty.bytes().max(8)
+    }
+
     fn next_variadic(&self, b: &mut ir::Builder, list: ir::Value, ty: Type) -> ir::Value {
         variadic::next_argument(b, list, ty)
     }

@@ -216,18 +216,19 @@ impl<'m> Interpreter<'m> {
         Ok(Step::Next(None))
     }
 
-    /// Lays out the unnamed arguments as both CPU conventions do on the stack.
+    /// Lays out the unnamed arguments as the target does on the stack.
     fn start_variadic(&mut self, frame: &Frame, list: u64) -> Result<(), Fault> {
+        let target = self.target.expect("a variadic function needs a target");
         let mut bytes = Vec::new();
         for argument in &frame.arguments[frame.function.signature.parameters.len()..] {
-            let alignment = if argument.ty.bytes() > 8 { 16 } else { 8 };
+            let alignment = target.variadic_alignment(argument.ty) as usize;
             bytes.resize(bytes.len().next_multiple_of(alignment), Lane::default());
             bytes.extend(argument.bytes());
         }
         bytes.resize(bytes.len().next_multiple_of(8), Lane::default());
         let area = self.memory.allocate(Region::Stack, bytes.len() as u64, 4)?;
         self.memory.write(area, &bytes)?;
-        (self.memory).fill(list, Lane::default(), self.variadic_list_bytes)?;
+        (self.memory).fill(list, Lane::default(), target.variadic_list_bytes().into())?;
         self.memory.store(list, &Datum::of(Type::I64, area.into()))
     }
 }

@@ -20,6 +20,7 @@ use rustc_hash::FxHashMap;
 
 pub use datum::{Datum, Lane};
 
+use crate::Target;
 use crate::ir::{Function, Linkage, Module, Parameter, SymbolId};
 use memory::{Memory, Region};
 
@@ -108,9 +109,9 @@ pub fn compare(
 pub struct Interpreter<'m> {
     /// The most instructions that one call may run.
     pub step_limit: u64,
-    /// The size of the target's `va_list`. It gets a pointer to the arguments and then zeros,
-    /// which the AAPCS64 reads as "all on the stack".
-    pub variadic_list_bytes: u64,
+    /// Whose `va_list` to fill. It gets a pointer to the arguments and then zeros, which the
+    /// AAPCS64 reads as "all on the stack".
+    pub target: Option<&'m dyn Target>,
     module: &'m Module,
     functions: FxHashMap<SymbolId, &'m Function>,
     addresses: FxHashMap<SymbolId, u64>,
@@ -121,7 +122,7 @@ impl<'m> Interpreter<'m> {
     pub fn new(module: &'m Module) -> Self {
         let mut interpreter = Self {
             step_limit: 1_000_000,
-            variadic_list_bytes: 32,
+            target: None,
             module,
             functions: module.functions.iter().map(|f| (f.symbol, f)).collect(),
             addresses: FxHashMap::default(),

@@ -31,6 +31,7 @@ fn reported(_: internal::Reported) -> anyhow::Error {
 pub fn interpret(path: &Path, target: &'static dyn Target, calls: &[Call]) -> Result<Vec<Seen>> {
     let module = read(path, target)?;
     let mut interpreter = Interpreter::new(&module);
+    interpreter.target = Some(target);
     let mut run = |call: &Call| {
         let function = interpreter.function_named(&call.run.function);
         let function = function.context("the function has no body")?;
