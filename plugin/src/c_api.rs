@@ -36,7 +36,9 @@ extern "C" fn mlirRustOptRegisterPasses() {
 #[unsafe(no_mangle)]
 unsafe extern "C" fn mlirRustOptRegister(context: MlirContext) {
     // SAFETY: the host passes a live context.
-    rust_opt::register(unsafe { ContextRef::from_raw(context).to_ref() });
+    let context = unsafe { ContextRef::from_raw(context) };
+    // SAFETY: the reference points into `context`, which outlives the call.
+    rust_opt::register(unsafe { context.to_ref() });
 }
 
 #[unsafe(no_mangle)]

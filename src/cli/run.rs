@@ -91,8 +91,9 @@ fn produce(command: &Command, module: OperationRef, timing: &Timing) -> Result<V
             timing.row("RustCodegen", || lowered.generate())
         }
         Product::Llvm => timing.row("Output", || {
-            // SAFETY: the context outlives its module.
-            register_all_llvm_translations(unsafe { module.context().to_ref() });
+            let context = module.context();
+            // SAFETY: the reference points into `context`, which outlives the call.
+            register_all_llvm_translations(unsafe { context.to_ref() });
             to_llvm_ir(module, &options, command.triple.as_deref())
         }),
         Product::Mlir | Product::Bytecode => timing.row("Output", || {
