@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::{
     chip::Chip,
-    registers::{FAR_TARGET, sgpr},
+    registers::{TEMPORARY_PAIR, sgpr},
     table::op,
 };
 use crate::{
@@ -21,7 +21,7 @@ pub fn lengthen(function: &mut Function, mut branch: Inst, chip: Chip) -> SmallV
     /// Those of the four instructions, with their literals.
     const WORDS: i64 = 6;
     let (to, loc) = (function.operands(branch)[0], branch.loc);
-    let [low, high] = [FAR_TARGET, sgpr(FAR_TARGET.index + 1)];
+    let [low, high] = [TEMPORARY_PAIR, sgpr(TEMPORARY_PAIR.index + 1)];
     let mut code = SmallVec::new();
     if chip.invert_branch(function, &mut branch) {
         code.push(function.make(branch.opcode, operands![WORDS], loc));

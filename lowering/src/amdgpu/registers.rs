@@ -37,8 +37,8 @@ pub const RETURN_ADDRESS: PhysReg = sgpr(30);
 pub const STACK_POINTER: PhysReg = sgpr(32);
 pub const FRAME_POINTER: PhysReg = sgpr(33);
 
-/// Never allocated: with the next register, it holds where a long branch goes.
-pub const FAR_TARGET: PhysReg = sgpr(94);
+/// Never allocated: it holds where a long branch goes, or `exec` while a scalar goes to memory.
+pub const TEMPORARY_PAIR: PhysReg = sgpr(94);
 
 /// Vector registers past the allocator's, for spilled scalars and for addresses in large frames.
 pub const SPARE_VGPRS: u32 = 12;
@@ -125,7 +125,7 @@ fn describe(chip: Chip) -> RegisterFile {
         };
         let end = chip.scalar_limit();
         let is_clear = move |&start: &u8| {
-            let pairs = [STACK_POINTER, FAR_TARGET];
+            let pairs = [STACK_POINTER, TEMPORARY_PAIR];
             (pairs.iter()).all(|pair| start + size <= pair.index || start >= pair.index + 2)
         };
         (first..=end - size)

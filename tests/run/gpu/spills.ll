@@ -50,3 +50,33 @@ define amdgpu_kernel void @large(ptr addrspace(1) %out, i32 %index) {
   store i32 %x, ptr addrspace(1) %to
   ret void
 }
+
+; More uniform values than the spare registers have lanes, in a callee whose first lane is off.
+; run: @many_scalars(i32[0..4096], i32[_ x 4096] => [0..4096], i32[0, 0] => [7, 8]) in 1 groups of 2
+; asm amdgpu @copy_late: has v_writelane_b32, has s_mov* exec 94
+define amdgpu_kernel void @many_scalars(ptr addrspace(4) %in, ptr addrspace(1) %out, ptr addrspace(1) %ids) {
+  %id = call i32 @llvm.amdgcn.workitem.id.x()
+  %own = add i32 %id, 7
+  %is_odd = trunc i32 %id to i1
+  br i1 %is_odd, label %odd, label %done
+odd:
+  call void @copy_late(ptr addrspace(4) %in, ptr addrspace(1) %out)
+  br label %done
+done:
+  %to = getelementptr i32, ptr addrspace(1) %ids, i32 %id
+  store i32 %own, ptr addrspace(1) %to
+  ret void
+}
+
+define void @copy_late(ptr addrspace(4) %in, ptr addrspace(1) %out) noinline {
+  %uniform = call ptr addrspace(4) @llvm.amdgcn.readfirstlane.p4(ptr addrspace(4) %in)
+  %all = load <4096 x i32>, ptr addrspace(4) %uniform, align 4
+  call void @pause()
+  store <4096 x i32> %all, ptr addrspace(1) %out, align 4
+  ret void
+}
+
+define void @pause() noinline {
+  fence syncscope("workgroup") acq_rel
+  ret void
+}

@@ -1,9 +1,10 @@
 //! Where everything in a function's frame goes.
 //!
 //! Each lane's frame holds the incoming parameters, then the saved registers, then the slots.
-//! Spilled scalars stay out of memory: each takes one lane of a spare vector register.
+//! A spilled scalar takes one lane of a spare vector register. Once those run out, it goes to the
+//! frame of the wave's first lane.
 
-use rustc_hash::FxHashMap;
+use cranelift_entity::SecondaryMap;
 
 use crate::{
     Error, Result, SourceLoc,
@@ -11,13 +12,13 @@ use crate::{
         chip::Chip,
         code_object::MOST_SCRATCH,
         registers::{
-            FRAME_POINTER, SCALAR, SPARE_VGPRS, STACK_POINTER, VCC, VECTOR, is_preserved, sgpr,
-            vgpr,
+            FRAME_POINTER, SCALAR, SPARE_VGPRS, STACK_POINTER, TEMPORARY_PAIR, VCC, VECTOR,
+            is_preserved, sgpr, vgpr,
         },
         table::op,
     },
     ir::Slot,
-    mir::{Function, Operand, PhysReg, RegSet, SlotLayout},
+    mir::{Function, Inst, Operand, PhysReg, RegSet, SlotLayout},
 };
 
 /// What an access can add to its base.
@@ -28,64 +29,66 @@ pub struct Frame {
     /// The register that the frame is counted from. A kernel's starts at zero.
     pub base: Option<PhysReg>,
     pub size: i64,
-    /// The lane number of each word of a slot that holds scalars.
-    spill_lanes: FxHashMap<(Slot, i32), u32>,
     /// The scalar registers that the callee must keep. They take the first lanes.
     pub saved_scalars: Vec<PhysReg>,
+    lane_registers: Vec<PhysReg>,
     /// Each with its offset. These are saved in all lanes, and the next in the active ones.
-    pub lane_registers: Vec<(PhysReg, i64)>,
+    pub saved_whole: Vec<(PhysReg, i64)>,
     pub saved_vectors: Vec<(PhysReg, i64)>,
     /// For the addresses in a frame too large for offsets.
     pub far_register: Option<PhysReg>,
+    /// Takes scalars to memory and back.
+    pub carrier: Option<PhysReg>,
     wave_size: u32,
 }
 
 impl Frame {
+    /// Also replaces the slot of each scalar spill that gets lanes by the number of the first.
     pub fn new(function: &mut Function, chip: Chip) -> Result<Self> {
         let launch = function.launch.as_ref().expect("selection made it");
         let (is_kernel, has_calls) = (launch.kernel.is_some(), function.frame.has_calls);
+        let (incoming_bytes, wave_size) = (launch.incoming_bytes, chip.wave_size());
         let loc = function
             .layout
             .iter()
             .flat_map(|&block| function.blocks[block].last())
             .next()
             .map_or(SourceLoc::default(), |inst| inst.loc);
-        let [scalars, mut vectors] =
+        let [mut scalars, vectors] =
             [SCALAR, VECTOR].map(|bank| function.frame.used[usize::from(bank.0)]);
         let must_keep = |register: &PhysReg| !is_kernel && is_preserved(*register);
         let mut saved_scalars: Vec<PhysReg> = scalars.iter().map(sgpr).filter(must_keep).collect();
         saved_scalars.extend((has_calls && !is_kernel).then_some(FRAME_POINTER));
-        let spill_lanes = number_spilled_scalars(function, saved_scalars.len() as u32);
 
-        let lane_count = (saved_scalars.len() + spill_lanes.len()) as u32;
-        let first_spare = function
-            .frame
-            .reserved
-            .first()
-            .map_or(256, |first| u32::from(first.index));
-        let take_spare = |vectors: &mut RegSet, survives_calls: bool| {
-            take_spare(vectors, first_spare + SPARE_VGPRS, survives_calls)
-                .ok_or_else(|| Error::new(loc, "the function keeps too many scalar values at once"))
-        };
-        let most_saved = u64::from(launch.incoming_bytes + 4 * (vectors.len() + SPARE_VGPRS));
+        let mut spares = Spares::new(function, vectors);
+        // Two are held back, for the far register and the carrier.
+        let most_lanes = (spares.free(has_calls).count() as u32 - 2) * wave_size;
+        let (lane_count, overflows) = give_lanes(function, saved_scalars.len() as u32, most_lanes);
+        let lane_registers: Vec<_> = (0..lane_count.div_ceil(wave_size))
+            .map(|_| spares.take(has_calls))
+            .collect();
+        let most_saved = u64::from(incoming_bytes + 4 * (spares.used.len() + 2));
         let may_be_far = SlotLayout::new(function, most_saved)?.end > NEAR_BYTES;
-        let far_register = may_be_far
-            .then(|| take_spare(&mut vectors, false))
-            .transpose()?;
-        let mut end = i64::from(launch.incoming_bytes);
+        let far_register = may_be_far.then(|| spares.take(false));
+        let carrier = overflows.then(|| spares.take(false));
+        let mut whole = lane_registers.clone();
+        if let Some(carrier) = carrier {
+            // The first lane runs these accesses even if the caller has it switched off.
+            whole.extend(far_register.into_iter().chain([carrier]));
+            scalars.insert(TEMPORARY_PAIR.index + 1);
+        }
+        let vectors = spares.used;
+
+        let mut end = i64::from(incoming_bytes);
         let mut with_offset = |register| {
             end += if is_kernel { 0 } else { 4 };
             (register, end - 4)
         };
-        let saved_vectors = vectors
-            .iter()
-            .map(vgpr)
-            .filter(must_keep)
+        let saved_vectors = (vectors.iter().map(vgpr))
+            .filter(|register| must_keep(register) && !whole.contains(register))
             .map(&mut with_offset)
             .collect();
-        let lane_registers = (0..lane_count.div_ceil(chip.wave_size()))
-            .map(|_| take_spare(&mut vectors, has_calls).map(&mut with_offset))
-            .collect::<Result<_>>()?;
+        let saved_whole = whole.into_iter().map(with_offset).collect();
         let mut slots = SlotLayout::new(function, end as u64)?;
         if let Some(incoming) = function.frame.incoming {
             slots.offsets[incoming] = 0;
@@ -104,16 +107,16 @@ impl Frame {
         } else {
             STACK_POINTER
         });
-        let wave_size = chip.wave_size();
         Ok(Self {
             slots,
             base,
             size,
-            spill_lanes,
             saved_scalars,
             lane_registers,
+            saved_whole,
             saved_vectors,
             far_register,
+            carrier,
             wave_size,
         })
     }
@@ -122,27 +125,41 @@ impl Frame {
         self.slots.offsets[slot] + i64::from(offset)
     }
 
-    /// The lane number of one word of a scalar spill.
-    pub fn spill_lane(&self, slot: Slot, offset: i32) -> u32 {
-        self.spill_lanes[&(slot, offset)]
-    }
-
     /// The register and the lane in it that have this number.
     pub fn lane(&self, number: u32) -> (PhysReg, i64) {
         (
-            self.lane_registers[(number / self.wave_size) as usize].0,
+            self.lane_registers[(number / self.wave_size) as usize],
             (number % self.wave_size).into(),
         )
     }
 }
 
-/// Adds the first free vector register below `limit` to those in use.
-fn take_spare(used: &mut RegSet, limit: u32, survives_calls: bool) -> Option<PhysReg> {
-    let mut all = (0..limit).map(|index| vgpr(index as u8));
-    let spare =
-        all.find(|&spare| !used.contains(spare.index) && (is_preserved(spare) || !survives_calls))?;
-    used.insert(spare.index);
-    Some(spare)
+/// The vector registers that the allocator left over.
+struct Spares {
+    used: RegSet,
+    limit: u32,
+}
+
+impl Spares {
+    fn new(function: &Function, used: RegSet) -> Self {
+        let first_reserved = function.frame.reserved.first().expect("selection reserves");
+        let limit = u32::from(first_reserved.index) + SPARE_VGPRS;
+        Self { used, limit }
+    }
+
+    /// At least four: any twelve registers in a row hold as many that survive a call.
+    fn free(&self, survives_calls: bool) -> impl Iterator<Item = PhysReg> {
+        let all = (0..self.limit).map(|index| vgpr(index as u8));
+        all.filter(move |&spare| {
+            !self.used.contains(spare.index) && (is_preserved(spare) || !survives_calls)
+        })
+    }
+
+    fn take(&mut self, survives_calls: bool) -> PhysReg {
+        let spare = self.free(survives_calls).next().expect("they were counted");
+        self.used.insert(spare.index);
+        spare
+    }
 }
 
 /// Notes what a kernel that runs this function must ask for.
@@ -157,22 +174,39 @@ fn record_usage(function: &mut Function, [scalars, vectors]: [RegSet; 2], frame_
     launch.frame_bytes = frame_bytes as u32 + function.frame.outgoing_bytes;
 }
 
-fn number_spilled_scalars(function: &Function, first: u32) -> FxHashMap<(Slot, i32), u32> {
-    let mut lanes = FxHashMap::default();
-    let blocks = function
-        .layout
-        .iter()
-        .filter(|_| !function.frame.slots.is_empty());
-    for &inst in blocks.flat_map(|&block| &function.blocks[block]) {
-        if let (op::SPILL | op::RELOAD, &[Operand::Reg(reg), Operand::Slot(slot, offset)]) =
-            (inst.opcode, function.operands(inst))
-            && reg.phys.bank == SCALAR
-        {
-            for word in 0..i32::from(function.size_of(reg)) {
-                let next = first + lanes.len() as u32;
-                lanes.entry((slot, offset + 4 * word)).or_insert(next);
+/// Gives the slots of scalars the lanes from `next` to `end`, the most used slots first. Returns
+/// the next free lane, and whether any slot is left in memory.
+fn give_lanes(function: &mut Function, mut next: u32, end: u32) -> (u32, bool) {
+    let mut accesses = Vec::<(Inst, Slot, i32)>::new();
+    let mut weights = SecondaryMap::<Slot, u64>::new();
+    for &block in (function.layout.iter()).filter(|_| !function.frame.slots.is_empty()) {
+        for &inst in &function.blocks[block] {
+            if let (op::SPILL | op::RELOAD, &[Operand::Reg(reg), Operand::Slot(slot, offset)]) =
+                (inst.opcode, function.operands(inst))
+                && reg.phys.bank == SCALAR
+            {
+                accesses.push((inst, slot, offset));
+                weights[slot] += 1 << (3 * function.loops.depth(block).min(8));
             }
         }
     }
-    lanes
+    let mut slots: Vec<Slot> = weights.keys().filter(|&slot| weights[slot] > 0).collect();
+    slots.sort_by_key(|&slot| std::cmp::Reverse(weights[slot]));
+    let mut first_lanes = SecondaryMap::<Slot, Option<u32>>::new();
+    let mut overflows = false;
+    for slot in slots {
+        let words = function.frame.slots[slot].size as u32 / 4;
+        if next + words <= end {
+            first_lanes[slot] = Some(next);
+            next += words;
+        } else {
+            overflows = true;
+        }
+    }
+    for (inst, slot, offset) in accesses {
+        if let Some(first) = first_lanes[slot] {
+            function.operands_mut(inst)[1] = Operand::Imm(i64::from(first) + i64::from(offset / 4));
+        }
+    }
+    (next, overflows)
 }

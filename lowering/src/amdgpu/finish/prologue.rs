@@ -57,12 +57,12 @@ impl Expander<'_> {
                 this.emit(row, operands![register, NONE, STACK_POINTER, offset, 0]);
             }
         };
-        if !frame.lane_registers.is_empty() {
+        if !frame.saved_whole.is_empty() {
             self.emit(
                 chip.by_wave(op::S_OR_SAVEEXEC_B32, op::S_OR_SAVEEXEC_B64),
                 operands![VCC, -1],
             );
-            move_all(self, &frame.lane_registers);
+            move_all(self, &frame.saved_whole);
             self.emit(
                 chip.by_wave(op::S_MOV_B32, op::S_MOV_B64),
                 operands![EXEC, VCC],

@@ -9,7 +9,7 @@ use crate::{
     amdgpu::{
         chip::Chip,
         constants::Encoded,
-        registers::{M0, SCALAR},
+        registers::{EXEC, M0, SCALAR, TEMPORARY_PAIR},
         table::{Kind, op},
     },
     cfg::Block,
@@ -39,6 +39,7 @@ pub fn expand(function: &mut Function, chip: Chip, frame: &Frame) {
     for position in 0..expander.function.layout.len() {
         let block = expander.function.layout[position];
         let mut old = std::mem::take(&mut expander.function.blocks[block]);
+        expander.code.reserve(old.len() * 5 / 4);
         if block == Block::ENTRY {
             expander.loc = old.first().map_or(expander.loc, |first| first.loc);
             expander.prologue();
@@ -215,27 +216,42 @@ impl Expander<'_> {
         }
     }
 
-    fn spill(&mut self, stores: bool, register: Operand, slot: Operand) {
-        let Operand::Slot(slot, offset) = slot else {
-            unreachable!("it names a slot")
-        };
+    fn spill(&mut self, stores: bool, register: Operand, place: Operand) {
         let (first, count) = (register.reg().phys, self.function.size_of(register.reg()));
+        let Operand::Slot(slot, offset) = place else {
+            let words = (place.imm() as u32..).zip(0..count);
+            return words
+                .for_each(|(lane, index)| self.move_lane(stores, word(first, index), lane));
+        };
+        let start = self.frame.offset(slot, offset);
         if first.bank == SCALAR {
-            for index in 0..count {
-                self.move_lane(
-                    stores,
-                    word(first, index),
-                    self.frame.spill_lane(slot, offset + 4 * i32::from(index)),
-                );
-            }
+            self.spill_scalars_to_memory(stores, first, count, start);
         } else if first.index.is_multiple_of(2) {
-            self.access_frame(stores, first, count, self.frame.offset(slot, offset));
+            self.access_frame(stores, first, count, start);
         } else {
-            let start = self.frame.offset(slot, offset);
             (0..count).for_each(|index| {
                 self.access_frame(stores, word(first, index), 1, start + 4 * i64::from(index))
             });
         }
+    }
+
+    /// Only the first lane runs this, since the reload may see other lanes than the spill, or none.
+    fn spill_scalars_to_memory(&mut self, stores: bool, first: PhysReg, count: u8, start: i64) {
+        let carrier = self.frame.carrier.expect("a frame with such slots has one");
+        let move_mask = self.chip.by_wave(op::S_MOV_B32, op::S_MOV_B64);
+        self.emit(move_mask, operands![TEMPORARY_PAIR, EXEC]);
+        self.emit(move_mask, operands![EXEC, 1]);
+        for index in 0..count {
+            let (scalar, offset) = (word(first, index), start + 4 * i64::from(index));
+            if stores {
+                self.move_word(carrier, scalar);
+            }
+            self.access_frame(stores, carrier, 1, offset);
+            if !stores {
+                self.emit(op::V_READLANE_B32, operands![scalar, carrier, 0, 0]);
+            }
+        }
+        self.emit(move_mask, operands![EXEC, TEMPORARY_PAIR]);
     }
 
     /// Moves a scalar register to or from a numbered lane.
