@@ -93,11 +93,32 @@ fn approximate(op: Op, a: f64, b: f64) -> f64 {
         Op::Acosh if a < 1.0 => f64::NAN,
         Op::Acosh => libm::acosh(a),
         Op::Atanh => libm::atanh(a),
-        Op::Pow => libm::pow(a, b),
+        Op::Pow => power(a, b),
         Op::Erf => libm::erf(a),
         Op::Erfc => libm::erfc(a),
         Op::Cbrt => libm::cbrt(a),
         _ => unreachable!("{op:?} is no lanewise float operation"),
+    }
+}
+
+/// `libm` is hundreds of ulps off for a base near one and an exponent past 2^31.
+fn power(base: f64, exponent: f64) -> f64 {
+    let estimate = libm::pow(base, exponent);
+    if exponent.abs() <= 2_f64.powi(31) || estimate == 0.0 || !estimate.is_finite() {
+        return estimate;
+    }
+    // The result is in range, so `t` is below 2^-21, and four terms give `ln(1 + t)`.
+    let t = base.abs() - 1.0;
+    let product = exponent * t;
+    let rest = libm::fma(exponent, t, -product) - product * t * (0.5 - t * (1.0 / 3.0 - t / 4.0));
+    let logarithm = product + rest;
+    let magnitude = libm::exp(logarithm);
+    let corrected = libm::fma(magnitude, rest - (logarithm - product), magnitude);
+    // An infinite exponent gives no number here.
+    if corrected.is_nan() {
+        estimate
+    } else {
+        corrected.copysign(estimate)
     }
 }
 

@@ -167,3 +167,17 @@ fn library_functions_are_approximate() {
     let root = compute_lane(Op::Rsq, Type::F32, &[(Type::F32, Format::F32.round(4.0))]);
     assert_eq!(root.value, Format::F32.round(0.5));
 }
+
+#[test]
+fn huge_powers_of_a_base_near_one_are_accurate() {
+    let power = |base: f64, exponent: f64| {
+        let operands = [base, exponent].map(|number| (Type::F64, number.to_bits().into()));
+        f64::from_bits(compute_lane(Op::Pow, Type::F64, &operands).value as u64)
+    };
+    // Worked out to 60 digits.
+    let (base, wanted) = (1.0000001838446997, 4.5216242984751526e-296_f64);
+    let got = power(-base, -3699080691.0);
+    assert!(got.to_bits().abs_diff((-wanted).to_bits()) <= 1, "{got:e}");
+    assert_eq!(power(-1.0, f64::INFINITY), 1.0);
+    assert_eq!(power(base, 1e300), f64::INFINITY);
+}

@@ -216,7 +216,8 @@ impl Program<'_> {
                 let bound = self.rng.i128(-1..count + 3) as u128 & compared.lane_mask();
                 let bound = self.loaded(compared.scalar(), &[bound]);
                 let bound = self.build.emit(Op::Splat, compared, &[bound]);
-                let numbers = self.build.constant(compared, (0..count as u128).collect());
+                let numbers = (0..count as u128).map(|lane| lane & compared.lane_mask());
+                let numbers = self.build.constant(compared, numbers.collect());
                 match self.rng.bool() {
                     true => self.build.compare(condition, numbers, bound),
                     false => self.build.compare(condition, bound, numbers),
