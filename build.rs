@@ -29,9 +29,21 @@ fn build() -> Result<()> {
     println!("cargo::rustc-env=RUST_OPT_BUILDERS={builders}");
     // Relocating MLIR's 300,000 pointers would cost the tool milliseconds at each start.
     println!("cargo::rustc-link-arg-bins=-no-pie");
+    gather_start_up_code()?;
     generate_dialects(&out)?;
     compile(&out)?;
     generate_bindings(&out)
+}
+
+/// The script suits rustc's default linkers. Others, such as mold, cannot read it.
+fn gather_start_up_code() -> Result<()> {
+    let names_linker = env::var_os("RUSTC_LINKER").is_some()
+        || env::var("CARGO_ENCODED_RUSTFLAGS")?.contains("link");
+    if !names_linker {
+        let script = fs::canonicalize("native/start-up.ld")?;
+        println!("cargo::rustc-link-arg-bins=-T{}", script.display());
+    }
+    Ok(())
 }
 
 /// MLIR identifies a trait by the compiler's spelling of its name, and GCC's is not Clang's.

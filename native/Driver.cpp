@@ -118,8 +118,8 @@ MlirOptMainConfig readConfig() {
   return config;
 }
 
-std::unique_ptr<llvm::MemoryBuffer> copySource(const RustOptJob &job) {
-  return llvm::MemoryBuffer::getMemBufferCopy(unwrap(job.source), unwrap(job.name));
+std::unique_ptr<llvm::MemoryBuffer> borrowSource(const RustOptJob &job) {
+  return llvm::MemoryBuffer::getMemBuffer(unwrap(job.source), unwrap(job.name));
 }
 
 // One module's way from its source to `finish`.
@@ -224,7 +224,7 @@ bool rustOptRunMlirOpt(const RustOptJob *job, bool emitBytecode) {
   config.emitBytecode(emitBytecode);
   detail::CallbackOstream stream(job->write, job->writeData);
   stream.SetBuffered();
-  LogicalResult result = MlirOptMain(stream, copySource(*job), *unwrap(job->registry), config);
+  LogicalResult result = MlirOptMain(stream, borrowSource(*job), *unwrap(job->registry), config);
   stream.flush();
   llvm::outs().flush();
   return succeeded(result);
@@ -238,9 +238,9 @@ bool rustOptRunPipeline(const RustOptJob *job, RustOptFinish finish, void *data)
     return run(llvm::MemoryBuffer::getMemBufferCopy(part->getBuffer(), part->getBufferIdentifier()));
   };
   if (run.isOnlyPart())
-    return succeeded(run(copySource(*job)));
+    return succeeded(run(borrowSource(*job)));
   detail::CallbackOstream stream(job->write, job->writeData);
-  return succeeded(splitAndProcessBuffer(copySource(*job), runPart, stream,
+  return succeeded(splitAndProcessBuffer(borrowSource(*job), runPart, stream,
                                          config.inputSplitMarker(), config.outputSplitMarker()));
 }
 

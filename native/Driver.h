@@ -22,6 +22,7 @@ bool rustOptParseCommandLine(int argc, const char *const *argv, MlirDialectRegis
 
 typedef struct {
   MlirDialectRegistry registry;
+  // A zero byte follows the source.
   MlirStringRef name, source;
   bool isLlvm;
   MlirStringCallback write;

@@ -54,6 +54,11 @@ bool rustOptLlvmFunctionTypeIsVariadic(MlirType type) {
   return cast<LLVMFunctionType>(unwrap(type)).isVarArg();
 }
 
+uint64_t rustOptIntegerWord(MlirAttribute integer, uint32_t index) {
+  APInt bits = cast<IntegerAttr>(unwrap(integer)).getValue();
+  return bits.sextOrTrunc(64 * (index + 1)).getRawData()[index];
+}
+
 MlirStringRef rustOptRawElements(MlirAttribute attribute) {
   ArrayRef<char> bytes;
   if (auto dense = dyn_cast<DenseIntOrFPElementsAttr>(unwrap(attribute)))

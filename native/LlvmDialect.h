@@ -24,6 +24,9 @@ bool rustOptLlvmArrayLength(MlirType type, uint64_t *length);
 
 bool rustOptLlvmFunctionTypeIsVariadic(MlirType type);
 
+// Bits `64 * index` and up of an integer attribute, which is sign-extended.
+uint64_t rustOptIntegerWord(MlirAttribute integer, uint32_t index);
+
 // The stored bytes of dense elements or of a dense resource; null if there are none.
 MlirStringRef rustOptRawElements(MlirAttribute attribute);
 

@@ -76,16 +76,26 @@ pub(crate) fn catch_panic<T>(
 
 /// Emits an error at `operation`. If that has no line, the message names its function or global.
 pub fn report(operation: OperationRef, message: &str) -> Reported {
-    let location = operation.location();
+    let message = placed(operation, message).replace('\0', "\\0");
+    let message = CString::new(message).expect("the zeros are gone");
+    // SAFETY: the location's context is alive, and the text is copied.
+    unsafe { mlir_sys::mlirEmitError(operation.location().to_raw(), message.as_ptr()) };
+    Reported
+}
+
+/// The same for a warning.
+pub(crate) fn warn(operation: OperationRef, message: &str) {
+    let (location, message) = (operation.location(), placed(operation, message));
+    // SAFETY: the location's context is alive, and the text is copied.
+    unsafe { native::rustOptEmitWarning(location.to_raw(), native::string_ref(&message)) };
+}
+
+fn placed(operation: OperationRef, message: &str) -> String {
     // SAFETY: the location's context is alive.
-    let has_line = unsafe { native::rustOptFindPosition(location.to_raw()) }.line != 0;
+    let has_line = unsafe { native::rustOptFindPosition(operation.location().to_raw()) }.line != 0;
     let mut owners = std::iter::successors(Some(operation), |inner| inner.parent_operation());
-    let message = match owners.find_map(|owner| string_attribute(owner, "sym_name")) {
+    match owners.find_map(|owner| string_attribute(owner, "sym_name")) {
         Some(name) if !has_line => format!("in `{name}`: {message}"),
         _ => message.to_owned(),
-    };
-    let message = CString::new(message.replace('\0', "\\0")).expect("the zeros are gone");
-    // SAFETY: the location's context is alive, and the text is copied.
-    unsafe { mlir_sys::mlirEmitError(location.to_raw(), message.as_ptr()) };
-    Reported
+    }
 }

@@ -16,6 +16,7 @@ use crate::{
     codegen::{self, Reported, report},
     lower::{self, gpu::modules},
     native::{self, RustOptCodegenOptions},
+    ops::borrow_context,
     target,
 };
 
@@ -116,7 +117,7 @@ pub fn lower_for_target<'c>(
     let module = unit(module, target.identity().is_gpu)?;
     target::check_module(module, target).map_err(|message| report(module, &message))?;
     lower(module, options, Some(target), false)?;
-    let context = module.context();
+    let context = borrow_context(module.context());
     let line_tables = options.line_tables;
     let options = lowering::Options {
         target,
@@ -125,8 +126,7 @@ pub fn lower_for_target<'c>(
             Emit::Obj => Output::Object,
             Emit::Hsaco => Output::Loadable,
         },
-        // SAFETY: the context outlives its module.
-        parallel: unsafe { context.to_ref() }.thread_count() > 1,
+        parallel: context.thread_count() > 1,
         verify: options.verify_backend,
         print: options.print_backend,
     };
@@ -214,9 +214,8 @@ fn lower(
 
 fn run_pipeline(module: OperationRef, pipeline: &str) -> Result<(), Reported> {
     crate::register_passes();
-    let context = module.context();
-    // SAFETY: the context outlives its module.
-    let passes = PassManager::new(unsafe { context.to_ref() });
+    let context = borrow_context(module.context());
+    let passes = PassManager::new(context);
     parse_pass_pipeline(passes.as_operation_pass_manager(), pipeline)
         .map_err(|error| report(module, &error.to_string()))?;
     // SAFETY: both are alive.
@@ -225,10 +224,10 @@ fn run_pipeline(module: OperationRef, pipeline: &str) -> Result<(), Reported> {
 }
 
 fn set_text(module: OperationRef, name: &str, text: &str) {
-    let context = module.context();
+    let context = borrow_context(module.context());
     // SAFETY: the context outlives its module, and the caller lets us change that.
     unsafe {
-        let value = StringAttribute::new(context.to_ref(), text).to_raw();
+        let value = StringAttribute::new(context, text).to_raw();
         mlir_sys::mlirOperationSetAttributeByName(module.to_raw(), native::string_ref(name), value);
     }
 }

@@ -22,6 +22,7 @@ mod ops;
 mod output;
 mod passes;
 mod source;
+mod stack;
 mod target;
 mod walk;
 
@@ -46,6 +47,7 @@ pub mod internal {
         codegen::{Reported, read, report},
         compile::{Emit, Options, lower_for_target, to_llvm_ir},
         explain::enable as enable_explaining,
+        ops::borrow_context,
         passes::{full_registry, register_dialects_raw},
         source::Source,
     };

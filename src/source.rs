@@ -63,6 +63,7 @@ impl Source {
                 ));
             }
         }
+        bytes.reserve_exact(1);
         bytes.push(0);
         Ok(Self {
             name,

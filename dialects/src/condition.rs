@@ -41,6 +41,12 @@ impl IntCondition {
         [Eq, Ne, Sgt, Sge, Slt, Sle, Ugt, Uge, Ult, Ule][self as usize]
     }
 
+    /// The same test on operands that are read as unsigned.
+    pub fn unsigned(self) -> Self {
+        use IntCondition::*;
+        [Eq, Ne, Ult, Ule, Ugt, Uge, Ult, Ule, Ugt, Uge][self as usize]
+    }
+
     /// How the operands are read; `None` for a test of equality.
     pub fn signedness(self) -> Option<Signedness> {
         match self {

@@ -20,6 +20,7 @@ mod powerpc;
 pub mod regalloc;
 pub mod schedule;
 pub mod select;
+mod short_hash;
 mod source_map;
 mod target;
 #[cfg(test)]

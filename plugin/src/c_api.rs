@@ -6,7 +6,7 @@ use mlir_sys::{MlirContext, MlirLogicalResult, MlirModule, MlirStringRef};
 use rust_opt::{
     Emit, Options, Target,
     internal::{
-        compile_reporting,
+        borrow_context, compile_reporting,
         native::{string_ref, text},
         report,
     },
@@ -36,9 +36,7 @@ extern "C" fn mlirRustOptRegisterPasses() {
 #[unsafe(no_mangle)]
 unsafe extern "C" fn mlirRustOptRegister(context: MlirContext) {
     // SAFETY: the host passes a live context.
-    let context = unsafe { ContextRef::from_raw(context) };
-    // SAFETY: the reference points into `context`, which outlives the call.
-    rust_opt::register(unsafe { context.to_ref() });
+    rust_opt::register(borrow_context(unsafe { ContextRef::from_raw(context) }));
 }
 
 #[unsafe(no_mangle)]

@@ -6,7 +6,7 @@ use melior::ir::{
     operation::{OperationBuilder, OperationLike},
 };
 
-use crate::{native, register};
+use crate::{native, ops::borrow_context, register};
 
 include!(env!("RUST_OPT_BUILDERS"));
 
@@ -19,9 +19,7 @@ fn build<'c>(
     switches: &[(&str, bool)],
     location: Location<'c>,
 ) -> Operation<'c> {
-    let context = location.context();
-    // SAFETY: the context outlives its location.
-    let context = unsafe { context.to_ref() };
+    let context = borrow_context(location.context());
     // An operation of a dialect that is not loaded would drop its flags.
     if !context.is_registered_operation(name) {
         register(context);

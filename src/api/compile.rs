@@ -9,9 +9,11 @@ use super::error::capturing;
 use crate::{
     Error, ErrorKind, Target,
     codegen::{Reported, catch_panic, report},
-    compile as steps, lower, native, register,
+    compile as steps, lower, native,
+    ops::borrow_context,
+    register,
     source::Source,
-    target,
+    stack, target,
 };
 
 /// What [`compile`] writes.
@@ -92,7 +94,7 @@ pub fn parse<'c>(
         .map_err(|message| Error::without_location(ErrorKind::Invalid, message))?;
     register(context);
     capturing(context, || {
-        source.parse(context).map_err(|Reported| ErrorKind::Invalid)
+        stack::with_room(|| source.parse(context)).map_err(|Reported| ErrorKind::Invalid)
     })
 }
 
@@ -101,27 +103,39 @@ pub fn parse<'c>(
 /// For a GPU, a module that holds `gpu.module`s or `gpu.launch`es stands for their kernels.
 /// Functions are compiled in parallel if the context has threads; the bytes are the same.
 pub fn compile(module: &Module, options: &Options) -> Result<Vec<u8>, Error> {
-    let context = module.context();
-    // SAFETY: the context outlives its module.
-    capturing(unsafe { context.to_ref() }, || {
+    let context = borrow_context(module.context());
+    capturing(context, || {
         compile_reporting(module.as_operation(), options)
     })
 }
 
 /// As [`compile`], but errors go to the context's diagnostic handlers.
 pub fn compile_reporting(module: OperationRef, options: &Options) -> Result<Vec<u8>, ErrorKind> {
-    if !options.skips_verifier && !module.verify() {
-        return Err(ErrorKind::Invalid);
+    stack::with_room(|| verify_and_compile(module, options))
+}
+
+fn verify_and_compile(module: OperationRef, options: &Options) -> Result<Vec<u8>, ErrorKind> {
+    if !options.skips_verifier {
+        verify(module)?;
     }
     let compiled = catch_panic(module, || {
         // A copy costs little beside lowering, but much beside the back end alone.
         let will_change = options.emit == Emit::LlvmIr || lower::has_work(module);
+        if will_change {
+            stack::check_nesting(module).map_err(|Reported| ErrorKind::Unsupported)?;
+        }
         let copy = will_change.then(|| Operation::clone(&module));
         // SAFETY: the copy lives until the end of this closure.
         let borrow = |copy: &Operation| unsafe { OperationRef::from_raw(copy.to_raw()) };
         compile_in_place(copy.as_ref().map_or(module, borrow), options)
     });
     compiled.unwrap_or(Err(ErrorKind::Internal))
+}
+
+/// Runs MLIR's verifier, unless the module is too deep for it.
+pub(super) fn verify(module: OperationRef) -> Result<(), ErrorKind> {
+    stack::check_nesting(module).map_err(|Reported| ErrorKind::Unsupported)?;
+    module.verify().then_some(()).ok_or(ErrorKind::Invalid)
 }
 
 fn compile_in_place(mut module: OperationRef, options: &Options) -> Result<Vec<u8>, ErrorKind> {
@@ -152,7 +166,7 @@ fn compile_in_place(mut module: OperationRef, options: &Options) -> Result<Vec<u
         Emit::Object | Emit::Assembly | Emit::Hsaco => steps::compile(module, &settings),
         Emit::LlvmIr => {
             // SAFETY: the context outlives its module.
-            unsafe { native::rustOptRegisterLlvmExport(module.context().to_ref().to_raw()) };
+            unsafe { native::rustOptRegisterLlvmExport(borrow_context(module.context()).to_raw()) };
             steps::to_llvm_ir(module, &settings, None)
         }
     };

@@ -20,14 +20,15 @@ use melior::{
 };
 use mlir_sys::{MlirOperation, MlirRewriterBase, MlirValue};
 
-use super::error::capturing;
+use super::{compile::verify, error::capturing};
 use crate::{
     Error, ErrorKind, Target,
     codegen::report,
     graph::{Classifier, MlirGraph, Node, Vocabulary},
     native,
+    ops::borrow_context,
     ops::structure,
-    passes, register, target,
+    passes, register, stack, target,
 };
 
 /// A rewrite of one value.
@@ -75,17 +76,15 @@ impl<'r> Combiner<'r> {
     ///
     /// After an error, the module may be partly rewritten. A rule's panic comes out of this call.
     pub fn run(&self, module: &mut Module) -> Result<usize, Error> {
-        let context = module.context();
-        // SAFETY: the context outlives its module.
-        let context = unsafe { context.to_ref() };
+        let context = borrow_context(module.context());
         register(context);
-        capturing(context, || self.run_reporting(module.as_operation()))
+        capturing(context, || {
+            stack::with_room(|| self.run_reporting(module.as_operation()))
+        })
     }
 
     fn run_reporting(&self, module: OperationRef) -> Result<usize, ErrorKind> {
-        if !module.verify() {
-            return Err(ErrorKind::Invalid);
-        }
+        verify(module)?;
         let mut run = Run {
             combiner: self,
             classifier: Classifier::default(),

@@ -9,12 +9,15 @@ use std::{
     io::{self, Write},
     panic,
     path::Path,
-    process::{self, ExitCode},
-    thread,
+    process, thread,
 };
 
 use command::{Command, Product};
 use rust_opt::internal::{Reported, Source, full_registry, output};
+
+/// It replaces `malloc` too: MLIR makes and frees millions of small objects.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// Room for MLIR's recursion over the deepest input that we accept. Only what is used is mapped in.
 const STACK_BYTES: usize = 128 << 20;
@@ -37,7 +40,7 @@ impl From<Reported> for Failure {
     }
 }
 
-fn main() -> ExitCode {
+fn main() -> ! {
     let describe = panic::take_hook();
     panic::set_hook(Box::new(move |panic| {
         complain("internal error in rust-opt");
@@ -52,7 +55,8 @@ fn main() -> ExitCode {
     if let Err(Failure::Message(message)) = &outcome {
         complain(message);
     }
-    outcome.map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+    // SAFETY: all output has been flushed. LLVM's static destructors would only take time.
+    unsafe { libc::_exit(outcome.is_err().into()) }
 }
 
 fn complain(message: &str) {

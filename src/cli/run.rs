@@ -9,7 +9,7 @@ use melior::{
 };
 use mlir_sys::MlirOperation;
 use rust_opt::internal::{
-    Emit, Reported, Source, lower_for_target,
+    Emit, Reported, Source, borrow_context, lower_for_target,
     native::{self, RustOptJob, RustOptTimingScope},
     report, target, to_llvm_ir,
 };
@@ -91,9 +91,8 @@ fn produce(command: &Command, module: OperationRef, timing: &Timing) -> Result<V
             timing.row("RustCodegen", || lowered.generate())
         }
         Product::Llvm => timing.row("Output", || {
-            let context = module.context();
-            // SAFETY: the reference points into `context`, which outlives the call.
-            register_all_llvm_translations(unsafe { context.to_ref() });
+            let context = borrow_context(module.context());
+            register_all_llvm_translations(context);
             to_llvm_ir(module, &options, command.triple.as_deref())
         }),
         Product::Mlir | Product::Bytecode => timing.row("Output", || {

@@ -16,7 +16,7 @@ use std::{
 pub use build::Vocabulary;
 use dialects::{Constant, Denormals, Flags, Graph, Op, Type};
 use melior::{
-    ContextRef, RewriterBase,
+    Context, RewriterBase,
     ir::{OperationRef, Value, ValueLike, operation::OperationLike},
 };
 pub use read::Classifier;
@@ -59,7 +59,7 @@ impl fmt::Debug for Node<'_, '_> {
 /// A function, seen from one root. What it built is erased unless [`Self::keep`] is called.
 pub struct MlirGraph<'c, 'a> {
     classifier: &'a Classifier,
-    context: ContextRef<'c>,
+    context: &'c Context,
     rewriter: RewriterBase<'c, 'a>,
     root: OperationRef<'c, 'a>,
     vocabulary: Vocabulary,
@@ -78,7 +78,7 @@ impl<'c, 'a> MlirGraph<'c, 'a> {
         rewriter.set_insertion_point_before(root);
         Self {
             classifier,
-            context: root.context(),
+            context: ops::borrow_context(root.context()),
             rewriter,
             root,
             vocabulary,

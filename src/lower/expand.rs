@@ -15,7 +15,7 @@ use super::{
 };
 use crate::{
     native,
-    ops::{NameTable, structure},
+    ops::{NameTable, borrow_context, structure},
     walk::{is_read_directly, properties::Operation},
 };
 
@@ -130,10 +130,10 @@ pub fn run(module: OperationRef, stage: Stage, options: &Options) {
                 OperationRef::from_raw(operation),
             )
         };
-        let context = root.context();
+        let context = borrow_context(root.context());
         let builder = Builder {
             root,
-            context: unsafe { context.to_ref() },
+            context,
             rewriter,
         };
         if expander.panic.is_none() {
@@ -181,14 +181,14 @@ pub fn each(module: OperationRef, name: &str, expansion: Expansion) {
 
 /// Applies an expansion to one operation.
 pub fn rewrite(root: OperationRef, expansion: impl FnOnce(Builder) -> Option<()>) {
-    let context = root.context();
+    let context = borrow_context(root.context());
     // SAFETY: the operation and its context are alive, and the rewriter is ours alone.
     unsafe {
         let rewriter = mlir_sys::mlirIRRewriterCreateFromOp(root.to_raw());
         let root = OperationRef::from_raw(root.to_raw());
         expansion(Builder {
             root,
-            context: context.to_ref(),
+            context,
             rewriter,
         });
         mlir_sys::mlirIRRewriterDestroy(rewriter);

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     codegen::{Reported, report},
-    ops::{string_attribute, structure},
+    ops::{borrow_context, string_attribute, structure},
     walk::properties::Properties,
 };
 
@@ -20,9 +20,7 @@ pub fn prepare(
     operations: &[OperationRef],
     options: &Options,
 ) -> Result<(), Reported> {
-    let context = module.context();
-    // SAFETY: the context outlives its module.
-    let context = unsafe { context.to_ref() };
+    let context = borrow_context(module.context());
     for &operation in operations {
         match structure::name(operation) {
             "func.func" => {

@@ -27,8 +27,8 @@ use mlir_sys::MlirOperation;
 use crate::{
     codegen::{Reported, report},
     native,
-    ops::{NameTable, structure},
-    source::MAX_NESTING,
+    ops::{NameTable, borrow_context, structure},
+    stack::check_nesting,
     walk::{is_read_directly, refusal},
 };
 use expand::Stage;
@@ -89,13 +89,13 @@ fn lower_pending<'c, 'a>(
     if let Some(&stranger) = pending.iter().find(|operation| !is_lowerable(operation)) {
         return Err(report(stranger, &refusal(structure::name(stranger))));
     }
-    check_nesting(&pending)?;
+    check_nesting(module)?;
     check_types(&pending)?;
     // SAFETY: the module's context is alive.
-    unsafe { native::rustOptLoadLoweringDialects(module.context().to_ref().to_raw()) };
+    unsafe { native::rustOptLoadLoweringDialects(borrow_context(module.context()).to_raw()) };
     if let Some(wave_size) = options.wave_size {
         // SAFETY: as above.
-        unsafe { native::rustOptLoadGpuDialects(module.context().to_ref().to_raw()) };
+        unsafe { native::rustOptLoadGpuDialects(borrow_context(module.context()).to_raw()) };
         gpu::run(&pending, wave_size);
         pending = unfinished(module, options);
     }
@@ -173,21 +173,6 @@ fn unfinished<'c, 'a>(
         Finished::Never => true,
     });
     operations
-}
-
-/// Refuses regions deeper than upstream's patterns can recurse. Only text has been checked so far.
-fn check_nesting(operations: &[OperationRef]) -> Result<(), Reported> {
-    let mut around = Vec::new();
-    for &operation in operations {
-        let parent = operation.parent_operation();
-        while around.pop_if(|last| Some(*last) != parent).is_some() {}
-        if around.len() > MAX_NESTING {
-            let message = format!("regions nest more than {MAX_NESTING} deep");
-            return Err(report(operation, &message));
-        }
-        around.push(operation);
-    }
-    Ok(())
 }
 
 /// Refuses the types that upstream's patterns would assert on, or take too long to unroll.

@@ -13,7 +13,7 @@ use crate::native;
 /// The bits of a number, or of dense elements, as a constant of type `ty`.
 pub fn constant(attribute: Attribute, ty: Type) -> Option<Constant> {
     let capacity = ty.lanes() as usize;
-    let mut lanes: SmallVec<[[u64; 2]; 16]> = smallvec![[0; 2]; capacity];
+    let mut lanes: SmallVec<[[u64; 2]; 4]> = smallvec![[0; 2]; capacity];
     let words = lanes.as_mut_ptr().cast();
     // SAFETY: there are two words for each of `capacity` lanes.
     let count =

@@ -3,6 +3,7 @@
 //! A name is compared as text only the first time that it is seen.
 
 mod attributes;
+mod context;
 mod names;
 pub mod structure;
 mod types;
@@ -11,6 +12,7 @@ pub use attributes::{
     constant, constant_attribute, denormals, integer_attribute, intrinsic_name, string_attribute,
     symbol_attribute,
 };
+pub use context::borrow_context;
 use dialects::{Flags, FloatClasses, FloatCondition, IntCondition, Op, Signedness};
 use melior::ir::{OperationRef, operation::OperationLike};
 pub use names::{NameTable, op_named, op_of_intrinsic};

@@ -3,8 +3,8 @@
 use std::{ffi::c_void, iter};
 
 use melior::ir::{
-    OperationRef, Value, ValueLike,
-    operation::{OperationLike, OperationResult, WalkOrder, WalkResult},
+    BlockLike, OperationRef, RegionLike, Value, ValueLike,
+    operation::{OperationLike, OperationResult},
 };
 use mlir_sys::{MlirOpOperand, MlirValue};
 
@@ -71,7 +71,6 @@ pub fn ancestors<'c: 'a, 'a>(
 pub fn children<'c: 'a, 'a>(
     operation: OperationRef<'c, 'a>,
 ) -> impl Iterator<Item = OperationRef<'c, 'a>> {
-    use melior::ir::{BlockLike, RegionLike};
     let block = operation.regions().next().and_then(|r| r.first_block());
     let first = block.and_then(|block| block.first_operation());
     iter::successors(first, OperationLike::next_in_block)
@@ -79,12 +78,29 @@ pub fn children<'c: 'a, 'a>(
 
 /// Every operation inside `operation`, in order, each before its own contents.
 pub fn descendants<'c: 'a, 'a>(operation: OperationRef<'c, 'a>) -> Vec<OperationRef<'c, 'a>> {
-    let mut found = Vec::new();
-    OperationLike::walk(&operation, WalkOrder::PreOrder, |inner| {
-        // SAFETY: it lives as long as the operation that holds it.
-        let inner = unsafe { OperationRef::from_raw(inner.to_raw()) };
-        found.extend((inner != operation).then_some(inner));
-        WalkResult::Advance
-    });
-    found
+    nested(operation).map(|(inner, _)| inner).collect()
+}
+
+/// The same, each with the number of operations between it and `root`. Unlike MLIR's walk, it does
+/// not recurse.
+pub fn nested<'c: 'a, 'a>(
+    root: OperationRef<'c, 'a>,
+) -> impl Iterator<Item = (OperationRef<'c, 'a>, usize)> {
+    // The next operation of each block that is open or yet to be opened.
+    let mut pending = Vec::new();
+    let open = |pending: &mut Vec<_>, owner: OperationRef<'c, 'a>, depth| {
+        let start = pending.len();
+        for region in owner.regions() {
+            let blocks = iter::successors(region.first_block(), |block| block.next_in_region());
+            pending.extend(blocks.filter_map(|block| Some((block.first_operation()?, depth))));
+        }
+        pending[start..].reverse();
+    };
+    open(&mut pending, root, 0);
+    iter::from_fn(move || {
+        let (operation, depth): (OperationRef, _) = pending.pop()?;
+        pending.extend(operation.next_in_block().map(|next| (next, depth)));
+        open(&mut pending, operation, depth + 1);
+        Some((operation, depth))
+    })
 }

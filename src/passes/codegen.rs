@@ -16,6 +16,7 @@ use crate::{
     compile::{Emit, Options, compile, lower_for_target},
     lower::gpu::modules::device_modules,
     native::string_ref,
+    ops::borrow_context,
     output,
 };
 
@@ -58,9 +59,7 @@ fn replace_with_binary(device: OperationRef, options: &Options) -> Result<(), Re
     };
     let lowered = lower_for_target(device, &Options { emit, ..*options })?;
     let bytes = lowered.generate()?;
-    let context = device.context();
-    // SAFETY: the context outlives its module.
-    let context = unsafe { context.to_ref() };
+    let context = borrow_context(device.context());
     let parse = |text: &str| Attribute::parse(context, text).ok_or(Reported);
     let chip = lowered.options.target.identity().cpu;
     let target = parse(&format!("#rocdl.target<chip = \"{chip}\">"))?;

@@ -13,7 +13,7 @@ use smallvec::SmallVec;
 use crate::{
     codegen::{Reported, report},
     graph::{Classifier, MlirGraph, Node, Vocabulary},
-    ops::{self, structure},
+    ops::{self, borrow_context, structure},
     target,
 };
 
@@ -37,9 +37,7 @@ pub fn raise_amdgpu_intrinsics(scope: OperationRef) {
     if !structure::descendants(scope).into_iter().any(is_amdgpus) {
         return;
     }
-    let (context, registry) = (scope.context(), DialectRegistry::new());
-    // SAFETY: the context outlives its operations.
-    let context = unsafe { context.to_ref() };
+    let (context, registry) = (borrow_context(scope.context()), DialectRegistry::new());
     super::register_dialects(&registry);
     context.append_dialect_registry(&registry);
     for dialect in ["rarith", "amdgcn"] {

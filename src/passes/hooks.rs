@@ -16,7 +16,7 @@ use crate::{
     explain,
     graph::Classifier,
     native::{self, RustOptCodegenOptions, RustOptHooks},
-    ops, target,
+    ops, stack, target,
 };
 
 pub static HOOKS: RustOptHooks = RustOptHooks {
@@ -172,7 +172,7 @@ unsafe extern "C" fn codegen(module: MlirOperation, raw: *const RustOptCodegenOp
             if let Some(emit) = native::text((*raw).emit) {
                 options.emit = emit.parse().map_err(refuse)?;
             }
-            codegen::run(module, &options, native::path((*raw).output))
+            stack::with_room(|| codegen::run(module, &options, native::path((*raw).output)))
         });
         done.is_some()
     }

@@ -50,6 +50,15 @@ impl<'c> Walker<'_, '_, 'c> {
         }
     }
 
+    /// The same, at the end of a list.
+    #[inline]
+    pub fn append_leaves(&mut self, value: Operand, list: &mut Leaves) {
+        match self.leaf(value) {
+            Some(leaf) => list.push(leaf),
+            None => list.extend(self.aggregates.read(value, None)),
+        }
+    }
+
     pub fn define_leaves(&mut self, source: Operand, leaves: Leaves) -> Reading<()> {
         let shape = self.shape(source)?;
         if leaves.len() as u64 != shape.leaf_count {
@@ -83,7 +92,7 @@ impl<'c> Walker<'_, '_, 'c> {
                 .iter()
                 .map(|&leaf| self.builder.unary(op, leaf))
                 .collect(),
-            Op::Select => {
+            _ => {
                 let if_true = self.leaves(operation.input(1));
                 let pairs = if_true.into_iter().zip(self.leaves(operation.input(2)));
                 (pairs.map(|(a, b)| {
@@ -95,7 +104,6 @@ impl<'c> Walker<'_, '_, 'c> {
                 }))
                 .collect()
             }
-            _ => return Err("expected a scalar or a vector, not an aggregate".into()),
         };
         self.define_leaves(operation.output(), leaves)
     }

@@ -67,7 +67,7 @@ impl<'c> Walker<'_, '_, 'c> {
         let first_argument = usize::from(name.is_none());
         let mut operands = Leaves::new();
         for index in first_argument..call.operand_count() {
-            operands.extend_from_slice(&self.leaves(call.input(index)));
+            self.append_leaves(call.input(index), &mut operands);
         }
         let target = name
             .map(|name| self.module.symbols.address(name))

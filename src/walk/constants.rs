@@ -5,7 +5,7 @@ use melior::ir::{Attribute, AttributeLike};
 
 use super::{
     Reading,
-    properties::{Contents, element_storage},
+    properties::{Contents, element_storage, integer_word},
     shapes::Shape,
 };
 use crate::ops;
@@ -32,6 +32,17 @@ pub fn visit_constant<'c>(
     } else if attribute.is_blank() {
         shape.visit_leaves(offset, &mut |ty, offset| {
             visit(ty, offset, Leaf::Bits(Constant::Splat(0)));
+            Ok(())
+        })
+    } else if attribute.is_integer() && shape.has_limbs {
+        let mut limbs = (0..).map(|index| integer_word(attribute, index));
+        shape.visit_leaves(offset, &mut |ty, offset| {
+            let limb = u128::from(limbs.next().expect("they never end"));
+            visit(
+                ty,
+                offset,
+                Leaf::Bits(Constant::Splat(limb & ty.lane_mask())),
+            );
             Ok(())
         })
     } else if attribute.is_array() && shape.is_aggregate() {

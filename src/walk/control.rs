@@ -14,6 +14,7 @@ use smallvec::SmallVec;
 
 use super::{
     Reading,
+    addresses::AddressMap,
     aggregates::Leaves,
     body,
     constants::Elements,
@@ -22,6 +23,7 @@ use super::{
     kinds::Control,
     operations,
     properties::{MlirBlockRef, Operand, Operation, Properties, llvm_number},
+    shapes::Form,
 };
 
 /// The address of a block is a small number, since only `llvm.indirectbr` can use it.
@@ -32,7 +34,7 @@ pub fn block_address(tag: u32) -> u128 {
 #[derive(Default)]
 pub struct Blocks {
     /// The reachable blocks of the input.
-    known: FxHashMap<usize, Opened>,
+    known: AddressMap<Opened>,
     /// The tag of each block that an indirect branch has been seen to reach.
     tags: FxHashMap<usize, SmallVec<[u32; 1]>>,
 }
@@ -129,8 +131,14 @@ impl<'c> Walker<'_, '_, 'c> {
         let (block, mut phis) = (self.builder.add_block(), Leaves::new());
         self.builder.position = Position::End(block);
         for argument in arguments(source) {
-            let types = self.shape(argument)?.leaves()?;
-            let leaves: Leaves = (types.iter())
+            let shape = self.shape(argument)?;
+            if let Form::Leaf(ty) = shape.form {
+                let phi = self.builder.emit(Opcode::Phi, ty, &[]);
+                phis.push(phi);
+                self.define(argument, phi);
+                continue;
+            }
+            let leaves: Leaves = (shape.leaves()?.iter())
                 .map(|&(ty, _)| self.builder.emit(Opcode::Phi, ty, &[]))
                 .collect();
             phis.extend_from_slice(&leaves);
@@ -238,7 +246,7 @@ impl<'c> Walker<'_, '_, 'c> {
         let target = terminator.successor(successor).expect("it was verified");
         let mut passed = Leaves::new();
         for _ in 0..target.argument_count() {
-            passed.extend_from_slice(&self.leaves(terminator.input(*next)));
+            self.append_leaves(terminator.input(*next), &mut passed);
             *next += 1;
         }
         (key(target), passed)

@@ -9,11 +9,11 @@ use lowering::{
     ir::{Builder, Function, Inlining, Opcode, Passing, Position, Signature, Value},
 };
 use melior::ir::{AttributeLike, ValueLike, operation::OperationLike};
-use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::{
     LocationList, Reading, Surroundings,
+    addresses::AddressMap,
     aggregates::{Aggregates, Leaves},
     calls::Callees,
     constants::{Leaf, visit_constant},
@@ -23,13 +23,16 @@ use super::{
     name_of, operations,
     properties::{Operand, Operation, Properties, function_type, llvm_number},
     refusal,
-    shapes::{Shape, Shapes},
+    shapes::{NOT_A_LEAF, Shape, Shapes},
     signatures::signature,
     spaces::NarrowTwins,
     symbols::Address,
     waves::Inputs,
 };
 use crate::ops::{self, NameTable, Reader};
+
+/// Room for this many spares most functions their first few reallocations.
+const USUAL_INSTRUCTIONS: usize = 32;
 
 /// What outlives one function: caches, and tables that are emptied and reused.
 pub struct Caches<'w> {
@@ -38,7 +41,7 @@ pub struct Caches<'w> {
     pub reader: Reader,
     kinds: NameTable<Kind>,
     /// The SSA value of each MLIR value that is a scalar or a vector.
-    values: FxHashMap<usize, Value>,
+    values: AddressMap<Value>,
 }
 
 /// Reads some of the module's functions.
@@ -52,7 +55,7 @@ pub fn read_functions<'c>(
         callees: Callees::default(),
         reader: Reader::new(),
         kinds: NameTable::default(),
-        values: FxHashMap::default(),
+        values: AddressMap::default(),
     };
     let read = |&Address {
                     symbol,
@@ -71,6 +74,7 @@ pub fn read_functions<'c>(
         };
         let signature = signature.map_err(|message| Error::new(loc, message))?;
         let mut function = Function::new(symbol, Arc::new(signature));
+        function.reserve(USUAL_INSTRUCTIONS);
         function.attributes.denormals = ops::denormals(declaration);
         function.attributes.inlining = inlining(declaration);
 
@@ -180,12 +184,18 @@ impl<'c> Walker<'_, '_, 'c> {
     fn pure(&mut self, operation: Operation<'c>, mut op: Op) -> Reading<()> {
         let shape = self.shape(operation.output())?;
         if shape.is_aggregate() {
-            return self.pure_on_aggregate(operation, op);
+            return match op {
+                Op::Select | Op::Freeze => self.pure_on_aggregate(operation, op),
+                _ => self.pure_on_wide(operation, op),
+            };
         }
         let ty = shape.leaf()?;
         let mut operands = SmallVec::<[Value; 3]>::new();
         for index in 0..op.info().arity {
-            operands.push(self.value(operation.input(index))?);
+            match self.leaf(operation.input(index)) {
+                Some(operand) => operands.push(operand),
+                None => return self.pure_on_wide(operation, op),
+            }
         }
         match op {
             Op::ICmp(_) | Op::FCmp(_) | Op::IsClass(_) | Op::MulWide(_) => {
@@ -267,7 +277,7 @@ impl<'c> Walker<'_, '_, 'c> {
     /// The SSA value of a scalar or a vector.
     #[inline]
     pub fn value(&self, value: Operand) -> Reading<Value> {
-        (self.leaf(value)).ok_or_else(|| "expected a scalar or a vector, not an aggregate".into())
+        (self.leaf(value)).ok_or_else(|| NOT_A_LEAF.into())
     }
 
     #[inline]

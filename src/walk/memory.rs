@@ -161,6 +161,7 @@ impl<'c> Walker<'_, '_, 'c> {
             let value = self.builder.load(ty, address, access);
             return self.give(operation, value);
         }
+        check_divisible(access)?;
         let leaves = shape.leaves()?.into_iter().map(|(ty, offset)| {
             let address = self.builder.offset(address, offset as i64);
             self.builder.load(ty, address, access.at_offset(offset))
@@ -176,6 +177,11 @@ impl<'c> Walker<'_, '_, 'c> {
         );
         let mut access = self.access(operation, 1, shape.align_log2, "ordering")?;
         let address = self.narrowed(address, &mut access);
+        if let Some(leaf) = self.leaf(operation.input(0)) {
+            self.builder.store(address, leaf, access);
+            return Ok(());
+        }
+        check_divisible(access)?;
         for ((_, offset), leaf) in shape
             .leaves()?
             .into_iter()
@@ -488,6 +494,13 @@ impl<'c> Walker<'_, '_, 'c> {
             access.scope = scope(operation);
         }
         Ok(access)
+    }
+}
+
+fn check_divisible(access: Access) -> Reading<()> {
+    match access.ordering {
+        Ordering::NotAtomic => Ok(()),
+        _ => Err("an atomic access may have at most 128 bits".into()),
     }
 }
 

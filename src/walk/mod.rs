@@ -4,6 +4,7 @@
 //! each function is read by a [`function::Walker`], which does with an operation what [`kinds`]
 //! says. Another low-level dialect needs a kind there and a file of its own here.
 
+mod addresses;
 mod aggregates;
 mod arithmetic;
 mod calls;
@@ -11,6 +12,7 @@ mod constants;
 mod control;
 mod function;
 mod globals;
+mod hardening;
 mod image;
 pub mod kernels;
 mod kinds;
@@ -24,6 +26,7 @@ mod signatures;
 mod spaces;
 mod symbols;
 mod waves;
+mod wide;
 
 use lowering::{Error, SourceLoc, Target, ir};
 use melior::ir::{BlockLike, RegionLike, operation::OperationLike};

@@ -163,6 +163,12 @@ pub fn attribute_number(attribute: Attribute) -> u32 {
     unsafe { native::rustOptLlvmAttributeNumber(attribute.to_raw()) }
 }
 
+/// Bits `64 * index` and up of an integer, whose sign goes on for ever.
+pub fn integer_word(integer: Attribute, index: u32) -> u64 {
+    assert!(integer.is_integer());
+    unsafe { native::rustOptIntegerWord(integer.to_raw(), index) }
+}
+
 /// Whether the offsets of an `llvm.getelementptr` never wrap as signed, and as unsigned, numbers.
 pub fn wrap_flags(gep: Operation) -> (bool, bool) {
     let flags = unsafe { native::rustOptLlvmWrapFlags(gep.to_raw()) };

@@ -19,8 +19,13 @@ use crate::ops;
 const MAX_LEAVES: u64 = 1 << 16;
 /// How deep types may nest. It bounds the recursion over them.
 const MAX_DEPTH: u32 = 256;
+/// The widest integer that is a value, in limbs.
+const MAX_WIDE_BITS: u32 = 4096;
 /// The largest size of a type.
 const MAX_SIZE: u64 = 1 << 48;
+
+pub const NOT_A_LEAF: &str =
+    "this needs a scalar or a vector, and its integers may have at most 128 bits";
 
 pub struct Shape {
     pub form: Form,
@@ -30,6 +35,8 @@ pub struct Shape {
     pub leaf_count: u64,
     /// The address space, for a pointer or a vector of them.
     pub space: u8,
+    /// Whether it is, or holds, an integer that is made of limbs.
+    pub has_limbs: bool,
     depth: u32,
 }
 
@@ -55,7 +62,7 @@ impl Shape {
         match &self.form {
             Form::Leaf(ty) => Ok(*ty),
             Form::Unsupported(reason) => Err(reason.clone()),
-            _ => Err("expected a scalar or a vector, not an aggregate".into()),
+            _ => Err(NOT_A_LEAF.into()),
         }
     }
 
@@ -168,11 +175,13 @@ impl<'w> Shapes<'w> {
                     align_log2: element.align_log2,
                     leaf_count: element.leaf_count.saturating_mul(count),
                     space: 0,
+                    has_limbs: element.has_limbs,
                     depth: element.depth + 1,
                     form: Form::Array(element, count),
                 }
             }
             Makeup::Struct { fields, packed } => self.measure_struct(&fields, packed, depth)?,
+            Makeup::Integer(bits @ 129..=MAX_WIDE_BITS) => self.measure_limbs(bits),
             _ => self.measure_leaf(ty)?,
         };
         if shape.depth > MAX_DEPTH {
@@ -205,9 +214,36 @@ impl<'w> Shapes<'w> {
             align_log2,
             leaf_count,
             space: 0,
+            has_limbs: fields.iter().any(|field| field.shape.has_limbs),
             depth: fields.iter().map(|f| f.shape.depth + 1).max().unwrap_or(0),
             form: Form::Struct(fields),
         })
+    }
+
+    fn measure_limbs(&self, bits: u32) -> Shape {
+        let limb = |index: u32| Field {
+            shape: Rc::new(Shape {
+                form: Form::Leaf(Type::int((bits - 64 * index).min(64))),
+                size: 8,
+                align_log2: 3,
+                leaf_count: 1,
+                space: 0,
+                has_limbs: false,
+                depth: 0,
+            }),
+            offset: (8 * index).into(),
+            first_leaf: index.into(),
+        };
+        let (count, align) = (bits.div_ceil(64), self.layout.integer_alignment(bits));
+        Shape {
+            form: Form::Struct((0..count).map(limb).collect()),
+            size: u64::from(bits.div_ceil(8)).next_multiple_of(align),
+            align_log2: align.ilog2() as u8,
+            leaf_count: count.into(),
+            space: 0,
+            has_limbs: true,
+            depth: 0,
+        }
     }
 
     fn measure_leaf(&self, ty: MlirType) -> Reading<Shape> {
@@ -233,7 +269,7 @@ impl<'w> Shapes<'w> {
         };
         let form = match (scalar, lanes) {
             (None, _) if lane.is_integer() => Form::Unsupported(format!(
-                "`{ty}` is not supported: an integer may have at most {} bits",
+                "`{ty}` is not supported: an integer may have at most {MAX_WIDE_BITS} bits, and in a vector {} bits",
                 Type::MAX_INT_BITS
             )),
             (None, _) => Form::Unsupported(format!("values of type `{ty}` are not supported")),
@@ -252,6 +288,7 @@ impl<'w> Shapes<'w> {
             align_log2: align.ilog2() as u8,
             leaf_count: 1,
             space,
+            has_limbs: false,
             depth: 0,
         })
     }

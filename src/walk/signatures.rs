@@ -4,6 +4,8 @@ use dialects::Signedness;
 use lowering::ir::{MemoryEffect, Parameter, Part, Passing, Signature, Whole, space};
 use melior::ir::{Attribute, Type as MlirType};
 
+use smallvec::SmallVec;
+
 use super::{
     Reading,
     properties::{Contents, FunctionType, Operation, Properties, llvm_number},
@@ -22,11 +24,12 @@ pub fn signature<'c>(
     owners
         .iter()
         .try_for_each(|&owner| check_convention(owner))?;
-    let attributes = |property, index| -> Vec<_> {
+    let attributes = |property, index| -> SmallVec<[_; 2]> {
         let of = |owner: &Operation<'c>| owner.property(property)?.element(index);
         owners.iter().filter_map(of).collect()
     };
     let mut signature = Signature {
+        parameters: Vec::with_capacity(ty.parameters.len()),
         named_parameters: ty.is_variadic.then_some(0),
         ..Signature::default()
     };
@@ -78,25 +81,33 @@ fn split(
     into: &mut Vec<Parameter>,
 ) -> Reading<()> {
     let shape = shapes.of(ty)?;
-    if shape.is_aggregate() {
-        let leaves = shape.leaves()?;
-        let is_homogeneous = matches!(shape.form, Form::Array(..))
-            && leaves.iter().all(|leaf| leaf.0 == leaves[0].0);
-        into.extend((0..).zip(&leaves).map(|(index, &(ty, _))| Parameter {
-            part: is_homogeneous.then_some(Part {
-                whole: Whole::Array,
-                index,
-                count: leaves.len() as u32,
-            }),
-            ..Parameter::new(ty)
-        }));
-        return Ok(());
-    }
     let find = |name: &str| {
         dictionaries
             .iter()
             .find_map(|dictionary| dictionary.entry(name))
     };
+    if shape.has_limbs {
+        return Err(format!(
+            "a call cannot pass `{ty}`: its integers may have at most 128 bits"
+        ));
+    } else if shape.is_aggregate() {
+        let stated = align_log2(find("llvm.alignstack").and_then(Contents::number))?;
+        let stack_align_log2 = stated.unwrap_or(shape.align_log2);
+        let leaves = shape.leaves()?;
+        let is_homogeneous = matches!(shape.form, Form::Array(..))
+            && leaves.iter().all(|leaf| leaf.0 == leaves[0].0);
+        into.extend((0..).zip(&leaves).map(|(index, &(ty, offset))| Parameter {
+            part: is_homogeneous.then_some(Part {
+                whole: Whole::Array,
+                index,
+                count: leaves.len() as u32,
+            }),
+            offset: Some(offset),
+            stack_align_log2: is_homogeneous.then_some(stack_align_log2),
+            ..Parameter::new(ty)
+        }));
+        return Ok(());
+    }
     if let Some(name) = ["llvm.inalloca", "llvm.preallocated", "llvm.nest"]
         .into_iter()
         .find(|name| find(name).is_some())

@@ -9,6 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
     LocationList, Reading, body,
+    hardening::Hardening,
     kernels::is_kernel,
     name_of, operations,
     properties::{Contents, Operation, Properties, llvm_number},
@@ -44,6 +45,7 @@ pub struct SymbolTable<'c> {
     pub used_lists: Vec<Operation<'c>>,
     /// The functions like `setjmp`.
     pub returning_twice: FxHashSet<SymbolId>,
+    hardening: Hardening,
     is_gpu: bool,
     /// The LDS that a launch adds, which every undefined variable there names.
     dynamic_local: Option<Address<'c>>,
@@ -116,7 +118,10 @@ impl<'c> SymbolTable<'c> {
                 }
                 let is_defined = symbol.is_defined;
                 let address = self.declare(operation, symbol);
-                self.functions.extend(is_defined.then_some(address));
+                if is_defined {
+                    self.functions.push(address);
+                    self.hardening.check(operation);
+                }
                 if returns_twice(operation, &self.symbols[address.symbol].name) {
                     self.returning_twice.insert(address.symbol);
                 }

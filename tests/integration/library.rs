@@ -8,7 +8,10 @@ use rust_opt::{
     Emit, Error, ErrorKind, Flags, Options, Target, amdgcn,
     melior::{
         Context,
-        ir::{Block, BlockLike, Location, Module, Type, operation::OperationLike},
+        ir::{
+            Block, BlockLike, Location, Module, Operation, Region, RegionLike, Type,
+            operation::{OperationBuilder, OperationLike},
+        },
     },
     rarith,
     rules::{Combiner, Graph, Op, Rule},
@@ -72,6 +75,39 @@ fn threads_compile_at_once() {
     for thread in threads {
         assert_eq!(thread.join().unwrap(), object());
     }
+}
+
+#[test]
+fn deep_regions_need_little_of_the_callers_stack() {
+    let depth = 990;
+    let body = "scf.if %c {".repeat(depth) + "func.call @g() : () -> ()" + &"}".repeat(depth);
+    let text = format!("func.func private @g()\nfunc.func @f(%c: i1) {{ {body} return }}");
+    let expected = rust_opt("--target=aarch64 --emit=obj").stdin(&text).bytes();
+    let small = thread::Builder::new().stack_size(512 << 10);
+    let compiled = small.spawn(move || compile("deep.mlir", &text, &for_aarch64()));
+    assert!(compiled.unwrap().join().unwrap().unwrap() == expected);
+}
+
+#[test]
+fn regions_built_too_deep_are_refused() {
+    let context = Context::new();
+    rust_opt::register(&context);
+    let location = Location::unknown(&context);
+    let wrap = |inner, _| {
+        let (region, block) = (Region::new(), Block::new(&[]));
+        block.append_operation(inner);
+        region.append_block(block);
+        let outer = OperationBuilder::new("builtin.module", location);
+        outer.add_regions([region]).build().unwrap()
+    };
+    let innermost = Operation::clone(&Module::new(location).as_operation());
+    let outermost = (0..200_000).fold(innermost, wrap);
+    let module = Module::from_operation(outermost).unwrap();
+    let error = rust_opt::compile(&module, &for_aarch64()).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Unsupported);
+    assert!(error.message().contains("regions nest more than 1000"));
+    // MLIR's own destructor recurses.
+    std::mem::forget(module);
 }
 
 #[test]

@@ -72,7 +72,7 @@ fn huge_things_are_refused_without_being_built() {
             in_function("store [1000000000 x i8] zeroinitializer, ptr %p"),
             "65536 scalars",
         ),
-        (in_function("store i8000000 1, ptr %p"), "128 bits"),
+        (in_function("store i8000000 1, ptr %p"), "at most 4096 bits"),
         (
             format!(
                 "!v = vector<256x256xf32>

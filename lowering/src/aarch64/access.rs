@@ -1,5 +1,7 @@
 //! A load or store at a constant offset, and the registers that instructions touch.
 
+use strum::VariantArray;
+
 use crate::{
     aarch64::{
         immediates::{is_pair_offset, is_scaled_offset, is_unscaled_offset},
@@ -64,7 +66,7 @@ impl Access {
         };
         Some(Self {
             is_load,
-            transfer: Transfer::ALL[member],
+            transfer: Transfer::VARIANTS[member],
             data: name(data),
             second: second.map(name),
             base: name(base),

@@ -65,11 +65,10 @@ impl Arguments {
         } else {
             *taken = ARGUMENT_REGISTERS;
             let bytes = first.ty.bytes();
-            self.push(
-                parts.len() as u32,
-                bytes,
-                if is_wide_integer { 16 } else { bytes },
-            );
+            let natural = if is_wide_integer { 16 } else { bytes };
+            let stated = first.stack_align_log2.filter(|_| stays_together(&first));
+            let align = stated.map_or(natural, |log2| 1 << log2.min(4));
+            self.push(parts.len() as u32, bytes, align);
         }
     }
 
@@ -89,8 +88,7 @@ fn stays_together(first: &Parameter) -> bool {
     }
 }
 
-/// The register for each result, or `None` if they do not all fit. Then the caller passes the
-/// address of a struct of them in `x8`.
+/// The register for each result, or `None` if they do not all fit.
 pub fn result_registers(results: &[Parameter]) -> Option<SmallVec<[PhysReg; 4]>> {
     let (mut general, mut simd) = (
         (0..ARGUMENT_REGISTERS).map(x),

@@ -1,11 +1,12 @@
 //! Operands that are more than a number, and how each is packed into one.
 
 use dialects::{FloatCondition, IntCondition, Signedness};
+use strum::VariantArray;
 
 use crate::mir::Operand;
 
 /// A test of the flags, as instructions number them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, VariantArray)]
 pub enum Condition {
     Eq,
     Ne,
@@ -24,17 +25,12 @@ pub enum Condition {
 }
 
 impl Condition {
-    pub const ALL: [Self; 14] = {
-        use Condition::*;
-        [Eq, Ne, Hs, Lo, Mi, Pl, Vs, Vc, Hi, Ls, Ge, Lt, Gt, Le]
-    };
-
     pub fn of(operand: Operand) -> Self {
-        Self::ALL[operand.imm() as usize]
+        Self::VARIANTS[operand.imm() as usize]
     }
 
     pub fn inverse(self) -> Self {
-        Self::ALL[self as usize ^ 1]
+        Self::VARIANTS[self as usize ^ 1]
     }
 
     pub fn name(self) -> &'static str {

@@ -4,7 +4,7 @@ use dialects::{Element, FloatCondition, Op, Type};
 
 use super::AArch64;
 use crate::{
-    ir::{AtomicOp, Opcode, Ordering},
+    ir::{AtomicOp, Opcode, Ordering, Parameter},
     legalize::Legality,
 };
 
@@ -33,10 +33,18 @@ impl Legality for AArch64 {
         }
     }
 
+    fn returns_in_registers(&self, results: &[Parameter]) -> bool {
+        super::convention::result_registers(results).is_some()
+    }
+
     fn passed_as(&self, vector: Type) -> Type {
         let lanes = vector.lanes().next_power_of_two();
         if vector.lane_bits() * lanes >= 64 && vector.lane_bits() >= 8 && lanes > 1 {
             vector
+        } else if lanes == 1 && matches!(vector.element(), Element::Int(1) | Element::F16) {
+            vector.scalar()
+        } else if vector.lane_bits() == 64 {
+            Type::F64
         } else if vector.is_float() || lanes == 1 {
             vector.vector((64 / vector.lane_bits().max(8)).max(2))
         } else {

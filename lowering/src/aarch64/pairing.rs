@@ -25,6 +25,14 @@ pub fn pair_loads_in_loops(function: &mut mir::Function) {
 }
 
 pub fn pair_accesses(function: &mut mir::Function, code: &mut Vec<Inst>, stage: Stage) {
+    let is_access = |&&inst: &&Inst| {
+        function
+            .info(inst)
+            .is(Properties::LOADS | Properties::STORES)
+    };
+    if code.iter().filter(is_access).nth(1).is_none() {
+        return;
+    }
     let mut accesses: Vec<_> = code
         .iter()
         .map(|&inst| Access::of(function, inst, stage))

@@ -1,6 +1,7 @@
 //! The numbers of a family's members. `td/Shapes.td` and `td/Memory.td` use the same ones.
 
 use dialects::Type;
+use strum::VariantArray;
 
 use super::registers::is_simd;
 
@@ -73,7 +74,7 @@ impl From<Shape> for usize {
 }
 
 /// What one load or store moves, and the kind of register that holds it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, VariantArray)]
 pub enum Transfer {
     U8,
     U16,
@@ -92,11 +93,6 @@ pub enum Transfer {
 }
 
 impl Transfer {
-    pub const ALL: [Self; 14] = {
-        use Transfer::*;
-        [U8, U16, W, X, B, H, S, D, Q, S8W, S16W, S8X, S16X, S32X]
-    };
-
     pub fn of(ty: Type) -> Self {
         if is_simd(ty) {
             Self::simd(ty.bytes())
@@ -106,17 +102,17 @@ impl Transfer {
     }
 
     pub fn general(bytes: u32) -> Self {
-        Self::ALL[Self::U8 as usize + bytes.ilog2() as usize]
+        Self::VARIANTS[Self::U8 as usize + bytes.ilog2() as usize]
     }
 
     pub fn simd(bytes: u32) -> Self {
-        Self::ALL[Self::B as usize + bytes.ilog2() as usize]
+        Self::VARIANTS[Self::B as usize + bytes.ilog2() as usize]
     }
 
     /// A load of `bytes` that extends their sign to the width of `to`.
     pub fn signed(bytes: u32, to: Shape) -> Self {
         let first = if to == Shape::X { Self::S8X } else { Self::S8W };
-        Self::ALL[first as usize + bytes.ilog2() as usize]
+        Self::VARIANTS[first as usize + bytes.ilog2() as usize]
     }
 
     #[inline]

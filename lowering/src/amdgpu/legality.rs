@@ -6,7 +6,7 @@ use super::{chip::Chip, expand, select, table::op};
 use crate::{
     ir::{Access, Function, Opcode, Value, space},
     legalize::Legality,
-    optimize::{Limits, Tuning},
+    optimize::{InliningGrowth, Limits, Tuning},
 };
 
 impl Legality for Chip {
@@ -112,6 +112,14 @@ impl Tuning for Chip {
                 Opcode::Constant(_) | Opcode::Parameter(_)
             )
         })
+    }
+
+    /// A call costs the whole kernel a stack, and the registers of the calling convention.
+    fn inlining(&self) -> InliningGrowth {
+        InliningGrowth {
+            arithmetic: 250,
+            other: 250,
+        }
     }
 
     fn limits(&self) -> &Limits {

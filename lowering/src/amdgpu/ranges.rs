@@ -74,7 +74,11 @@ pub struct Induction {
 }
 
 impl Induction {
+    #[inline]
     pub fn of(function: &Function, phi: Value) -> Option<Self> {
+        if !function.is_phi(phi) {
+            return None;
+        }
         let operands: [Value; 2] = function.operands(phi).try_into().ok()?;
         (0..2).find_map(|back_edge| {
             let (start, next) = (operands[1 - back_edge], operands[back_edge]);

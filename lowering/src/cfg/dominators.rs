@@ -43,8 +43,7 @@ impl Dominators {
         for index in (1..blocks.len()).rev() {
             sizes[parents[index] as usize] += sizes[index];
         }
-        let mut nodes = SecondaryMap::<Block, Node>::new();
-        nodes.resize(cfg.block_count());
+        let mut nodes = cfg.block_table::<Node>();
         nodes[Block::ENTRY].size = sizes[0];
         let mut preorder = vec![Block::ENTRY; blocks.len()];
         let mut next_child_start = vec![1; blocks.len()];

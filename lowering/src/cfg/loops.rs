@@ -36,6 +36,7 @@ impl Loops {
             nested: order.blocks().to_vec(),
             positions: SecondaryMap::with_default(u32::MAX),
         };
+        loops.positions.resize(cfg.block_count());
         loops.discover(cfg, order, dominators);
         loops.arrange(order);
         loops

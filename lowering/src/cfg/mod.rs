@@ -4,7 +4,7 @@ mod dominators;
 mod loops;
 mod order;
 
-use cranelift_entity::{PrimaryMap, entity_impl};
+use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use smallvec::SmallVec;
 
 pub use dominators::Dominators;
@@ -30,10 +30,20 @@ pub struct Cfg {
     edges: PrimaryMap<Block, Edges>,
 }
 
-#[derive(Clone, Default)]
+#[derive(Default)]
 struct Edges {
     predecessors: SmallVec<[Block; 4]>,
     successors: SmallVec<[Block; 4]>,
+}
+
+/// `SmallVec`'s own `clone` goes block by block.
+impl Clone for Edges {
+    fn clone(&self) -> Self {
+        Self {
+            predecessors: SmallVec::from_slice(&self.predecessors),
+            successors: SmallVec::from_slice(&self.successors),
+        }
+    }
 }
 
 impl Cfg {
@@ -44,6 +54,13 @@ impl Cfg {
     /// One more than the highest block number.
     pub fn block_count(&self) -> usize {
         self.edges.len()
+    }
+
+    /// A table with room for every block so far, so that filling it never has to grow it.
+    pub fn block_table<T: Clone + Default>(&self) -> SecondaryMap<Block, T> {
+        let mut table = SecondaryMap::new();
+        table.resize(self.block_count());
+        table
     }
 
     /// Every block ever added, reachable or not.

@@ -19,7 +19,8 @@ impl Order {
         let mut positions = SecondaryMap::with_default(UNREACHED);
         positions.resize(cfg.block_count());
         let mut blocks = Vec::with_capacity(cfg.block_count());
-        let mut path = vec![(Block::ENTRY, cfg.successors(Block::ENTRY).iter())];
+        let mut path = Vec::with_capacity(cfg.block_count().min(64));
+        path.push((Block::ENTRY, cfg.successors(Block::ENTRY).iter()));
         positions[Block::ENTRY] = 0;
         while let Some((block, successors)) = path.last_mut() {
             if let Some(&next) = successors.rfind(|&&next| positions[next] == UNREACHED) {
@@ -31,12 +32,15 @@ impl Order {
             }
         }
         blocks.reverse();
-        Self::from_blocks(blocks)
+        Self::numbered(blocks, positions)
     }
 
     /// Another such order.
     pub fn from_blocks(blocks: Vec<Block>) -> Self {
-        let mut positions = SecondaryMap::with_default(UNREACHED);
+        Self::numbered(blocks, SecondaryMap::with_default(UNREACHED))
+    }
+
+    fn numbered(blocks: Vec<Block>, mut positions: SecondaryMap<Block, u32>) -> Self {
         for (position, &block) in (0..).zip(&blocks) {
             positions[block] = position;
         }
@@ -51,6 +55,14 @@ impl Order {
     #[inline]
     pub fn position(&self, block: Block) -> u32 {
         self.positions[block]
+    }
+
+    /// Whether some edge leads backwards.
+    pub fn has_cycle(&self, cfg: &Cfg) -> bool {
+        let leads_back = |(position, &from): (u32, &Block)| {
+            (cfg.successors(from).iter()).any(|&to| self.position(to) <= position)
+        };
+        (0..).zip(&self.blocks).any(leads_back)
     }
 
     #[inline]

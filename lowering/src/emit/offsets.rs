@@ -20,7 +20,7 @@ pub(super) struct Offsets {
 impl Offsets {
     fn new(function: &mut mir::Function, assembler: &dyn Assembler) -> Self {
         assembler.pad(function);
-        let (mut blocks, mut end) = (SecondaryMap::new(), 0);
+        let (mut blocks, mut end) = (function.cfg.block_table(), 0);
         for &block in &function.layout {
             blocks[block] = end;
             let code = function.blocks[block].iter();

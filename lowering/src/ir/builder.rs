@@ -272,7 +272,7 @@ impl Graph for Builder<'_> {
     }
 
     fn incoming(&self, value: Value) -> Option<Vec<Value>> {
-        (self.opcode(value) == Opcode::Phi).then(|| self.function.operands(value).to_vec())
+        (self.is_phi(value)).then(|| self.function.operands(value).to_vec())
     }
 
     fn is_beside_root(&self, value: Value) -> bool {

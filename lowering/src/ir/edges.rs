@@ -100,7 +100,7 @@ impl Function {
 
     fn remove_phi_operands(&mut self, block: Block, index: usize) {
         let mut next = self.first(block);
-        while let Some(phi) = next.filter(|&value| self.opcode(value) == Opcode::Phi) {
+        while let Some(phi) = next.filter(|&value| self.is_phi(value)) {
             self.swap_remove_operand(phi, index);
             next = self.next(phi);
         }

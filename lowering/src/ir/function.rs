@@ -1,12 +1,14 @@
 //! A function: its instructions, and the linked list that orders them in each block.
 //!
-//! A value's number is never reused, so tables indexed by value stay valid while a pass edits.
+//! A value's number is not reused until [`Function::compact`], so tables indexed by value stay
+//! valid while a pass edits.
 
-use std::sync::Arc;
+use std::{hash::BuildHasher, sync::Arc};
 
 use cranelift_entity::{PrimaryMap, SecondaryMap, packed_option::PackedOption};
 use dialects::{Constant, Denormals, Flags, Op, Type};
-use rustc_hash::FxHashMap;
+use hashbrown::HashTable;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
 use super::{
@@ -17,6 +19,7 @@ use super::{
 use crate::{
     SourceLoc,
     cfg::{Block, Cfg},
+    short_hash::spread,
 };
 
 /// A function in SSA form.
@@ -32,10 +35,13 @@ pub struct Function {
     pub(super) nodes: PrimaryMap<Value, Node>,
     pub(super) operand_pool: Vec<Value>,
     pub(super) use_links: Vec<UseLink>,
-    ends: SecondaryMap<Block, BlockEnds>,
+    pub(super) ends: SecondaryMap<Block, BlockEnds>,
     constants: PrimaryMap<ConstantId, Constant>,
-    constant_values: FxHashMap<(Type, Constant), Value>,
-    floating_values: FxHashMap<(Type, Opcode), Value>,
+    /// Each with its hash. The entries are small, since a long block has many.
+    pub(super) constant_values: HashTable<(u32, Value)>,
+    pub(super) floating_values: FxHashMap<(Type, Opcode), Value>,
+    /// How many of the values have been removed.
+    pub(super) removed: u32,
 }
 
 /// What the input says about a function as a whole.
@@ -74,13 +80,13 @@ pub struct SwitchTable {
 
 #[derive(Clone)]
 pub(super) struct Node {
-    opcode: Opcode,
+    pub opcode: Opcode,
     ty: Type,
     flags: Flags,
     loc: SourceLoc,
-    block: PackedOption<Block>,
-    previous: PackedOption<Value>,
-    next: PackedOption<Value>,
+    pub block: PackedOption<Block>,
+    pub previous: PackedOption<Value>,
+    pub next: PackedOption<Value>,
     /// Whether the pool has room for the operands to grow to the next power of two.
     pub has_spare_operands: bool,
     pub first_operand: u32,
@@ -90,9 +96,9 @@ pub(super) struct Node {
 }
 
 #[derive(Clone, Default)]
-struct BlockEnds {
-    first: PackedOption<Value>,
-    last: PackedOption<Value>,
+pub(super) struct BlockEnds {
+    pub first: PackedOption<Value>,
+    pub last: PackedOption<Value>,
 }
 
 impl Function {
@@ -113,8 +119,9 @@ impl Function {
             use_links: Vec::new(),
             ends: SecondaryMap::new(),
             constants: PrimaryMap::new(),
-            constant_values: FxHashMap::default(),
+            constant_values: HashTable::new(),
             floating_values: FxHashMap::default(),
+            removed: 0,
         }
     }
 
@@ -123,6 +130,7 @@ impl Function {
         self.nodes.reserve(instructions);
         self.operand_pool.reserve(2 * instructions);
         self.use_links.reserve(2 * instructions);
+        (self.constant_values).reserve(instructions / 4, |&(hash, _)| spread(hash));
     }
 
     #[inline]
@@ -160,6 +168,11 @@ impl Function {
         self.nodes[value].opcode
     }
 
+    #[inline]
+    pub fn is_phi(&self, value: Value) -> bool {
+        matches!(self.opcode(value), Opcode::Phi)
+    }
+
     /// The operation, if it is a pure one.
     #[inline]
     pub fn op(&self, value: Value) -> Option<Op> {
@@ -169,8 +182,8 @@ impl Function {
         }
     }
 
-    /// The operands of `value`, if `op` defines it.
-    #[inline]
+    /// The operands of `value`, if `op` defines it. Inlined, the comparison is of one byte.
+    #[inline(always)]
     pub fn matches<const N: usize>(&self, value: Value, op: Op) -> Option<[Value; N]> {
         (self.op(value) == Some(op)).then(|| self.operand_array(value))
     }
@@ -226,15 +239,16 @@ impl Function {
 
     /// The function's one value for a constant.
     pub fn constant(&mut self, ty: Type, constant: Constant) -> Value {
-        let fresh = self.nodes.next_key();
-        let value = *self
-            .constant_values
-            .entry((ty, constant.clone()))
-            .or_insert(fresh);
-        if value == fresh {
-            let opcode = Opcode::Constant(self.constants.push(constant));
-            self.create(opcode, ty, &[], Flags::NONE, SourceLoc::default());
+        let hash = FxBuildHasher.hash_one((ty.bits(), constant.distinct_lanes())) as u32;
+        let is_same = |&(other, value): &(u32, Value)| {
+            other == hash && self.ty(value) == ty && self.as_constant(value) == Some(&constant)
+        };
+        if let Some(&(_, value)) = self.constant_values.find(spread(hash), is_same) {
+            return value;
         }
+        let opcode = Opcode::Constant(self.constants.push(constant));
+        let value = self.create(opcode, ty, &[], Flags::NONE, SourceLoc::default());
+        (self.constant_values).insert_unique(spread(hash), (hash, value), |entry| spread(entry.0));
         value
     }
 
@@ -329,7 +343,7 @@ impl Function {
 
     pub fn phis(&self, block: Block) -> impl Iterator<Item = Value> {
         self.instructions(block)
-            .take_while(|&value| self.opcode(value) == Opcode::Phi)
+            .take_while(|&value| self.is_phi(value))
     }
 
     /// The results of `call` that are still there, each with its index.
@@ -360,8 +374,9 @@ impl Function {
     /// Deletes an instruction. Whatever still uses it must go too.
     pub fn remove(&mut self, value: Value) {
         self.unlink(value);
-        self.set_operands(value, &[]);
+        self.clear_operands(value);
         self.nodes[value].opcode = Opcode::Removed;
+        self.removed += 1;
     }
 
     /// Whether `value` is an instruction that can be deleted.
@@ -374,12 +389,14 @@ impl Function {
 
     /// Deletes `value` if it is dead, and then whatever that leaves dead.
     pub fn remove_if_dead(&mut self, value: Value) {
-        let mut pending = SmallVec::<[Value; 16]>::from_slice(&[value]);
-        while let Some(value) = pending.pop() {
+        let mut pending = SmallVec::<[Value; 16]>::new();
+        let mut next = Some(value);
+        while let Some(value) = next {
             if self.is_dead(value) {
-                pending.extend_from_slice(self.operands(value));
+                (self.operands(value).iter()).for_each(|&operand| pending.push(operand));
                 self.remove(value);
             }
+            next = pending.pop();
         }
     }
 

@@ -7,6 +7,7 @@
 
 mod alias;
 mod builder;
+mod compact;
 mod edges;
 mod function;
 mod gpu;

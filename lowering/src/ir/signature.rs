@@ -26,8 +26,12 @@ pub struct Parameter {
     pub no_alias: bool,
     /// Set if this is a piece of something larger that conventions treat as a unit.
     pub part: Option<Part>,
-    /// Whether this is half of an `i128`, even one in an array.
-    pub is_half: bool,
+    /// For the first part of a split integer or vector, even one in an array: the size of that.
+    pub split_bytes: Option<u32>,
+    /// For a leaf of an aggregate, where it lies in that.
+    pub offset: Option<u64>,
+    /// For the parts of an array, its alignment on the stack.
+    pub stack_align_log2: Option<u8>,
 }
 
 impl Parameter {
@@ -38,7 +42,9 @@ impl Parameter {
             extension: None,
             no_alias: false,
             part: None,
-            is_half: false,
+            split_bytes: None,
+            offset: None,
+            stack_align_log2: None,
         }
     }
 }

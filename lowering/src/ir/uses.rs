@@ -76,15 +76,22 @@ impl Function {
     /// Replaces all the operands of `value`.
     pub fn set_operands(&mut self, value: Value, operands: &[Value]) {
         let count = self.nodes[value].operand_count as usize;
-        for index in 0..count {
-            self.detach(self.use_at(value, index));
-        }
+        self.clear_operands(value);
         if operands.len() > count {
             self.reserve_operands(value, operands.len());
         }
         self.nodes[value].operand_count = operands.len() as u32;
         for (index, &operand) in operands.iter().enumerate() {
             self.attach(self.use_at(value, index), operand);
+        }
+    }
+
+    #[inline]
+    pub(super) fn clear_operands(&mut self, value: Value) {
+        let node = &mut self.nodes[value];
+        let (first, count) = (node.first_operand, std::mem::take(&mut node.operand_count));
+        for at in first..first + count {
+            self.detach(Use(at));
         }
     }
 
@@ -119,9 +126,17 @@ impl Function {
     pub(super) fn initialize_operands(&mut self, user: Value, operands: &[Value]) {
         for &operand in operands {
             let at = Use(self.operand_pool.len() as u32);
+            let node = &mut self.nodes[operand];
+            node.use_count += 1;
+            let next = std::mem::replace(&mut node.first_use, at.into());
             self.operand_pool.push(operand);
-            self.use_links.push(UseLink::unlinked(user));
-            self.attach(at, operand);
+            self.use_links.push(UseLink {
+                next,
+                ..UseLink::unlinked(user)
+            });
+            if let Some(next) = next.expand() {
+                self.use_links[next.0 as usize].previous = at.into();
+            }
         }
     }
 

@@ -6,7 +6,7 @@ use dialects::{Element, Op, Signedness, Type};
 
 use super::{
     builder::Legalizer,
-    machine::Layout,
+    machine::{Layout, Machine},
     parts::Values,
     shuffles::{Lane, Lanes},
 };
@@ -30,44 +30,49 @@ pub fn runtime_call(
     }
 }
 
-impl Legalizer<'_> {
+impl Machine<'_> {
     /// The type whose legal values stand for `ty` in a signature: a scalar if each lane goes alone.
     fn passed_type(&self, mut ty: Type) -> Type {
         if ty.element() == Element::BF16 {
             ty = ty.with_element(Element::F16);
         }
-        if let Layout::Carried(carrier) = self.machine.layout(ty) {
+        if let Layout::Carried(carrier) = self.layout(ty) {
             ty = carrier;
         }
-        if !ty.is_vector() || !self.machine.has_masks {
+        if !ty.is_vector() || !self.has_masks {
             return ty;
         }
         // As in LLVM, a vector that no register holds is split only if it halves evenly into some.
         let padded = ty.vector(ty.lanes().next_power_of_two());
-        let mut passed = self.machine.rules.passed_as(padded);
-        if self.machine.is_mask(passed) {
+        let mut passed = self.rules.passed_as(padded);
+        if self.is_mask(passed) {
             passed = passed.with_int_lanes(8);
         }
         let (is_padded, is_widened) = (padded != ty, passed.element() != ty.element());
-        let fits = match self.machine.is_legal(passed) {
+        let fits = match self.is_legal(passed) {
             true => !(is_padded && (is_widened || passed.lanes() > padded.lanes())),
             false => !is_padded && !is_widened,
         };
-        if fits { passed } else { ty.scalar() }
+        let lane = self.rules.passed_as(ty.vector(1));
+        match (fits, lane.is_vector()) {
+            (true, _) => passed,
+            (false, true) => ty.scalar(),
+            (false, false) => lane,
+        }
     }
 
     /// The type of the legal values that stand for `whole` in a signature, and their number.
     fn passed_parts(&self, whole: Type) -> (Type, u32) {
         let mut ty = self.passed_type(whole);
         let mut total = if ty.is_vector() { 1 } else { whole.lanes() };
-        while !self.machine.is_legal(ty) {
+        while !self.is_legal(ty) {
             let (part, count) = self.part_types(ty);
             (ty, total) = (part, total * count);
         }
         (ty, total)
     }
 
-    fn legal_parameters(&self, parameters: &[Parameter]) -> Vec<Parameter> {
+    pub fn legal_parameters(&self, parameters: &[Parameter]) -> Vec<Parameter> {
         let mut legal = Vec::with_capacity(parameters.len());
         for parameter in parameters {
             let (ty, count) = self.passed_parts(parameter.ty);
@@ -89,7 +94,7 @@ impl Legalizer<'_> {
                     index: outer.index * count + index,
                     count: outer.count * count,
                 }),
-                is_half: whole == Whole::Integer && count > 1,
+                split_bytes: (count > 1 && index == 0).then_some(parameter.ty.bytes()),
                 ..*parameter
             }));
         }
@@ -104,7 +109,9 @@ impl Legalizer<'_> {
             named_parameters: signature.named_parameters.map(named),
         })
     }
+}
 
+impl Legalizer<'_> {
     /// `vector` with more or fewer lanes.
     fn with_lane_count(&mut self, vector: Value, lanes: u32) -> Value {
         let ty = self.ty(vector);
@@ -120,14 +127,15 @@ impl Legalizer<'_> {
     pub fn send(&mut self, values: &[Value], parameters: &[Parameter]) -> Values {
         let mut leaves = Values::new();
         for (&value, parameter) in values.iter().zip(parameters) {
-            let (ty, passed) = (parameter.ty, self.passed_type(parameter.ty));
+            let (ty, passed) = (parameter.ty, self.machine.passed_type(parameter.ty));
             let bits = passed.lane_bits();
             let value = match parameter.extension.map(Signedness::extension) {
-                _ if ty.is_float() => self.bitcast(value, ty.with_element(passed.element())),
+                _ if ty.is_float() => value,
                 Some(extension) => self.resize(value, bits, extension),
                 None if ty.lane_bits() == 1 => self.resize(value, bits, Op::SExt),
                 None => self.widen_loosely(value, bits),
             };
+            let value = self.bitcast(value, ty.with_element(passed.element()));
             if passed.is_vector() || !ty.is_vector() {
                 let value = self.with_lane_count(value, passed.lanes());
                 self.collect_leaves(value, &mut leaves);
@@ -146,7 +154,7 @@ impl Legalizer<'_> {
         let mut arrivals = arrivals.iter().copied();
         let mut next = |_: &mut Self, _| arrivals.next().expect("each leaf arrives");
         let convert = |parameter: &Parameter| {
-            let (passed, lanes) = (self.passed_type(parameter.ty), parameter.ty.lanes());
+            let (passed, lanes) = (self.machine.passed_type(parameter.ty), parameter.ty.lanes());
             let value = if passed.is_vector() || !parameter.ty.is_vector() {
                 let whole = self.assemble(passed, &mut next);
                 self.with_lane_count(whole, lanes)
@@ -156,10 +164,11 @@ impl Legalizer<'_> {
                     .collect();
                 self.join_pieces(passed.vector(lanes), &scalars)
             };
-            match parameter.ty.is_float() {
-                true => self.bitcast(value, parameter.ty),
-                false => self.resize(value, parameter.ty.lane_bits(), Op::ZExt),
+            if parameter.ty.is_float() {
+                return self.bitcast(value, parameter.ty);
             }
+            let integer = self.as_int(value);
+            self.resize(integer, parameter.ty.lane_bits(), Op::ZExt)
         };
         parameters.iter().map(convert).collect()
     }
@@ -179,7 +188,7 @@ impl Legalizer<'_> {
         let (arguments, callee) = operands.split_at(original.parameters.len());
         let mut leaves = self.send(arguments, &original.parameters);
         leaves.extend_from_slice(callee);
-        let signature = self.legal_signature(&original);
+        let signature = self.machine.legal_signature(&original);
         let results = signature.clone();
         let id = self.function.calls.push(CallSite { signature, ..site });
         let call = self.place(Opcode::Call(id), Type::VOID, &leaves);

@@ -41,7 +41,7 @@
 
 use dialects::{Element, Type};
 
-use crate::ir::{Access, Opcode};
+use crate::ir::{Access, Opcode, Parameter};
 
 /// What a target's selector accepts.
 pub trait Legality: Sync {
@@ -62,10 +62,16 @@ pub trait Legality: Sync {
 
     /// The type that a vector of 1, 2, 4... lanes crosses a call as, before it is split: the same,
     /// or one with wider integer lanes or more lanes, which then crosses as itself. Lanes of `i1`
-    /// that it leaves become bytes, and a scalar means that each lane crosses alone. Only a target
-    /// with masks is asked.
+    /// that it leaves become bytes, and a scalar means that each lane crosses alone, as that type.
+    /// Only a target with masks is asked.
     fn passed_as(&self, vector: Type) -> Type {
         vector
+    }
+
+    /// Whether the convention has registers for all these results, which are legal. If not, they
+    /// go to memory, whose address becomes the first parameter.
+    fn returns_in_registers(&self, _results: &[Parameter]) -> bool {
+        true
     }
 
     /// For a target whose accesses are wider than its vectors, the most `i32` words in one.

@@ -78,6 +78,17 @@ impl<'a> Machine<'a> {
         }
     }
 
+    /// The type and the number of the parts of `ty`, which is no mask.
+    pub fn part_types(&self, ty: Type) -> (Type, u32) {
+        match self.layout(ty) {
+            Layout::Legal => (ty, 1),
+            Layout::Carried(carrier) => (carrier, 1),
+            Layout::Mask => unreachable!("a mask's lanes have no fixed width"),
+            Layout::Halves => (Type::I64, 2),
+            Layout::Parts(part) => (part, ty.lanes().div_ceil(part.lanes())),
+        }
+    }
+
     pub fn is_mask(&self, ty: Type) -> bool {
         self.has_masks && ty.lane_bits() == 1 && ty.lanes() > 1
     }

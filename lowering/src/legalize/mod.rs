@@ -24,6 +24,7 @@ mod memory;
 mod parts;
 mod promote;
 mod reductions;
+mod results;
 mod shuffles;
 mod sweep;
 #[cfg(test)]
@@ -45,6 +46,7 @@ pub fn legalize(function: &mut Function, target: &dyn Target) -> Result<bool> {
 
 fn legalize_for(function: &mut Function, rules: &dyn Legality) -> Result<bool> {
     let machine = Machine::new(rules);
+    let moved_results = results::move_to_memory(function, machine);
     let mut needs_sweep = !machine.accepts_signature(&function.signature);
     let mut needs_control = false;
     for value in function.values() {
@@ -63,7 +65,7 @@ fn legalize_for(function: &mut Function, rules: &dyn Legality) -> Result<bool> {
     if needs_sweep || needs_control {
         sweep::sweep(function, machine)?;
     }
-    Ok(needs_sweep || needs_control)
+    Ok(needs_sweep || needs_control || moved_results)
 }
 
 /// Whether `value` moves a lane between vectors, and another insertion follows.

@@ -62,11 +62,8 @@ impl Legalizer<'_> {
     /// The type and the number of the parts of `ty`.
     pub fn part_types(&self, ty: Type) -> (Type, u32) {
         match self.machine.layout(ty) {
-            Layout::Legal => (ty, 1),
-            Layout::Carried(carrier) => (carrier, 1),
             Layout::Mask => (ty.with_int_lanes(self.mask_bits_for(ty)), 1),
-            Layout::Halves => (Type::I64, 2),
-            Layout::Parts(part) => (part, ty.lanes().div_ceil(part.lanes())),
+            _ => self.machine.part_types(ty),
         }
     }
 

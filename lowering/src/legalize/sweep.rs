@@ -75,7 +75,7 @@ impl Sweep<'_> {
             .collect();
         let next = function.instructions(Block::ENTRY).nth(old.len())?;
         self.build.move_before(next);
-        self.build.function.signature = self.build.legal_signature(&self.signature);
+        self.build.function.signature = self.build.machine.legal_signature(&self.signature);
         let values = self.build.receive_parameters(&self.signature);
         for (index, parameter) in old {
             self.replace(parameter, values[index]);

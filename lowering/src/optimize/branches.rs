@@ -9,11 +9,12 @@ use crate::{
 
 /// Returns whether anything changed.
 pub(super) fn tidy(function: &mut Function) -> bool {
-    if function.cfg().block_count() == 1 {
-        return false;
-    }
-    let order = Order::new(function.cfg());
-    let mut changed = function.remove_unreachable_blocks(&order);
+    function.cfg().block_count() > 1 && tidy_in(function, &Order::new(function.cfg()))
+}
+
+/// The same, given the blocks' present order.
+pub(super) fn tidy_in(function: &mut Function, order: &Order) -> bool {
+    let mut changed = function.remove_unreachable_blocks(order);
     for &block in order.blocks() {
         changed |= remove_trivial_phis(function, block);
     }
@@ -54,7 +55,9 @@ pub(super) fn only_incoming(function: &Function, phi: Value) -> Option<Value> {
 
 fn remove_trivial_phis(function: &mut Function, block: Block) -> bool {
     let mut changed = false;
-    for phi in function.phis(block).collect::<SmallVec<[Value; 8]>>() {
+    let mut next = function.first(block);
+    while let Some(phi) = next.filter(|&value| function.is_phi(value)) {
+        next = function.next(phi);
         if let Some(value) = only_incoming(function, phi) {
             function.replace_uses(phi, value);
             function.remove(phi);

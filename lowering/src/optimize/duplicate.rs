@@ -57,7 +57,7 @@ pub(super) fn duplicate_targets(function: &mut Function, edges: &[(Block, Block)
         let originals: Vec<Value> = function.instructions(block).collect();
         for &value in &originals {
             let (end, ty) = (Position::End(twin), function.ty(value));
-            let copy = if function.opcode(value) == Opcode::Phi {
+            let copy = if function.is_phi(value) {
                 // It stays a phi, so that its operand is repaired like any other use.
                 function.add_phi(twin, ty, &[function.operand(value, column)])
             } else {

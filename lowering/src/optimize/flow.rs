@@ -1,5 +1,6 @@
 //! The analyses of a function's control flow that most passes want together.
 
+use super::branches;
 use crate::{
     cfg::{Block, Dominators, Loops, Order},
     ir::{Function, Opcode, Value},
@@ -14,7 +15,20 @@ pub(super) struct Flow {
 
 impl Flow {
     pub fn new(function: &Function) -> Self {
+        Self::in_order(function, Order::new(function.cfg()))
+    }
+
+    /// Cleans up the branches first.
+    pub fn tidied(function: &mut Function) -> Self {
         let order = Order::new(function.cfg());
+        if branches::tidy_in(function, &order) {
+            Self::new(function)
+        } else {
+            Self::in_order(function, order)
+        }
+    }
+
+    fn in_order(function: &Function, order: Order) -> Self {
         let dominators = Dominators::new(function.cfg(), &order);
         let loops = Loops::new(function.cfg(), &order, &dominators);
         Self {
@@ -37,6 +51,6 @@ pub(super) fn block_of_use(function: &Function, user: Value, index: usize) -> Bl
 /// The first instruction of `block` that is not a phi.
 pub(super) fn first_after_phis(function: &Function, block: Block) -> Value {
     let mut instructions = function.instructions(block);
-    let first = instructions.find(|&value| function.opcode(value) != Opcode::Phi);
+    let first = instructions.find(|&value| !function.is_phi(value));
     first.expect("a block ends in a terminator")
 }

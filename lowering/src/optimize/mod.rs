@@ -28,7 +28,7 @@ mod tuning;
 mod unused_symbols;
 
 pub use constant_data::ConstantData;
-pub use tuning::{Limits, Tuning};
+pub use tuning::{InliningGrowth, Limits, Tuning};
 
 use dialects::rules::{self, Remark};
 
@@ -90,6 +90,7 @@ pub fn optimize_module(module: &mut Module, target: &dyn Target, observer: Obser
 pub fn optimize_function(function: &mut Function, data: &ConstantData, observer: Observer) {
     let mut passes = Passes::new(function, data, observer);
     passes.clean_up();
+    passes.function.compact();
     if !passes.flow.loops.is_empty() {
         passes.optimize_loops();
     }
@@ -126,7 +127,6 @@ impl<'a> Passes<'a> {
     fn new(function: &'a mut Function, data: &'a ConstantData, observer: Observer<'a>) -> Self {
         let target = observer.options.target;
         let unrolled = target.tuning().limits().fully_unrolled_instructions;
-        branches::tidy(function);
         Self {
             context: Context {
                 target,
@@ -134,7 +134,7 @@ impl<'a> Passes<'a> {
                 journal: observer.journal,
             },
             observer,
-            flow: Flow::new(function),
+            flow: Flow::tidied(function),
             budget: function.value_count() as u32 + 8 * unrolled,
             function,
         }
@@ -146,8 +146,7 @@ impl<'a> Passes<'a> {
 
     /// For a pass that changed the control flow.
     fn reshaped_by(&mut self, pass: &str) {
-        branches::tidy(self.function);
-        self.flow = Flow::new(self.function);
+        self.flow = Flow::tidied(self.function);
         self.after(pass);
     }
 
@@ -192,7 +191,7 @@ impl<'a> Passes<'a> {
             return false;
         }
         dead_code::remove_cycles(self.function);
-        if branches::tidy(self.function) {
+        if branches::tidy_in(self.function, &self.flow.order) {
             self.flow = Flow::new(self.function);
         }
         self.after("dead code removal");
@@ -215,6 +214,7 @@ impl<'a> Passes<'a> {
         if self.context.target.prepare(self.function) {
             self.after("preparation for the target");
             dead_code::remove(self.function);
+            self.function.compact();
             self.simplify(Addresses::Settled, |_| true);
             let shapes = self.normalize_loops();
             if self.hoist(&shapes) {
@@ -295,8 +295,9 @@ impl<'a> Passes<'a> {
 
     fn finish(&mut self) {
         dead_code::remove(self.function);
+        self.function.compact();
         sink::run(self.function, &self.flow);
-        branches::tidy(self.function);
+        branches::tidy_in(self.function, &self.flow.order);
         self.after("sinking");
     }
 }

@@ -13,6 +13,7 @@ use super::effects::is_pure;
 use crate::{
     cfg::{Block, Dominators},
     ir::{Function, Opcode, Value},
+    short_hash::spread,
 };
 
 pub(super) struct Numbering {
@@ -125,11 +126,6 @@ impl Key<'_> {
         };
         same_operands && function.opcode(value) == self.opcode && function.ty(value) == self.ty
     }
-}
-
-/// The table reads both ends of a 64-bit hash.
-fn spread(hash: u32) -> u64 {
-    u64::from(hash) << 32 | u64::from(hash)
 }
 
 /// Merges equal pure instructions, and does nothing else.

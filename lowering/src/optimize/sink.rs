@@ -50,7 +50,7 @@ fn colder_home(function: &Function, flow: &Flow, value: Value, block: Block) -> 
         function.cfg().predecessors(home).len() == 1
     } else {
         // A phi that outlives its next value costs a copy in every iteration.
-        let is_phi = |&operand: &Value| function.opcode(operand) == Opcode::Phi;
+        let is_phi = |&operand: &Value| function.is_phi(operand);
         !function.operands(value).iter().any(is_phi)
     };
     is_colder.then_some(home)

@@ -54,6 +54,5 @@ fn deciding_phi(function: &Function, block: Block) -> Option<Value> {
         function.as_bits(function.operand(tested, 1))?;
         tested = function.operand(tested, 0);
     }
-    (function.opcode(tested) == Opcode::Phi && function.block_of(tested) == Some(block))
-        .then_some(tested)
+    (function.is_phi(tested) && function.block_of(tested) == Some(block)).then_some(tested)
 }

@@ -25,9 +25,11 @@ pub trait Tuning: Sync {
     /// The numbers that need no question.
     fn limits(&self) -> &Limits;
 
-    /// The size up to which a function without loops is inlined wherever it is called.
-    fn inlined_instructions(&self) -> u32 {
-        50
+    fn inlining(&self) -> InliningGrowth {
+        InliningGrowth {
+            arithmetic: 50,
+            other: 0,
+        }
     }
 
     /// About how many cycles the result of `op` takes, for one register's worth of `ty`.
@@ -41,6 +43,14 @@ pub trait Tuning: Sync {
             _ => 1,
         }
     }
+}
+
+/// How many instructions longer than its call a function may be, to be inlined wherever it is used.
+#[derive(Clone, Copy, Debug)]
+pub struct InliningGrowth {
+    pub arithmetic: usize,
+    /// One that itself calls saves no spills, and one that branches folds less.
+    pub other: usize,
 }
 
 /// A target's sizes and budgets. Instructions are counted after wide vectors are split.

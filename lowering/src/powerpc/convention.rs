@@ -20,8 +20,6 @@ pub const SAVED_LINK: i64 = 16;
 pub const SAVED_TOC: i64 = 24;
 /// How much of the save area travels in general registers.
 pub const REGISTER_BYTES: u32 = 64;
-/// Holds the address that results go to if they do not fit in registers.
-pub const RESULT_ADDRESS: PhysReg = r(3);
 
 pub struct Place {
     /// The register that holds the value as it is, if one does.
@@ -41,11 +39,7 @@ pub struct Arguments {
 impl Arguments {
     pub fn new(signature: &Signature) -> Self {
         let (mut floats, mut vectors) = ((1..=13).map(vs), (2..=13).map(v));
-        let mut end = if result_registers(&signature.results).is_some() {
-            0
-        } else {
-            8
-        };
+        let mut end = 0_u32;
         let mut has_save_area = signature.named_parameters.is_some();
         let place = |parameter: &Parameter| {
             let (size, align) = size_and_alignment(parameter);
@@ -74,16 +68,21 @@ impl Arguments {
 
 fn size_and_alignment(parameter: &Parameter) -> (u32, u32) {
     let array = parameter.part.filter(|part| part.whole == Whole::Array);
-    match (parameter.passing, array) {
+    let (size, align) = match (parameter.passing, array) {
         (Passing::Copy { size: 0, .. }, _) => (0, 8),
         (Passing::Copy { size, align_log2 }, _) => (size, 1 << align_log2.max(3)),
         _ if parameter.ty.is_vector() => (16, 16),
-        (_, Some(part)) if parameter.is_half && part.index % 2 == 0 => (8, 16),
         // The singles of an array are packed.
         (_, Some(part)) if parameter.ty == Type::F32 && part.index > 0 => (4, 4),
         _ if parameter.ty == Type::F32 => (4, 8),
         _ => (8, 8),
-    }
+    };
+    // An element that takes several registers is aligned to its whole size.
+    let element = array.and(parameter.split_bytes);
+    (
+        size,
+        element.map_or(align, |bytes| align.max(1 << bytes.ilog2())),
+    )
 }
 
 /// The register for the doubleword at `offset` in the save area.

@@ -4,7 +4,7 @@ use dialects::{Element, FloatCondition, Op, Type};
 
 use super::PowerPc;
 use crate::{
-    ir::{AtomicOp, Opcode, Ordering},
+    ir::{AtomicOp, Opcode, Ordering, Parameter},
     legalize::Legality,
 };
 
@@ -32,6 +32,10 @@ impl Legality for PowerPc {
             Opcode::Switch(_) => operand.bits() >= 32,
             _ => false,
         }
+    }
+
+    fn returns_in_registers(&self, results: &[Parameter]) -> bool {
+        super::convention::result_registers(results).is_some()
     }
 
     fn passed_as(&self, vector: Type) -> Type {

@@ -1,12 +1,13 @@
 //! The numbers of a family's members, which the tables use too, and the groups of families.
 
 use dialects::Type;
+use strum::VariantArray;
 
 use super::table::op;
 use crate::mir::{Family, Opcode};
 
 /// The size of an integer, or of a lane.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, VariantArray)]
 pub enum Width {
     B,
     H,
@@ -15,11 +16,9 @@ pub enum Width {
 }
 
 impl Width {
-    pub const ALL: [Self; 4] = [Self::B, Self::H, Self::W, Self::D];
-
     #[inline]
     pub fn of_bytes(bytes: u32) -> Self {
-        Self::ALL[bytes.ilog2() as usize]
+        Self::VARIANTS[bytes.ilog2() as usize]
     }
 
     #[inline]
@@ -40,7 +39,7 @@ impl Width {
 }
 
 /// The type that a float instruction works on.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, VariantArray)]
 pub enum Shape {
     S,
     D,
@@ -49,16 +48,14 @@ pub enum Shape {
 }
 
 impl Shape {
-    pub const ALL: [Self; 4] = [Self::S, Self::D, Self::V4S, Self::V2D];
-
     #[inline]
     pub fn of(ty: Type) -> Self {
-        Self::ALL[2 * usize::from(ty.is_vector()) + usize::from(ty.lane_bits() == 64)]
+        Self::VARIANTS[2 * usize::from(ty.is_vector()) + usize::from(ty.lane_bits() == 64)]
     }
 }
 
 /// What one load or store moves, and where in which kind of register.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, VariantArray)]
 pub enum Transfer {
     U8,
     U16,
@@ -86,32 +83,6 @@ pub enum Transfer {
 }
 
 impl Transfer {
-    pub const ALL: [Self; 20] = {
-        use Transfer::*;
-        [
-            U8,
-            U16,
-            U32,
-            U64,
-            S16,
-            S32,
-            Single,
-            Double,
-            Vector,
-            HighSingle,
-            HighDouble,
-            Byte,
-            Halfword,
-            Word,
-            SignedWord,
-            SplatWord,
-            SplatDouble,
-            Reversed16,
-            Reversed32,
-            Reversed64,
-        ]
-    };
-
     /// For a scalar, or for the whole of a vector's register.
     #[inline]
     pub fn of(ty: Type) -> Self {
@@ -125,7 +96,7 @@ impl Transfer {
 
     #[inline]
     pub fn general(bytes: u32) -> Self {
-        Self::ALL[bytes.ilog2() as usize]
+        Self::VARIANTS[bytes.ilog2() as usize]
     }
 
     /// For the low bits of a VSX register's left half.
@@ -184,7 +155,7 @@ impl Modes {
             .offset
             .position(opcode)
             .or_else(|| self.indexed.position(opcode))?;
-        Some(Transfer::ALL[member])
+        Some(Transfer::VARIANTS[member])
     }
 }
 

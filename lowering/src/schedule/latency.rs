@@ -156,7 +156,9 @@ impl Timeline {
         }
         for place in self.ready_places(first).skip(1).take(LOOKAHEAD) {
             let node = self.start[place];
-            if rank(node) < best.0 && self.fits(graph, node, first, limit) {
+            let timing = &self.timings[usize::from(node)];
+            let at_best = (timing.earliest.max(self.cycle), Reverse(timing.height));
+            if at_best < best.0 && rank(node) < best.0 && self.fits(graph, node, first, limit) {
                 best = (rank(node), node);
             }
         }

@@ -61,7 +61,7 @@ impl<T: Selection> Selector<'_, T> {
     /// Whether `sum` is the next value of the phi `base`. Going back to the phi would keep both
     /// alive at once, and so cost a move.
     fn steps_phi(&self, sum: Value, base: Value) -> bool {
-        self.function.opcode(base) == Opcode::Phi
+        self.function.is_phi(base)
             && self
                 .function
                 .operands(base)

@@ -4,9 +4,12 @@
 //! each block, just before its first use. Both are hopeful: under pressure the allocator builds it
 //! again nearer its use.
 
+use std::hash::BuildHasher;
+
 use cranelift_entity::{SecondaryMap, packed_option::PackedOption};
 use dialects::Type;
-use rustc_hash::FxHashMap;
+use hashbrown::HashTable;
+use rustc_hash::FxBuildHasher;
 
 use super::{Selection, Selector};
 use crate::{
@@ -14,6 +17,7 @@ use crate::{
     cfg::{Block, Dominators, Loops},
     ir::{Function, Value},
     mir::{Inst, VReg},
+    short_hash::spread,
 };
 
 /// Something that can be built anywhere.
@@ -47,7 +51,8 @@ pub(super) struct FloatingValues {
     hosts: SecondaryMap<Block, PackedOption<Block>>,
     /// The copies that each block builds.
     copies: SecondaryMap<Block, Vec<Instance>>,
-    indices: FxHashMap<(Block, Floating), usize>,
+    /// The hash, the block and the index of each copy that has yet to be built.
+    indices: HashTable<(u32, Block, u32)>,
     /// The current block's copies that the root uses.
     used_by_root: Vec<usize>,
     block: Block,
@@ -56,6 +61,7 @@ pub(super) struct FloatingValues {
 #[derive(Clone)]
 struct Instance {
     value: Floating,
+    hash: u32,
     placeholder: VReg,
     /// How many of the block's instructions come after it.
     distance_from_end: usize,
@@ -73,7 +79,7 @@ impl FloatingValues {
         Self {
             hosts,
             copies: SecondaryMap::new(),
-            indices: FxHashMap::default(),
+            indices: HashTable::new(),
             used_by_root: Vec::new(),
             block: Block::ENTRY,
         }
@@ -99,15 +105,21 @@ impl<T: Selection> Selector<'_, T> {
         let floating = &mut self.floating;
         let host = floating.hosts[self.block].expand().unwrap_or(self.block);
         let copies = &mut floating.copies[host];
-        let index = *floating.indices.entry((host, value)).or_insert_with(|| {
-            let placeholder = self.placeholders.add();
+        let hash = FxBuildHasher.hash_one((host, value)) as u32;
+        let is_same = |&(other, block, index): &(u32, Block, u32)| {
+            (other, block) == (hash, host) && copies[index as usize].value == value
+        };
+        let entry = (floating.indices).entry(spread(hash), is_same, |entry| spread(entry.0));
+        let entry = entry.or_insert_with(|| {
             copies.push(Instance {
                 value,
-                placeholder,
+                hash,
+                placeholder: self.placeholders.add(),
                 distance_from_end: 0,
             });
-            copies.len() - 1
+            (hash, host, copies.len() as u32 - 1)
         });
+        let index = entry.get().2 as usize;
         if host == self.block {
             floating.used_by_root.push(index);
         }
@@ -131,6 +143,10 @@ impl<T: Selection> Selector<'_, T> {
         // A terminator touches no memory, so a constant's load gets no location from it.
         self.access = self.function.terminator(self.block);
         for copy in copies {
+            let is_built = |&(hash, block, _): &_| (hash, block) == (copy.hash, self.block);
+            if let Ok(entry) = (self.floating.indices).find_entry(spread(copy.hash), is_built) {
+                entry.remove();
+            }
             code.extend(self.reversed.drain(copy.distance_from_end..).rev());
             let register = self.materialize(copy.value)?;
             self.placeholders.fill(copy.placeholder, register);

@@ -4,9 +4,11 @@
 //! selected only if one of them asked for its register, which is how a pattern swallows its
 //! operands. Until then the users hold a placeholder, which a last sweep replaces.
 //!
-//! A target implements [`Selection`], and writes its patterns as methods of `Selector<Self>`.
+//! A target implements [`Selection`], and writes its patterns as methods of `Selector<Self>`. A
+//! CPU also implements [`Convention`].
 
 mod address;
+mod calls;
 mod floating;
 mod patterns;
 mod placeholders;
@@ -24,12 +26,14 @@ use crate::{
     ir::{self, Location, Opcode, Symbols, Value},
     mir::{self, Inst, Operand, OperandPool, Properties, RegClass, VReg, pseudo},
 };
+use calls::Calls;
+pub use calls::{CallOperands, Convention, Linkage};
 use floating::{Floating, FloatingValues};
 pub use patterns::{Saturation, both_orders, by_sign};
 use placeholders::Placeholders;
 pub use repeats::drop_repeats;
 pub use shuffle::{LaneMask, Permutation};
-pub use signature::{results_in_memory, wholes};
+pub use signature::wholes;
 pub use switch::lower_switches;
 
 /// A target's patterns, and whatever state they keep for one function.
@@ -74,6 +78,7 @@ pub struct Selector<'a, T> {
     reversed: Vec<Inst>,
     placeholders: Placeholders,
     floating: FloatingValues,
+    calls: Calls,
     /// For each block with a phi in its successor: the position of its operand there.
     phi_columns: SecondaryMap<Block, u32>,
     phis: SecondaryMap<Block, Vec<Inst>>,
@@ -260,6 +265,8 @@ impl<'a, T: Selection> Selector<'a, T> {
         let root = function.terminator(Block::ENTRY);
         let floating = FloatingValues::new(&loops, &dominators);
         let mut machine = mir::Function::new(function.symbol, target, cfg, loops);
+        machine.locations.reserve(function.value_count() / 8);
+        machine.classes.reserve(function.value_count());
         machine.frame.slots = function.slots.clone();
         machine.frame.is_reentered = function.attributes.is_reentered;
         machine.operand_pool = OperandPool::with_capacity(3 * function.value_count());
@@ -272,11 +279,12 @@ impl<'a, T: Selection> Selector<'a, T> {
             loc: function.loc(root),
             access: root,
             effect: root,
-            emitted: Vec::new(),
-            reversed: Vec::new(),
+            emitted: Vec::with_capacity(16),
+            reversed: Vec::with_capacity(64),
             placeholders: Placeholders::new(function.value_count()),
             floating,
-            phi_columns: SecondaryMap::new(),
+            calls: Calls::default(),
+            phi_columns: function.cfg().block_table(),
             phis: SecondaryMap::new(),
             next_effect: function.value_table(),
             machine,

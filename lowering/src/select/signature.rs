@@ -1,38 +1,10 @@
 //! Walks a signature, for the targets' calling conventions.
 
-use smallvec::SmallVec;
-
-use crate::ir::{Function, Opcode, Parameter, StackSlot, Value, Whole};
+use crate::ir::{Function, Opcode, Parameter, Value};
 
 /// The parameters, with the parts of each array, wide integer or long vector kept together.
 pub fn wholes(parameters: &[Parameter]) -> impl Iterator<Item = &[Parameter]> {
     parameters.chunk_by(|_, next| next.part.is_some_and(|part| part.index > 0))
-}
-
-/// Lays out results that do not fit in registers as a struct. Returns their offsets, and its slot.
-pub fn results_in_memory(results: &[Parameter]) -> (SmallVec<[u32; 16]>, StackSlot) {
-    let (mut offsets, mut end) = (SmallVec::new(), 0_u32);
-    for whole in wholes(results) {
-        let bytes = whole[0].ty.bytes();
-        let is_array = whole[0].part.is_some_and(|part| part.whole == Whole::Array);
-        let align = if is_array {
-            bytes
-        } else {
-            bytes * whole.len() as u32
-        };
-        end = end.next_multiple_of(align.next_power_of_two());
-        for part in whole {
-            offsets.push(end);
-            end += part.ty.bytes();
-        }
-    }
-    (
-        offsets,
-        StackSlot {
-            size: end.into(),
-            align_log2: 4,
-        },
-    )
 }
 
 impl Function {

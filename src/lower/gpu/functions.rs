@@ -15,7 +15,7 @@ use mlir_sys::*;
 use super::Wave;
 use crate::{
     lower::build::{Builder, Named, set_attribute},
-    ops::{self, structure},
+    ops::{self, borrow_context, structure},
     walk::kernels::SMALL_BUFFER,
     walk::properties::{Contents, Operand, Operation, Properties},
 };
@@ -126,11 +126,10 @@ pub fn mark_kernel(function: OperationRef) {
     if let Ok(sizes) = function.attribute("gpu.known_block_size") {
         set_attribute(function, "rocdl.reqd_work_group_size", sizes);
         let (context, total) = (
-            function.context(),
+            borrow_context(function.context()),
             sizes.numbers().fold(1, i64::saturating_mul),
         );
-        // SAFETY: the context outlives its operations.
-        let range = StringAttribute::new(unsafe { context.to_ref() }, &format!("{total},{total}"));
+        let range = StringAttribute::new(context, &format!("{total},{total}"));
         set_attribute(function, "rocdl.flat_work_group_size", range.into());
     }
 }

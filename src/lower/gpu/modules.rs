@@ -8,7 +8,7 @@ use crate::{
     codegen::{Reported, report},
     lower::build::set_attribute,
     native::string_ref,
-    ops::{string_attribute, structure},
+    ops::{borrow_context, string_attribute, structure},
     target,
 };
 
@@ -32,10 +32,10 @@ pub fn device_modules<'c, 'a>(
 
 /// Moves the body of each `gpu.launch` into a `gpu.module`.
 pub fn outline_kernels(host: OperationRef) -> Result<(), Reported> {
-    let context = host.context();
+    let context = borrow_context(host.context());
     // SAFETY: the context outlives its module, and the manager owns the passes.
     let outcome = unsafe {
-        let passes = PassManager::new(context.to_ref());
+        let passes = PassManager::new(context);
         for pass in [
             mlir_sys::mlirCreateGPUGpuLaunchSinkIndexComputationsPass(),
             mlir_sys::mlirCreateGPUGpuKernelOutliningPass(),
@@ -116,14 +116,14 @@ fn is_declaration(symbol: OperationRef) -> bool {
 }
 
 fn rename(module: OperationRef, symbol: OperationRef, old: &str, new: &str) {
-    let context = module.context();
+    let context = borrow_context(module.context());
     // SAFETY: the context outlives its module, whose symbols we may change.
     let name: Attribute = unsafe {
         for user in structure::children(module) {
             let (old, new) = (string_ref(old), string_ref(new));
             mlir_sys::mlirSymbolTableReplaceAllSymbolUses(old, new, user.to_raw());
         }
-        StringAttribute::new(context.to_ref(), new).into()
+        StringAttribute::new(context, new).into()
     };
     set_attribute(symbol, "sym_name", name);
 }

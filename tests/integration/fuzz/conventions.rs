@@ -236,7 +236,10 @@ impl Writer<'_> {
             } else {
                 1
             };
-            write!(fields, "{} f{index}[{length}];", ty.name).unwrap();
+            // Unlike a struct's own attribute, a member's changes where it goes on the stack.
+            let align = ["__attribute__((aligned(16)))"].get(self.rng.usize(..12));
+            let align = align.unwrap_or(&"");
+            write!(fields, "{} f{index}[{length}] {align};", ty.name).unwrap();
             scalars.extend((0..length).flat_map(|at| ty.scalars_at(format!(".f{index}[{at}]"))));
         }
         let attribute = ["packed", "aligned(16)", "aligned(32)"].get(self.rng.usize(..16));

@@ -2,6 +2,7 @@
 
 mod conventions;
 mod csmith;
+mod signatures;
 mod stress;
 
 use std::sync::atomic::{AtomicUsize, Ordering};

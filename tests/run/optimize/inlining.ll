@@ -73,3 +73,32 @@ define float @flushing_caller(float %x) "denormal-fp-math"="preserve-sign" {
   %r = call float @exact_half(float %x)
   ret float %r
 }
+
+define i32 @relay(i32 %x) {
+  %a = call i32 @kept(i32 %x)
+  %b = call i32 @kept(i32 %a)
+  %c = call i32 @kept(i32 %b)
+  ret i32 %c
+}
+
+; A callee that itself calls is worth a copy only in a loop.
+; run: @relays_once(1) -> 4
+; ssa aarch64 @relays_once: 1 of Call
+define i32 @relays_once(i32 %x) {
+  %r = call i32 @relay(i32 %x)
+  ret i32 %r
+}
+
+; run: @relays_often(10) -> 12
+; ssa all @relays_often: 3 of Call
+define i32 @relays_often(i32 %n) {
+entry:
+  br label %loop
+loop:
+  %i = phi i32 [0, %entry], [%next, %loop]
+  %next = call i32 @relay(i32 %i)
+  %more = icmp slt i32 %next, %n
+  br i1 %more, label %loop, label %done
+done:
+  ret i32 %next
+}

@@ -122,3 +122,22 @@ define float @convert_from_stack([8 x i64] %in_registers, i32 %n) {
   %r = sitofp i32 %n to float
   ret float %r
 }
+
+; A vector of one doubleword takes eight bytes of the stack, and a float's register.
+; run: @one_lane_vectors(<0..16>, <0..16>, 5, 6, 7.0) -> 18
+define i64 @one_lane_vectors(<16 x i32> %a, <16 x i32> %b, <1 x i64> %c, <1 x i64> %d, double %e) {
+  %sum = add <1 x i64> %c, %d
+  %lane = extractelement <1 x i64> %sum, i32 0
+  %last = fptosi double %e to i64
+  %r = add i64 %lane, %last
+  ret i64 %r
+}
+
+; Too many results for registers lie in memory as their struct does.
+; run: @odd_results(<1, 2, 3, 4>, <0..48>) -> <1, 2, 3, 4>, 9, <0..48>
+; skip amdgpu @odd_results: a GPU returns only in registers
+define {<4 x i8>, i8, <48 x i32>} @odd_results(<4 x i8> %short, <48 x i32> %long) {
+  %first = insertvalue {<4 x i8>, i8, <48 x i32>} {<4 x i8> poison, i8 9, <48 x i32> poison}, <4 x i8> %short, 0
+  %all = insertvalue {<4 x i8>, i8, <48 x i32>} %first, <48 x i32> %long, 2
+  ret {<4 x i8>, i8, <48 x i32>} %all
+}

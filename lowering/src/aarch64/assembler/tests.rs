@@ -1,6 +1,7 @@
 //! Checks every row of the table against LLVM's assembler.
 
 use dialects::Signedness;
+use strum::VariantArray;
 
 use crate::{
     aarch64::{
@@ -92,7 +93,7 @@ fn sample(s: &mut Sampler) -> Operand {
             }
             .into()
         }
-        Condition | InverseCondition => fields::Condition::ALL[s.rng.usize(..14)].into(),
+        Condition | InverseCondition => fields::Condition::VARIANTS[s.rng.usize(..14)].into(),
         NearTable => s.jump_table(),
         Page | Low12 => s.symbol(24),
         Callee | TailCallee | GotPage | GotLow12 => s.symbol(0),

@@ -6,6 +6,7 @@
 //! `x29` in the functions that need a frame pointer.
 
 use smallvec::SmallVec;
+use strum::VariantArray;
 
 use super::Writer;
 use crate::{
@@ -226,7 +227,7 @@ impl Writer<'_> {
     pub(super) fn access_slot(&mut self, inst: Inst, slot: Slot, offset: i32) {
         let is_load = self.function.info(inst).is(Properties::LOADS);
         let member = if is_load { op::LDR } else { op::STR }.position(inst.opcode);
-        let transfer = Transfer::ALL[member.expect("a slot is reached by the scaled form")];
+        let transfer = Transfer::VARIANTS[member.expect("a slot is reached by the scaled form")];
         self.transfer_slot(
             is_load,
             transfer,

@@ -1,5 +1,7 @@
 //! Replaces each pseudo-instruction.
 
+use strum::VariantArray;
+
 use super::Writer;
 use crate::{
     aarch64::{
@@ -36,7 +38,7 @@ impl Writer<'_> {
             (op::ARGUMENT, Operand::Slot(slot, offset)) => {
                 self.transfer_slot(
                     true,
-                    Transfer::ALL[third.imm() as usize],
+                    Transfer::VARIANTS[third.imm() as usize],
                     first,
                     slot,
                     offset,

@@ -3,108 +3,79 @@
 use dialects::{Signedness, Type};
 use smallvec::SmallVec;
 
-use super::Selector;
+use super::{Selector, State};
 use crate::{
     Result,
     aarch64::{
         convention::{Arguments, Place, result_registers},
-        registers::{RESULT_ADDRESS, SP, class_for, x},
+        registers::{SP, class, x},
         shape::{Shape, Transfer},
         table::op,
     },
-    ir::{CallId, CallSite, Callee, Opcode, Parameter, Passing, Value},
-    mir::{Operand, Reference, VReg},
+    ir::{CallSite, Callee, Parameter, Passing, Value},
+    mir::{Opcode, Operand, PhysReg, VReg},
     operands,
-    select::results_in_memory,
+    select::{CallOperands, Convention, Linkage},
 };
 
 /// A longer argument is copied by `memcpy`.
 const LONGEST_INLINE_COPY: u32 = 256;
 
-type Operands = SmallVec<[Operand; 12]>;
+impl Convention for State {
+    const LINKAGE: Linkage = Linkage {
+        return_row: op::RETURN,
+        slot_address: op::SLOT_ADDRESS,
+        near_address: op::NEAR_ADDRESS,
+        far_address: op::FAR_ADDRESS,
+        thread_address: (op::THREAD_ADDRESS, x(0), class::GENERAL),
+    };
 
-impl Selector<'_> {
-    pub(super) fn call(&mut self, call: Value, site: CallId) -> Result<()> {
-        if self.state.tail_call == Some(call) {
-            return Ok(());
-        }
-        let function = self.function;
-        let site = &function.calls[site];
-        let results = &site.signature.results;
-        let mut operands =
-            self.pass_arguments(call, site, &Arguments::new(&site.signature.parameters))?;
-        let opcode = if site.callee == Callee::Indirect {
-            op::BLR
-        } else {
-            op::BL
-        };
-        let needed: SmallVec<[_; 4]> = function
-            .call_results(call)
-            .filter(|&(_, value)| self.is_needed(value))
-            .collect();
-
-        if let Some(registers) = result_registers(results) {
-            for (index, value) in needed {
-                let vreg = self.machine.new_vreg(class_for(self.ty(value)));
-                self.define(value, vreg);
-                operands.push(Operand::fixed(vreg, registers[index]).defined());
-            }
-            self.emit(opcode, operands);
-        } else {
-            let (offsets, slot) = results_in_memory(results);
-            let slot = self.machine.frame.slots.push(slot);
-            let address = self.build(op::SLOT_ADDRESS, [Operand::Slot(slot, 0)]);
-            operands.push(Operand::fixed(address, RESULT_ADDRESS));
-            self.emit(opcode, operands);
-            for (index, value) in needed {
-                let place = [SP.into(), Operand::Slot(slot, offsets[index] as i32)];
-                let vreg = self.build(op::LDR.row(Transfer::of(self.ty(value))), place);
-                self.define(value, vreg);
-            }
-        }
-        Ok(())
+    fn result_registers(results: &[Parameter]) -> Option<SmallVec<[PhysReg; 4]>> {
+        result_registers(results)
     }
 
-    /// Ends the block with a jump to the callee, unless that could need this function's frame.
-    pub(super) fn tail_call(&mut self, call: Value) -> Result<bool> {
-        let function = self.function;
-        let Opcode::Call(site) = function.opcode(call) else {
-            return Ok(false);
-        };
-        let site = &function.calls[site];
+    fn prepare_call(
+        s: &mut Selector,
+        call: Value,
+        site: &CallSite,
+    ) -> Result<(Opcode, CallOperands)> {
+        let operands = s.pass_arguments(call, site, &Arguments::new(&site.signature.parameters))?;
+        let is_indirect = site.callee == Callee::Indirect;
+        Ok((if is_indirect { op::BLR } else { op::BL }, operands))
+    }
+
+    fn tail_call(s: &mut Selector, call: Value, site: &CallSite) -> Result<bool> {
         let arguments = Arguments::new(&site.signature.parameters);
-        let lends_frame = *self
-            .state
-            .lends_frame
-            .get_or_insert_with(|| function.lends_frame());
-        if lends_frame || arguments.stack_bytes > 0 {
+        if arguments.stack_bytes > 0 {
             return Ok(false);
         }
-        let mut operands = self.pass_arguments(call, site, &arguments)?;
+        let mut operands = s.pass_arguments(call, site, &arguments)?;
         if let Some(address) = operands[0].as_vreg() {
             // The epilogue restores no such register.
             operands[0] = Operand::fixed(address, x(17));
         }
-        self.emit(op::TAIL_CALL, operands);
+        s.emit(op::TAIL_CALL, operands);
         Ok(true)
     }
 
+    fn returned(s: &mut Selector, value: Value, result: &Parameter) -> Result<VReg> {
+        s.passed(value, result)
+    }
+}
+
+impl Selector<'_> {
     /// Stores the arguments that go on the stack. Returns the callee, then those in registers.
     fn pass_arguments(
         &mut self,
         call: Value,
         site: &CallSite,
         arguments: &Arguments,
-    ) -> Result<Operands> {
+    ) -> Result<CallOperands> {
         let values = self.function.operands(call);
         let frame = &mut self.machine.frame;
         frame.outgoing_bytes = frame.outgoing_bytes.max(arguments.stack_bytes);
-        let mut operands = Operands::new();
-        operands.push(match &site.callee {
-            Callee::Symbol(symbol) => Reference::Symbol(*symbol).into(),
-            Callee::Runtime(name) => self.machine.data.runtime_function(name.clone()).into(),
-            Callee::Indirect => self.reg(values[values.len() - 1]).into(),
-        });
+        let mut operands = CallOperands::new();
+        operands.push(self.callee(call, site));
         let passed = || {
             values
                 .iter()

@@ -1,5 +1,4 @@
-//! Constants and addresses. Each is one instruction or pseudo, so that it can be built again
-//! instead of spilled.
+//! Constants. Each is one instruction or pseudo, so that it can be built again instead of spilled.
 
 use dialects::Type;
 
@@ -7,12 +6,11 @@ use super::Selector;
 use crate::{
     aarch64::{
         immediates,
-        registers::{class, class_for, is_simd, x},
+        registers::{class_for, is_simd},
         shape::Shape,
         table::op,
     },
-    ir::{Opcode, SymbolKind, Value},
-    mir::{Operand, Reference, VReg},
+    mir::VReg,
     operands,
 };
 
@@ -54,41 +52,5 @@ impl Selector<'_> {
             .data
             .constant(&bits.to_le_bytes()[..ty.bytes() as usize]);
         self.build_in(class, op::LITERAL, operands![constant])
-    }
-
-    pub(super) fn build_address(&mut self, value: Value) -> VReg {
-        if let Some(address) = self.fixed_address(value, 0) {
-            return self.build_fixed_address(address);
-        }
-        match self.function.opcode(value) {
-            Opcode::Slot(slot) => self.build(op::SLOT_ADDRESS, [Operand::Slot(slot, 0)]),
-            Opcode::Symbol(symbol) if self.symbols[symbol].kind == SymbolKind::ThreadLocal => {
-                let address = self.machine.new_vreg(class::GENERAL);
-                self.emit(
-                    op::THREAD_ADDRESS,
-                    [
-                        Operand::fixed(address, x(0)),
-                        Reference::Symbol(symbol).into(),
-                    ],
-                );
-                address
-            }
-            Opcode::Symbol(symbol) => {
-                self.build(op::FAR_ADDRESS, operands![Reference::Symbol(symbol)])
-            }
-            _ => unreachable!("only symbols and slots have addresses"),
-        }
-    }
-
-    pub(super) fn build_fixed_address(&mut self, address: Operand) -> VReg {
-        let is_slot = matches!(address, Operand::Slot(..));
-        self.build(
-            if is_slot {
-                op::SLOT_ADDRESS
-            } else {
-                op::NEAR_ADDRESS
-            },
-            [address],
-        )
     }
 }

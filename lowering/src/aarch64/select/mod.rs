@@ -52,14 +52,8 @@ type Selector<'a> = select::Selector<'a, State>;
 struct State {
     /// Where the function's own parameters are.
     parameters: Arguments,
-    /// The call that the block's return has already turned into a jump.
-    tail_call: Option<Value>,
-    /// Whether a callee could see memory in the frame. Found when first asked.
-    lends_frame: Option<bool>,
     /// Where a variadic function keeps its argument registers, once something needs them.
     save_area: Option<ir::Slot>,
-    /// Where results go that do not fit in registers, once a return needs that.
-    result_address: Option<VReg>,
 }
 
 pub fn select(function: &mut ir::Function, symbols: &Symbols) -> Result<mir::Function> {

@@ -5,17 +5,15 @@ use smallvec::SmallVec;
 
 use super::Selector;
 use crate::{
-    Result,
     aarch64::{
-        convention::{ARGUMENT_REGISTERS, Arguments, Place, result_registers},
-        registers::{RESULT_ADDRESS, SP, class, class_for, v, x},
+        convention::{ARGUMENT_REGISTERS, Arguments, Place},
+        registers::{SP, class, class_for, v, x},
         shape::Transfer,
         table::op,
     },
     ir::{Opcode, Passing, StackSlot, Value},
     mir::{Operand, VReg},
     operands,
-    select::results_in_memory,
 };
 
 /// The save area has room for every argument register: the SIMD ones, and then the general ones.
@@ -39,11 +37,6 @@ impl Selector<'_> {
                 Place::Stack(offset) => on_stack.push((index, value, offset)),
             }
         }
-        received.extend(
-            self.state
-                .result_address
-                .map(|vreg| Operand::fixed(vreg, RESULT_ADDRESS).defined()),
-        );
 
         let mut saves = Vec::new();
         if let Some(slot) = self.state.save_area {
@@ -129,38 +122,5 @@ impl Selector<'_> {
         let offsets = before_end(general_registers, 8) | before_end(simd_registers, 16) << 32;
         let offsets = self.literal(Type::I64, offsets);
         self.store_at(Transfer::X, offsets.into(), list, 24);
-    }
-
-    pub(super) fn leave(&mut self, exit: Value) -> Result<()> {
-        let function = self.function;
-        let (results, values) = (&function.signature.results, function.operands(exit));
-        let Some(registers) = result_registers(results) else {
-            let address = self.result_address();
-            for (&value, offset) in values.iter().zip(results_in_memory(results).0) {
-                let (transfer, data) = self.stored(value);
-                self.store_at(transfer, data, address.into(), offset);
-            }
-            self.emit(op::RETURN, []);
-            return Ok(());
-        };
-        if let Some(call) = function.call_in_tail_position(exit)
-            && self.tail_call(call)?
-        {
-            self.state.tail_call = Some(call);
-            return Ok(());
-        }
-        let mut operands = SmallVec::<[Operand; 4]>::new();
-        for ((&value, result), register) in values.iter().zip(results).zip(registers) {
-            operands.push(Operand::fixed(self.passed(value, result)?, register));
-        }
-        self.emit(op::RETURN, operands);
-        Ok(())
-    }
-
-    fn result_address(&mut self) -> VReg {
-        *self
-            .state
-            .result_address
-            .get_or_insert_with(|| self.machine.new_vreg(class::GENERAL))
     }
 }

@@ -24,10 +24,20 @@ impl Waves {
             }
         }
         if self.divergent_loops.values().any(|&diverges| diverges) {
-            function
-                .values()
-                .for_each(|value| self.copy_if_escaping(function, value));
+            for value in function.values() {
+                if self.may_escape(function, value) {
+                    self.copy_if_escaping(function, value);
+                }
+            }
         }
+    }
+
+    /// Whether `value` is in a loop, and is used by a phi or in another block.
+    fn may_escape(&self, function: &Function, value: Value) -> bool {
+        let home = function.block_of(value);
+        let is_elsewhere = |user| function.block_of(user) != home || function.is_phi(user);
+        home.is_some_and(|home| self.loops.innermost(home).is_some())
+            && function.users(value).any(is_elsewhere)
     }
 
     /// Gives all lanes a phi's constant before they part, so that an empty side need not run.
@@ -82,7 +92,7 @@ impl Waves {
     fn copy_if_escaping(&mut self, function: &mut Function, value: Value) {
         let place_of = |(user, index): (Value, usize)| {
             let block = function.block_of(user).expect("a user is in a block");
-            let is_phi = function.opcode(user) == Opcode::Phi;
+            let is_phi = function.is_phi(user);
             if is_phi {
                 function.cfg().predecessors(block)[index]
             } else {
@@ -106,7 +116,7 @@ impl Waves {
         let copy = builder.emit(Opcode::Gpu(GpuOp::PerLane), builder.ty(kept), &[kept]);
         self.values[copy] = Uniformity::Divergent;
         for ((user, index), block) in uses {
-            let anchor = if function.opcode(user) == Opcode::Phi {
+            let anchor = if function.is_phi(user) {
                 function.terminator(block)
             } else {
                 user

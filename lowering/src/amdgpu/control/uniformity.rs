@@ -122,6 +122,7 @@ impl Waves {
 
     /// Whether `block` is outside a loop around `value` that lanes leave at different times. Each
     /// lane then sees the value from its own last round.
+    #[inline]
     pub(super) fn escapes(&self, function: &Function, value: Value, block: Block) -> bool {
         let home = function.block_of(value).filter(|&home| home != block);
         home.is_some_and(|home| {

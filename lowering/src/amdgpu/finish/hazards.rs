@@ -174,7 +174,7 @@ const fn replayed<const SCALAR: bool>() -> [Hazard; 3] {
             |s| Registers::ALL.only_if(belongs::<SCALAR>(s)),
         ),
         rule::<SCALAR>(
-            |s| Registers::ALL.only_if(belongs::<SCALAR>(s) && s.writes != Registers::NONE),
+            |s| Registers::ALL.only_if(belongs::<SCALAR>(s) && !s.writes.is_empty()),
             |s| Registers::ALL.only_if(belongs::<SCALAR>(s) && s.overwrites_own_address()),
         ),
     ]
@@ -310,7 +310,7 @@ impl Hazards {
             });
         for (tag, hazard) in (0..).zip(hazards) {
             let registers = (hazard.cause)(step);
-            if registers != Registers::NONE {
+            if !registers.is_empty() {
                 let age = if matches!(hazard.expiry, Expiry::AfterBranch(_)) {
                     DORMANT
                 } else {

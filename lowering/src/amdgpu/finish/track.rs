@@ -18,27 +18,43 @@ use crate::{
 };
 
 /// A set of the scalar registers below 128, and of the vector ones.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Registers([u128; 3]);
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Registers([u64; 6]);
 
 impl Registers {
-    pub const NONE: Self = Self([0; 3]);
-    pub const ALL: Self = Self([u128::MAX; 3]);
-    pub const SCALARS: Self = Self([u128::MAX, 0, 0]);
-    pub const VECTORS: Self = Self([0, u128::MAX, u128::MAX]);
+    pub const NONE: Self = Self([0; 6]);
+    pub const ALL: Self = Self([!0; 6]);
+    pub const SCALARS: Self = Self([!0, !0, 0, 0, 0, 0]);
+    pub const VECTORS: Self = Self([0, 0, !0, !0, !0, !0]);
 
+    #[inline]
     pub fn span(first: PhysReg, count: u8) -> Self {
         let mut set = Self::NONE;
-        let start = usize::from(first.index) + if first.bank == SCALAR { 0 } else { 128 };
-        for at in (start..start + usize::from(count)).filter(|&at| first.bank != SCALAR || at < 128)
-        {
-            set.0[at / 128] |= 1 << (at % 128);
-        }
+        set.insert(first, count);
         set
     }
 
+    #[inline]
+    fn insert(&mut self, first: PhysReg, count: u8) {
+        if first.bank == SCALAR && first.index >= 128 {
+            return;
+        }
+        let word = usize::from(first.index / 64) + if first.bank == SCALAR { 0 } else { 2 };
+        let (bits, shift) = ((1_u64 << count) - 1, first.index % 64);
+        self.0[word] |= bits << shift;
+        if shift + count > 64 {
+            self.0[word + 1] |= bits >> (64 - shift);
+        }
+    }
+
+    #[inline]
+    pub fn is_empty(self) -> bool {
+        self.0.iter().fold(0, |any, bits| any | bits) == 0
+    }
+
+    #[inline]
     pub fn overlaps(self, other: Self) -> bool {
-        (0..3).fold(0, |any, word| any | self.0[word] & other.0[word]) != 0
+        !(self & other).is_empty()
     }
 
     pub fn without(self, other: Self) -> Self {
@@ -102,12 +118,15 @@ impl Step {
             } else {
                 function.size_of(reg)
             };
-            let registers = Registers::span(reg.phys, words);
-            let is_read = reg.role == Role::Use || inst.opcode == op::V_SWAP_B32;
-            step.reads = step.reads | registers.only_if(is_read);
-            step.writes = step.writes | registers.only_if(reg.role != Role::Use);
-            step.wide_data = step.wide_data
-                | registers.only_if(is_read && words > 2 && info.is(Properties::STORES));
+            if reg.role != Role::Use {
+                step.writes.insert(reg.phys, words);
+            }
+            if reg.role == Role::Use || inst.opcode == op::V_SWAP_B32 {
+                step.reads.insert(reg.phys, words);
+                if words > 2 && info.is(Properties::STORES) {
+                    step.wide_data.insert(reg.phys, words);
+                }
+            }
         }
         if let Some(last) = info.operands.last()
             && matches!(Kind::of(last), Kind::PackedModifiers | Kind::MixedModifiers)
@@ -116,7 +135,7 @@ impl Step {
                 operands[info.operands.len() - 1].imm() & modifier::take_high(0, 1) != 0;
         }
         if step.unit == Unit::LocalMemory || step.unit.is_vector_memory() {
-            step.reads = step.reads | Registers::span(EXEC, 2);
+            step.reads.insert(EXEC, 2);
         }
         step
     }
@@ -143,7 +162,7 @@ impl Step {
     }
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy)]
 pub struct Mark {
     /// Which counter or hazard it is for.
     pub tag: u8,
@@ -162,7 +181,7 @@ impl Marks {
             .iter()
             .filter(|known| known.tag == mark.tag && known.age <= mark.age);
         let new = as_young.fold(mark.registers, |new, known| new.without(known.registers));
-        if new == Registers::NONE {
+        if new.is_empty() {
             return false;
         }
         match self
@@ -179,7 +198,7 @@ impl Marks {
         true
     }
 
-    fn merge(&mut self, other: &Self) -> bool {
+    pub fn merge(&mut self, other: &Self) -> bool {
         other
             .0
             .iter()
@@ -242,8 +261,7 @@ impl Tracker<'_> {
     fn flow_to(&mut self, position: usize, state: &State) {
         self.is_stale[position] |= match &mut self.entries[position] {
             Some(known) => {
-                known.waits.marks.merge(&state.waits.marks)
-                    | known.hazards.marks.merge(&state.hazards.marks)
+                known.waits.merge(&state.waits) | known.hazards.marks.merge(&state.hazards.marks)
             }
             unknown => unknown.replace(state.clone()).is_none(),
         };
@@ -253,6 +271,7 @@ impl Tracker<'_> {
         let (block, chip) = (self.function.layout[position], self.chip);
         let mut state = self.entries[position].clone().expect("a path leads here");
         self.code.clear();
+        self.code.reserve(self.function.blocks[block].len() * 5 / 4);
         let is_callable = self
             .function
             .launch

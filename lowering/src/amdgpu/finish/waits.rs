@@ -86,10 +86,18 @@ const STORES: u8 = 4;
 
 #[derive(Clone, Default)]
 pub struct Waits {
-    pub marks: Marks,
+    marks: Marks,
+    /// The registers of all marks. Most instructions touch none.
+    in_flight: Registers,
 }
 
 impl Waits {
+    /// Returns whether that told it anything new.
+    pub fn merge(&mut self, other: &Self) -> bool {
+        self.in_flight = self.in_flight | other.in_flight;
+        self.marks.merge(&other.marks)
+    }
+
     /// A caller leaves its loads for the callee to wait for, and its stores in flight.
     pub fn enter_callable(&mut self, chip: Chip) -> Filler {
         if chip.has(op::S_WAITCNT_VSCNT) {
@@ -122,6 +130,9 @@ impl Waits {
         } else {
             step.reads | step.writes
         };
+        if asked == WaitCounts::NONE && !self.in_flight.overlaps(used) {
+            return None;
+        }
         let mut counts = WaitCounts::NONE;
         for mark in self.marks.0.iter().filter(|mark| mark.tag != STORES) {
             let (count, is_asked, most) = match mark.tag {
@@ -139,7 +150,10 @@ impl Waits {
     }
 
     pub fn after(&mut self, chip: Chip, step: &Step) {
-        let counts_stores_apart = chip.has(op::S_WAITCNT_VSCNT) && step.writes == Registers::NONE;
+        if step.unit.is_valu() {
+            return;
+        }
+        let counts_stores_apart = chip.has(op::S_WAITCNT_VSCNT) && step.writes.is_empty();
         match (step.opcode, step.unit) {
             (op::S_WAITCNT, _) => self.wait(WaitCounts::unpack(step.immediate)),
             (op::S_WAITCNT_VSCNT, _) => self.marks.0.retain(|mark| mark.tag != STORES),
@@ -178,20 +192,26 @@ impl Waits {
             let mut oldest = Registers::NONE;
             self.marks.0.retain_mut(|mark| {
                 mark.age += u8::from(mark.tag == tag);
-                oldest = oldest | mark.registers.only_if(mark.age >= MOST_VECTOR);
+                if mark.age >= MOST_VECTOR {
+                    oldest = oldest | mark.registers;
+                }
                 mark.age < MOST_VECTOR
             });
-            self.marks.add(Mark {
-                tag,
-                age: MOST_VECTOR - 1,
-                registers: oldest,
-            });
+            if !oldest.is_empty() {
+                self.marks.add(Mark {
+                    tag,
+                    age: MOST_VECTOR - 1,
+                    registers: oldest,
+                });
+            }
         }
         // No instruction names `null`, so it can stand for the operation itself.
+        let registers = written | Registers::span(NULL, 1);
+        self.in_flight = self.in_flight | registers;
         self.marks.add(Mark {
             tag,
             age: 0,
-            registers: written | Registers::span(NULL, 1),
+            registers,
         });
     }
 
@@ -201,5 +221,7 @@ impl Waits {
             LOCAL | UNORDERED_LOCAL => counts.local.is_none_or(|count| mark.age < count),
             _ => true,
         });
+        let left = self.marks.0.iter();
+        self.in_flight = left.fold(Registers::NONE, |all, mark| all | mark.registers);
     }
 }

@@ -112,7 +112,6 @@ fn split_by_lanes(
             back_edge,
             ..
         }) = Induction::of(function, value)
-            && function.opcode(value) == Opcode::Phi
             && function.use_count(value) + function.use_count(next) == 2
         {
             function.set_operand(value, back_edge, start);

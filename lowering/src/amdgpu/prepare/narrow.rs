@@ -18,7 +18,7 @@ pub fn narrow(function: &mut Function, order: &Order) -> bool {
     let mut phis = Vec::new();
     for &value in narrowed.iter().rev() {
         let twin = build_twin(function, value);
-        phis.extend((function.opcode(value) == Opcode::Phi).then_some(twin));
+        phis.extend((function.is_phi(value)).then_some(twin));
         let extension = |function| {
             if ranges.of(function, value).low < 0 {
                 Op::SExt

@@ -24,6 +24,10 @@ pub fn simplify(function: &mut Function) {
         return;
     }
     let mut tuples = Tuples::default();
+    let count = function.classes.len();
+    tuples.relations.resize(count);
+    tuples.is_read_whole.resize(count);
+    tuples.was_read_whole.resize(count);
     for &inst in code().filter(|inst| inst.opcode != op::SPLIT) {
         reads(function, inst).for_each(|vreg| tuples.is_read_whole[vreg] = true);
     }
@@ -35,14 +39,16 @@ pub fn simplify(function: &mut Function) {
             }
         }
     }
-    let mut uses = SecondaryMap::<VReg, u32>::with_capacity(function.classes.len());
+    let mut uses = SecondaryMap::<VReg, u32>::new();
+    uses.resize(count);
     for &inst in (function.layout.iter()).flat_map(|&block| &function.blocks[block]) {
         for operand in &mut function.operand_pool[inst] {
             if let Operand::Reg(reg) = operand
                 && let (Role::Use, Some(vreg)) = (reg.role, reg.vreg.expand())
             {
-                reg.vreg = tuples.resolve(vreg).into();
-                uses[tuples.resolve(vreg)] += 1;
+                let vreg = tuples.resolve(vreg);
+                reg.vreg = vreg.into();
+                uses[vreg] += 1;
             }
         }
     }

@@ -1,14 +1,16 @@
 //! Chooses which calls to inline, callees first.
 //!
 //! A call goes if it costs about as much as its callee, or if it is the only use of a local
-//! function. A callee with a loop seldom qualifies, so a `_mlir_ciface_` wrapper stays a few loads
-//! and a call, and the kernel exists once. A budget keeps the copying linear in the module's size.
+//! function. Straight-line arithmetic may be longer, since it folds into what surrounds it, and so
+//! may whatever a kernel's loop calls. A callee with a loop seldom qualifies, so a `_mlir_ciface_`
+//! wrapper stays a few loads and a call, and the kernel exists once. A budget keeps the copying
+//! linear in the module's size.
 
 mod splice;
 
 use cranelift_entity::SecondaryMap;
 
-use super::{Tuning, branches, flow::Flow, unused_symbols::referenced_symbols};
+use super::{InliningGrowth, Tuning, branches, flow::Flow, unused_symbols::referenced_symbols};
 use crate::{
     cfg::Order,
     ir::{
@@ -21,6 +23,8 @@ use crate::{
 const CALL_OVERHEAD: usize = 10;
 /// A call in a loop also spills what the loop carries, and stops hoisting.
 const LOOP_FACTOR: usize = 3;
+/// A loop with more blocks, such as an interpreter's, runs few of them on each turn.
+const LARGEST_HOT_LOOP: usize = 24;
 const LARGEST_SINGLE_USE: usize = 3000;
 /// Inlined slots stay in the frame while the caller recurses.
 const MOST_SLOT_BYTES: u64 = 1024;
@@ -46,7 +50,7 @@ struct Inliner {
     uses: SecondaryMap<SymbolId, u32>,
     /// For each finished function that may be inlined.
     summaries: SecondaryMap<SymbolId, Option<Summary>>,
-    threshold: usize,
+    growth: InliningGrowth,
     copied: usize,
     budget: usize,
 }
@@ -55,6 +59,8 @@ struct Inliner {
 struct Summary {
     size: usize,
     has_loop: bool,
+    /// Whether it has no call, and at most a few blocks.
+    is_arithmetic: bool,
     slot_bytes: u64,
 }
 
@@ -68,11 +74,21 @@ impl Summary {
         {
             return None;
         }
-        let instructions = function.blocks().flat_map(|b| function.instructions(b));
-        let is_free = |value| matches!(function.opcode(value), Opcode::Parameter(_));
+        let (mut size, mut is_leaf) = (0, true);
+        for value in function.blocks().flat_map(|b| function.instructions(b)) {
+            size += match function.opcode(value) {
+                Opcode::Parameter(_) => 0,
+                Opcode::Call(_) => {
+                    is_leaf = false;
+                    CALL_OVERHEAD / 2 + function.operands(value).len()
+                }
+                _ => 1,
+            };
+        }
         Some(Self {
-            size: instructions.filter(|&value| !is_free(value)).count(),
-            has_loop: !Flow::new(function).loops.is_empty(),
+            size,
+            has_loop: Order::new(function.cfg()).has_cycle(function.cfg()),
+            is_arithmetic: is_leaf && function.blocks().count() <= 4,
             slot_bytes: (function.slots.values()).fold(0, |sum, s| sum.saturating_add(s.size)),
         })
     }
@@ -97,7 +113,7 @@ impl Inliner {
             indices,
             uses,
             summaries: SecondaryMap::new(),
-            threshold: tuning.inlined_instructions() as usize,
+            growth: tuning.inlining(),
             copied: 0,
             budget: size + 20_000,
         }
@@ -122,24 +138,25 @@ impl Inliner {
 
     fn inline_into(&mut self, functions: &mut [Function], index: usize, symbols: &Symbols) -> bool {
         let caller = &functions[index];
-        if direct_callees(caller).all(|symbol| self.summaries[symbol].is_none()) {
+        let may_pay = |symbol: SymbolId| {
+            let callee = self.summaries[symbol].zip(self.indices[symbol]);
+            callee.is_some_and(|(summary, at)| self.pays(&functions[at], summary, true, symbols))
+        };
+        if !direct_callees(caller).any(may_pay) {
             return false;
         }
         let flow = Flow::new(caller);
         let mut chosen = Vec::new();
         for &block in flow.order.blocks() {
+            let around = flow.loops.innermost(block);
+            let is_hot = around.is_some_and(|id| flow.loops.blocks(id).len() <= LARGEST_HOT_LOOP);
             for call in caller.instructions(block) {
                 if let Opcode::Call(id) = caller.opcode(call)
                     && let Callee::Symbol(symbol) = caller.calls[id].callee
                     && let Some(summary) = self.summaries[symbol]
                     && let Some(callee) = self.indices[symbol]
                     && is_compatible(caller, call, &functions[callee])
-                    && self.pays(
-                        &functions[callee],
-                        summary,
-                        flow.loops.depth(block),
-                        symbols,
-                    )
+                    && self.pays(&functions[callee], summary, is_hot, symbols)
                 {
                     self.copied += summary.size;
                     chosen.push((call, callee));
@@ -157,13 +174,12 @@ impl Inliner {
         }
         let caller = &mut functions[index];
         if !chosen.is_empty() {
-            caller.remove_unreachable_blocks(&Order::new(caller.cfg()));
             branches::tidy(caller);
         }
         !chosen.is_empty()
     }
 
-    fn pays(&self, callee: &Function, summary: Summary, depth: u32, symbols: &Symbols) -> bool {
+    fn pays(&self, callee: &Function, summary: Summary, is_hot: bool, symbols: &Symbols) -> bool {
         let copied = self.copied + summary.size;
         if callee.attributes.inlining == Inlining::Always {
             return copied <= 16 * self.budget;
@@ -176,14 +192,15 @@ impl Inliner {
         }
         let is_only_use =
             self.uses[callee.symbol] == 1 && symbols[callee.symbol].linkage == Linkage::Local;
-        let growth = match (depth > 0, summary.has_loop) {
-            _ if is_only_use => LARGEST_SINGLE_USE.max(self.threshold),
-            (true, false) => LOOP_FACTOR * self.threshold,
-            (true, true) | (false, false) => self.threshold,
-            (false, true) => 0,
+        let growth = match (is_hot, summary.has_loop) {
+            _ if is_only_use => LARGEST_SINGLE_USE,
+            (true, false) => LOOP_FACTOR * self.growth.arithmetic,
+            (true, true) => self.growth.arithmetic,
+            (false, false) if summary.is_arithmetic => self.growth.arithmetic,
+            (false, false) => self.growth.other,
+            (false, true) => return summary.size <= CALL_OVERHEAD,
         };
-        let saved = if growth > 0 { parameters.len() } else { 0 };
-        summary.size <= CALL_OVERHEAD + saved + growth
+        summary.size <= CALL_OVERHEAD + parameters.len() + growth
     }
 }
 

@@ -7,7 +7,7 @@ use super::{
     polynomial::{Factor, Polynomial, Widening},
 };
 use crate::{
-    ir::{Builder, Function, Opcode, Value},
+    ir::{Builder, Function, Value},
     optimize::flow::Flow,
 };
 
@@ -77,12 +77,10 @@ impl Counters<'_> {
     /// The value on entry and after an iteration, for a phi of the header.
     fn ends_of(&self, phi: Value) -> Option<(Value, Value)> {
         let (function, shape) = (self.function, self.shape);
-        (function.opcode(phi) == Opcode::Phi && function.block_of(phi) == Some(shape.header)).then(
-            || {
-                let first = function.incoming(phi, shape.preheader);
-                (first, function.incoming(phi, shape.latch))
-            },
-        )
+        (function.is_phi(phi) && function.block_of(phi) == Some(shape.header)).then(|| {
+            let first = function.incoming(phi, shape.preheader);
+            (first, function.incoming(phi, shape.latch))
+        })
     }
 
     /// The first value and the step of a polynomial that is linear in the loop's counters.

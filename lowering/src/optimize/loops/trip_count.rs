@@ -67,7 +67,7 @@ impl ExitTest {
             _ => tested,
         };
         let ty = function.ty(phi);
-        if function.opcode(phi) != Opcode::Phi
+        if !function.is_phi(phi)
             || function.block_of(phi) != Some(shape.header)
             || !(2..=64).contains(&ty.bits())
         {

@@ -85,9 +85,10 @@ impl Folder<'_> {
     /// The result as a constant, if the operands are constants and it is exact.
     #[inline]
     pub fn evaluate(&mut self, op: Op, ty: Type, operands: &[Value]) -> Option<Value> {
-        let constants: SmallVec<[(Type, &Constant); 3]> = (operands.iter())
-            .map(|&operand| Some((self.ty(operand), self.as_constant(operand)?)))
-            .collect::<Option<_>>()?;
+        let mut constants = SmallVec::<[(Type, &Constant); 3]>::new();
+        for &operand in operands {
+            constants.push((self.ty(operand), self.as_constant(operand)?));
+        }
         let result = semantics::evaluate(op, ty, &constants)?;
         drop(constants);
         Some(self.constant(ty, result))

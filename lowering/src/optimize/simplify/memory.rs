@@ -24,7 +24,6 @@ const SEARCH_DEPTH: usize = 32;
 struct State(u32);
 entity_impl!(State);
 
-#[derive(Default)]
 pub(super) struct Memory {
     /// The state before and the bytes written; `None` where anything may have changed.
     writes: PrimaryMap<State, Option<(State, Location)>>,
@@ -37,6 +36,16 @@ pub(super) struct Memory {
 }
 
 impl Memory {
+    pub fn new(function: &Function) -> Self {
+        Self {
+            writes: PrimaryMap::new(),
+            current: None,
+            on_exit: function.cfg().block_table(),
+            latest: function.value_table(),
+            last_read: 0,
+        }
+    }
+
     pub fn enter(&mut self, function: &Function, dominators: &Dominators, block: Block) {
         self.current = self.join(function, dominators, block);
         self.last_read = self.writes.len();

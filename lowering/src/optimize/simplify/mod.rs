@@ -52,9 +52,9 @@ pub(super) fn run(
         addresses,
         numbering: Numbering::new(function),
         facts: Facts::default(),
-        memory: Memory::default(),
+        memory: Memory::new(function),
         visited: vec![false; function.cfg().block_count()],
-        pending: Vec::new(),
+        pending: Vec::with_capacity(function.value_count().min(1 << 12)),
         removed_edge: false,
     };
     for &block in dominators.preorder() {
@@ -206,8 +206,8 @@ impl Sweep<'_> {
 fn fold(f: &mut Folder, root: Value, op: Op, context: &Context) -> Option<Value> {
     let ty = f.ty(root);
     let first = f.operand(root, 0);
-    if f.opcode(first).floats() {
-        let operands = SmallVec::<[Value; 3]>::from(f.operands(root));
+    if f.as_constant(first).is_some() {
+        let operands = SmallVec::<[Value; 3]>::from_slice(f.operands(root));
         if let Some(constant) = f.evaluate(op, ty, &operands) {
             return Some(constant);
         }

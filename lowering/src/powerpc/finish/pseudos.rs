@@ -1,5 +1,7 @@
 //! Replaces each pseudo-instruction.
 
+use strum::VariantArray;
+
 use super::Writer;
 use crate::{
     mir::{Inst, Opcode, Operand, PhysReg, Reference},
@@ -41,7 +43,9 @@ impl Writer<'_> {
                 };
                 self.access(modes, transfer, phys(0), SP, second);
             }
-            (op::ARGUMENT, _) => self.access(LOADS, Transfer::ALL[number(2)], phys(0), SP, second),
+            (op::ARGUMENT, _) => {
+                self.access(LOADS, Transfer::VARIANTS[number(2)], phys(0), SP, second)
+            }
             (op::INTEGER, _) => self.put_integer(phys(0), second.imm()),
             (op::VIA_GENERAL, _) => {
                 self.put_integer(SCRATCH, second.imm());
@@ -80,7 +84,11 @@ impl Writer<'_> {
                 self.put(op::NOP, []);
             }
             (op::FUSED_ON_FACTOR | op::FUSED_ON_ADDEND, _) => {
-                self.fused([0, 1, 2, 3].map(phys), number(4), Shape::ALL[number(5)]);
+                self.fused(
+                    [0, 1, 2, 3].map(phys),
+                    number(4),
+                    Shape::VARIANTS[number(5)],
+                );
             }
             // The back chain moves with the stack pointer.
             (op::ALLOCATE, _) => {
@@ -95,10 +103,10 @@ impl Writer<'_> {
             }
             (op::UPDATE, _) => {
                 let combiner = (number(4) != 0).then(|| Opcode(number(4) as u16));
-                self.update([0, 1, 2].map(phys), Width::ALL[number(3)], combiner);
+                self.update([0, 1, 2].map(phys), Width::VARIANTS[number(3)], combiner);
             }
             (op::COMPARE_EXCHANGE, _) => {
-                self.compare_exchange([0, 1, 2, 3].map(phys), Width::ALL[number(4)])
+                self.compare_exchange([0, 1, 2, 3].map(phys), Width::VARIANTS[number(4)])
             }
             (op::CALL, _) => self.call(first),
             (op::RETURN, _) => self.leave(op::BLR, None),

@@ -6,28 +6,26 @@
 use dialects::{Signedness, Type};
 use smallvec::SmallVec;
 
-use super::Selector;
+use super::{Selector, State};
 use crate::{
     Result,
-    ir::{CallId, CallSite, Callee, Opcode, Parameter, Passing, Value},
-    mir::{Operand, Reference, VReg},
+    ir::{CallSite, Callee, Parameter, Passing, Value},
+    mir::{Opcode, Operand, PhysReg, VReg},
     operands,
     powerpc::{
         convention::{
-            Arguments, LINKAGE_BYTES, REGISTER_BYTES, RESULT_ADDRESS, doublewords_in_registers,
-            general_register, result_registers, shares_toc,
+            Arguments, LINKAGE_BYTES, REGISTER_BYTES, doublewords_in_registers, general_register,
+            result_registers, shares_toc,
         },
-        registers::{SP, class_for, is_vsx, r},
+        registers::{SP, class, is_vsx, r},
         shape::Transfer,
         table::op,
     },
-    select::results_in_memory,
+    select::{CallOperands, Convention, Linkage},
 };
 
 /// A longer argument is copied by `memcpy`.
 const LONGEST_INLINE_COPY: u32 = 256;
-
-type Operands = SmallVec<[Operand; 12]>;
 
 /// What moves a parameter to or from its home. An integer fills its doubleword.
 pub fn home_transfer(ty: Type) -> Transfer {
@@ -38,81 +36,57 @@ pub fn home_transfer(ty: Type) -> Transfer {
     }
 }
 
-impl Selector<'_> {
-    pub(super) fn call(&mut self, call: Value, site: CallId) -> Result<()> {
-        if self.state.tail_call == Some(call) {
-            return Ok(());
-        }
-        let function = self.function;
-        let site = &function.calls[site];
-        let results = &site.signature.results;
-        let mut operands = self.pass_arguments(call, site, &Arguments::new(&site.signature))?;
-        let needed: SmallVec<[_; 4]> = function
-            .call_results(call)
-            .filter(|&(_, value)| self.is_needed(value))
-            .collect();
-        if let Some(registers) = result_registers(results) {
-            for (index, value) in needed {
-                let vreg = self.machine.new_vreg(class_for(self.ty(value)));
-                self.define(value, vreg);
-                operands.push(Operand::fixed(vreg, registers[index]).defined());
-            }
-            self.emit(op::CALL, operands);
-        } else {
-            let (offsets, slot) = results_in_memory(results);
-            let slot = self.machine.frame.slots.push(slot);
-            let address = self.build(op::SLOT_ADDRESS, [Operand::Slot(slot, 0)]);
-            operands.push(Operand::fixed(address, RESULT_ADDRESS));
-            self.emit(op::CALL, operands);
-            for (index, value) in needed {
-                let place = [SP.into(), Operand::Slot(slot, offsets[index] as i32)];
-                let vreg = self.build(op::LOAD.row(Transfer::of(self.ty(value))), place);
-                self.define(value, vreg);
-            }
-        }
-        Ok(())
+impl Convention for State {
+    const LINKAGE: Linkage = Linkage {
+        return_row: op::RETURN,
+        slot_address: op::SLOT_ADDRESS,
+        near_address: op::NEAR_ADDRESS,
+        far_address: op::FAR_ADDRESS,
+        thread_address: (op::THREAD_ADDRESS, r(3), class::GENERAL),
+    };
+
+    fn result_registers(results: &[Parameter]) -> Option<SmallVec<[PhysReg; 4]>> {
+        result_registers(results)
     }
 
-    /// Ends the block with a jump to the callee, unless that could need this function's frame or
-    /// change its TOC pointer.
-    pub(super) fn tail_call(&mut self, call: Value) -> Result<bool> {
-        let function = self.function;
-        let Opcode::Call(site) = function.opcode(call) else {
-            return Ok(false);
-        };
-        let site = &function.calls[site];
+    fn prepare_call(
+        s: &mut Selector,
+        call: Value,
+        site: &CallSite,
+    ) -> Result<(Opcode, CallOperands)> {
+        let operands = s.pass_arguments(call, site, &Arguments::new(&site.signature))?;
+        Ok((op::CALL, operands))
+    }
+
+    /// The callee must need no save area, and keep the TOC pointer.
+    fn tail_call(s: &mut Selector, call: Value, site: &CallSite) -> Result<bool> {
         let arguments = Arguments::new(&site.signature);
-        let can_jump = matches!(site.callee, Callee::Symbol(id) if shares_toc(&self.symbols[id]))
+        let can_jump = matches!(site.callee, Callee::Symbol(id) if shares_toc(&s.symbols[id]))
             && !arguments.has_save_area
-            && arguments
-                .places
-                .iter()
-                .all(|place| place.register.is_some())
-            && !*self
-                .state
-                .lends_frame
-                .get_or_insert_with(|| function.lends_frame());
+            && (arguments.places.iter()).all(|place| place.register.is_some());
         if can_jump {
-            let operands = self.pass_arguments(call, site, &arguments)?;
-            self.emit(op::TAIL_CALL, operands);
+            let operands = s.pass_arguments(call, site, &arguments)?;
+            s.emit(op::TAIL_CALL, operands);
         }
         Ok(can_jump)
     }
 
+    fn returned(s: &mut Selector, value: Value, result: &Parameter) -> Result<VReg> {
+        s.passed(value, result, true)
+    }
+}
+
+impl Selector<'_> {
     /// Stores the arguments that go on the stack. Returns the callee, then those in registers.
     fn pass_arguments(
         &mut self,
         call: Value,
         site: &CallSite,
         arguments: &Arguments,
-    ) -> Result<Operands> {
+    ) -> Result<CallOperands> {
         let values = self.function.operands(call);
-        let mut operands = Operands::new();
-        operands.push(match &site.callee {
-            Callee::Symbol(symbol) => Reference::Symbol(*symbol).into(),
-            Callee::Runtime(name) => self.machine.data.runtime_function(name.clone()).into(),
-            Callee::Indirect => self.reg(values[values.len() - 1]).into(),
-        });
+        let mut operands = CallOperands::new();
+        operands.push(self.callee(call, site));
         let may_reach_c =
             !matches!(site.callee, Callee::Symbol(id) if self.symbols[id].is_definitive());
         let is_variadic = site.signature.named_parameters.is_some();

@@ -1,16 +1,14 @@
-//! Constants and addresses. Each is one instruction or pseudo, so that it can be built again
-//! instead of spilled.
+//! Constants. Each is one instruction or pseudo, so that it can be built again instead of spilled.
 
 use dialects::Type;
 
 use super::Selector;
 use crate::{
-    ir::{Opcode, SymbolKind, Value},
-    mir::{Operand, Reference, VReg},
+    mir::VReg,
     operands,
     powerpc::{
         fields,
-        registers::{class, class_for, is_vsx, r},
+        registers::{class_for, is_vsx},
         table::op,
     },
 };
@@ -72,41 +70,5 @@ impl Selector<'_> {
 
     pub(super) fn table(&mut self, bits: u128) -> VReg {
         self.literal(Type::I8.vector(16), bits)
-    }
-
-    pub(super) fn build_address(&mut self, value: Value) -> VReg {
-        if let Some(address) = self.fixed_address(value, 0) {
-            return self.build_fixed_address(address);
-        }
-        match self.function.opcode(value) {
-            Opcode::Slot(slot) => self.build(op::SLOT_ADDRESS, [Operand::Slot(slot, 0)]),
-            Opcode::Symbol(symbol) if self.symbols[symbol].kind == SymbolKind::ThreadLocal => {
-                let address = self.machine.new_vreg(class::GENERAL);
-                self.emit(
-                    op::THREAD_ADDRESS,
-                    [
-                        Operand::fixed(address, r(3)),
-                        Reference::Symbol(symbol).into(),
-                    ],
-                );
-                address
-            }
-            Opcode::Symbol(symbol) => {
-                self.build(op::FAR_ADDRESS, operands![Reference::Symbol(symbol)])
-            }
-            _ => unreachable!("only symbols and slots have addresses"),
-        }
-    }
-
-    pub(super) fn build_fixed_address(&mut self, address: Operand) -> VReg {
-        let is_slot = matches!(address, Operand::Slot(..));
-        self.build(
-            if is_slot {
-                op::SLOT_ADDRESS
-            } else {
-                op::NEAR_ADDRESS
-            },
-            [address],
-        )
     }
 }

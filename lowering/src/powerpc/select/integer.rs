@@ -4,7 +4,7 @@ use dialects::{IntCondition, Op, Signedness, Type};
 
 use super::{Selector, both_orders};
 use crate::{
-    ir::{Opcode, Value},
+    ir::Value,
     mir::VReg,
     operands,
     powerpc::{
@@ -74,7 +74,7 @@ impl Selector<'_> {
         for [addend, other] in both_orders(operands) {
             // A running sum would wait for the multiplier on every turn.
             if let Some([x, y]) = self.absorb(other, Op::Mul)
-                && self.function.opcode(addend) != Opcode::Phi
+                && !self.function.is_phi(addend)
                 && (self.is_in_loop() || self.function.as_constant(y).is_none())
             {
                 return self.apply(op::MADDLD, [x, y, addend]);

@@ -44,14 +44,8 @@ type Selector<'a> = select::Selector<'a, State>;
 
 #[derive(Default)]
 struct State {
-    /// The call that the block's return has already turned into a jump.
-    tail_call: Option<Value>,
-    /// Whether a callee could see memory in the frame. Found when first asked.
-    lends_frame: Option<bool>,
     /// Whether something reads the unnamed arguments.
     starts_variadic: bool,
-    /// Where results go that do not fit in registers, once a return needs that.
-    result_address: Option<VReg>,
 }
 
 pub fn select(function: &mut ir::Function, symbols: &Symbols) -> Result<mir::Function> {

@@ -4,20 +4,15 @@ use smallvec::SmallVec;
 
 use super::{Selector, calls::home_transfer};
 use crate::{
-    Result,
     ir::{Passing, StackSlot, Value},
     mir::{Operand, VReg},
     operands,
     powerpc::{
-        convention::{
-            Arguments, REGISTER_BYTES, RESULT_ADDRESS, doublewords_in_registers, general_register,
-            result_registers,
-        },
+        convention::{Arguments, REGISTER_BYTES, doublewords_in_registers, general_register},
         registers::{SP, class, class_for},
         shape::Transfer,
         table::op,
     },
-    select::results_in_memory,
 };
 
 impl Selector<'_> {
@@ -43,11 +38,6 @@ impl Selector<'_> {
                 }
             }
         }
-        received.extend(
-            self.state
-                .result_address
-                .map(|vreg| Operand::fixed(vreg, RESULT_ADDRESS).defined()),
-        );
         if self.state.starts_variadic {
             homed.extend(doublewords_in_registers(&(arguments.end..REGISTER_BYTES)));
         }
@@ -108,34 +98,5 @@ impl Selector<'_> {
             self.reg(self.function.operand(value, 0)),
         );
         self.store_at((Transfer::U64, first), list.into(), 0);
-    }
-
-    pub(super) fn leave(&mut self, exit: Value) -> Result<()> {
-        let function = self.function;
-        let (results, values) = (&function.signature.results, function.operands(exit));
-        let Some(registers) = result_registers(results) else {
-            let address = *self
-                .state
-                .result_address
-                .get_or_insert_with(|| self.machine.new_vreg(class::BASE));
-            for (&value, offset) in values.iter().zip(results_in_memory(results).0) {
-                let data = self.stored(value);
-                self.store_at(data, address.into(), offset);
-            }
-            self.emit(op::RETURN, []);
-            return Ok(());
-        };
-        if let Some(call) = function.call_in_tail_position(exit)
-            && self.tail_call(call)?
-        {
-            self.state.tail_call = Some(call);
-            return Ok(());
-        }
-        let mut operands = SmallVec::<[Operand; 4]>::new();
-        for ((&value, result), register) in values.iter().zip(results).zip(registers) {
-            operands.push(Operand::fixed(self.passed(value, result, true)?, register));
-        }
-        self.emit(op::RETURN, operands);
-        Ok(())
     }
 }

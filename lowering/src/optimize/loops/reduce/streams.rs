@@ -45,7 +45,7 @@ pub(super) fn find(counters: &Counters, membership: &mut Membership) -> Vec<Stre
             continue;
         };
         // What steps a pointer that the input already has is as cheap as it can be.
-        let steps_pointer = function.opcode(base) == Opcode::Phi
+        let steps_pointer = function.is_phi(base)
             && shape.defines(function, flow, base)
             && !shape.defines(function, flow, offset);
         if function.ty(value).is_vector() || steps_pointer {

@@ -1,4 +1,4 @@
-#include "Explain.h"
+#include "Diagnostics.h"
 
 #include "mlir/CAPI/IR.h"
 #include "mlir/CAPI/Support.h"
@@ -8,4 +8,8 @@ using namespace mlir;
 
 void rustOptEmitRemark(MlirLocation location, MlirStringRef message) {
   emitRemark(unwrap(location)) << unwrap(message).str();
+}
+
+void rustOptEmitWarning(MlirLocation location, MlirStringRef message) {
+  emitWarning(unwrap(location)) << unwrap(message).str();
 }

@@ -1,0 +1,30 @@
+//! Room for MLIR's recursion, on whatever thread a host calls us from.
+
+use melior::ir::OperationRef;
+
+use crate::{
+    codegen::{Reported, report},
+    ops::structure,
+    source::MAX_NESTING,
+};
+
+/// Input that nests as deep as it may takes about half of this.
+const NEEDED_BYTES: usize = 6 << 20;
+/// Only what is used is mapped in.
+const NEW_STACK_BYTES: usize = 64 << 20;
+
+/// Runs `work` on a larger stack, if the thread's own is short.
+pub fn with_room<T>(work: impl FnOnce() -> T) -> T {
+    stacker::maybe_grow(NEEDED_BYTES, NEW_STACK_BYTES, work)
+}
+
+/// Refuses regions deeper than MLIR can recurse. It may run ahead of the verifier.
+pub fn check_nesting(module: OperationRef) -> Result<(), Reported> {
+    match structure::nested(module).find(|&(_, depth)| depth > MAX_NESTING) {
+        Some((operation, _)) => {
+            let message = format!("regions nest more than {MAX_NESTING} deep");
+            Err(report(operation, &message))
+        }
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,158 @@
+//! Integers of more than 128 bits, which clang makes of long runs of bit-fields.
+//!
+//! Their shape is a struct of 64-bit limbs, lowest first, so they move as any aggregate does. Here
+//! is what reads and writes a field: casts, logic, shifts by a constant, sums and comparisons.
+
+use dialects::{IntCondition, Op, Type};
+use lowering::ir::{Builder, Value};
+use melior::ir::operation::OperationLike;
+
+use super::{
+    Reading,
+    aggregates::Leaves,
+    function::Walker,
+    name_of,
+    properties::{Operand, Operation, Properties},
+};
+
+/// An integer as limbs of `i64`, and what all those above them hold.
+struct Limbs {
+    low: Leaves,
+    above: Value,
+}
+
+impl Limbs {
+    fn get(&self, index: usize) -> Value {
+        self.low.get(index).copied().unwrap_or(self.above)
+    }
+}
+
+impl<'c> Walker<'_, '_, 'c> {
+    /// A pure operation whose result or operands are no leaves.
+    #[cold]
+    pub fn pure_on_wide(&mut self, operation: Operation<'c>, mut op: Op) -> Reading<()> {
+        op = self.caches.reader.op(operation).unwrap_or(op);
+        let refusal = || {
+            let (name, most) = (name_of(operation), Type::MAX_INT_BITS);
+            format!("for this `{name}`, an integer may have at most {most} bits")
+        };
+        let extension = match op {
+            Op::SExt | Op::AShr => Op::SExt,
+            Op::ICmp(condition) if condition != condition.unsigned() => Op::SExt,
+            Op::ZExt | Op::Trunc | Op::And | Op::Or | Op::Xor | Op::Add | Op::Sub => Op::ZExt,
+            Op::Shl | Op::LShr | Op::ICmp(_) => Op::ZExt,
+            _ => return Err(refusal()),
+        };
+        let a = self.limbs(operation.input(0), extension);
+        if operation.operand_count() == 1 {
+            return self.define_limbs(operation.output(), |_, index| a.get(index));
+        }
+        let b = self.limbs(operation.input(1), extension);
+        let result = operation.output();
+        match op {
+            Op::ICmp(condition) => {
+                let holds = compare(&mut self.builder, condition, &a, &b);
+                self.give(operation, holds)
+            }
+            Op::Shl | Op::LShr | Op::AShr => {
+                // An amount with higher bits gives poison, and so may be cut short.
+                let amount = self.builder.as_bits(b.get(0)).ok_or_else(refusal)? as u16;
+                let lowest_bit = i64::from(amount) * if op == Op::Shl { -1 } else { 1 };
+                let shifted =
+                    |b: &mut Builder, index| window(b, &a, 64 * index as i64 + lowest_bit);
+                self.define_limbs(result, shifted)
+            }
+            Op::Add | Op::Sub => {
+                let mut carry = self.builder.int(Type::I64, 0);
+                self.define_limbs(result, |builder, index| {
+                    add_with_carry(builder, op, [a.get(index), b.get(index)], &mut carry)
+                })
+            }
+            _ => self.define_limbs(result, |builder, i| builder.binary(op, a.get(i), b.get(i))),
+        }
+    }
+
+    /// Reads an integer of any width.
+    fn limbs(&mut self, value: Operand, extension: Op) -> Limbs {
+        let mut low = self.leaves(value);
+        let top = low.pop().expect("an integer has a leaf");
+        if self.builder.ty(top).bits() > 64 {
+            let whole = self.resize(top, Type::I128, extension);
+            let high = self.builder.binary_int(Op::LShr, whole, 64);
+            low.extend([whole, high].map(|half| self.resize(half, Type::I64, Op::ZExt)));
+        } else {
+            low.push(self.resize(top, Type::I64, extension));
+        }
+        let above = match extension {
+            Op::SExt => self.builder.binary_int(Op::AShr, low[low.len() - 1], 63),
+            _ => self.builder.int(Type::I64, 0),
+        };
+        Limbs { low, above }
+    }
+
+    /// Defines an integer of any width. `limb` is asked for each in turn, from the lowest.
+    fn define_limbs(
+        &mut self,
+        result: Operand,
+        mut limb: impl FnMut(&mut Builder, usize) -> Value,
+    ) -> Reading<()> {
+        let mut leaves = Leaves::new();
+        for (index, (ty, _)) in self.shape(result)?.leaves()?.into_iter().enumerate() {
+            let b = &mut self.builder;
+            let mut leaf = limb(b, index);
+            if ty.bits() > 64 {
+                let halves = [leaf, limb(b, 1)];
+                let [low, high] = halves.map(|half| b.resize(half, Type::I128, Op::ZExt));
+                let high = b.binary_int(Op::Shl, high, 64);
+                leaf = b.binary(Op::Or, low, high);
+            }
+            leaves.push(self.resize(leaf, ty, Op::ZExt));
+        }
+        self.define_leaves(result, leaves)
+    }
+}
+
+/// The 64 bits from `start` on. Below the first limb are zeros.
+fn window(b: &mut Builder, limbs: &Limbs, start: i64) -> Value {
+    let zero = b.int(Type::I64, 0);
+    let limb = |index: i64| usize::try_from(index).map_or(zero, |index| limbs.get(index));
+    let (index, skipped) = (start.div_euclid(64), start.rem_euclid(64));
+    if skipped == 0 {
+        return limb(index);
+    }
+    let low = b.binary_int(Op::LShr, limb(index), skipped);
+    let high = b.binary_int(Op::Shl, limb(index + 1), 64 - skipped);
+    b.binary(Op::Or, low, high)
+}
+
+/// One limb of a sum or a difference. `carry` is 0 or 1.
+fn add_with_carry(b: &mut Builder, op: Op, [x, y]: [Value; 2], carry: &mut Value) -> Value {
+    let partial = b.binary(op, x, y);
+    let total = b.binary(op, partial, *carry);
+    let wrapped = if op == Op::Add {
+        IntCondition::Ult
+    } else {
+        IntCondition::Ugt
+    };
+    let wraps = [
+        b.compare(wrapped, partial, x),
+        b.compare(wrapped, total, partial),
+    ];
+    let either = b.binary(Op::Or, wraps[0], wraps[1]);
+    *carry = b.resize(either, Type::I64, Op::ZExt);
+    total
+}
+
+/// The highest limbs that differ decide. Only the top one has a sign.
+fn compare(builder: &mut Builder, condition: IntCondition, a: &Limbs, b: &Limbs) -> Value {
+    let unsigned = condition.unsigned();
+    let mut holds = builder.compare(unsigned, a.get(0), b.get(0));
+    for index in 1..a.low.len() {
+        let (x, y) = (a.get(index), b.get(index));
+        let is_top = index + 1 == a.low.len();
+        let here = builder.compare(if is_top { condition } else { unsigned }, x, y);
+        let is_tied = builder.compare(IntCondition::Eq, x, y);
+        holds = builder.select(is_tied, holds, here);
+    }
+    holds
+}
