@@ -10,6 +10,12 @@
 
 using namespace mlir;
 
+const MlirContext *rustOptKeptHandle(MlirContext context) {
+  const auto address = reinterpret_cast<int64_t>(context.ptr);
+  const ArrayRef<int64_t> kept = DenseI64ArrayAttr::get(unwrap(context), {address});
+  return reinterpret_cast<const MlirContext *>(kept.data());
+}
+
 RustOptType rustOptDescribeType(MlirType wrapped) {
   Type type = unwrap(wrapped);
   RustOptType result = {RustOptElementOther, 0, 0};

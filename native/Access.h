@@ -8,6 +8,9 @@
 extern "C" {
 #endif
 
+// A copy of the handle that lives as long as the context, in one of its attributes.
+const MlirContext *rustOptKeptHandle(MlirContext context);
+
 typedef enum {
   RustOptElementOther,
   RustOptElementInteger,

@@ -79,6 +79,13 @@ void shortenHelp(cl::OptionCategory &ours) {
   std::_Exit(1);
 }
 
+// Upstream prints its lists here, and the tool exits without the destructor that would check them.
+void flushStandardOutput() {
+  llvm::outs().flush();
+  if (llvm::outs().has_error())
+    llvm::report_fatal_error(Twine("cannot write to standard output: ") + llvm::outs().error().message());
+}
+
 // Upstream's readers recurse without a limit in places that no bracket marks, and trust bytecode.
 void turnCrashesIntoErrors() {
   llvm::install_fatal_error_handler([](void *, const char *reason, bool) {
@@ -161,7 +168,7 @@ struct Run {
     if (failed(config.setupPassPipeline(passes)) ||
         (!passes.empty() && failed(passes.run(*module))))
       return failure();
-    llvm::outs().flush();
+    flushStandardOutput();
     return success(finish(wrap(isOnlyPart() ? module.release() : *module), &timing, data));
   }
 
@@ -226,7 +233,7 @@ bool rustOptRunMlirOpt(const RustOptJob *job, bool emitBytecode) {
   stream.SetBuffered();
   LogicalResult result = MlirOptMain(stream, borrowSource(*job), *unwrap(job->registry), config);
   stream.flush();
-  llvm::outs().flush();
+  flushStandardOutput();
   return succeeded(result);
 }
 

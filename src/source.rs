@@ -50,6 +50,7 @@ impl Source {
         let is_bytecode = bytes.starts_with(b"ML\xefR");
         let is_llvm = match name.rsplit('.').next() {
             _ if is_bitcode || is_bytecode => is_bitcode,
+            Some("bc" | "mlirbc") if bytes.is_empty() => return Err(format!("'{name}' is empty")),
             Some("ll" | "bc") => true,
             Some("mlir") => false,
             _ => starts_like_llvm(&bytes),

@@ -60,7 +60,8 @@ pub fn compile_explained(
 
     let functions = std::mem::take(&mut module.functions);
     let data = ConstantData::new(&module);
-    let compile = |function| compile_function(function, &module, &data, observer);
+    let has_sincos = legalize::has_sincos(&module.symbols, options.target);
+    let compile = |function| compile_function(function, &module, &data, has_sincos, observer);
     let fragments: Vec<Result<Fragment>> = if options.parallel && functions.len() > 1 {
         functions.into_par_iter().map(compile).collect()
     } else {
@@ -75,6 +76,7 @@ fn compile_function(
     mut function: ir::Function,
     module: &ir::Module,
     data: &ConstantData,
+    has_sincos: bool,
     observer: Observer,
 ) -> Result<Fragment> {
     let Options {
@@ -87,6 +89,9 @@ fn compile_function(
     optimize::optimize_function(&mut function, data, observer);
     if let Some(journal) = observer.journal {
         journal.note_near_misses(&mut function, target.costs());
+    }
+    if has_sincos {
+        legalize::pair_sines_with_cosines(&mut function);
     }
     if legalize::legalize(&mut function, target)? | target.expand(&mut function) {
         observer.after("legalization", &function);

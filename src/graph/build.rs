@@ -79,7 +79,7 @@ impl<'c, 'a> MlirGraph<'c, 'a> {
 
     /// Calls an LLVM intrinsic on each lane of the root's operands, which must be flat.
     pub fn call_for_each_lane(&mut self, intrinsic: &str) -> Node<'c, 'a> {
-        let (root, context) = (self.root(), self.context);
+        let (root, context) = (self.root(), self.context());
         let (ty, flags) = (self.ty(root), self.flags(root));
         let operands: SmallVec<[_; 3]> = self.root.operands().map(Node::Value).collect();
         let segments = DenseI32ArrayAttribute::new(context, &[operands.len() as i32, 0]);
@@ -152,7 +152,7 @@ impl<'c, 'a> MlirGraph<'c, 'a> {
         ty: Type,
     ) -> Value<'c, 'a> {
         let lanes = (0..ty.lanes() as usize).map(|lane| mask.lane(lane) as i32);
-        let mask = DenseI32ArrayAttribute::new(self.context, &lanes.collect::<Vec<_>>());
+        let mask = DenseI32ArrayAttribute::new(self.context(), &lanes.collect::<Vec<_>>());
         let (result_type, mask) = (self.mlir_type(ty), [("mask", mask.into())]);
         self.create(
             "llvm.shufflevector",
@@ -169,7 +169,7 @@ impl<'c, 'a> MlirGraph<'c, 'a> {
         for size in position.iter_mut().rev() {
             (rest, *size) = (rest / *size, rest % *size);
         }
-        let position = DenseI64ArrayAttribute::new(self.context, &position);
+        let position = DenseI64ArrayAttribute::new(self.context(), &position);
         let position = [("static_position", position.into())];
         self.create("vector.extract", scalar, &[vector], &position, Flags::NONE)
     }
@@ -186,7 +186,7 @@ impl<'c, 'a> MlirGraph<'c, 'a> {
 
     /// The attribute that says which variant of `name` is meant.
     fn payload(&self, op: Op, name: &str) -> Option<Property<'c>> {
-        let context = self.context;
+        let context = self.context();
         let number = |bits, value| {
             IntegerAttribute::new(IntegerType::new(context, bits).into(), value).into()
         };
@@ -209,7 +209,7 @@ impl<'c, 'a> MlirGraph<'c, 'a> {
         properties: &[Property<'c>],
         flags: Flags,
     ) -> Value<'c, 'a> {
-        let named = |&(name, value): &Property<'c>| (Identifier::new(self.context, name), value);
+        let named = |&(name, value): &Property<'c>| (Identifier::new(self.context(), name), value);
         let properties: SmallVec<[_; 3]> = properties.iter().map(named).collect();
         let operation = OperationBuilder::new(name, self.root.location())
             .add_results(&[result_type])
@@ -228,7 +228,7 @@ impl<'c, 'a> MlirGraph<'c, 'a> {
 
     /// A vector with as many lanes as the root has its dimensions too.
     fn mlir_type(&self, ty: Type) -> MlirType<'c> {
-        let element = ops::mlir_element(self.context, ty.element());
+        let element = ops::mlir_element(self.context(), ty.element());
         if !ty.is_vector() {
             return element;
         }

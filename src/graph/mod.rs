@@ -59,7 +59,6 @@ impl fmt::Debug for Node<'_, '_> {
 /// A function, seen from one root. What it built is erased unless [`Self::keep`] is called.
 pub struct MlirGraph<'c, 'a> {
     classifier: &'a Classifier,
-    context: &'c Context,
     rewriter: RewriterBase<'c, 'a>,
     root: OperationRef<'c, 'a>,
     vocabulary: Vocabulary,
@@ -78,13 +77,16 @@ impl<'c, 'a> MlirGraph<'c, 'a> {
         rewriter.set_insertion_point_before(root);
         Self {
             classifier,
-            context: ops::borrow_context(root.context()),
             rewriter,
             root,
             vocabulary,
             denormals: OnceCell::new(),
             built: SmallVec::new(),
         }
+    }
+
+    fn context(&self) -> &'c Context {
+        ops::borrow_context(self.root.context())
     }
 
     /// The root's result.

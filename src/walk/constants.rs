@@ -109,14 +109,27 @@ impl<'c> Elements<'c> {
     }
 
     fn next_bits(&mut self) -> Option<u128> {
-        let index = self.next;
-        self.next += usize::from(!self.is_splat);
+        // A wide integer is read a limb at a time.
+        let is_wide = self.bits > Type::MAX_INT_BITS;
+        let limbs = if is_wide {
+            self.bits.div_ceil(64) as usize
+        } else {
+            1
+        };
+        let index = if self.is_splat { 0 } else { self.next / limbs };
+        let limb = self.next % limbs;
+        self.next += 1;
         if self.is_packed {
             return Some((self.bytes.get(index / 8)? >> (index % 8) & 1).into());
         }
         let (size, mut word) = (self.bits.div_ceil(8) as usize, [0; 16]);
         let stored = self.bytes.get(index * size..(index + 1) * size)?;
-        word.get_mut(..size)?.copy_from_slice(stored);
+        let stored = if is_wide {
+            stored.chunks(8).nth(limb)?
+        } else {
+            stored
+        };
+        word[..stored.len()].copy_from_slice(stored);
         Some(u128::from_le_bytes(word))
     }
 }

@@ -10,7 +10,10 @@ use crate::codegen::warn;
 const PROTECTIONS: [(&str, &[&str]); 7] = [
     ("stack protector", &["ssp", "sspstrong", "sspreq"]),
     ("stack probes", &["probe-stack"]),
-    ("second stack", &["safestack", "shadowcallstack"]),
+    (
+        "second stack",
+        &["safestack", "shadowcallstack", "guarded-control-stack"],
+    ),
     (
         "signing of return addresses",
         &["sign-return-address", "ptrauth-returns"],

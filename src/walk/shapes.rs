@@ -25,7 +25,7 @@ const MAX_WIDE_BITS: u32 = 4096;
 const MAX_SIZE: u64 = 1 << 48;
 
 pub const NOT_A_LEAF: &str =
-    "this needs a scalar or a vector, and its integers may have at most 128 bits";
+    "this operation takes no aggregates, and only integers of at most 128 bits";
 
 pub struct Shape {
     pub form: Form,

@@ -1,7 +1,7 @@
 //! Integers of more than 128 bits, which clang makes of long runs of bit-fields.
 //!
 //! Their shape is a struct of 64-bit limbs, lowest first, so they move as any aggregate does. Here
-//! is what reads and writes a field: casts, logic, shifts by a constant, sums and comparisons.
+//! is what reads and writes a field: casts, logic, shifts, sums and comparisons.
 
 use dialects::{IntCondition, Op, Type};
 use lowering::ir::{Builder, Value};
@@ -32,16 +32,17 @@ impl<'c> Walker<'_, '_, 'c> {
     #[cold]
     pub fn pure_on_wide(&mut self, operation: Operation<'c>, mut op: Op) -> Reading<()> {
         op = self.caches.reader.op(operation).unwrap_or(op);
-        let refusal = || {
-            let (name, most) = (name_of(operation), Type::MAX_INT_BITS);
-            format!("for this `{name}`, an integer may have at most {most} bits")
-        };
         let extension = match op {
             Op::SExt | Op::AShr => Op::SExt,
             Op::ICmp(condition) if condition != condition.unsigned() => Op::SExt,
             Op::ZExt | Op::Trunc | Op::And | Op::Or | Op::Xor | Op::Add | Op::Sub => Op::ZExt,
             Op::Shl | Op::LShr | Op::ICmp(_) => Op::ZExt,
-            _ => return Err(refusal()),
+            _ => {
+                let (name, most) = (name_of(operation), Type::MAX_INT_BITS);
+                return Err(format!(
+                    "for this `{name}`, an integer may have at most {most} bits"
+                ));
+            }
         };
         let a = self.limbs(operation.input(0), extension);
         if operation.operand_count() == 1 {
@@ -56,11 +57,12 @@ impl<'c> Walker<'_, '_, 'c> {
             }
             Op::Shl | Op::LShr | Op::AShr => {
                 // An amount with higher bits gives poison, and so may be cut short.
-                let amount = self.builder.as_bits(b.get(0)).ok_or_else(refusal)? as u16;
-                let lowest_bit = i64::from(amount) * if op == Op::Shl { -1 } else { 1 };
-                let shifted =
-                    |b: &mut Builder, index| window(b, &a, 64 * index as i64 + lowest_bit);
-                self.define_limbs(result, shifted)
+                let Some(amount) = self.builder.as_bits(b.get(0)).map(|bits| bits as u16) else {
+                    let shifted = shift(&mut self.builder, op, a, b.get(0));
+                    return self.define_limbs(result, |_, index| shifted.get(index));
+                };
+                let start = i64::from(amount) * direction(op);
+                self.define_limbs(result, |b, index| window(b, &a, 64 * index as i64 + start))
             }
             Op::Add | Op::Sub => {
                 let mut carry = self.builder.int(Type::I64, 0);
@@ -110,6 +112,40 @@ impl<'c> Walker<'_, '_, 'c> {
         }
         self.define_leaves(result, leaves)
     }
+}
+
+/// Which way a shift's result looks for its bits.
+fn direction(op: Op) -> i64 {
+    if op == Op::Shl { -1 } else { 1 }
+}
+
+/// Moves by whole limbs, a step for each high bit of `amount`, and then by the rest.
+fn shift(b: &mut Builder, op: Op, mut limbs: Limbs, amount: Value) -> Limbs {
+    let (count, zero) = (limbs.low.len() as i64, b.int(Type::I64, 0));
+    let away = |b: &mut Builder, limbs: &Limbs, index: i64, distance: i64| {
+        window(b, limbs, 64 * (index + distance * direction(op)))
+    };
+    for step in (0..)
+        .map(|power| 1 << power)
+        .take_while(|&step| step < count)
+    {
+        let bit = b.binary_int(Op::And, amount, 64 * step);
+        let moves = b.compare(IntCondition::Ne, bit, zero);
+        let choose = |index| {
+            let moved = away(b, &limbs, index, step);
+            b.select(moves, moved, limbs.get(index as usize))
+        };
+        limbs.low = (0..count).map(choose).collect();
+    }
+    let funnel = |index| {
+        let (own, next) = (limbs.get(index as usize), away(b, &limbs, index, 1));
+        match op {
+            Op::Shl => b.emit(Op::FunnelShl, Type::I64, &[own, next, amount]),
+            _ => b.emit(Op::FunnelShr, Type::I64, &[next, own, amount]),
+        }
+    };
+    limbs.low = (0..count).map(funnel).collect();
+    limbs
 }
 
 /// The 64 bits from `start` on. Below the first limb are zeros.

@@ -164,6 +164,9 @@ fn each_failure_names_its_cause_and_keeps_the_old_output() {
         assert_eq!(fs::read(&file).unwrap(), b"old");
     }
     assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
+    let cut_short = folder.path().join("cut.bc");
+    fs::write(&cut_short, "").unwrap();
+    assert!(rust_opt("").arg(&cut_short).error().contains("is empty"));
     let unwritable = rust_opt("every_op.mlir -o absent/out").error();
     assert!(unwritable.contains("cannot write 'absent/out': No such file"));
 }
@@ -190,6 +193,19 @@ fn output_follows_a_link_with_any_name() {
     rust_opt("").arg(&input).arg("-o").arg(&link).bytes();
     assert!(link.is_symlink());
     assert_eq!(fs::read(&file).unwrap(), rust_opt("scale.ll").bytes());
+}
+
+#[test]
+fn a_full_disk_is_an_error() {
+    for argument in ["every_op.mlir", "--list-passes", "--show-dialects"] {
+        let full = fs::File::create("/dev/full").unwrap();
+        let mut command = Command::new(RUST_OPT);
+        let command = command.current_dir(SAMPLES).arg(argument).stdout(full);
+        let output = command.stdin(Stdio::null()).output().unwrap();
+        let message = String::from_utf8_lossy(&output.stderr);
+        assert!(message.contains("No space left"), "{argument}: {message}");
+        assert_eq!(output.status.code(), Some(1), "{argument}");
+    }
 }
 
 #[test]

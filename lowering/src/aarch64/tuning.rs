@@ -31,6 +31,7 @@ impl Tuning for AArch64 {
             vector_registers: 32,
             vector_bits: 128,
             speculated_instructions: 6,
+            cycles_worth_a_branch: Some(40),
             fully_unrolled_instructions: 160,
             partly_unrolled_instructions: 48,
         }

@@ -128,6 +128,7 @@ impl Tuning for Chip {
             vector_registers: 96,
             vector_bits: 32,
             speculated_instructions: 4,
+            cycles_worth_a_branch: None,
             // Other waves hide a loop's overhead, and unrolling costs them registers.
             fully_unrolled_instructions: 16,
             partly_unrolled_instructions: 0,

@@ -84,10 +84,6 @@ fn one_lane(op: Op, ty: Type, flags: Flags, operands: &[(Type, Lane)]) -> Result
     }
     if op.info().may_trap {
         operands[1].1.used_as("a divisor")?;
-        // Another right run may make it zero, or break a promise on the way to it.
-        if operands[1].1.arbitrary != 0 {
-            return undefined("a divisor depends on an arbitrary choice");
-        }
     }
     let operands: Vec<(Type, Lane)> = (operands.iter())
         .map(|&(ty, lane)| (ty, under_float_flags(ty, flags, lane)))

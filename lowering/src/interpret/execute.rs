@@ -145,6 +145,11 @@ impl<'m> Interpreter<'m> {
         let first = |role| operands[0].lanes[0].used_as(role);
         Ok(match opcode {
             Opcode::Pure(op) => {
+                let is_open =
+                    |divisor: &Datum| divisor.lanes.iter().any(|lane| lane.arbitrary != 0);
+                if self.suspects_divisors && op.info().may_trap && is_open(&operands[1]) {
+                    return undefined("a divisor depends on an arbitrary choice");
+                }
                 let operands: Vec<&Datum> = operands.iter().collect();
                 Step::Next(Some(compute(op, ty, function.flags(value), &operands)?))
             }

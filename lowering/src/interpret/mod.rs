@@ -95,8 +95,13 @@ pub fn compare(
     function: SymbolId,
     arguments: &[Argument],
 ) -> Result<bool, String> {
-    let call = |module| Interpreter::new(module).call(function, arguments);
-    match (call(before), call(after)) {
+    let call = |module, suspects_divisors| {
+        let mut interpreter = Interpreter::new(module);
+        interpreter.suspects_divisors = suspects_divisors;
+        interpreter.call(function, arguments)
+    };
+    // An expansion may divide by a NaN's payload, which it keeps from being zero.
+    match (call(before, true), call(after, false)) {
         (Err(Fault::Undefined(_)), _) => Ok(false),
         (Err(Fault::Trap), Err(Fault::Trap)) => Ok(true),
         (Err(fault), _) => Err(format!("before the change, {fault}")),
@@ -109,6 +114,8 @@ pub fn compare(
 pub struct Interpreter<'m> {
     /// The most instructions that one call may run.
     pub step_limit: u64,
+    /// Whether a divisor with arbitrary bits is undefined, since another right run may make it zero.
+    suspects_divisors: bool,
     /// Whose `va_list` to fill. It gets a pointer to the arguments and then zeros, which the
     /// AAPCS64 reads as "all on the stack".
     pub target: Option<&'m dyn Target>,
@@ -122,6 +129,7 @@ impl<'m> Interpreter<'m> {
     pub fn new(module: &'m Module) -> Self {
         let mut interpreter = Self {
             step_limit: 1_000_000,
+            suspects_divisors: true,
             target: None,
             module,
             functions: module.functions.iter().map(|f| (f.symbol, f)).collect(),

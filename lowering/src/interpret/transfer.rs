@@ -1,6 +1,6 @@
 //! Which bits of a result are open, given the open bits of its operands.
 
-use dialects::{Op, Type, semantics::compute_lane};
+use dialects::{FloatClasses, Op, Type, semantics::compute_lane};
 
 /// The bits of the result that may change if the operands' bits in `open` do.
 pub(super) fn open_bits(op: Op, ty: Type, operands: &[(Type, u128)], open: &[u128]) -> u128 {
@@ -25,6 +25,14 @@ pub(super) fn open_bits(op: Op, ty: Type, operands: &[(Type, u128)], open: &[u12
         Op::Shl | Op::LShr | Op::AShr if open[1] == 0 => on_masks(1),
         Op::FunnelShl | Op::FunnelShr if open[2] == 0 => on_masks(2),
         Op::CopySign => on_masks(2),
+        // Arithmetic may hand back a signaling NaN as it is.
+        Op::IsClass(classes)
+            if operands[0].0.format().is_nan(bits(0))
+                && classes.contains(FloatClasses::SIGNALING_NAN)
+                    != classes.contains(FloatClasses::QUIET_NAN) =>
+        {
+            1
+        }
         _ if (operands.iter().zip(open)).all(|(&operand, &open)| has_two_cases(operand, open)) => {
             differences(op, ty, operands, open)
         }

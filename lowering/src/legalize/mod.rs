@@ -26,6 +26,7 @@ mod promote;
 mod reductions;
 mod results;
 mod shuffles;
+mod sine_cosine;
 mod sweep;
 #[cfg(test)]
 pub(crate) mod tests;
@@ -33,6 +34,7 @@ pub(crate) mod tests;
 use dialects::Op;
 pub use legality::Legality;
 use machine::Machine;
+pub use sine_cosine::{has_sincos, pair_sines_with_cosines};
 
 use crate::{
     Result, Target,

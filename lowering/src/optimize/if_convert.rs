@@ -15,7 +15,7 @@ use crate::{
 };
 
 /// An operation slower than this is worth a branch around it.
-const SLOWEST_LATENCY: u32 = 7;
+pub(super) const SLOWEST_LATENCY: u32 = 7;
 /// A join this short is merged at once, which lets the diamond around it convert too.
 const SHORT_JOIN: usize = 16;
 

@@ -9,6 +9,7 @@ mod dead_code;
 mod duplicate;
 mod effects;
 mod flow;
+mod guard;
 mod if_convert;
 mod implication;
 mod inline;
@@ -97,6 +98,10 @@ pub fn optimize_function(function: &mut Function, data: &ConstantData, observer:
     split_chains::run(passes.function, &passes.context);
     passes.after("chain splitting");
     passes.prepare_for_target();
+    if guard::run(passes.function, passes.context.target.tuning()) {
+        passes.flow = Flow::new(passes.function);
+        passes.after("guarding of slow arms");
+    }
     passes.finish();
 }
 

@@ -64,6 +64,8 @@ pub struct Limits {
     pub vector_bits: u32,
     /// The most instructions worth running needlessly to save an unpredictable branch.
     pub speculated_instructions: u32,
+    /// The least work worth skipping by a branch that is mispredicted half the time, if any is.
+    pub cycles_worth_a_branch: Option<u32>,
     /// The most instructions that a loop may become when it is unrolled away.
     pub fully_unrolled_instructions: u32,
     /// The most instructions in the body of a partly unrolled loop; zero forbids those.

@@ -30,6 +30,7 @@ impl Tuning for PowerPc {
             vector_registers: 64,
             vector_bits: 128,
             speculated_instructions: 6,
+            cycles_worth_a_branch: Some(40),
             fully_unrolled_instructions: 160,
             partly_unrolled_instructions: 48,
         }

@@ -92,8 +92,8 @@ impl Allocator<'_> {
             .filter(|_| self.values[vreg].is_moved)
     }
 
-    fn resolve_phis(&mut self, from: Rank, to: Rank) {
-        let column = self.flow.span(from).column as usize;
+    fn resolve_phis(&mut self, rank: Rank, to: Rank) {
+        let column = self.flow.span(rank).column as usize;
         let mut through_slots = Vec::new();
         for &inst in self.flow.phis(to) {
             let (phi, value) = (
@@ -103,10 +103,20 @@ impl Allocator<'_> {
             if self.values[phi].is_unused() || self.values[value].recovery == Recovery::Undefined {
                 continue;
             }
-            let (from, to) = (
+            let (mut from, to) = (
                 self.register_at_exit(value),
                 self.values[phi].birth_register,
             );
+            let input = &self.values[value];
+            if to.is_some()
+                && from != to
+                && input.recovery == Recovery::Rematerialize
+                && input.rank == rank
+                && !input.is_original_read
+            {
+                // Building it in place saves the move, and may break a cycle.
+                from = None;
+            }
             self.values[value].is_original_read |= from.is_some();
             match (from, to) {
                 (Some(_), Some(to)) => self.move_value(value, from, to),
@@ -119,7 +129,7 @@ impl Allocator<'_> {
             }
         }
         if !through_slots.is_empty() {
-            self.resolve_through_slots(from, through_slots);
+            self.resolve_through_slots(rank, through_slots);
         }
     }
 

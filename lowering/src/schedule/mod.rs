@@ -145,6 +145,19 @@ impl<'a> Scheduler<'a> {
         })
     }
 
+    /// The registers that an out-of-order core's loop may take, if its best order `needed` so many.
+    fn interleaving_limit(&self, needed: Pressure) -> Pressure {
+        Pressure::from_fn(|bank| {
+            let (capacity, slack) = (self.capacity[bank], self.capacity[bank] / 8);
+            // An order that only just fits runs one chain at a time. A few spills cost less.
+            if needed[bank] > capacity - slack / 2 {
+                capacity + slack
+            } else {
+                needed[bank].max(self.unsaved[bank])
+            }
+        })
+    }
+
     fn schedule_region(
         &mut self,
         function: &mut Function,
@@ -172,11 +185,7 @@ impl<'a> Scheduler<'a> {
                 self.peak = self.peak.max(needed);
                 self.budget(self.peak)
             } else {
-                Pressure::from_fn(|bank| {
-                    needed[bank]
-                        .max(self.unsaved[bank])
-                        .min(self.capacity[bank])
-                })
+                self.interleaving_limit(needed)
             };
             order = self
                 .timeline

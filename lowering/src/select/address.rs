@@ -43,7 +43,10 @@ impl<T: Selection> Selector<'_, T> {
         };
         let is_only_accessed = function.use_count(address) as usize <= SEARCH_LIMIT
             && function.uses(address).all(accesses);
-        (is_close && is_only_accessed).then_some(sum)
+        // The parts are live there anyway, and the load need not wait for their sum.
+        let is_loaded_at_once = function.next(address) == Some(self.root())
+            && matches!(function.opcode(self.root()), Opcode::Load(_));
+        (is_close && (is_only_accessed || is_loaded_at_once)).then_some(sum)
     }
 
     /// `value` as another one that is shifted left, and the amount.

@@ -122,3 +122,72 @@ define void @orders(ptr %p, ptr %q, ptr %out) {
   store i136 %r, ptr %out, align 8
   ret void
 }
+
+; run: @variable_shl(i64[0x4164d8399f767c45, 0x5bc8fbbcbde5c099, 0xb0c11fdecb91ce37, 0xf1], 0,
+;   i64[0 x 4] => [0x4164d8399f767c45, 0x5bc8fbbcbde5c099, 0xb0c11fdecb91ce37, 0xf1])
+; run: @variable_shl(i64[0x4164d8399f767c45, 0x5bc8fbbcbde5c099, 0xb0c11fdecb91ce37, 0xf1], 13,
+;   i64[0 x 4] => [0x9b0733eecf88a000, 0x1f7797bcb813282c, 0x23fbd97239c6eb79, 0x18])
+; run: @variable_shl(i64[0x4164d8399f767c45, 0x5bc8fbbcbde5c099, 0xb0c11fdecb91ce37, 0xf1], 64,
+;   i64[0 x 4] => [0x0, 0x4164d8399f767c45, 0x5bc8fbbcbde5c099, 0x37])
+; run: @variable_shl(i64[0x4164d8399f767c45, 0x5bc8fbbcbde5c099, 0xb0c11fdecb91ce37, 0xf1], 150,
+;   i64[0 x 4] => [0x0, 0x0, 0xe67dd9f11400000, 0x36])
+; run: @variable_shl(i64[0x4164d8399f767c45, 0x5bc8fbbcbde5c099, 0xb0c11fdecb91ce37, 0xf1], 199,
+;   i64[0 x 4] => [0x0, 0x0, 0x0, 0x80])
+define void @variable_shl(ptr %p, i32 %n, ptr %out) {
+  %a = load i200, ptr %p, align 8
+  %amount = zext i32 %n to i200
+  %r = shl i200 %a, %amount
+  store i200 %r, ptr %out, align 8
+  ret void
+}
+
+; run: @variable_lshr(i64[0xbd69fe29d76d4330, 0xec1d7da0a6eb8c9e, 0x76ce2ef87b0b125, 0xd7], 0,
+;   i64[0 x 4] => [0xbd69fe29d76d4330, 0xec1d7da0a6eb8c9e, 0x76ce2ef87b0b125, 0xd7])
+; run: @variable_lshr(i64[0xbd69fe29d76d4330, 0xec1d7da0a6eb8c9e, 0x76ce2ef87b0b125, 0xd7], 13,
+;   i64[0 x 4] => [0x64f5eb4ff14ebb6a, 0x892f60ebed05375c, 0x6b83b67177c3d85, 0x0])
+; run: @variable_lshr(i64[0xbd69fe29d76d4330, 0xec1d7da0a6eb8c9e, 0x76ce2ef87b0b125, 0xd7], 64,
+;   i64[0 x 4] => [0xec1d7da0a6eb8c9e, 0x76ce2ef87b0b125, 0xd7, 0x0])
+; run: @variable_lshr(i64[0xbd69fe29d76d4330, 0xec1d7da0a6eb8c9e, 0x76ce2ef87b0b125, 0xd7], 150,
+;   i64[0 x 4] => [0x35c1db38bbe1e, 0x0, 0x0, 0x0])
+; run: @variable_lshr(i64[0xbd69fe29d76d4330, 0xec1d7da0a6eb8c9e, 0x76ce2ef87b0b125, 0xd7], 199,
+;   i64[0 x 4] => [0x1, 0x0, 0x0, 0x0])
+define void @variable_lshr(ptr %p, i32 %n, ptr %out) {
+  %a = load i200, ptr %p, align 8
+  %amount = zext i32 %n to i200
+  %r = lshr i200 %a, %amount
+  store i200 %r, ptr %out, align 8
+  ret void
+}
+
+; run: @variable_ashr(i64[0xc6a5387777330bdb, 0x3fc1ea36f17fd374, 0xd464138a6233255, 0xe6], 0,
+;   i64[0 x 4] => [0xc6a5387777330bdb, 0x3fc1ea36f17fd374, 0xd464138a6233255, 0xe6])
+; run: @variable_ashr(i64[0xc6a5387777330bdb, 0x3fc1ea36f17fd374, 0xd464138a6233255, 0xe6], 13,
+;   i64[0 x 4] => [0x9ba63529c3bbb998, 0x92a9fe0f51b78bfe, 0xff306a3209c53119, 0xff])
+; run: @variable_ashr(i64[0xc6a5387777330bdb, 0x3fc1ea36f17fd374, 0xd464138a6233255, 0xe6], 64,
+;   i64[0 x 4] => [0x3fc1ea36f17fd374, 0xd464138a6233255, 0xffffffffffffffe6, 0xff])
+; run: @variable_ashr(i64[0xc6a5387777330bdb, 0x3fc1ea36f17fd374, 0xd464138a6233255, 0xe6], 150,
+;   i64[0 x 4] => [0xffff98351904e298, 0xffffffffffffffff, 0xffffffffffffffff, 0xff])
+; run: @variable_ashr(i64[0xc6a5387777330bdb, 0x3fc1ea36f17fd374, 0xd464138a6233255, 0xe6], 199,
+;   i64[0 x 4] => [0xffffffffffffffff, 0xffffffffffffffff, 0xffffffffffffffff, 0xff])
+define void @variable_ashr(ptr %p, i32 %n, ptr %out) {
+  %a = load i200, ptr %p, align 8
+  %amount = zext i32 %n to i200
+  %r = ashr i200 %a, %amount
+  store i200 %r, ptr %out, align 8
+  ret void
+}
+
+@table = global [2 x i136] [i136 37930958652038976924927231929420393965709, i136 -2]
+@repeated = global [2 x i136] [i136 37930958652038976924927231929420393965709, i136 37930958652038976924927231929420393965709]
+
+; run: @from_arrays(0, i64[0 x 3] => [0x39f621ec504ed11a, 0xf029d144be5bb2fe, 0xde])
+; run: @from_arrays(1, i64[0 x 3] => [0x1cfb10f62827688b, 0x7814e8a25f2dd97f, 0x6f])
+define void @from_arrays(i64 %index, ptr %out) {
+  %p = getelementptr i136, ptr @table, i64 %index
+  %q = getelementptr i136, ptr @repeated, i64 %index
+  %a = load i136, ptr %p
+  %b = load i136, ptr %q
+  %r = add i136 %a, %b
+  store i136 %r, ptr %out, align 8
+  ret void
+}

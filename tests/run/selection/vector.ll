@@ -191,3 +191,50 @@ define <4 x i32> @constant_inverted() {
 define <4 x i32> @constant_bytes() {
   ret <4 x i32> splat (i32 16711935)
 }
+
+; run: @floats_from_signed_bytes(f32[_ x 32] => ?, i8[? x 32], 2)
+; asm aarch64 @floats_from_signed_bytes loop: has tbl, no sshll*|ushll*
+define void @floats_from_signed_bytes(ptr %out, ptr %in, i64 %n) {
+entry:
+  br label %loop
+loop:
+  %i = phi i64 [0, %entry], [%next, %loop]
+  %from = getelementptr <16 x i8>, ptr %in, i64 %i
+  %bytes = load <16 x i8>, ptr %from, align 1
+  %floats = sitofp <16 x i8> %bytes to <16 x float>
+  %to = getelementptr <16 x float>, ptr %out, i64 %i
+  store <16 x float> %floats, ptr %to, align 4
+  %next = add i64 %i, 1
+  %more = icmp ult i64 %next, %n
+  br i1 %more, label %loop, label %done
+done:
+  ret void
+}
+
+; run: @floats_from_unsigned_bytes(f32[_ x 32] => ?, i8[? x 32], 2)
+; asm aarch64 @floats_from_unsigned_bytes loop: has tbl, no sshll*|ushll*
+define void @floats_from_unsigned_bytes(ptr %out, ptr %in, i64 %n) {
+entry:
+  br label %loop
+loop:
+  %i = phi i64 [0, %entry], [%next, %loop]
+  %from = getelementptr <16 x i8>, ptr %in, i64 %i
+  %bytes = load <16 x i8>, ptr %from, align 1
+  %floats = uitofp <16 x i8> %bytes to <16 x float>
+  %to = getelementptr <16 x float>, ptr %out, i64 %i
+  store <16 x float> %floats, ptr %to, align 4
+  %next = add i64 %i, 1
+  %more = icmp ult i64 %next, %n
+  br i1 %more, label %loop, label %done
+done:
+  ret void
+}
+
+; run: @high_halves_of_sums(?, ?) -> ?
+; asm aarch64 @high_halves_of_sums: has addhn, has addhn2, no add
+define <8 x i16> @high_halves_of_sums(<8 x i32> %a, <8 x i32> %b) {
+  %sum = add <8 x i32> %a, %b
+  %high = lshr <8 x i32> %sum, splat (i32 16)
+  %r = trunc <8 x i32> %high to <8 x i16>
+  ret <8 x i16> %r
+}

@@ -69,7 +69,8 @@ impl Selector<'_> {
         let (shape, width) = (Shape::of(ty), self.shape(source));
         let in_place = by_sign(signedness, op::SCVTF, op::UCVTF);
         if ty.is_vector() {
-            return self.apply_to(in_place, shape, [source]);
+            return (self.float_from_bytes(value, signedness))
+                .unwrap_or_else(|| self.apply_to(in_place, shape, [source]));
         }
         // A load clears the rest of its register, which extends an unsigned number.
         let (bits, source_bits) = (ty.bits(), self.ty(source).bits());
@@ -87,6 +88,35 @@ impl Selector<'_> {
         };
         let source = self.extended(source, signedness, width);
         self.apply(family, shape, operands![source])
+    }
+
+    /// One lookup puts bytes at the top of their lanes, in place of two extensions. Only a loop
+    /// repays loading its table.
+    fn float_from_bytes(&mut self, value: Value, signedness: Signedness) -> Option<VReg> {
+        let words = self.function.operand(value, 0);
+        if !self.is_in_loop() || self.ty(value) != Type::F32.vector(4) || !self.can_absorb(words) {
+            return None;
+        }
+        let (halves, outer) = self.as_extension(words)?;
+        let (halves, first_half) = self.unsliced(halves, 0);
+        let (bytes, inner) = self.as_extension(halves)?;
+        let (bytes, first) = self.unsliced(bytes, first_half);
+        let is_signed = inner == Signedness::Signed;
+        if self.ty(bytes).lane_bits() != 8 || is_signed && [outer, signedness] != [inner; 2] {
+            return None;
+        }
+        // An index past the register gives zero.
+        let entry = |lane: i64| match (first + lane) as u128 {
+            index if is_signed => index << 24 | 0x00ff_ffff,
+            index => 0xffff_ff00 | index,
+        };
+        let table = (0..4).fold(0, |table, lane| table | entry(lane) << (32 * lane));
+        let operands = operands![self.reg(bytes), self.literal(Type::I8.vector(16), table)];
+        let placed = self.apply(op::TBL, Shape::V16B, operands);
+        Some(match is_signed {
+            true => self.build(op::SCVTF_FIXED, operands![placed, 24]),
+            false => self.apply(op::UCVTF, Shape::V4S, operands![placed]),
+        })
     }
 
     /// The instructions saturate, so they serve the saturating operations too.

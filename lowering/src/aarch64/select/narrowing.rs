@@ -25,7 +25,8 @@ fn saturating(saturation: Saturation) -> (Family, Family, Op) {
 struct Narrowing {
     family: Family,
     source: VReg,
-    shift: Option<u32>,
+    /// A shift amount, or a second source.
+    extra: Option<Operand>,
 }
 
 impl Selector<'_> {
@@ -57,7 +58,7 @@ impl Selector<'_> {
             }
             match [first, second].map(|wide| self.absorb_right_shift(wide)) {
                 [Some((a, first)), Some((b, second))]
-                    if [first, second] == [bits; 2] && self.as_rounded(a, bits).is_none() =>
+                    if [first, second] == [bits; 2] && self.absorb::<2>(b, Op::Add).is_none() =>
                 {
                     return Some(self.apply_to(op::UZP2, shape, [a, b]));
                 }
@@ -78,9 +79,11 @@ impl Selector<'_> {
     }
 
     fn narrow_into(&mut self, low: Option<VReg>, shape: Shape, narrowing: Narrowing) -> VReg {
-        let shift = narrowing.shift.map(|amount| i64::from(amount).into());
         let registers = low.into_iter().chain([narrowing.source]).map(Operand::from);
-        self.build(narrowing.family.row(shape), registers.chain(shift))
+        self.build(
+            narrowing.family.row(shape),
+            registers.chain(narrowing.extra),
+        )
     }
 
     fn narrowing(&mut self, wide: Value) -> Narrowing {
@@ -95,6 +98,15 @@ impl Selector<'_> {
             } else if let Some((sum, amount)) = self.absorb_right_shift(wide) {
                 match self.as_rounded(sum, amount) {
                     Some(source) => (op::ROUNDING_XTN_SHIFTED, source, Some(amount)),
+                    None if amount == bits
+                        && let Some([a, b]) = self.absorb(sum, Op::Add) =>
+                    {
+                        return Narrowing {
+                            family: op::ADDHN,
+                            source: self.reg(a),
+                            extra: Some(self.reg(b).into()),
+                        };
+                    }
                     None => (op::XTN_SHIFTED, sum, Some(amount)),
                 }
             } else {
@@ -103,7 +115,7 @@ impl Selector<'_> {
         Narrowing {
             family,
             source: self.reg(source),
-            shift,
+            extra: shift.map(|amount| i64::from(amount).into()),
         }
     }
 

@@ -142,6 +142,15 @@ defm UQXTN : Narrowing<"uqxtn", 0x2e214800, "uqshrn", 0x2f009400, SlowSimd>;
 defm SQXTUN : Narrowing<"sqxtun", 0x2e212800, "sqshrun", 0x2f008400, SlowSimd>;
 defm ROUNDING_XTN : Narrowing<"", 0, "rshrn", 0x0f008c00, SlowSimd>;
 
+// The high half of each lane of a sum.
+foreach a = NarrowVectors in
+def ADDHN_#a.name : Row<"ADDHN", a, !if(a.q, "addhn2 $0, $2, $3", "addhn $0, $1, $2"), !or(0x0e204000, a.mark),
+                        !if(a.q, Updated<a.register>.operands, [Rd<a.register>]) # [Rn<a.wide>, Rm<a.wide>], Simd>;
+
+// Converts numbers with a fraction of so many bits.
+def SCVTF_FIXED : Instruction<"scvtf $0, $1, $2", !or(0x0f00e400, Shifted<A4S>.mark),
+                              [Rd<A4S.register>, Rn<A4S.register>, Shifted<A4S>.right], Rounding<A4S.lanePairs>>;
+
 // Shifts by an immediate.
 
 foreach a = Vectors in {
