@@ -1,6 +1,9 @@
 //! The table of generated code: each kernel's figures, against LLVM's.
 
-use std::path::{Path, PathBuf};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
 
 use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
@@ -10,13 +13,18 @@ use rust_opt_bench::{
     tool::Run,
 };
 
-use crate::{Settings, cycles, gpu_code};
+use crate::{
+    Settings,
+    chart::{self, Panel},
+    cycles, gpu_code,
+};
 
 /// LLVM's figures for a kernel, and ours.
 type Figures = [[f64; 4]; 2];
 
 pub fn print(settings: &Settings, names: &[String]) -> Result<()> {
     let (mut measured, mut failures) = (0, 0);
+    let mut panels = Vec::new();
     for target in settings.targets()? {
         let (identity, machine) = (target.identity(), Machine::of(target));
         let sources = kernel::sources(identity.is_gpu, names)?;
@@ -27,26 +35,22 @@ pub fn print(settings: &Settings, names: &[String]) -> Result<()> {
         let figures: Vec<_> = sources.par_iter().map(measure).collect();
         measured += figures.len();
         failures += figures.iter().filter(|figures| figures.is_err()).count();
-        match machine {
-            _ if sources.is_empty() => {}
-            Some(_) => print_table(
-                identity.name,
-                cycles::METRICS,
-                "correct",
-                &sources,
-                &figures,
-            ),
-            None => print_table(
-                identity.name,
-                gpu_code::METRICS,
-                "compiled",
-                &sources,
-                &figures,
-            ),
-        }
+        let (metrics, verdict) = match machine {
+            _ if sources.is_empty() => continue,
+            Some(_) => (cycles::METRICS, "correct"),
+            None => (gpu_code::METRICS, "compiled"),
+        };
+        panels.push(Panel {
+            title: format!("{}: {}, ours to LLVM's", identity.name, metrics[0]),
+            ratios: print_table(identity.name, metrics, verdict, &sources, &figures),
+        });
     }
     ensure!(measured > 0, "no target has such a kernel");
     ensure!(failures == 0, "{failures} of the kernels failed");
+    if let Some(path) = &settings.chart {
+        fs::write(path, chart::draw(&panels))
+            .with_context(|| format!("cannot write {}", path.display()))?;
+    }
     Ok(())
 }
 
@@ -65,14 +69,14 @@ fn run_both(settings: &Settings, machine: Machine, source: &Path) -> Result<Figu
     Ok([theirs, ours])
 }
 
-/// The last metric is often zero, so it has no ratio.
+/// The last metric is often zero, so it has no ratio. Returns each kernel's ratio in the first.
 fn print_table(
     target: &str,
     metrics: [&str; 4],
     verdict: &str,
     sources: &[PathBuf],
     figures: &[Result<Figures>],
-) {
+) -> Vec<(String, f64)> {
     let [first, second, third, last] = metrics;
     println!("{target:<20}{first:>25}{second:>25}{third:>25}{last:>14}");
     let columns = format!("{:>9}{:>8}{:>8}", "LLVM", "ours", "ratio").repeat(3);
@@ -103,4 +107,7 @@ fn print_table(
         print!(", worst {name} {:.2}x", worst[0]);
     }
     println!("\n");
+    rows.iter()
+        .map(|(ratios, name)| (name.to_string(), ratios[0]))
+        .collect()
 }

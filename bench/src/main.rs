@@ -1,5 +1,6 @@
 //! Measures rust-opt side by side with LLVM. `docs/performance.md` gives the method.
 
+mod chart;
 mod code_quality;
 mod compile_time;
 mod cycles;
@@ -45,6 +46,9 @@ struct Settings {
     /// How often each time is measured. The shortest counts.
     #[arg(long, global = true, default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
     runs: u32,
+    /// Also draws the generated code's ratios into this SVG file.
+    #[arg(long, global = true)]
+    chart: Option<PathBuf>,
 }
 
 #[derive(Subcommand)]
