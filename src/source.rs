@@ -11,6 +11,8 @@ use melior::{
     ir::{Module, Operation, operation::OperationLike},
 };
 
+use rustc_hash::FxHashMap;
+
 use crate::{codegen::Reported, native};
 
 /// The deepest that brackets may nest in text. MLIR's and LLVM's parsers recurse at each one.
@@ -63,6 +65,14 @@ impl Source {
                     "{name}:{line}: brackets nest more than {MAX_NESTING} deep"
                 ));
             }
+        }
+        if is_llvm
+            && !is_bitcode
+            && let Some(line) = first_too_deep_type(&bytes)
+        {
+            return Err(format!(
+                "{name}:{line}: types nest more than {MAX_NESTING} deep"
+            ));
         }
         bytes.reserve_exact(1);
         bytes.push(0);
@@ -120,6 +130,31 @@ fn starts_like_llvm(text: &[u8]) -> bool {
         "attributes #",
     ];
     openings.iter().any(|opening| line.starts_with(opening)) || line.contains(" = type ")
+}
+
+/// The line of the first named type that nests past the limit. LLVM's parser is quadratic in that.
+fn first_too_deep_type(text: &[u8]) -> Option<usize> {
+    fn name(rest: &str) -> Option<&str> {
+        match rest.strip_prefix('"') {
+            Some(quoted) => quoted.split('"').next(),
+            None => rest.split([' ', '=', ',', ']', '}', '>', '\r']).next(),
+        }
+    }
+    let mut depths = FxHashMap::default();
+    let is_too_deep = |line: &[u8]| {
+        let (own, body) = str::from_utf8(line.trim_ascii_start().strip_prefix(b"%")?)
+            .ok()?
+            .split_once('=')?;
+        let members = body.trim_start().strip_prefix("type")?.split('%').skip(1);
+        let depth = 1 + members
+            .filter_map(|member| depths.get(name(member)?))
+            .max()
+            .unwrap_or(&0);
+        depths.insert(name(own)?.to_owned(), depth);
+        Some(depth > MAX_NESTING)
+    };
+    let mut verdicts = text.split(|&byte| byte == b'\n').map(is_too_deep);
+    Some(1 + verdicts.position(|verdict| verdict == Some(true))?)
 }
 
 /// The offset of the first bracket that nests past the limit, outside strings and comments.

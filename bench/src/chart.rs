@@ -2,7 +2,6 @@
 
 const WIDTH: f64 = 760.0;
 const MARGIN: f64 = 44.0;
-const PANEL_HEIGHT: f64 = 130.0;
 /// The scale is logarithmic, so that half and double are as far from LLVM's line.
 const DOUBLING_HEIGHT: f64 = 40.0;
 const GRID: [f64; 4] = [0.25, 0.5, 1.0, 1.25];
@@ -13,27 +12,28 @@ pub struct Panel {
 }
 
 pub fn draw(panels: &[Panel]) -> String {
-    let height = PANEL_HEIGHT * panels.len() as f64 + 10.0;
-    let mut lines = vec![
-        format!(
-            r#"<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {height}" font-family="sans-serif" font-size="11">"#
-        ),
-        r#"<rect width="100%" height="100%" fill="white"/>"#.into(),
-    ];
-    for (index, panel) in (0..).zip(panels) {
-        draw_panel(&mut lines, panel, PANEL_HEIGHT * f64::from(index));
-    }
-    lines.join("\n") + "\n</svg>\n"
+    let mut lines = Vec::new();
+    let height = (panels.iter()).fold(0.0, |top, panel| draw_panel(&mut lines, panel, top));
+    format!(
+        r#"<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {height:.0}" font-family="sans-serif" font-size="11">
+<rect width="100%" height="100%" fill="white"/>
+{}
+</svg>
+"#,
+        lines.join("\n")
+    )
 }
 
-fn draw_panel(lines: &mut Vec<String>, panel: &Panel, top: f64) {
+/// Returns where the next panel may start.
+fn draw_panel(lines: &mut Vec<String>, panel: &Panel, top: f64) -> f64 {
+    let lowest = panel.ratios.iter().fold(0.5, |low, bar| bar.1.min(low));
     let level = |ratio: f64| top + 45.0 - DOUBLING_HEIGHT * ratio.log2();
     lines.push(format!(
         r#"<text x="{MARGIN}" y="{}" font-weight="bold">{}</text>"#,
         top + 22.0,
         panel.title
     ));
-    for ratio in GRID {
+    for ratio in GRID.into_iter().filter(|&ratio| ratio >= lowest) {
         let (y, colour) = (level(ratio), if ratio == 1.0 { "black" } else { "#ddd" });
         lines.push(format!(
             r#"<path d="M{MARGIN} {y:.1}H{WIDTH}" stroke="{colour}"/><text x="6" y="{:.1}">{ratio}x</text>"#,
@@ -54,4 +54,5 @@ fn draw_panel(lines: &mut Vec<String>, panel: &Panel, top: f64) {
             0.8 * step
         ));
     }
+    level(lowest) + 10.0
 }

@@ -192,6 +192,8 @@ impl Table<'_> {
         let ours = |module: &Module| {
             let mut command = tool::command(&self.settings.compiler);
             command.arg("--pass-pipeline=builtin.module(convert-to-rarith,canonicalize)");
+            // MLIR would count its verifier as part of each pass, which LLVM does not.
+            command.arg("--verify-each=false");
             command.arg(&module.mlir).args([ONE_THREAD, "-o"]);
             command.arg(self.folder.path().join("canonical.mlir"));
             pass_time(command, r"ConvertToRarith\w*|Canonicalizer\w*")

@@ -109,7 +109,9 @@ fn each_failure_names_its_cause_and_keeps_the_old_output() {
     let assembly = "define void @f() {\n  call void asm \"nop\", \"\"()\n  ret void\n}";
     let deep = "module {".repeat(20_000) + &"}".repeat(20_000);
     let negations = format!("#m = affine_map<(d) -> ({}d)>", "- ".repeat(5_000_000));
-    let cases: [(&str, &[u8], &str); 20] = [
+    let link = |depth| format!("%t{} = type {{ i8, %t{depth} }}\n", depth + 1);
+    let named_types = "%t0 = type {}\n".to_owned() + &String::from_iter((0..50_000).map(link));
+    let cases: [(&str, &[u8], &str); 21] = [
         ("absent.mlir", b"", "cannot read 'absent.mlir'"),
         ("--frobnicate", b"", "--frobnicate"),
         ("--pass-pipeline=builtin.module(frob)", b"", "'frob'"),
@@ -144,6 +146,7 @@ fn each_failure_names_its_cause_and_keeps_the_old_output() {
         ("", b"\xff\xfem\0", "UTF-16"),
         ("", negations.as_bytes(), "too deeply nested"),
         ("", deep.as_bytes(), "nest more than 1000 deep"),
+        ("", named_types.as_bytes(), ":1001: types nest more than"),
         (
             TO_OBJECT,
             foreign.as_bytes(),
