@@ -129,6 +129,27 @@ fn select(ty: Type, (mask_type, mask): (Type, Lane), if_true: Lane, if_false: La
     chosen
 }
 
+/// Another right run may choose the arbitrary bits so that a divisor is zero, or a promise broken.
+pub(super) fn assume_worst_choice(
+    op: Op,
+    flags: Flags,
+    operands: &[&Datum],
+    result: &mut Datum,
+) -> Result<(), Fault> {
+    let is_open = |lane: &Lane| lane.arbitrary != 0;
+    if op.info().may_trap && operands[1].lanes.iter().any(is_open) {
+        return undefined("a divisor depends on an arbitrary choice");
+    }
+    if flags.intersects(Flags::NSW | Flags::NUW | Flags::EXACT) {
+        for (index, lane) in result.lanes.iter_mut().enumerate() {
+            if (operands.iter()).any(|operand| operand.lanes.get(index).is_some_and(is_open)) {
+                *lane = Lane::poison(result.ty);
+            }
+        }
+    }
+    Ok(())
+}
+
 /// An operand or result, as `nnan`, `ninf` and `nsz` make it.
 fn under_float_flags(ty: Type, flags: Flags, mut lane: Lane) -> Lane {
     if !ty.is_float() || lane.undefined != 0 {

@@ -5,7 +5,7 @@ use dialects::{Flags, Op, Type};
 
 use super::{
     Datum, Fault, Interpreter, Lane,
-    arithmetic::compute,
+    arithmetic::{assume_worst_choice, compute},
     memory::{Memory, Region},
     runtime, undefined,
 };
@@ -145,13 +145,13 @@ impl<'m> Interpreter<'m> {
         let first = |role| operands[0].lanes[0].used_as(role);
         Ok(match opcode {
             Opcode::Pure(op) => {
-                let is_open =
-                    |divisor: &Datum| divisor.lanes.iter().any(|lane| lane.arbitrary != 0);
-                if self.suspects_divisors && op.info().may_trap && is_open(&operands[1]) {
-                    return undefined("a divisor depends on an arbitrary choice");
-                }
+                let flags = function.flags(value);
                 let operands: Vec<&Datum> = operands.iter().collect();
-                Step::Next(Some(compute(op, ty, function.flags(value), &operands)?))
+                let mut result = compute(op, ty, flags, &operands)?;
+                if self.assumes_worst_choice {
+                    assume_worst_choice(op, flags, &operands, &mut result)?;
+                }
+                Step::Next(Some(result))
             }
             Opcode::Parameter(index) => Step::Next(Some(frame.arguments[index as usize].clone())),
             Opcode::Fence(..) => Step::Next(None),

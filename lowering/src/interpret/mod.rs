@@ -95,9 +95,9 @@ pub fn compare(
     function: SymbolId,
     arguments: &[Argument],
 ) -> Result<bool, String> {
-    let call = |module, suspects_divisors| {
+    let call = |module, assumes_worst_choice| {
         let mut interpreter = Interpreter::new(module);
-        interpreter.suspects_divisors = suspects_divisors;
+        interpreter.assumes_worst_choice = assumes_worst_choice;
         interpreter.call(function, arguments)
     };
     // An expansion may divide by a NaN's payload, which it keeps from being zero.
@@ -114,8 +114,8 @@ pub fn compare(
 pub struct Interpreter<'m> {
     /// The most instructions that one call may run.
     pub step_limit: u64,
-    /// Whether a divisor with arbitrary bits is undefined, since another right run may make it zero.
-    suspects_divisors: bool,
+    /// Whether what some choice of the arbitrary bits would leave undefined counts as undefined.
+    assumes_worst_choice: bool,
     /// Whose `va_list` to fill. It gets a pointer to the arguments and then zeros, which the
     /// AAPCS64 reads as "all on the stack".
     pub target: Option<&'m dyn Target>,
@@ -129,7 +129,7 @@ impl<'m> Interpreter<'m> {
     pub fn new(module: &'m Module) -> Self {
         let mut interpreter = Self {
             step_limit: 1_000_000,
-            suspects_divisors: true,
+            assumes_worst_choice: true,
             target: None,
             module,
             functions: module.functions.iter().map(|f| (f.symbol, f)).collect(),
