@@ -209,7 +209,8 @@ impl<'c, 'a> MlirGraph<'c, 'a> {
         properties: &[Property<'c>],
         flags: Flags,
     ) -> Value<'c, 'a> {
-        let named = |&(name, value): &Property<'c>| (Identifier::new(self.context(), name), value);
+        let context = self.context();
+        let named = |&(name, value): &Property<'c>| (Identifier::new(context, name), value);
         let properties: SmallVec<[_; 3]> = properties.iter().map(named).collect();
         let operation = OperationBuilder::new(name, self.root.location())
             .add_results(&[result_type])

@@ -47,7 +47,7 @@ fn own_cycles(function: &Function, arm: Value, block: Block, tuning: &dyn Tuning
         let Some(value) = pending.pop() else { break };
         if let Some(op) = function.op(value).filter(|&op| op != Op::Select)
             && function.block_of(value) == Some(block)
-            && function.uses(value).nth(1).is_none()
+            && function.use_count(value) == 1
         {
             let cycles = tuning.latency(op, function.ty(value));
             (total, slowest) = (total + cycles, slowest.max(cycles));

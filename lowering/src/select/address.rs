@@ -31,7 +31,7 @@ impl<T: Selection> Selector<'_, T> {
         (base, offset)
     }
 
-    /// `address` as a base and an index, if nothing else makes that sum worth computing.
+    /// `address` as a base and an index, if that saves computing their sum, or waiting for it.
     pub fn split_index(&self, address: Value) -> Option<[Value; 2]> {
         let function = self.function;
         let sum = self.as_sum(address)?;

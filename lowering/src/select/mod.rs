@@ -5,11 +5,12 @@
 //! operands. Until then the users hold a placeholder, which a last sweep replaces.
 //!
 //! A target implements [`Selection`], and writes its patterns as methods of `Selector<Self>`. A
-//! CPU also implements [`Convention`].
+//! CPU also implements [`Convention`] and [`Masks`].
 
 mod address;
 mod calls;
 mod floating;
+mod masks;
 mod patterns;
 mod placeholders;
 mod repeats;
@@ -29,6 +30,7 @@ use crate::{
 use calls::Calls;
 pub use calls::{CallOperands, Convention, Linkage};
 use floating::{Floating, FloatingValues};
+pub use masks::Masks;
 pub use patterns::{Saturation, both_orders, by_sign};
 use placeholders::Placeholders;
 pub use repeats::drop_repeats;

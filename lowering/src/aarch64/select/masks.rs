@@ -2,13 +2,24 @@
 
 use dialects::{FloatCondition, IntCondition, Op};
 
-use super::Selector;
+use super::{Selector, State};
 use crate::{
     aarch64::{registers::class_for, shape::Shape, table::op},
     ir::Value,
     mir::VReg,
     operands,
+    select::Masks,
 };
+
+impl Masks for State {
+    fn lacks(s: &Selector, condition: IntCondition, comparison: Value) -> bool {
+        condition == IntCondition::Ne && !s.is_zero(s.function.operand(comparison, 1))
+    }
+
+    fn positive_mask(s: &mut Selector, comparison: Value) -> VReg {
+        s.positive_mask(comparison)
+    }
+}
 
 impl Selector<'_> {
     pub(super) fn mask(&mut self, comparison: Value) -> VReg {
@@ -24,33 +35,6 @@ impl Selector<'_> {
         }
     }
 
-    /// Whether the inverse of `value` is cheaper than `value` itself.
-    pub(super) fn is_inverted_mask(&self, value: Value) -> bool {
-        self.as_not(value).is_some() || (self.can_absorb(value) && self.needs_inversion(value))
-    }
-
-    /// The inverse of such a value.
-    pub(super) fn inverse_mask(&mut self, value: Value) -> VReg {
-        match self.as_not(value) {
-            Some(inner) => self.reg(inner),
-            None => self.positive_mask(value),
-        }
-    }
-
-    /// Whether `value` is a comparison that has an instruction only for its inverse.
-    fn needs_inversion(&self, value: Value) -> bool {
-        use FloatCondition::*;
-        match self.function.op(value) {
-            Some(Op::ICmp(IntCondition::Ne)) => !self.is_zero(self.function.operand(value, 1)),
-            Some(Op::FCmp(_)) => matches!(
-                self.float_condition(value),
-                Ueq | Ugt | Uge | Ult | Ule | Une | Unordered
-            ),
-            _ => false,
-        }
-    }
-
-    /// The mask of a comparison, or its inverse if it `needs_inversion`.
     fn positive_mask(&mut self, comparison: Value) -> VReg {
         let operands = self.function.operand_array(comparison);
         if let Some(Op::ICmp(condition)) = self.function.op(comparison) {

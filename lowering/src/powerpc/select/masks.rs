@@ -2,7 +2,7 @@
 
 use dialects::{FloatCondition, IntCondition, Op};
 
-use super::{Selector, by_sign};
+use super::{Selector, State, by_sign};
 use crate::{
     ir::Value,
     mir::VReg,
@@ -12,7 +12,19 @@ use crate::{
         shape::{Shape, Width},
         table::op,
     },
+    select::Masks,
 };
+
+impl Masks for State {
+    fn lacks(_: &Selector, condition: IntCondition, _: Value) -> bool {
+        use IntCondition::{Ne, Sge, Sle, Uge, Ule};
+        matches!(condition, Ne | Sle | Sge | Ule | Uge)
+    }
+
+    fn positive_mask(s: &mut Selector, comparison: Value) -> VReg {
+        s.positive_mask(comparison)
+    }
+}
 
 impl Selector<'_> {
     pub(super) fn mask(&mut self, comparison: Value) -> VReg {
@@ -24,36 +36,6 @@ impl Selector<'_> {
         }
     }
 
-    /// Whether the inverse of `value` is cheaper than `value` itself.
-    pub(super) fn is_inverted_mask(&self, value: Value) -> bool {
-        self.as_not(value).is_some() || (self.can_absorb(value) && self.needs_inversion(value))
-    }
-
-    /// The inverse of such a value.
-    pub(super) fn inverse_mask(&mut self, value: Value) -> VReg {
-        match self.as_not(value) {
-            Some(inner) => self.reg(inner),
-            None => self.positive_mask(value),
-        }
-    }
-
-    /// Whether `value` is a comparison that has an instruction only for its inverse.
-    fn needs_inversion(&self, value: Value) -> bool {
-        use FloatCondition::*;
-        match self.function.op(value) {
-            Some(Op::ICmp(condition)) => {
-                use IntCondition::{Ne, Sge, Sle, Uge, Ule};
-                matches!(condition, Ne | Sle | Sge | Ule | Uge)
-            }
-            Some(Op::FCmp(_)) => matches!(
-                self.float_condition(value),
-                Ueq | Ugt | Uge | Ult | Ule | Une | Unordered
-            ),
-            _ => false,
-        }
-    }
-
-    /// The mask of a comparison, or its inverse if it `needs_inversion`.
     fn positive_mask(&mut self, comparison: Value) -> VReg {
         let (operands @ [a, b], is_inverted) = (
             self.function.operand_array(comparison),
