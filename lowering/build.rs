@@ -10,7 +10,7 @@ fn main() -> Result<()> {
     let out = PathBuf::from(env::var("OUT_DIR")?);
     println!("cargo::rerun-if-changed=td");
     // A new target adds itself to the list there.
-    println!("cargo::rerun-if-changed=src/target.rs");
+    println!("cargo::rerun-if-changed=src/targets.rs");
     let shared = parse("td", "Instruction.td", "")?;
     let pseudos = in_source_order(&shared, "Instruction");
     fs::write(out.join("pseudos.rs"), opcodes(&pseudos, 0)?)?;

@@ -7,6 +7,7 @@
 mod aarch64;
 pub mod amdgpu;
 pub mod cfg;
+pub mod cpu;
 pub mod emit;
 mod error;
 pub mod interpret;
@@ -14,6 +15,7 @@ pub mod ir;
 mod journal;
 pub mod legalize;
 pub mod mir;
+mod observer;
 pub mod optimize;
 mod pipeline;
 mod powerpc;
@@ -23,12 +25,15 @@ pub mod select;
 mod short_hash;
 mod source_map;
 mod target;
+mod targets;
 #[cfg(test)]
 mod tests;
 
 pub use emit::Output;
 pub use error::{Error, Result, SourceLoc};
 pub use journal::Journal;
-pub use pipeline::{Observer, Options, compile, compile_explained};
+pub use observer::{Observer, Options};
+pub use pipeline::{compile, compile_explained};
 pub use source_map::{SourceMap, SourcePosition};
-pub use target::{Identity, Target, target_for_triple, target_named, targets};
+pub use target::{Identity, Target};
+pub use targets::{target_for_triple, target_named, targets};

@@ -3,26 +3,12 @@
 use rayon::prelude::*;
 
 use crate::{
-    Journal, Result, Target,
+    Journal, Observer, Options, Result,
     emit::{self, Fragment, Output},
-    ir::{self, Symbols},
-    legalize, mir,
+    ir, legalize, mir,
     optimize::{self, ConstantData},
     regalloc, schedule,
 };
-
-/// How to compile.
-#[derive(Clone, Copy)]
-pub struct Options {
-    pub target: &'static dyn Target,
-    pub output: Output,
-    /// Whether functions are compiled on several threads. The bytes are the same either way.
-    pub parallel: bool,
-    /// Checks the SSA after each pass, and every allocation.
-    pub verify: bool,
-    /// Prints each function to standard error after each pass.
-    pub print: bool,
-}
 
 /// Compiles a module to assembly text or to an object file.
 pub fn compile(module: ir::Module, options: &Options) -> Result<Vec<u8>> {
@@ -116,47 +102,4 @@ fn compile_function(
     target.finish(&mut machine, symbols)?;
     observer.after_machine("finishing", &machine);
     emit::assemble(machine, module, target, output)
-}
-
-/// Prints and verifies functions between passes, if the options ask for it.
-#[derive(Clone, Copy)]
-pub struct Observer<'a> {
-    pub options: &'a Options,
-    symbols: Option<&'a Symbols>,
-    pub(crate) journal: Option<&'a Journal>,
-}
-
-impl<'a> Observer<'a> {
-    pub fn new(options: &'a Options) -> Self {
-        Self {
-            options,
-            symbols: None,
-            journal: None,
-        }
-    }
-
-    pub fn after(&self, pass: &str, function: &ir::Function) {
-        if self.options.print {
-            eprintln!("; {} after {pass}\n{function}", self.name(function.symbol));
-        }
-        if self.options.verify
-            && let Err(fault) = ir::verify(function)
-        {
-            panic!(
-                "`{}` is malformed after {pass}: {fault}",
-                self.name(function.symbol)
-            );
-        }
-    }
-
-    fn after_machine(&self, pass: &str, function: &mir::Function) {
-        if self.options.print {
-            eprintln!("; {} after {pass}\n{function}", self.name(function.symbol));
-        }
-    }
-
-    fn name(&self, symbol: ir::SymbolId) -> &str {
-        let symbol = self.symbols.and_then(|symbols| symbols.get(symbol));
-        symbol.map_or("a function", |symbol| &symbol.name)
-    }
 }

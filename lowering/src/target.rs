@@ -1,4 +1,4 @@
-//! The questions that shared code asks a target, and the list of targets.
+//! The questions that shared code asks a target.
 
 use dialects::{Type, rules::Costs};
 
@@ -10,35 +10,6 @@ use crate::{
     mir::{self, Inst, InstructionInfo, RegisterFile},
     optimize::Tuning,
 };
-
-/// Every target that this build has.
-pub fn targets() -> &'static [&'static dyn Target] {
-    use crate::amdgpu::Chip::{Gfx942, Gfx1010, Gfx1030, Gfx1100};
-    &[
-        &crate::aarch64::AArch64,
-        &crate::powerpc::PowerPc,
-        &Gfx1010,
-        &Gfx1030,
-        &Gfx1100,
-        &Gfx942,
-    ]
-}
-
-/// The target that `--target` calls `name`.
-pub fn target_named(name: &str) -> Option<&'static dyn Target> {
-    targets()
-        .iter()
-        .copied()
-        .find(|target| target.identity().name == name)
-}
-
-/// The target for one of LLVM's triples, with the CPU that `llc -mcpu` would be given.
-pub fn target_for_triple(triple: &str, cpu: Option<&str>) -> Option<&'static dyn Target> {
-    targets()
-        .iter()
-        .copied()
-        .find(|target| target.identity().serves(triple, cpu))
-}
 
 /// How users and LLVM name a target.
 #[derive(Debug)]
@@ -62,7 +33,7 @@ impl Identity {
         cpu == self.cpu || (self.compatible_cpus.iter()).any(|family| cpu.starts_with(family))
     }
 
-    fn serves(&self, triple: &str, cpu: Option<&str>) -> bool {
+    pub(crate) fn serves(&self, triple: &str, cpu: Option<&str>) -> bool {
         let mut parts = triple.split('-');
         let architecture = parts.next().unwrap_or_default();
         // Other systems have other object formats or calling conventions.

@@ -113,8 +113,8 @@ impl Target for AArch64 {
         finish::invert_branch(function, branch)
     }
 
-    fn finish(&self, function: &mut mir::Function, _symbols: &Symbols) -> Result<()> {
-        finish::finish(function)
+    fn finish(&self, function: &mut mir::Function, symbols: &Symbols) -> Result<()> {
+        finish::finish(function, symbols)
     }
 
     fn assembler(&self) -> &dyn Assembler {

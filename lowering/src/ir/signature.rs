@@ -47,6 +47,12 @@ impl Parameter {
             stack_align_log2: None,
         }
     }
+
+    /// How the sender extends it, if it is an integer narrower than a word.
+    pub fn extension_to_word(&self) -> Option<Signedness> {
+        let is_narrow = matches!(self.ty, Type::I1 | Type::I8 | Type::I16);
+        self.extension.filter(|_| is_narrow)
+    }
 }
 
 /// What a parameter stands for.

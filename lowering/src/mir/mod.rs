@@ -231,6 +231,17 @@ impl Function {
 }
 
 impl Frame {
+    /// Whether a register points at the frame, and so is not allocated.
+    pub fn has_frame_pointer(&self) -> bool {
+        self.is_dynamic
+    }
+
+    /// Whether the allocator handed out `register`.
+    pub fn uses(&self, register: PhysReg) -> bool {
+        let used = self.used.get(usize::from(register.bank.0));
+        used.is_some_and(|used| used.contains(register.index))
+    }
+
     /// The address of the parameters on the stack, plus `offset`.
     pub fn incoming_at(&mut self, offset: u32) -> Operand {
         let empty = StackSlot {

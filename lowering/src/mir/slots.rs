@@ -56,4 +56,11 @@ impl SlotLayout {
             end: end.next_multiple_of(16) as i64,
         })
     }
+
+    /// Says that the parameters on the stack begin `gap` bytes past the slots' end.
+    pub fn place_incoming(&mut self, function: &Function, gap: i64) {
+        if let Some(incoming) = function.frame.incoming {
+            self.offsets[incoming] = self.end + gap;
+        }
+    }
 }

@@ -37,7 +37,7 @@ use crate::{
     Journal, SourceLoc, Target,
     cfg::Block,
     ir::{Builder, Function, Module, Value},
-    pipeline::Observer,
+    observer::Observer,
 };
 use flow::Flow;
 use loops::form::{self, Shape};

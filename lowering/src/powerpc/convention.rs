@@ -10,6 +10,7 @@ use smallvec::SmallVec;
 
 use super::registers::{is_vsx, r, v, vs};
 use crate::{
+    cpu::{Arguments, Place},
     ir::{Linkage, Parameter, Passing, Signature, Symbol, Whole},
     mir::PhysReg,
 };
@@ -21,49 +22,42 @@ pub const SAVED_TOC: i64 = 24;
 /// How much of the save area travels in general registers.
 pub const REGISTER_BYTES: u32 = 64;
 
-pub struct Place {
-    /// The register that holds the value as it is, if one does.
-    pub register: Option<PhysReg>,
-    /// Its home, from the start of the save area.
-    pub home: Range<u32>,
-}
-
-pub struct Arguments {
-    pub places: SmallVec<[Place; 8]>,
-    /// The end of the last home.
-    pub end: u32,
-    /// Whether the caller must make room for the save area.
-    pub has_save_area: bool,
-}
-
-impl Arguments {
-    pub fn new(signature: &Signature) -> Self {
-        let (mut floats, mut vectors) = ((1..=13).map(vs), (2..=13).map(v));
-        let mut end = 0_u32;
-        let mut has_save_area = signature.named_parameters.is_some();
-        let place = |parameter: &Parameter| {
-            let (size, align) = size_and_alignment(parameter);
-            let start = (end + LINKAGE_BYTES).next_multiple_of(align) - LINKAGE_BYTES;
-            end = start + size;
-            let register = match parameter.ty {
-                _ if matches!(parameter.passing, Passing::Copy { .. }) => None,
-                ty if ty.is_vector() => vectors.next(),
-                ty if is_vsx(ty) => floats.next(),
-                _ => (start < REGISTER_BYTES).then(|| general_register(start)),
-            };
-            has_save_area |= register.is_none() && end > REGISTER_BYTES;
-            Place {
-                register,
-                home: start..end,
-            }
+/// Each home counts from the start of the save area.
+pub fn arguments(signature: &Signature) -> Arguments {
+    let (mut floats, mut vectors) = ((1..=13).map(vs), (2..=13).map(v));
+    let mut end = 0_u32;
+    let mut has_save_area = signature.named_parameters.is_some();
+    let place = |parameter: &Parameter| {
+        let (size, align) = size_and_alignment(parameter);
+        let start = (end + LINKAGE_BYTES).next_multiple_of(align) - LINKAGE_BYTES;
+        end = start + size;
+        let register = match parameter.ty {
+            _ if matches!(parameter.passing, Passing::Copy { .. }) => None,
+            ty if ty.is_vector() => vectors.next(),
+            ty if is_vsx(ty) => floats.next(),
+            _ => (start < REGISTER_BYTES).then(|| general_register(start)),
         };
-        let places = signature.parameters.iter().map(place).collect();
-        Self {
-            places,
-            end: end.next_multiple_of(8),
-            has_save_area,
+        has_save_area |= register.is_none() && end > REGISTER_BYTES;
+        Place {
+            register,
+            home: start..end,
         }
+    };
+    let places = signature.parameters.iter().map(place).collect();
+    Arguments {
+        places,
+        stack_bytes: if has_save_area {
+            save_area_bytes(end)
+        } else {
+            0
+        },
+        ..Arguments::default()
     }
+}
+
+/// The size of a save area whose last home ends at `end`.
+pub fn save_area_bytes(end: u32) -> u32 {
+    end.next_multiple_of(8).max(REGISTER_BYTES)
 }
 
 fn size_and_alignment(parameter: &Parameter) -> (u32, u32) {

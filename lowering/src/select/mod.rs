@@ -5,12 +5,10 @@
 //! operands. Until then the users hold a placeholder, which a last sweep replaces.
 //!
 //! A target implements [`Selection`], and writes its patterns as methods of `Selector<Self>`. A
-//! CPU also implements [`Convention`] and [`Masks`].
+//! CPU gets it from [`crate::cpu`].
 
 mod address;
-mod calls;
 mod floating;
-mod masks;
 mod patterns;
 mod placeholders;
 mod repeats;
@@ -27,14 +25,12 @@ use crate::{
     ir::{self, Location, Opcode, Symbols, Value},
     mir::{self, Inst, Operand, OperandPool, Properties, RegClass, VReg, pseudo},
 };
-use calls::Calls;
-pub use calls::{CallOperands, Convention, Linkage};
 use floating::{Floating, FloatingValues};
-pub use masks::Masks;
 pub use patterns::{Saturation, both_orders, by_sign};
 use placeholders::Placeholders;
 pub use repeats::drop_repeats;
 pub use shuffle::{LaneMask, Permutation};
+use signature::TailCalls;
 pub use signature::wholes;
 pub use switch::lower_switches;
 
@@ -67,6 +63,7 @@ pub trait Selection: Sized {
 pub struct Selector<'a, T> {
     pub function: &'a ir::Function,
     pub symbols: &'a Symbols,
+    pub target: &'a dyn Target,
     pub machine: mir::Function,
     pub state: T,
     block: Block,
@@ -80,7 +77,7 @@ pub struct Selector<'a, T> {
     reversed: Vec<Inst>,
     placeholders: Placeholders,
     floating: FloatingValues,
-    calls: Calls,
+    pub(crate) tail_calls: TailCalls,
     /// For each block with a phi in its successor: the position of its operand there.
     phi_columns: SecondaryMap<Block, u32>,
     phis: SecondaryMap<Block, Vec<Inst>>,
@@ -257,7 +254,7 @@ impl<'a, T: Selection> Selector<'a, T> {
     fn new(
         function: &'a ir::Function,
         symbols: &'a Symbols,
-        target: &dyn Target,
+        target: &'a dyn Target,
         state: T,
     ) -> Self {
         let cfg = function.cfg().clone();
@@ -275,6 +272,7 @@ impl<'a, T: Selection> Selector<'a, T> {
         Self {
             function,
             symbols,
+            target,
             state,
             block: Block::ENTRY,
             root,
@@ -285,7 +283,7 @@ impl<'a, T: Selection> Selector<'a, T> {
             reversed: Vec::with_capacity(64),
             placeholders: Placeholders::new(function.value_count()),
             floating,
-            calls: Calls::default(),
+            tail_calls: TailCalls::default(),
             phi_columns: function.cfg().block_table(),
             phis: SecondaryMap::new(),
             next_effect: function.value_table(),

@@ -31,6 +31,14 @@ impl<T: Selection> Selector<'_, T> {
         self.function.as_bits(value) == Some(0)
     }
 
+    /// Whether `value` is a zero of either sign, which compare alike.
+    pub fn is_float_zero(&self, value: Value) -> bool {
+        let magnitude = self.ty(value).lane_mask() >> 1;
+        self.function
+            .as_bits(value)
+            .is_some_and(|bits| bits & magnitude == 0)
+    }
+
     /// The operand of `value` and a constant amount, if it is the shift `op` within the width.
     #[inline]
     pub fn as_shift(&self, value: Value, op: Op) -> Option<(Value, u32)> {

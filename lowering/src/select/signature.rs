@@ -2,6 +2,15 @@
 
 use crate::ir::{Function, Opcode, Parameter, Value};
 
+/// What one function's calls and returns tell each other.
+#[derive(Default)]
+pub(crate) struct TailCalls {
+    /// The call that the block's return has already turned into a jump.
+    pub selected: Option<Value>,
+    /// Whether a callee could see memory in the frame. Found when first asked.
+    pub lends_frame: Option<bool>,
+}
+
 /// The parameters, with the parts of each array, wide integer or long vector kept together.
 pub fn wholes(parameters: &[Parameter]) -> impl Iterator<Item = &[Parameter]> {
     parameters.chunk_by(|_, next| next.part.is_some_and(|part| part.index > 0))

@@ -21,7 +21,7 @@ use crate::{
         table::op,
     },
     ir::Slot,
-    mir::{self, Family, FrameChange, Inst, Opcode, Operand, PhysReg, Properties, SlotLayout},
+    mir::{self, Family, FrameChange, Inst, Operand, PhysReg, Properties, SlotLayout},
     operands,
 };
 
@@ -34,14 +34,15 @@ pub struct Frame {
     slots: SlotLayout,
     pub outgoing_bytes: i64,
     is_dynamic: bool,
+    /// Whether the jump tables, which follow the code, are surely within the reach of `adr`.
+    pub has_near_tables: bool,
 }
 
 impl Frame {
     pub fn new(function: &mir::Function) -> Result<Self> {
         let frame = &function.frame;
         let is_used = |register: &PhysReg| {
-            let used = frame.used.get(usize::from(register.bank.0));
-            is_callee_saved(*register) && used.is_some_and(|used| used.contains(register.index))
+            is_callee_saved(*register) && frame.uses(*register)
                 || (*register == LINK && frame.has_calls)
                 || (matches!(*register, FRAME_POINTER | LINK) && frame.is_dynamic)
         };
@@ -51,16 +52,19 @@ impl Frame {
         let saved: SmallVec<[Saved; 10]> =
             pairs.map(|pair| (pair[0], pair.get(1).copied())).collect();
         let mut slots = SlotLayout::new(function, 16 * saved.len() as u64)?;
-        if let Some(incoming) = frame.incoming {
-            slots.offsets[incoming] = slots.end;
-        }
+        slots.place_incoming(function, 0);
         let outgoing_bytes = frame.outgoing_bytes.next_multiple_of(16).into();
         Ok(Self {
             saved,
             slots,
             outgoing_bytes,
             is_dynamic: frame.is_dynamic,
+            has_near_tables: has_near_tables(function),
         })
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.slots.end + self.outgoing_bytes == 0
     }
 
     /// The register and offset that reach `offset` bytes into `slot`.
@@ -74,7 +78,7 @@ impl Frame {
     }
 
     /// Each saved register, and its offset from the caller's frame.
-    fn saved_offsets(&self) -> impl Iterator<Item = (PhysReg, i64)> {
+    fn saved_offsets(&self) -> impl Iterator<Item = (gimli::Register, i64)> {
         let places = self
             .saved
             .iter()
@@ -82,7 +86,7 @@ impl Frame {
         let offsets = (-self.slots.end..).step_by(8);
         places
             .zip(offsets)
-            .filter_map(|(register, offset)| Some((register?, offset)))
+            .filter_map(|(register, offset)| Some((dwarf_number(register?), offset)))
     }
 
     /// Whether the first save can move the stack pointer, and the last restore move it back.
@@ -95,8 +99,16 @@ impl Frame {
     }
 }
 
+fn has_near_tables(function: &mir::Function) -> bool {
+    // No instruction, however it is expanded or lengthened, averages this many bytes.
+    const MOST_BYTES: usize = 64;
+    let tables = &function.data.jump_tables;
+    let instructions: usize = function.blocks.values().map(Vec::len).sum();
+    MOST_BYTES * instructions + 4 * tables.iter().map(Vec::len).sum::<usize>() < 1 << 20
+}
+
 impl Writer<'_> {
-    pub(super) fn prologue(&mut self) {
+    pub(super) fn build_frame(&mut self) {
         let frame = self.frame;
         if !frame.saves_step() {
             self.move_stack(0, frame.slots.end);
@@ -110,9 +122,7 @@ impl Writer<'_> {
                 _ => self.transfer_saved([op::STR, op::STP], saved, 16 * index),
             }
         }
-        for (register, offset) in frame.saved_offsets() {
-            self.describe(FrameChange::Saved(dwarf_number(register), offset));
-        }
+        self.describe_saved(frame.saved_offsets());
         if frame.is_dynamic {
             self.put(op::GET_SP, operands![FRAME_POINTER]);
             self.describe(FrameChange::Base(
@@ -125,21 +135,7 @@ impl Writer<'_> {
         }
     }
 
-    /// Takes the frame down, and leaves the function by this branch.
-    pub(super) fn leave(&mut self, branch: Opcode, target: Option<Operand>) {
-        let has_frame = self.frame.slots.end + self.frame.outgoing_bytes > 0;
-        let is_needed_later = has_frame && !self.is_last_block;
-        if is_needed_later {
-            self.describe(FrameChange::Remember);
-        }
-        self.epilogue();
-        self.put(branch, target);
-        if is_needed_later {
-            self.describe(FrameChange::Recall);
-        }
-    }
-
-    fn epilogue(&mut self) {
+    pub(super) fn take_down_frame(&mut self) {
         let frame = self.frame;
         if frame.is_dynamic {
             self.put(op::SET_SP, operands![FRAME_POINTER]);
@@ -156,9 +152,7 @@ impl Writer<'_> {
                 _ => self.transfer_saved([op::LDR, op::LDP], saved, 16 * index as i64),
             }
         }
-        for (register, _) in frame.saved_offsets() {
-            self.describe(FrameChange::Restored(dwarf_number(register)));
-        }
+        self.describe_restored(frame.saved_offsets());
         if !frame.saves_step() {
             self.move_stack(frame.slots.end, 0);
         }

@@ -5,91 +5,97 @@ mod frame;
 mod pseudos;
 mod writeback;
 
-use super::{access::Stage, fields::Condition, pairing, table::op};
+use super::{
+    access::Stage,
+    fields::Condition,
+    pairing,
+    registers::{GENERAL_BANK, SCRATCH, SIMD_BANK},
+    shape::Transfer,
+    table::op,
+};
 use crate::{
-    Result, SourceLoc,
+    Result,
     cfg::Block,
-    mir::{self, FrameChange, Inst, Opcode, Operand, Properties},
+    cpu::{self, Finishing},
+    ir::{Slot, Symbols},
+    mir::{self, Inst, Opcode, Operand, PhysReg, Properties, Reg},
+    operands,
 };
 use frame::Frame;
 
-/// Appends finished instructions to one block's new code.
-struct Writer<'f> {
-    function: &'f mut mir::Function,
-    frame: &'f Frame,
-    code: Vec<Inst>,
-    loc: SourceLoc,
-    /// Whether the jump tables, which follow the code, are surely within the reach of `adr`.
-    has_near_tables: bool,
-    is_last_block: bool,
-}
+type Writer<'f> = cpu::Writer<'f, Frame>;
 
-impl Writer<'_> {
-    fn put(&mut self, opcode: Opcode, operands: impl IntoIterator<Item = Operand>) {
-        self.code
-            .push(self.function.make(opcode, operands, self.loc));
-    }
-
-    fn describe(&mut self, change: FrameChange) {
-        self.code
-            .push(self.function.make_frame_change(change, self.loc));
-    }
-}
-
-pub fn finish(function: &mut mir::Function) -> Result<()> {
+pub fn finish(function: &mut mir::Function, symbols: &Symbols) -> Result<()> {
     let frame = Frame::new(function)?;
-    let has_near_tables = has_near_tables(function);
-    let mut writer = Writer {
-        function,
-        frame: &frame,
-        code: Vec::new(),
-        loc: SourceLoc::default(),
-        has_near_tables,
-        is_last_block: false,
-    };
-    for position in 0..writer.function.layout.len() {
-        let block = writer.function.layout[position];
-        let mut old = std::mem::take(&mut writer.function.blocks[block]);
-        writer.is_last_block = position + 1 == writer.function.layout.len();
-        if block == Block::ENTRY {
-            writer.loc = old.first().map_or(writer.loc, |inst| inst.loc);
-            writer.prologue();
-        }
-        let mut accesses = 0;
-        for inst in old.drain(..) {
-            let info = writer.function.info(inst);
-            accesses += usize::from(
-                info.is(Properties::LOADS | Properties::STORES) || inst.opcode == op::ARGUMENT,
-            );
-            writer.loc = inst.loc;
-            if info.is_pseudo() {
-                writer.expand(inst);
-            } else if let Some(&Operand::Slot(slot, offset)) = writer.function.operands(inst).last()
-            {
-                writer.access_slot(inst, slot, offset);
-            } else {
-                writer.code.push(inst);
-            }
-        }
-        // The old vector's memory serves the next block.
-        let mut code = std::mem::replace(&mut writer.code, old);
-        if accesses > 1 {
-            pairing::pair_accesses(writer.function, &mut code, Stage::Allocated);
-        }
-        if accesses > 0 {
-            writeback::merge_steps(writer.function, &mut code);
-        }
-        writer.function.blocks[block] = code;
-    }
+    cpu::finish(function, symbols, &frame);
     Ok(())
 }
 
-fn has_near_tables(function: &mir::Function) -> bool {
-    // No instruction, however it is expanded or lengthened, averages this many bytes.
-    const MOST_BYTES: usize = 64;
-    let tables = &function.data.jump_tables;
-    let instructions: usize = function.blocks.values().map(Vec::len).sum();
-    MOST_BYTES * instructions + 4 * tables.iter().map(Vec::len).sum::<usize>() < 1 << 20
+impl Finishing for Writer<'_> {
+    const JUMP: Opcode = op::B_ALWAYS;
+
+    fn prologue(&mut self) {
+        self.build_frame();
+    }
+
+    fn epilogue(&mut self) {
+        self.take_down_frame();
+    }
+
+    fn has_frame(&self) -> bool {
+        !self.frame.is_empty()
+    }
+
+    fn expand(&mut self, inst: Inst, operands: [Operand; 8]) {
+        self.expand_pseudo(inst, operands);
+    }
+
+    fn copy(&mut self, to: Reg, from: PhysReg) {
+        let opcode = match (to.phys.bank, from.bank) {
+            (GENERAL_BANK, GENERAL_BANK) => op::MOV_X,
+            (SIMD_BANK, SIMD_BANK) => op::MOV_16B,
+            (GENERAL_BANK, _) => op::FMOV_TO_GENERAL_D,
+            _ => op::FMOV_FROM_GENERAL_D,
+        };
+        self.put(opcode, operands![to.phys, from]);
+    }
+
+    fn swap(&mut self, a: Reg, b: Reg) {
+        match a.phys.bank {
+            GENERAL_BANK => self.swap_through(SCRATCH, op::MOV_X, [a.phys, b.phys]),
+            _ => self.swap_in_place(op::EOR_16B, [a.phys, b.phys]),
+        }
+    }
+
+    fn transfer_spill(&mut self, is_load: bool, register: Reg, slot: Slot, offset: i32) {
+        let transfer = match register.phys.bank {
+            GENERAL_BANK => Transfer::X,
+            _ => Transfer::simd(self.function.frame.slots[slot].size as u32),
+        };
+        self.transfer_slot(is_load, transfer, Operand::Reg(register), slot, offset);
+    }
+
+    #[inline]
+    fn rewrite(&mut self, inst: Inst) {
+        match self.function.operands(inst).last() {
+            Some(&Operand::Slot(slot, offset)) => self.access_slot(inst, slot, offset),
+            _ => self.code.push(inst),
+        }
+    }
+
+    fn merge(&mut self, _: Block, original: &[Inst]) {
+        let is_access = |&&inst: &&Inst| {
+            let info = self.function.info(inst);
+            info.is(Properties::LOADS | Properties::STORES) || inst.opcode == op::ARGUMENT
+        };
+        let accesses = original.iter().filter(is_access).take(2).count();
+        if accesses > 1 {
+            pairing::pair_accesses(self.function, &mut self.code, Stage::Allocated);
+        }
+        if accesses > 0 {
+            writeback::merge_steps(self.function, &mut self.code);
+        }
+    }
 }
 
 pub fn invert_branch(function: &mut mir::Function, branch: &mut Inst) -> bool {

@@ -6,7 +6,7 @@ use super::Writer;
 use crate::{
     aarch64::{
         immediates,
-        registers::{GENERAL_BANK, SCRATCH, SIMD_BANK, SP, x},
+        registers::{SCRATCH, SP, x},
         shape::{Shape, Transfer},
         table::op,
     },
@@ -15,26 +15,11 @@ use crate::{
 };
 
 impl Writer<'_> {
-    pub(super) fn expand(&mut self, inst: Inst) {
-        let mut operands = [Operand::Imm(0); 4];
-        operands
-            .iter_mut()
-            .zip(self.function.operands(inst))
-            .for_each(|(to, from)| *to = *from);
-        let [first, second, third, _] = operands;
+    pub(super) fn expand_pseudo(&mut self, inst: Inst, operands: [Operand; 8]) {
+        let [first, second, third, ..] = operands;
         let phys = |index: usize| operands[index].reg().phys;
         match (inst.opcode, second) {
-            (op::ENTRY | op::UNDEFINED | op::KEEP_ORDER, _) => {}
-            (op::JUMP, _) => self.put(op::B_ALWAYS, [first]),
-            (op::MOVE | op::COPY, _) => self.copy(phys(0), phys(1)),
-            (op::SWAP, _) => self.swap(phys(0), phys(1)),
-            (op::SPILL | op::RELOAD, Operand::Slot(slot, offset)) => {
-                let transfer = match phys(0).bank {
-                    GENERAL_BANK => Transfer::X,
-                    _ => Transfer::simd(self.function.frame.slots[slot].size as u32),
-                };
-                self.transfer_slot(inst.opcode == op::RELOAD, transfer, first, slot, offset);
-            }
+            (op::KEEP_ORDER, _) => {}
             (op::ARGUMENT, Operand::Slot(slot, offset)) => {
                 self.transfer_slot(
                     true,
@@ -68,7 +53,9 @@ impl Writer<'_> {
                     self.put(op::AND_IMM_X, operands![first, first, -align]);
                 }
             }
-            (op::TABLE_ADDRESS, _) if self.has_near_tables => self.put(op::ADR, [first, second]),
+            (op::TABLE_ADDRESS, _) if self.frame.has_near_tables => {
+                self.put(op::ADR, [first, second])
+            }
             (op::NEAR_ADDRESS | op::TABLE_ADDRESS, _) => {
                 self.paged([op::ADRP, op::ADD_LOW], first, second)
             }
@@ -103,29 +90,6 @@ impl Writer<'_> {
         self.put(within, [to, to, address]);
     }
 
-    fn copy(&mut self, to: PhysReg, from: PhysReg) {
-        let opcode = match (to.bank, from.bank) {
-            _ if to == from => return,
-            (GENERAL_BANK, GENERAL_BANK) => op::MOV_X,
-            (SIMD_BANK, SIMD_BANK) => op::MOV_16B,
-            (GENERAL_BANK, _) => op::FMOV_TO_GENERAL_D,
-            _ => op::FMOV_FROM_GENERAL_D,
-        };
-        self.put(opcode, operands![to, from]);
-    }
-
-    fn swap(&mut self, a: PhysReg, b: PhysReg) {
-        if a.bank == GENERAL_BANK {
-            for (to, from) in [(SCRATCH, a), (a, b), (b, SCRATCH)] {
-                self.copy(to, from);
-            }
-        } else {
-            for to in [a, b, a] {
-                self.put(op::EOR_16B, operands![to, a, b]);
-            }
-        }
-    }
-
     /// Each form overwrites a different source.
     fn blend(&mut self, [to, mask, set, clear]: [PhysReg; 4]) {
         if to == clear {
@@ -133,7 +97,7 @@ impl Writer<'_> {
         } else if to == set {
             self.put(op::BIF_16B, operands![to, clear, mask]);
         } else {
-            self.copy(to, mask);
+            self.move_register(Operand::from(to).reg(), mask);
             self.put(op::BSL_16B, operands![to, set, clear]);
         }
     }

@@ -5,6 +5,7 @@ use dialects::Type;
 use super::Selector;
 use crate::{
     aarch64::{registers::is_simd, shape::Transfer, table::op},
+    cpu::Atomics,
     ir::{Access, AtomicOp, Ordering, Scope, Value},
     mir::VReg,
     operands,
@@ -12,6 +13,53 @@ use crate::{
 
 fn order(access: Access) -> i64 {
     i64::from(access.ordering.acquires()) << 1 | i64::from(access.ordering.releases())
+}
+
+impl Atomics for Selector<'_> {
+    fn update(&mut self, value: Value, update: AtomicOp, access: Access) -> VReg {
+        let [address, operand] = self
+            .function
+            .operand_array(value)
+            .map(|value| self.reg(value));
+        let width = self.shape(value);
+        let (family, operand) = match update {
+            AtomicOp::Exchange => (op::SWP, operand),
+            AtomicOp::Add => (op::LDADD, operand),
+            AtomicOp::Sub => (op::LDADD, self.apply(op::NEG, width, operands![operand])),
+            AtomicOp::And => (op::LDCLR, self.apply(op::MVN, width, operands![operand])),
+            AtomicOp::Or => (op::LDSET, operand),
+            AtomicOp::Xor => (op::LDEOR, operand),
+            AtomicOp::SMin => (op::LDSMIN, operand),
+            AtomicOp::SMax => (op::LDSMAX, operand),
+            AtomicOp::UMin => (op::LDUMIN, operand),
+            AtomicOp::UMax => (op::LDUMAX, operand),
+            _ => unreachable!("legalization makes a loop of {update:?}"),
+        };
+        self.build(
+            family.row(Transfer::of(self.ty(value))),
+            operands![operand, address, order(access)],
+        )
+    }
+
+    fn compare_exchange(&mut self, value: Value, access: Access) -> VReg {
+        let [address, expected, new] = self
+            .function
+            .operand_array(value)
+            .map(|value| self.reg(value));
+        self.build(
+            op::CAS.row(Transfer::of(self.ty(value))),
+            operands![expected, new, address, order(access)],
+        )
+    }
+
+    fn fence(&mut self, ordering: Ordering, scope: Scope) {
+        let opcode = match (ordering, scope) {
+            (_, Scope::Thread) => op::KEEP_ORDER,
+            (Ordering::Acquire, _) => op::DMB_LOADS,
+            _ => op::DMB_ALL,
+        };
+        self.emit(opcode, []);
+    }
 }
 
 impl Selector<'_> {
@@ -38,50 +86,5 @@ impl Selector<'_> {
             op::STLR.row(Transfer::general(ty.bytes())),
             operands![bits, address],
         );
-    }
-
-    pub(super) fn update(&mut self, value: Value, update: AtomicOp, access: Access) -> VReg {
-        let [address, operand] = self
-            .function
-            .operand_array(value)
-            .map(|value| self.reg(value));
-        let width = self.shape(value);
-        let (family, operand) = match update {
-            AtomicOp::Exchange => (op::SWP, operand),
-            AtomicOp::Add => (op::LDADD, operand),
-            AtomicOp::Sub => (op::LDADD, self.apply(op::NEG, width, operands![operand])),
-            AtomicOp::And => (op::LDCLR, self.apply(op::MVN, width, operands![operand])),
-            AtomicOp::Or => (op::LDSET, operand),
-            AtomicOp::Xor => (op::LDEOR, operand),
-            AtomicOp::SMin => (op::LDSMIN, operand),
-            AtomicOp::SMax => (op::LDSMAX, operand),
-            AtomicOp::UMin => (op::LDUMIN, operand),
-            AtomicOp::UMax => (op::LDUMAX, operand),
-            _ => unreachable!("legalization makes a loop of {update:?}"),
-        };
-        self.build(
-            family.row(Transfer::of(self.ty(value))),
-            operands![operand, address, order(access)],
-        )
-    }
-
-    pub(super) fn compare_exchange(&mut self, value: Value, access: Access) -> VReg {
-        let [address, expected, new] = self
-            .function
-            .operand_array(value)
-            .map(|value| self.reg(value));
-        self.build(
-            op::CAS.row(Transfer::of(self.ty(value))),
-            operands![expected, new, address, order(access)],
-        )
-    }
-
-    pub(super) fn fence(&mut self, ordering: Ordering, scope: Scope) {
-        let opcode = match (ordering, scope) {
-            (_, Scope::Thread) => op::KEEP_ORDER,
-            (Ordering::Acquire, _) => op::DMB_LOADS,
-            _ => op::DMB_ALL,
-        };
-        self.emit(opcode, []);
     }
 }

@@ -43,7 +43,6 @@ impl Selector<'_> {
     pub(super) fn bitwise(&mut self, op: Op, value: Value) -> Option<VReg> {
         let (width, first) = (self.shape(value), self.function.operand(value, 0));
         Some(match op {
-            Op::And | Op::Or | Op::Xor if self.is_compound_comparison(value) => self.boolean(value),
             Op::And => self
                 .masked_shift(value)
                 .unwrap_or_else(|| self.combine(&AND, value)),

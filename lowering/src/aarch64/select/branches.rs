@@ -6,17 +6,17 @@ use super::Selector;
 use crate::{
     aarch64::{shape::Shape, table::op},
     cfg::Block,
-    ir::{SwitchId, Value},
+    cpu::Branches,
+    ir::Value,
+    mir::{Reference, VReg},
     operands,
 };
 
-impl Selector<'_> {
-    pub(super) fn branch(&mut self, branch: Value) {
-        let successors = self.function.cfg().successors(self.block());
-        let flag = self.function.operand(branch, 0);
+impl Branches for Selector<'_> {
+    fn branch(&mut self, flag: Value, if_true: Block, if_false: Block) -> Block {
         let (flag, taken, other) = match self.as_not(flag) {
-            Some(inner) => (inner, successors[1], successors[0]),
-            None => (flag, successors[0], successors[1]),
+            Some(inner) => (inner, if_false, if_true),
+            None => (flag, if_true, if_false),
         };
         if let Some((source, bit, is_set)) = self.as_bit_test(flag) {
             let width = if bit < 32 { Shape::W } else { Shape::X };
@@ -26,14 +26,24 @@ impl Selector<'_> {
             let condition = self.test(flag);
             self.emit(op::B_IF, operands![condition, taken]);
         }
-        self.emit(op::JUMP, operands![other]);
+        other
     }
 
+    fn table_jump(&mut self, index: VReg, table: Reference) {
+        let start = self.build(op::TABLE_ADDRESS, operands![table]);
+        let distance = self.build(op::LDR_INDEXED_SCALED_S32X, operands![start, index]);
+        let target = self.apply(op::ADD, Shape::X, operands![start, distance]);
+        self.emit(op::BR, operands![target, table]);
+    }
+}
+
+impl Selector<'_> {
     /// `flag` as one bit of a value, and whether that bit is set when it is true.
     fn as_bit_test(&self, flag: Value) -> Option<(Value, u32, bool)> {
         use IntCondition::*;
         let Some(Op::ICmp(condition)) = self.function.op(flag) else {
-            return (!self.is_comparison(flag) && !self.can_chain(flag)).then_some((flag, 0, true));
+            return (!self.is_comparison(flag) && self.as_chain(flag).is_none())
+                .then_some((flag, 0, true));
         };
         let [a, b] = self.function.operand_array(flag);
         match (condition, self.function.as_signed(b)?) {
@@ -69,16 +79,5 @@ impl Selector<'_> {
             self.emit(family.row(width), operands![register, taken]);
         }
         self.is_zero(b)
-    }
-
-    pub(super) fn table_jump(&mut self, switch: Value, table: SwitchId) {
-        let (index, table) = (
-            self.reg(self.function.operand(switch, 0)),
-            self.jump_table(table),
-        );
-        let start = self.build(op::TABLE_ADDRESS, operands![table]);
-        let distance = self.build(op::LDR_INDEXED_SCALED_S32X, operands![start, index]);
-        let target = self.apply(op::ADD, Shape::X, operands![start, distance]);
-        self.emit(op::BR, operands![target, table]);
     }
 }

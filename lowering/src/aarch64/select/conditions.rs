@@ -1,13 +1,10 @@
 //! Turns an `i1` into flags, and selects what reads them.
-//!
-//! A comparison is repeated for each user rather than kept in a register.
 
-use dialects::{FloatCondition, IntCondition, Op, Signedness, Type};
+use dialects::{FloatCondition, IntCondition, Op, Signedness};
 
 use super::{
     Selector,
     bitwise::TEST,
-    both_orders,
     integer::{CMN, CMP, LastSource},
 };
 use crate::{
@@ -17,82 +14,36 @@ use crate::{
         shape::Shape,
         table::op,
     },
+    cpu::{Chain, Conditions},
     ir::Value,
     mir::{Family, Operand, VReg},
     operands,
 };
 
-/// The most `and`, `or` and `not` that are done in the flags at once.
-const LONGEST_CHAIN: u32 = 6;
+impl Conditions for Selector<'_> {
+    type Condition = Condition;
 
-/// `rest && last` or `rest || last`, where `last` is a comparison.
-struct Chain {
-    rest: Value,
-    last: Value,
-    is_and: bool,
-}
-
-impl Selector<'_> {
-    /// Whether `value` inverts or combines comparisons in a way that the flags can.
-    pub(super) fn is_compound_comparison(&self, value: Value) -> bool {
-        self.ty(value) == Type::I1
-            && (self
-                .as_not(value)
-                .is_some_and(|inner| self.is_comparison(inner))
-                || self
-                    .as_chain(value)
-                    .is_some_and(|chain| self.is_comparison(chain.rest)))
+    fn opposite(condition: Condition) -> Condition {
+        condition.inverse()
     }
 
-    /// `value`, as zero or one in a register.
-    pub(super) fn boolean(&mut self, value: Value) -> VReg {
-        let condition = self.test(value);
-        self.apply(op::CSET, Shape::W, operands![condition])
-    }
-
-    /// Sets the flags, and returns the condition that holds if `value` is true.
-    pub(super) fn test(&mut self, value: Value) -> Condition {
-        self.test_within(value, LONGEST_CHAIN)
-    }
-
-    fn test_within(&mut self, value: Value, links: u32) -> Condition {
+    fn test_comparison(&mut self, value: Value) -> Condition {
         match self.function.op(value) {
             Some(Op::ICmp(condition)) => {
-                return self.compare(condition, self.function.operand_array(value));
+                self.compare(condition, self.function.operand_array(value))
             }
-            Some(Op::FCmp(_)) => return self.compare_floats(value),
-            _ if links == 0 => {}
-            _ => {
-                if let Some(inner) = self.as_not(value) {
-                    return self.test_within(inner, links - 1).inverse();
-                }
-                if let Some(chain) = self.as_chain(value) {
-                    let so_far = self.test_within(chain.rest, links - 1);
-                    return self.continue_chain(so_far, &chain);
-                }
-            }
+            _ => self.compare_floats(value),
         }
-        let register = self.reg(value);
+    }
+
+    fn test_low_bit(&mut self, register: VReg) -> Condition {
         self.emit(op::TST_IMM_W, operands![register, 1]);
         Condition::Ne
     }
 
-    fn as_chain(&self, value: Value) -> Option<Chain> {
-        let function = self.function;
-        let (pair, is_and) = self.as_junction(value)?;
-        let can_follow = |last: Value| match function.op(last) {
-            Some(Op::ICmp(_)) => true,
-            Some(Op::FCmp(_)) => Condition::for_floats(self.float_condition(last)).is_some(),
-            _ => false,
-        };
-        let mut orders = both_orders(pair).into_iter();
-        let [rest, last] = orders
-            .find(|&[_, last]| can_follow(last) && function.block_of(last) == Some(self.block()))?;
-        (value == self.root() || self.can_absorb(value)).then_some(Chain { rest, last, is_and })
-    }
-
-    pub(super) fn can_chain(&self, value: Value) -> bool {
-        self.as_chain(value).is_some()
+    fn can_continue_chain(&self, comparison: Value) -> bool {
+        matches!(self.function.op(comparison), Some(Op::ICmp(_)))
+            || Condition::for_floats(self.float_condition(comparison)).is_some()
     }
 
     /// Compares only if the result is still open, and else sets flags that give that result.
@@ -133,6 +84,40 @@ impl Selector<'_> {
         condition
     }
 
+    fn boolean(&mut self, value: Value) -> VReg {
+        let condition = self.test(value);
+        self.apply(op::CSET, Shape::W, operands![condition])
+    }
+
+    fn choose(&mut self, value: Value) -> VReg {
+        let (shape, [flag, if_true, if_false]) =
+            (self.shape(value), self.function.operand_array(value));
+        if self.ty(value).is_float() {
+            let (a, b, condition) = (self.reg(if_true), self.reg(if_false), self.test(flag));
+            return self.apply(op::FCSEL, shape, operands![a, b, condition]);
+        }
+        let is_swapped = self.as_altered(if_false).is_none() && self.as_altered(if_true).is_some();
+        let [kept, other] = if is_swapped {
+            [if_false, if_true]
+        } else {
+            [if_true, if_false]
+        };
+        let (family, other) = match self.as_altered(other) {
+            Some((family, Some(source))) => (family, self.reg(source).into()),
+            Some((family, None)) => (family, Operand::from(ZERO)),
+            None => (op::CSEL, self.reg_or_zero(other)),
+        };
+        let (kept, condition) = (self.reg_or_zero(kept), self.test(flag));
+        let condition = if is_swapped {
+            condition.inverse()
+        } else {
+            condition
+        };
+        self.apply(family, shape, operands![kept, other, condition])
+    }
+}
+
+impl Selector<'_> {
     /// The constant `value`, as it compares once it is extended to a register.
     fn compared_constant(&self, value: Value, signedness: Signedness) -> Option<i64> {
         if signedness == Signedness::Unsigned && self.ty(value).bits() < 32 {
@@ -208,14 +193,6 @@ impl Selector<'_> {
         true
     }
 
-    /// Whether `value` is a zero of either sign, which compare alike.
-    pub(super) fn is_float_zero(&self, value: Value) -> bool {
-        let magnitude = self.ty(value).lane_mask() >> 1;
-        self.function
-            .as_bits(value)
-            .is_some_and(|bits| bits & magnitude == 0)
-    }
-
     fn compare_floats(&mut self, value: Value) -> Condition {
         let (condition, [a, b]) = (
             self.float_condition(value),
@@ -241,37 +218,6 @@ impl Selector<'_> {
                 Condition::Ne
             }
         })
-    }
-
-    /// A scalar `Select`.
-    pub(super) fn choose(&mut self, value: Value) -> VReg {
-        let (shape, [flag, if_true, if_false]) =
-            (self.shape(value), self.function.operand_array(value));
-        if self.ty(value).is_float() {
-            let (a, b, condition) = (self.reg(if_true), self.reg(if_false), self.test(flag));
-            return self.apply(op::FCSEL, shape, operands![a, b, condition]);
-        }
-        if self.is_compound_comparison(value) {
-            return self.boolean(value);
-        }
-        let is_swapped = self.as_altered(if_false).is_none() && self.as_altered(if_true).is_some();
-        let [kept, other] = if is_swapped {
-            [if_false, if_true]
-        } else {
-            [if_true, if_false]
-        };
-        let (family, other) = match self.as_altered(other) {
-            Some((family, Some(source))) => (family, self.reg(source).into()),
-            Some((family, None)) => (family, Operand::from(ZERO)),
-            None => (op::CSEL, self.reg_or_zero(other)),
-        };
-        let (kept, condition) = (self.reg_or_zero(kept), self.test(flag));
-        let condition = if is_swapped {
-            condition.inverse()
-        } else {
-            condition
-        };
-        self.apply(family, shape, operands![kept, other, condition])
     }
 
     /// The relative of `csel` that computes `value` on the way, and its source unless that is zero.

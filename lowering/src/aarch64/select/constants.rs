@@ -10,12 +10,13 @@ use crate::{
         shape::Shape,
         table::op,
     },
+    cpu::Constants,
     mir::VReg,
     operands,
 };
 
-impl Selector<'_> {
-    pub(super) fn build_literal(&mut self, ty: Type, bits: u128) -> VReg {
+impl Constants for Selector<'_> {
+    fn build_literal(&mut self, ty: Type, bits: u128) -> VReg {
         if !is_simd(ty) {
             return self.build(op::INTEGER, operands![bits as i64]);
         }

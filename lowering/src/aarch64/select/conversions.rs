@@ -9,6 +9,7 @@ use crate::{
         shape::{Shape, Transfer},
         table::op,
     },
+    cpu::Conversions,
     ir::Value,
     mir::{Family, VReg},
     operands,
@@ -46,8 +47,22 @@ const ROUNDINGS: [(Op, ToInteger, ToInteger); 5] = [
     ),
 ];
 
-impl Selector<'_> {
-    pub(super) fn resize_float(&mut self, value: Value) -> VReg {
+impl Conversions for Selector<'_> {
+    fn bitcast(&mut self, ty: Type, source: Value) -> VReg {
+        if is_simd(ty) == is_simd(self.ty(source)) {
+            return self.reg(source);
+        }
+        if let Some(address) = self.absorb_load(source) {
+            return self.load_from(address, Transfer::of(ty));
+        }
+        if is_simd(ty) {
+            return self.as_simd_scalar(source);
+        }
+        let source = self.reg(source);
+        self.move_to_general(source, ty)
+    }
+
+    fn resize_float(&mut self, value: Value) -> VReg {
         let (ty, source) = (self.ty(value), self.function.operand(value, 0));
         if !ty.is_vector() {
             let family = match ty {
@@ -64,7 +79,7 @@ impl Selector<'_> {
         }
     }
 
-    pub(super) fn float_from_integer(&mut self, value: Value, signedness: Signedness) -> VReg {
+    fn float_from_integer(&mut self, value: Value, signedness: Signedness) -> VReg {
         let (ty, source) = (self.ty(value), self.function.operand(value, 0));
         let (shape, width) = (Shape::of(ty), self.shape(source));
         let in_place = by_sign(signedness, op::SCVTF, op::UCVTF);
@@ -90,6 +105,19 @@ impl Selector<'_> {
         self.apply(family, shape, operands![source])
     }
 
+    /// The instructions saturate, so they serve the saturating operations too.
+    fn integer_from_float(&mut self, value: Value, signedness: Signedness) -> VReg {
+        let (source, [in_place, to_word, to_doubleword]) = self.rounded_source(value, signedness);
+        let family = match self.shape(value) {
+            Shape::W => to_word,
+            Shape::X => to_doubleword,
+            _ => in_place,
+        };
+        self.apply_to(family, self.shape(source), [source])
+    }
+}
+
+impl Selector<'_> {
     /// One lookup puts bytes at the top of their lanes, in place of two extensions. Only a loop
     /// repays loading its table.
     fn float_from_bytes(&mut self, value: Value, signedness: Signedness) -> Option<VReg> {
@@ -117,17 +145,6 @@ impl Selector<'_> {
             true => self.build(op::SCVTF_FIXED, operands![placed, 24]),
             false => self.apply(op::UCVTF, Shape::V4S, operands![placed]),
         })
-    }
-
-    /// The instructions saturate, so they serve the saturating operations too.
-    pub(super) fn integer_from_float(&mut self, value: Value, signedness: Signedness) -> VReg {
-        let (source, [in_place, to_word, to_doubleword]) = self.rounded_source(value, signedness);
-        let family = match self.shape(value) {
-            Shape::W => to_word,
-            Shape::X => to_doubleword,
-            _ => in_place,
-        };
-        self.apply_to(family, self.shape(source), [source])
     }
 
     fn rounded_source(&self, conversion: Value, signedness: Signedness) -> (Value, ToInteger) {
@@ -167,20 +184,6 @@ impl Selector<'_> {
         };
         let (source, [in_place, ..]) = self.rounded_source(value, signedness);
         Some(self.apply_to(in_place, self.shape(source), [source]))
-    }
-
-    pub(super) fn bitcast(&mut self, ty: Type, source: Value) -> VReg {
-        if is_simd(ty) == is_simd(self.ty(source)) {
-            return self.reg(source);
-        }
-        if let Some(address) = self.absorb_load(source) {
-            return self.load_from(address, Transfer::of(ty));
-        }
-        if is_simd(ty) {
-            return self.as_simd_scalar(source);
-        }
-        let source = self.reg(source);
-        self.move_to_general(source, ty)
     }
 
     /// Any scalar, in a SIMD register's low lane.

@@ -5,13 +5,14 @@ use dialects::{Flags, Op, Type};
 use super::{Selector, both_orders};
 use crate::{
     aarch64::{registers::class_for, shape::Shape, table::op},
+    cpu::Floats,
     ir::Value,
     mir::VReg,
     operands,
 };
 
-impl Selector<'_> {
-    pub(super) fn float(&mut self, op: Op, value: Value) -> Option<VReg> {
+impl Floats for Selector<'_> {
+    fn float(&mut self, op: Op, value: Value) -> Option<VReg> {
         let (shape, first) = (self.shape(value), self.function.operand(value, 0));
         Some(match op {
             Op::FAdd => self.add_floats(value),
@@ -56,7 +57,9 @@ impl Selector<'_> {
             _ => return None,
         })
     }
+}
 
+impl Selector<'_> {
     fn add_floats(&mut self, value: Value) -> VReg {
         let (ty, operands) = (self.ty(value), self.function.operand_array::<2>(value));
         if let [Some((a, first)), Some((b, second))] = operands.map(|operand| self.as_lane(operand))

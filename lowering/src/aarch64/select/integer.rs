@@ -11,6 +11,7 @@ use crate::{
         shape::Shape,
         table::op,
     },
+    cpu::Integers,
     ir::Value,
     mir::{self, Family, Operand, VReg},
     operands,
@@ -113,8 +114,8 @@ impl LastSource {
     }
 }
 
-impl Selector<'_> {
-    pub(super) fn integer(&mut self, op: Op, value: Value) -> Option<VReg> {
+impl Integers for Selector<'_> {
+    fn integer(&mut self, op: Op, value: Value) -> Option<VReg> {
         let (width, first) = (self.shape(value), self.function.operand(value, 0));
         Some(match op {
             Op::Add | Op::PtrAdd => self.add(value),
@@ -151,7 +152,9 @@ impl Selector<'_> {
             _ => return self.bitwise(op, value),
         })
     }
+}
 
+impl Selector<'_> {
     fn add(&mut self, value: Value) -> VReg {
         let (width, operands @ [a, b]) = (self.shape(value), self.function.operand_array(value));
         if let Some(number) = self.function.as_signed(b) {

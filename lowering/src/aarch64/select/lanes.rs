@@ -9,28 +9,15 @@ use crate::{
         shape::Shape,
         table::op,
     },
+    cpu::Lanes,
     ir::{Opcode, Value},
     mir::VReg,
     operands,
 };
 
-impl Selector<'_> {
-    /// The value, in a SIMD register, and its lane that every lane of `value` equals.
-    pub(super) fn as_splatted_lane(&self, value: Value) -> Option<(Value, i64)> {
-        let [scalar] = self
-            .function
-            .matches(self.unsliced(value, 0).0, Op::Splat)?;
-        self.as_lane(scalar)
-            .or(self.ty(scalar).is_float().then_some((scalar, 0)))
-    }
-
-    /// Whether `value`, which fills half a register, can be had in both halves for nothing.
-    pub(super) fn is_whole_splat(&self, value: Value) -> bool {
-        self.function.as_constant(value).is_some() || self.function.op(value) == Some(Op::Splat)
-    }
-
+impl Lanes for Selector<'_> {
     /// Always fills the whole register, which `is_whole_splat` counts on.
-    pub(super) fn splat(&mut self, ty: Type, scalar: Value) -> VReg {
+    fn splat(&mut self, ty: Type, scalar: Value) -> VReg {
         let shape = Shape::lane_of(ty);
         let class = if ty.is_float() {
             class_for(ty)
@@ -49,16 +36,7 @@ impl Selector<'_> {
         }
     }
 
-    /// The SIMD register and lane that hold `scalar`, unless a general register does.
-    fn as_simd_lane(&mut self, scalar: Value) -> Option<(VReg, i64)> {
-        match self.as_lane(scalar) {
-            Some((vector, lane)) => Some((self.reg(vector), lane)),
-            None if self.ty(scalar).is_float() => Some((self.reg(scalar), 0)),
-            None => Some((self.in_simd_register(scalar)?, 0)),
-        }
-    }
-
-    pub(super) fn extract_lane(&mut self, value: Value) -> VReg {
+    fn extract_lane(&mut self, value: Value) -> VReg {
         let (vector, lane) = self.as_lane(value).expect("the lane is a constant");
         let ty = self.ty(value);
         if ty.is_float() {
@@ -68,20 +46,7 @@ impl Selector<'_> {
         self.apply(op::UMOV, Shape::lane_of(ty), operands![vector, lane])
     }
 
-    /// A register with that lane lowest.
-    pub(super) fn lane_as_scalar(&mut self, vector: Value, lane: i64) -> VReg {
-        let register = self.reg(vector);
-        match lane {
-            0 => register,
-            _ => self.apply(
-                op::MOV_LANE,
-                Shape::lane_of(self.ty(vector)),
-                operands![register, lane],
-            ),
-        }
-    }
-
-    pub(super) fn insert_lane(&mut self, value: Value) -> VReg {
+    fn insert_lane(&mut self, value: Value) -> VReg {
         let (ty, [vector, scalar, lane]) = (self.ty(value), self.function.operand_array(value));
         let lane = self.function.as_bits(lane).expect("the lane is a constant") as i64;
         let (class, shape) = (class_for(ty), Shape::lane_of(ty));
@@ -108,16 +73,7 @@ impl Selector<'_> {
         }
     }
 
-    /// A short `register` as the low part of a value of type `ty`, which needs a class to match.
-    fn as_wide_as(&mut self, ty: Type, register: VReg) -> VReg {
-        if ty.bits() <= 64 {
-            register
-        } else {
-            self.build_in(class::LONG, op::COPY, operands![register])
-        }
-    }
-
-    pub(super) fn slice(&mut self, value: Value) -> VReg {
+    fn slice(&mut self, value: Value) -> VReg {
         let [whole, start] = self.function.operand_array(value);
         let (register, bits) = (self.reg(whole), self.ty(value).bits());
         if self.is_zero(start) {
@@ -130,7 +86,7 @@ impl Selector<'_> {
         )
     }
 
-    pub(super) fn concat(&mut self, value: Value) -> VReg {
+    fn concat(&mut self, value: Value) -> VReg {
         let (ty, halves @ [low, high]) = (self.ty(value), self.function.operand_array(value));
         if self.function.opcode(high) == Opcode::Undefined {
             let low = self.reg(low);
@@ -142,5 +98,52 @@ impl Selector<'_> {
             return narrowed;
         }
         self.apply_to(op::ZIP1, Shape::vector(ty.bits() / 2, false), halves)
+    }
+}
+
+impl Selector<'_> {
+    /// The value, in a SIMD register, and its lane that every lane of `value` equals.
+    pub(super) fn as_splatted_lane(&self, value: Value) -> Option<(Value, i64)> {
+        let [scalar] = self
+            .function
+            .matches(self.unsliced(value, 0).0, Op::Splat)?;
+        self.as_lane(scalar)
+            .or(self.ty(scalar).is_float().then_some((scalar, 0)))
+    }
+
+    /// Whether `value`, which fills half a register, can be had in both halves for nothing.
+    pub(super) fn is_whole_splat(&self, value: Value) -> bool {
+        self.function.as_constant(value).is_some() || self.function.op(value) == Some(Op::Splat)
+    }
+
+    /// The SIMD register and lane that hold `scalar`, unless a general register does.
+    fn as_simd_lane(&mut self, scalar: Value) -> Option<(VReg, i64)> {
+        match self.as_lane(scalar) {
+            Some((vector, lane)) => Some((self.reg(vector), lane)),
+            None if self.ty(scalar).is_float() => Some((self.reg(scalar), 0)),
+            None => Some((self.in_simd_register(scalar)?, 0)),
+        }
+    }
+
+    /// A register with that lane lowest.
+    pub(super) fn lane_as_scalar(&mut self, vector: Value, lane: i64) -> VReg {
+        let register = self.reg(vector);
+        match lane {
+            0 => register,
+            _ => self.apply(
+                op::MOV_LANE,
+                Shape::lane_of(self.ty(vector)),
+                operands![register, lane],
+            ),
+        }
+    }
+
+    /// A short `register` as the low part of a value of type `ty`, which needs a class to match.
+    fn as_wide_as(&mut self, ty: Type, register: VReg) -> VReg {
+        if ty.bits() <= 64 {
+            register
+        } else {
+            self.build_in(class::LONG, op::COPY, operands![register])
+        }
     }
 }

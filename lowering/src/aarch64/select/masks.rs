@@ -1,54 +1,27 @@
 //! Comparisons of vectors, and selects between them.
 
-use dialects::{FloatCondition, IntCondition, Op};
+use dialects::{FloatCondition, IntCondition, Op, Type};
 
-use super::{Selector, State};
+use super::Selector;
 use crate::{
     aarch64::{registers::class_for, shape::Shape, table::op},
+    cpu::Masks,
     ir::Value,
     mir::VReg,
     operands,
-    select::Masks,
 };
 
-impl Masks for State {
-    fn lacks(s: &Selector, condition: IntCondition, comparison: Value) -> bool {
-        condition == IntCondition::Ne && !s.is_zero(s.function.operand(comparison, 1))
+impl Masks for Selector<'_> {
+    fn lacks(&self, condition: IntCondition, comparison: Value) -> bool {
+        condition == IntCondition::Ne && !self.is_zero(self.function.operand(comparison, 1))
     }
 
-    fn positive_mask(s: &mut Selector, comparison: Value) -> VReg {
-        s.positive_mask(comparison)
-    }
-}
-
-impl Selector<'_> {
-    pub(super) fn mask(&mut self, comparison: Value) -> VReg {
-        let mask = self.positive_mask(comparison);
-        if self.needs_inversion(comparison) {
-            self.apply(
-                op::MVN,
-                Shape::bytes_of(self.ty(comparison)),
-                operands![mask],
-            )
-        } else {
-            mask
-        }
+    fn invert_mask(&mut self, ty: Type, mask: VReg) -> VReg {
+        self.apply(op::MVN, Shape::bytes_of(ty), operands![mask])
     }
 
-    fn positive_mask(&mut self, comparison: Value) -> VReg {
-        let operands = self.function.operand_array(comparison);
-        if let Some(Op::ICmp(condition)) = self.function.op(comparison) {
-            return self.integer_mask(condition, operands);
-        }
-        let condition = self.float_condition(comparison);
-        self.float_mask(
-            if self.needs_inversion(comparison) {
-                condition.inverse()
-            } else {
-                condition
-            },
-            operands,
-        )
+    fn unite_masks(&mut self, ty: Type, [a, b]: [VReg; 2]) -> VReg {
+        self.apply(op::ORR, Shape::bytes_of(ty), operands![a, b])
     }
 
     fn integer_mask(&mut self, condition: IntCondition, [a, b]: [Value; 2]) -> VReg {
@@ -91,12 +64,7 @@ impl Selector<'_> {
             Oge => (op::FCMGE_ZERO, op::FCMGE, [a, b]),
             Olt => (op::FCMLT_ZERO, op::FCMGT, [b, a]),
             Ole => (op::FCMLE_ZERO, op::FCMGE, [b, a]),
-            Ordered if is_against_zero || a == b => return self.apply_to(op::FCMEQ, shape, [a, a]),
-            _ => {
-                let less = self.float_mask(Olt, [a, b]);
-                let more = self.float_mask(if condition == One { Ogt } else { Oge }, [a, b]);
-                return self.apply(op::ORR, Shape::bytes_of(self.ty(a)), operands![less, more]);
-            }
+            _ => unreachable!("{condition:?} is made of others"),
         };
         if is_against_zero {
             self.apply_to(against_zero, shape, [a])
@@ -105,11 +73,10 @@ impl Selector<'_> {
         }
     }
 
-    /// A `Select` between vectors.
-    pub(super) fn blend(&mut self, value: Value) -> VReg {
+    fn blend(&mut self, value: Value) -> VReg {
         let (ty, [condition, if_true, if_false]) =
             (self.ty(value), self.function.operand_array(value));
-        let (mask, set, clear) = if !self.ty(condition).is_vector() {
+        let (mask, [set, clear]) = if !self.ty(condition).is_vector() {
             if ty.bits() <= 64 {
                 let operands =
                     operands![self.reg(if_true), self.reg(if_false), self.test(condition)];
@@ -119,13 +86,10 @@ impl Selector<'_> {
             let word = self.apply(op::CSETM, Shape::W, operands![condition]);
             (
                 self.apply(op::DUP, Shape::V4S, operands![word]),
-                if_true,
-                if_false,
+                [if_true, if_false],
             )
-        } else if self.is_inverted_mask(condition) {
-            (self.inverse_mask(condition), if_false, if_true)
         } else {
-            (self.reg(condition), if_true, if_false)
+            self.mask_and_arms(value)
         };
         let (family, other) = match [set, clear].map(|arm| self.function.as_signed(arm)) {
             [_, Some(0)] => (op::AND, set),

@@ -13,13 +13,14 @@ use crate::{
         shape::{Shape, Transfer},
         table::op,
     },
+    cpu::Memory,
     ir::{Access, Value},
     mir::{Operand, VReg},
     operands,
 };
 
-impl Selector<'_> {
-    pub(super) fn load(&mut self, load: Value, access: Access) -> VReg {
+impl Memory for Selector<'_> {
+    fn load(&mut self, load: Value, access: Access) -> VReg {
         let (address, transfer) = (self.function.operand(load, 0), Transfer::of(self.ty(load)));
         if access.is_plain() {
             return self.load_from(address, transfer);
@@ -32,12 +33,7 @@ impl Selector<'_> {
         }
     }
 
-    pub(super) fn load_from(&mut self, address: Value, transfer: Transfer) -> VReg {
-        let (opcode, address) = self.addressed(&LOADS, transfer, address);
-        self.build(opcode, address)
-    }
-
-    pub(super) fn store(&mut self, store: Value, access: Access) {
+    fn store(&mut self, store: Value, access: Access) {
         let [address, value] = self.function.operand_array(store);
         if access.ordering.releases() {
             return self.store_releasing(address, value);
@@ -56,6 +52,33 @@ impl Selector<'_> {
         let (transfer, data) = self.stored(value);
         let (opcode, [base, offset]) = self.addressed(&STORES, transfer, address);
         self.emit(opcode, [data, base, offset]);
+    }
+
+    fn allocate(&mut self, bytes: Value, align_log2: u8) -> VReg {
+        let align = 1_i64 << align_log2.max(4);
+        let bytes = self.extended(bytes, Signedness::Unsigned, Shape::X);
+        let bytes = self.round_down(bytes, align - 1, 16);
+        let address = self.build(op::ALLOCATE, operands![bytes]);
+        if align == 16 {
+            address
+        } else {
+            self.round_down(address, align - 16, align)
+        }
+    }
+
+    fn save_stack(&mut self) -> VReg {
+        self.build(op::GET_SP, [])
+    }
+
+    fn restore_stack(&mut self, token: VReg) {
+        self.emit(op::SET_SP, operands![token]);
+    }
+}
+
+impl Selector<'_> {
+    pub(super) fn load_from(&mut self, address: Value, transfer: Transfer) -> VReg {
+        let (opcode, address) = self.addressed(&LOADS, transfer, address);
+        self.build(opcode, address)
     }
 
     /// Whether `address` needs a register even for an access that has every addressing mode.
@@ -106,23 +129,6 @@ impl Selector<'_> {
         self.build(opcode, address)
     }
 
-    pub(super) fn allocate(&mut self, value: Value, align_log2: u8) -> VReg {
-        self.machine.frame.is_dynamic = true;
-        let align = 1_i64 << align_log2.max(4);
-        let bytes = self.extended(
-            self.function.operand(value, 0),
-            Signedness::Unsigned,
-            Shape::X,
-        );
-        let bytes = self.round_down(bytes, align - 1, 16);
-        let address = self.build(op::ALLOCATE, operands![bytes]);
-        if align == 16 {
-            address
-        } else {
-            self.round_down(address, align - 16, align)
-        }
-    }
-
     /// `(register + addend) & -align`
     fn round_down(&mut self, register: VReg, addend: i64, align: i64) -> VReg {
         let sum = if is_arithmetic(addend) {
@@ -132,11 +138,5 @@ impl Selector<'_> {
             self.apply(op::ADD, Shape::X, operands![register, addend])
         };
         self.apply(op::AND_IMM, Shape::X, operands![sum, -align])
-    }
-
-    pub(super) fn restore_stack(&mut self, value: Value) {
-        self.machine.frame.is_dynamic = true;
-        let token = self.reg(self.function.operand(value, 0));
-        self.emit(op::SET_SP, operands![token]);
     }
 }

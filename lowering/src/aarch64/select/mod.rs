@@ -27,24 +27,21 @@ mod shuffle;
 mod vector;
 mod widening;
 
-use dialects::{Op, Signedness, Type};
+use dialects::Type;
 
 use super::{
-    AArch64,
-    convention::Arguments,
-    pairing,
-    registers::{FRAME_POINTER, ZERO, class_for},
+    AArch64, convention, pairing,
+    registers::{FRAME_POINTER, ZERO, class, class_for, x},
     shape::Shape,
     table::op,
 };
 use crate::{
     Result,
+    cpu::{self, Arguments, Cpu, Linkage},
     ir::{self, Opcode, Symbols, Value},
     mir::{self, Family, Operand, RegClass, VReg},
-    select::{self, Selection, both_orders, by_sign},
+    select::{self, both_orders, by_sign},
 };
-
-const FEWEST_IN_TABLE: usize = 5;
 
 type Selector<'a> = select::Selector<'a, State>;
 
@@ -57,98 +54,47 @@ struct State {
 }
 
 pub fn select(function: &mut ir::Function, symbols: &Symbols) -> Result<mir::Function> {
-    select::lower_switches(function, FEWEST_IN_TABLE);
     let state = State {
-        parameters: Arguments::new(&function.signature.parameters),
+        parameters: convention::arguments(&function.signature.parameters),
         ..State::default()
     };
-    let mut machine = select::select(function, symbols, &AArch64, state)?;
-    if machine.frame.is_dynamic {
-        machine.frame.reserved.push(FRAME_POINTER);
-    }
+    let mut machine = cpu::select(function, symbols, &AArch64, state)?;
     flags::share(&mut machine);
     pairing::pair_loads_in_loops(&mut machine);
     Ok(machine)
 }
 
-impl Selection for State {
-    fn class_of(s: &Selector, value: Value) -> RegClass {
-        class_for(s.function.ty(value))
+impl Cpu for Selector<'_> {
+    const LINKAGE: Linkage = Linkage {
+        call: op::BL,
+        indirect_call: op::BLR,
+        tail_call: op::TAIL_CALL,
+        tail_callee: x(17),
+        return_row: op::RETURN,
+        trap: op::TRAP,
+        unreachable: op::UNREACHABLE,
+        slot_address: op::SLOT_ADDRESS,
+        near_address: op::NEAR_ADDRESS,
+        far_address: op::FAR_ADDRESS,
+        thread_address: (op::THREAD_ADDRESS, x(0), class::GENERAL),
+        frame_pointer: FRAME_POINTER,
+    };
+    const FEWEST_IN_TABLE: usize = 5;
+
+    fn class_for(ty: Type) -> RegClass {
+        class_for(ty)
     }
 
-    fn enter(s: &mut Selector) -> Result<()> {
-        s.receive_parameters();
-        Ok(())
-    }
-
-    fn select(s: &mut Selector, value: Value) -> Result<Option<VReg>> {
-        match s.function.opcode(value) {
-            Opcode::Pure(op) => return s.pure(op, value).map(Some),
-            Opcode::Load(access) => return Ok(Some(s.load(value, access))),
-            Opcode::Atomic(update, access) => return Ok(Some(s.update(value, update, access))),
-            Opcode::CompareExchange(access) => return Ok(Some(s.compare_exchange(value, access))),
-            Opcode::Allocate(align_log2) => return Ok(Some(s.allocate(value, align_log2))),
-            Opcode::SaveStack => return Ok(Some(s.build(op::GET_SP, []))),
-            Opcode::RestoreStack => s.restore_stack(value),
-            Opcode::Store(access) => s.store(value, access),
-            Opcode::Fence(ordering, scope) => s.fence(ordering, scope),
-            Opcode::StartVariadic => s.start_variadic(value),
-            Opcode::Call(site) => s.call(value, site)?,
-            Opcode::Return => s.leave(value)?,
-            Opcode::Branch => s.branch(value),
-            Opcode::Switch(table) => s.table_jump(value, table),
-            Opcode::Unreachable => s.emit(op::UNREACHABLE, []),
-            Opcode::Trap => s.emit(op::TRAP, []),
-            _ => return Err(s.unsupported(value)),
+    #[inline]
+    fn first_refusal(&mut self, opcode: Opcode, value: Value) -> Option<Option<VReg>> {
+        match opcode {
+            Opcode::Pure(op) if op.info().combiner.is_some() => self.reduction(op, value).map(Some),
+            _ => None,
         }
-        Ok(None)
-    }
-
-    fn literal(s: &mut Selector, ty: Type, bits: u128) -> VReg {
-        s.build_literal(ty, bits)
-    }
-
-    fn address(s: &mut Selector, value: Value) -> Result<VReg> {
-        Ok(s.build_address(value))
     }
 }
 
 impl Selector<'_> {
-    fn pure(&mut self, op: Op, value: Value) -> Result<VReg> {
-        use Op::*;
-        let (ty, first) = (self.ty(value), self.function.operand(value, 0));
-        let selected = match op {
-            Freeze => Some(self.freeze(first)),
-            IntToPtr => Some(self.reg(first)),
-            Bitcast => Some(self.bitcast(ty, first)),
-            Splat => Some(self.splat(ty, first)),
-            ExtractLane => Some(self.extract_lane(value)),
-            InsertLane => Some(self.insert_lane(value)),
-            Shuffle => Some(self.shuffle(value)),
-            Slice => Some(self.slice(value)),
-            Concat => Some(self.concat(value)),
-            Select if ty.is_vector() => Some(self.blend(value)),
-            Select => Some(self.choose(value)),
-            ICmp(_) | FCmp(_) if ty.is_vector() => Some(self.mask(value)),
-            ICmp(_) | FCmp(_) => Some(self.boolean(value)),
-            FExt | FTrunc => Some(self.resize_float(value)),
-            SIToFP => Some(self.float_from_integer(value, Signedness::Signed)),
-            UIToFP => Some(self.float_from_integer(value, Signedness::Unsigned)),
-            FPToSI | FPToSISat => Some(self.integer_from_float(value, Signedness::Signed)),
-            FPToUI | FPToUISat => Some(self.integer_from_float(value, Signedness::Unsigned)),
-            _ if op.info().combiner.is_some() => self.reduction(op, value),
-            _ if ty.is_float() => self.float(op, value),
-            _ if ty.is_vector() => self.vector(op, value),
-            _ => self.integer(op, value),
-        };
-        selected.ok_or_else(|| self.unsupported(value))
-    }
-
-    fn unsupported(&self, value: Value) -> crate::Error {
-        let (opcode, ty) = (self.function.opcode(value), self.ty(value));
-        self.error(format!("aarch64 has no instruction for {opcode:?} on {ty}"))
-    }
-
     #[inline]
     fn shape(&self, value: Value) -> Shape {
         Shape::of(self.ty(value))

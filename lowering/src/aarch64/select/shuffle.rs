@@ -5,6 +5,7 @@ use dialects::Type;
 use super::Selector;
 use crate::{
     aarch64::{registers::class_for, shape::Shape, table::op},
+    cpu::Shuffles,
     ir::Value,
     mir::{Family, VReg},
     operands,
@@ -23,8 +24,8 @@ const PERMUTATIONS: [(Family, Permutation); 6] = [
 /// The families that reverse the lanes within each group of so many bytes.
 const REVERSALS: [(Family, usize); 3] = [(op::REV64, 8), (op::REV32, 4), (op::REV16, 2)];
 
-impl Selector<'_> {
-    pub(super) fn shuffle(&mut self, value: Value) -> VReg {
+impl Shuffles for Selector<'_> {
+    fn shuffle(&mut self, value: Value) -> VReg {
         let (ty, (narrowest, [a, b])) =
             (self.ty(value), LaneMask::of_shuffle(self.function, value));
         if narrowest.follows(|lane| lane) {
@@ -52,7 +53,9 @@ impl Selector<'_> {
         }
         self.look_up(ty, narrowest, [a, b])
     }
+}
 
+impl Selector<'_> {
     fn permute(&mut self, ty: Type, mask: LaneMask, sources @ [a, b]: [Value; 2]) -> Option<VReg> {
         let (lane_bytes, is_whole) = (mask.lane_bytes(), ty.bits() > 64);
         let shape = Shape::vector(8 * lane_bytes as u32, is_whole);

@@ -5,13 +5,14 @@ use dialects::{Op, Signedness};
 use super::{Selector, both_orders, by_sign};
 use crate::{
     aarch64::{registers::class_for, shape::Shape, table::op},
+    cpu::Vectors,
     ir::Value,
     mir::{Family, VReg},
     operands,
 };
 
-impl Selector<'_> {
-    pub(super) fn vector(&mut self, op: Op, value: Value) -> Option<VReg> {
+impl Vectors for Selector<'_> {
+    fn vector(&mut self, op: Op, value: Value) -> Option<VReg> {
         let (shape, first) = (self.shape(value), self.function.operand(value, 0));
         let bytes = Shape::bytes_of(self.ty(value));
         Some(match op {
@@ -72,7 +73,9 @@ impl Selector<'_> {
             _ => return None,
         })
     }
+}
 
+impl Selector<'_> {
     fn add_vectors(&mut self, value: Value) -> VReg {
         let orders = both_orders(self.function.operand_array(value));
         for [addend, other] in orders {

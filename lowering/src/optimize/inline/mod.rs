@@ -16,7 +16,7 @@ use crate::{
     ir::{
         Callee, Function, Inlining, Linkage, Module, Opcode, Parameter, SymbolId, Symbols, Value,
     },
-    pipeline::Observer,
+    observer::Observer,
 };
 
 /// The instructions that any call costs, beyond one for each argument.

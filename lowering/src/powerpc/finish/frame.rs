@@ -11,7 +11,7 @@ use super::Writer;
 use crate::{
     Result,
     ir::Slot,
-    mir::{self, FrameChange, Opcode, Operand, PhysReg, SlotLayout},
+    mir::{self, FrameChange, PhysReg, SlotLayout},
     operands,
     powerpc::{
         convention::{LINKAGE_BYTES, SAVED_LINK},
@@ -49,16 +49,13 @@ impl Frame {
         let general = SAVED_GENERAL.map(|index| (r(index), Transfer::U64, 8));
         let (mut saved, mut end) = (SmallVec::new(), 0);
         for (register, transfer, bytes) in vectors.chain(floats).chain(general) {
-            let used = &frame.used[usize::from(register.bank.0)];
-            if used.contains(register.index) || (register == FRAME_POINTER && frame.is_dynamic) {
+            if frame.uses(register) || (register == FRAME_POINTER && frame.is_dynamic) {
                 saved.push((register, transfer, end));
                 end += bytes;
             }
         }
         let mut slots = SlotLayout::new(function, end as u64)?;
-        if let Some(incoming) = frame.incoming {
-            slots.offsets[incoming] = slots.end + i64::from(LINKAGE_BYTES);
-        }
+        slots.place_incoming(function, LINKAGE_BYTES.into());
         let start = if frame.has_calls || frame.is_dynamic || slots.end > RED_ZONE {
             (LINKAGE_BYTES + frame.outgoing_bytes)
                 .next_multiple_of(16)
@@ -76,6 +73,16 @@ impl Frame {
         })
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.size == 0 && self.saved.is_empty()
+    }
+
+    /// Each saved register, and its offset from the caller's frame.
+    fn saved_offsets(&self) -> impl Iterator<Item = (gimli::Register, i64)> {
+        let saved = self.saved.iter();
+        saved.map(|&(register, _, offset)| (dwarf_number(register), offset - self.slots.end))
+    }
+
     fn base(&self) -> PhysReg {
         if self.is_dynamic { FRAME_POINTER } else { SP }
     }
@@ -90,13 +97,8 @@ impl Frame {
 }
 
 impl Writer<'_> {
-    pub(super) fn prologue(&mut self) {
+    pub(super) fn build_frame(&mut self) {
         let frame = self.frame;
-        if self.uses_toc {
-            let toc = self.function.data.runtime_function(".TOC.".into());
-            self.put(op::ENTRY_HIGH, [Operand::Address(toc, 0)]);
-            self.put(op::ENTRY_LOW, [Operand::Address(toc, 4)]);
-        }
         if frame.saves_link {
             self.put(op::MFLR, operands![r(0)]);
             self.put(op::STORE_U64, operands![r(0), SP, SAVED_LINK]);
@@ -122,33 +124,14 @@ impl Writer<'_> {
         if frame.saves_link {
             self.describe(FrameChange::Saved(PowerPc64::LR, SAVED_LINK));
         }
-        for &(register, _, offset) in &frame.saved {
-            self.describe(FrameChange::Saved(
-                dwarf_number(register),
-                offset - frame.slots.end,
-            ));
-        }
+        self.describe_saved(frame.saved_offsets());
         if frame.is_dynamic {
             self.put(op::MR, operands![FRAME_POINTER, SP]);
             self.describe(FrameChange::Base(dwarf_number(FRAME_POINTER), frame.size));
         }
     }
 
-    /// Takes the frame down, and leaves the function by this branch.
-    pub(super) fn leave(&mut self, branch: Opcode, target: Option<Operand>) {
-        let has_frame = self.frame.size > 0 || !self.frame.saved.is_empty();
-        let is_needed_later = has_frame && !self.is_last_block;
-        if is_needed_later {
-            self.describe(FrameChange::Remember);
-        }
-        self.epilogue();
-        self.put(branch, target);
-        if is_needed_later {
-            self.describe(FrameChange::Recall);
-        }
-    }
-
-    fn epilogue(&mut self) {
+    pub(super) fn take_down_frame(&mut self) {
         let frame = self.frame;
         if frame.is_dynamic {
             // Something must lead to the caller's frame once the frame pointer is restored.
@@ -164,9 +147,7 @@ impl Writer<'_> {
                 (frame.start + offset).into(),
             );
         }
-        for &(register, ..) in &frame.saved {
-            self.describe(FrameChange::Restored(dwarf_number(register)));
-        }
+        self.describe_restored(frame.saved_offsets());
         if frame.is_dynamic {
             self.put(op::MR, operands![SP, r(0)]);
         } else if !is_short(frame.size) {

@@ -7,87 +7,99 @@ mod updates;
 
 use super::{
     fields::Condition,
-    registers::{SCRATCH, ZERO},
+    registers::{GENERAL_BANK, SCRATCH, SP, VSX_BANK, ZERO},
     shape::{LOADS, Modes, STORES, Transfer},
     table::{Kind, op},
 };
 use crate::{
     Result, SourceLoc,
     cfg::Block,
-    ir::Symbols,
-    mir::{self, FrameChange, Inst, Opcode, Operand, PhysReg, Properties},
+    cpu::{self, Finishing},
+    ir::{Slot, Symbols},
+    mir::{self, Inst, Opcode, Operand, PhysReg, Properties, Reg},
     operands,
 };
 use frame::Frame;
 
-/// Appends finished instructions to one block's new code.
-struct Writer<'f> {
-    function: &'f mut mir::Function,
-    symbols: &'f Symbols,
-    frame: &'f Frame,
-    code: Vec<Inst>,
-    loc: SourceLoc,
-    /// Whether anything so far needs `r2` to point at the TOC.
-    uses_toc: bool,
-    is_last_block: bool,
-}
+type Writer<'f> = cpu::Writer<'f, Frame>;
 
 pub fn finish(function: &mut mir::Function, symbols: &Symbols) -> Result<()> {
+    let entry = function.blocks[Block::ENTRY].first();
+    let loc = entry.map(|inst| inst.loc).unwrap_or_default();
     let frame = Frame::new(function)?;
-    let first = function.blocks[Block::ENTRY].first();
-    let entry_loc = first.map_or(SourceLoc::default(), |inst| inst.loc);
-    let mut writer = Writer {
-        function,
-        symbols,
-        frame: &frame,
-        code: Vec::new(),
-        loc: entry_loc,
-        uses_toc: false,
-        is_last_block: false,
-    };
-    for position in 0..writer.function.layout.len() {
-        let block = writer.function.layout[position];
-        let mut old = std::mem::take(&mut writer.function.blocks[block]);
-        writer.is_last_block = position + 1 == writer.function.layout.len();
-        writer.code.reserve(old.len());
-        for inst in old.drain(..) {
-            writer.rewrite(inst);
-        }
-        // The old vector's memory serves the next block.
-        let mut code = std::mem::replace(&mut writer.code, old);
-        if writer.function.loops.innermost(block).is_some() {
-            updates::merge_steps(writer.function, &mut code);
-        }
-        writer.function.blocks[block] = code;
-    }
-    writer.loc = entry_loc;
-    writer.prologue();
-    writer.function.blocks[Block::ENTRY].splice(..0, writer.code);
+    cpu::finish(function, symbols, &frame);
+    add_global_entry(function, loc);
     Ok(())
 }
 
-impl Writer<'_> {
-    fn put(&mut self, opcode: Opcode, operands: impl IntoIterator<Item = Operand>) {
-        self.uses_toc |= matches!(
-            opcode,
+/// Points `r2` at the TOC, if anything needs that.
+fn add_global_entry(function: &mut mir::Function, loc: SourceLoc) {
+    let uses_toc = |inst: &Inst| {
+        matches!(
+            inst.opcode,
             op::TOC_HIGH | op::GOT_HIGH | op::TLS_HIGH | op::BL | op::B_TAIL
-        );
-        self.code
-            .push(self.function.make(opcode, operands, self.loc));
+        )
+    };
+    if function.blocks.values().flatten().any(uses_toc) {
+        let toc = function.data.runtime_function(".TOC.".into());
+        let entry = [(op::ENTRY_HIGH, 0), (op::ENTRY_LOW, 4)]
+            .map(|(row, offset)| function.make(row, [Operand::Address(toc, offset)], loc));
+        function.blocks[Block::ENTRY].splice(..0, entry);
+    }
+}
+
+impl Finishing for Writer<'_> {
+    const JUMP: Opcode = op::B_ALWAYS;
+
+    fn prologue(&mut self) {
+        self.build_frame();
     }
 
-    fn describe(&mut self, change: FrameChange) {
-        self.code
-            .push(self.function.make_frame_change(change, self.loc));
+    fn epilogue(&mut self) {
+        self.take_down_frame();
+    }
+
+    fn has_frame(&self) -> bool {
+        !self.frame.is_empty()
+    }
+
+    fn expand(&mut self, inst: Inst, operands: [Operand; 8]) {
+        self.expand_pseudo(inst, operands);
+    }
+
+    fn copy(&mut self, to: Reg, from: PhysReg) {
+        let class = to.vreg.expand().map(|vreg| self.function.classes[vreg]);
+        let is_scalar =
+            class.is_some_and(|class| self.function.registers.class(class).spill_bytes == 8);
+        self.copy_bits(to.phys, from, is_scalar);
+    }
+
+    fn swap(&mut self, a: Reg, b: Reg) {
+        match a.phys.bank {
+            GENERAL_BANK => self.swap_through(SCRATCH, op::MR, [a.phys, b.phys]),
+            _ => self.swap_in_place(op::XXLXOR, [a.phys, b.phys]),
+        }
+    }
+
+    fn transfer_spill(&mut self, is_load: bool, register: Reg, slot: Slot, offset: i32) {
+        let transfer = match (register.phys.bank, self.function.frame.slots[slot].size) {
+            (GENERAL_BANK, _) => Transfer::U64,
+            (_, 8) => Transfer::Double,
+            _ => Transfer::Vector,
+        };
+        let modes = if is_load { LOADS } else { STORES };
+        self.access(
+            modes,
+            transfer,
+            register.phys,
+            SP,
+            Operand::Slot(slot, offset),
+        );
     }
 
     #[inline]
     fn rewrite(&mut self, inst: Inst) {
         let info = self.function.info(inst);
-        self.loc = inst.loc;
-        if info.is_pseudo() {
-            return self.expand(inst);
-        }
         if info.is(Properties::LOADS | Properties::STORES)
             && let [data, base, last] = *self.function.operands(inst)
             && (matches!(last, Operand::Slot(..))
@@ -101,8 +113,27 @@ impl Writer<'_> {
             let transfer = modes.transfer(inst.opcode).expect("the row is an access");
             return self.access(modes, transfer, data.reg().phys, base.reg().phys, last);
         }
-        self.uses_toc |= inst.opcode == op::TOC_HIGH;
         self.code.push(inst);
+    }
+
+    fn merge(&mut self, block: Block, _: &[Inst]) {
+        if self.function.loops.innermost(block).is_some() {
+            updates::merge_steps(self.function, &mut self.code);
+        }
+    }
+}
+
+impl Writer<'_> {
+    /// If `is_scalar`, no more than the left half of a VSX register matters.
+    fn copy_bits(&mut self, to: PhysReg, from: PhysReg, is_scalar: bool) {
+        match (to.bank, from.bank) {
+            _ if to == from => {}
+            (GENERAL_BANK, GENERAL_BANK) => self.put(op::MR, operands![to, from]),
+            (GENERAL_BANK, VSX_BANK) => self.put(op::MFVSRD, operands![to, from]),
+            (VSX_BANK, GENERAL_BANK) => self.put(op::MTVSRD, operands![to, from]),
+            _ if is_scalar => self.put(op::FCPSGN_D, operands![to, from, from]),
+            _ => self.put(op::XXLOR, operands![to, from, from]),
+        }
     }
 
     /// A load or store of any register at `base` plus an index, an offset or the low half of an

@@ -9,40 +9,19 @@ use crate::{
     powerpc::{
         convention::{SAVED_TOC, shares_toc},
         fields::{self, Condition},
-        registers::{GENERAL_BANK, SCRATCH, SP, TOC, VSX_BANK, ZERO},
-        shape::{FUSED_FORMS, LOADS, STORES, Shape, Transfer, Width},
+        registers::{SCRATCH, SP, TOC, ZERO},
+        shape::{FUSED_FORMS, LOADS, Shape, Transfer, Width},
         table::op,
     },
 };
 
 impl Writer<'_> {
-    pub(super) fn expand(&mut self, inst: Inst) {
-        let mut operands = [Operand::Imm(0); 6];
-        operands
-            .iter_mut()
-            .zip(self.function.operands(inst))
-            .for_each(|(to, from)| *to = *from);
+    pub(super) fn expand_pseudo(&mut self, inst: Inst, operands: [Operand; 8]) {
         let [first, second, third, ..] = operands;
         let phys = |index: usize| operands[index].reg().phys;
         let number = |index: usize| operands[index].imm() as usize;
         match (inst.opcode, second) {
-            (op::ENTRY | op::UNDEFINED | op::KEEP_ORDER, _) => {}
-            (op::JUMP, _) => self.put(op::B_ALWAYS, [first]),
-            (op::MOVE | op::COPY, _) => self.copy(phys(0), phys(1), self.is_scalar(first)),
-            (op::SWAP, _) => self.swap(phys(0), phys(1)),
-            (op::SPILL | op::RELOAD, Operand::Slot(slot, _)) => {
-                let transfer = match (phys(0).bank, self.function.frame.slots[slot].size) {
-                    (GENERAL_BANK, _) => Transfer::U64,
-                    (_, 8) => Transfer::Double,
-                    _ => Transfer::Vector,
-                };
-                let modes = if inst.opcode == op::RELOAD {
-                    LOADS
-                } else {
-                    STORES
-                };
-                self.access(modes, transfer, phys(0), SP, second);
-            }
+            (op::KEEP_ORDER, _) => {}
             (op::ARGUMENT, _) => {
                 self.access(LOADS, Transfer::VARIANTS[number(2)], phys(0), SP, second)
             }
@@ -131,35 +110,6 @@ impl Writer<'_> {
         self.put(low, [to, to, address]);
     }
 
-    /// Whether no more than the left half of a VSX register matters.
-    fn is_scalar(&self, register: Operand) -> bool {
-        let class = register.as_vreg().map(|vreg| self.function.classes[vreg]);
-        class.is_some_and(|class| self.function.registers.class(class).spill_bytes == 8)
-    }
-
-    fn copy(&mut self, to: PhysReg, from: PhysReg, is_scalar: bool) {
-        match (to.bank, from.bank) {
-            _ if to == from => {}
-            (GENERAL_BANK, GENERAL_BANK) => self.put(op::MR, operands![to, from]),
-            (GENERAL_BANK, VSX_BANK) => self.put(op::MFVSRD, operands![to, from]),
-            (VSX_BANK, GENERAL_BANK) => self.put(op::MTVSRD, operands![to, from]),
-            _ if is_scalar => self.put(op::FCPSGN_D, operands![to, from, from]),
-            _ => self.put(op::XXLOR, operands![to, from, from]),
-        }
-    }
-
-    fn swap(&mut self, a: PhysReg, b: PhysReg) {
-        if a.bank == GENERAL_BANK {
-            for (to, from) in [(SCRATCH, a), (a, b), (b, SCRATCH)] {
-                self.put(op::MR, operands![to, from]);
-            }
-        } else {
-            for to in [a, b, a] {
-                self.put(op::XXLXOR, operands![to, a, b]);
-            }
-        }
-    }
-
     fn fused(&mut self, registers @ [to, a, b, addend]: [PhysReg; 4], form: usize, shape: Shape) {
         let [on_addend, on_factor, classic] = FUSED_FORMS[form];
         let classic = classic.member(shape);
@@ -172,7 +122,7 @@ impl Writer<'_> {
         } else if let Some(classic) = classic.filter(|_| to != addend && are_low) {
             self.put(classic, registers.map(Operand::from));
         } else {
-            self.copy(to, addend, classic.is_some());
+            self.copy_bits(to, addend, classic.is_some());
             self.put(on_addend.row(shape), operands![to, a, b]);
         }
     }

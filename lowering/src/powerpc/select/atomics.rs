@@ -4,11 +4,31 @@ use dialects::Signedness;
 
 use super::Selector;
 use crate::{
+    cpu::Atomics,
     ir::{Access, AtomicOp, Ordering, Scope, Value},
     mir::VReg,
     operands,
     powerpc::{shape::Width, table::op},
 };
+
+impl Atomics for Selector<'_> {
+    fn update(&mut self, value: Value, update: AtomicOp, access: Access) -> VReg {
+        self.ordered(access, true, |s| s.update_relaxed(value, update))
+    }
+
+    fn compare_exchange(&mut self, value: Value, access: Access) -> VReg {
+        self.ordered(access, true, |s| s.compare_exchange_relaxed(value))
+    }
+
+    fn fence(&mut self, ordering: Ordering, scope: Scope) {
+        let opcode = match (ordering, scope) {
+            (_, Scope::Thread) => op::KEEP_ORDER,
+            (Ordering::Sequential, _) => op::SYNC,
+            _ => op::LWSYNC,
+        };
+        self.emit(opcode, []);
+    }
+}
 
 impl Selector<'_> {
     /// Emits an access between the fences that its ordering needs.
@@ -29,7 +49,7 @@ impl Selector<'_> {
         result
     }
 
-    pub(super) fn update(&mut self, value: Value, update: AtomicOp) -> VReg {
+    fn update_relaxed(&mut self, value: Value, update: AtomicOp) -> VReg {
         let [address, operand] = self
             .function
             .operand_array(value)
@@ -54,20 +74,11 @@ impl Selector<'_> {
         )
     }
 
-    pub(super) fn compare_exchange(&mut self, value: Value) -> VReg {
+    fn compare_exchange_relaxed(&mut self, value: Value) -> VReg {
         let [address, expected, new] = self.function.operand_array(value);
         let expected = self.comparable(expected, Signedness::Unsigned);
         let width = Width::of_lane(self.ty(value)) as i64;
         let operands = operands![self.reg(address), expected, self.reg(new), width];
         self.build(op::COMPARE_EXCHANGE, operands)
-    }
-
-    pub(super) fn fence(&mut self, ordering: Ordering, scope: Scope) {
-        let opcode = match (ordering, scope) {
-            (_, Scope::Thread) => op::KEEP_ORDER,
-            (Ordering::Sequential, _) => op::SYNC,
-            _ => op::LWSYNC,
-        };
-        self.emit(opcode, []);
     }
 }

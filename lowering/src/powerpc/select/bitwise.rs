@@ -30,9 +30,6 @@ impl Selector<'_> {
         let (ty, first) = (self.ty(value), self.function.operand(value, 0));
         let width = Width::of_register(ty);
         Some(match op {
-            Op::And | Op::Or | Op::Xor if self.is_compound_comparison(value) => {
-                self.boolean(value, 1)
-            }
             Op::And => self.rotated(value, 1).unwrap_or_else(|| self.and(value)),
             Op::Or => self.inserted(value).unwrap_or_else(|| self.or(value)),
             Op::Xor => self.xor(value),

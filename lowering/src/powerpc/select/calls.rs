@@ -6,26 +6,23 @@
 use dialects::{Signedness, Type};
 use smallvec::SmallVec;
 
-use super::{Selector, State};
+use super::Selector;
 use crate::{
     Result,
-    ir::{CallSite, Callee, Parameter, Passing, Value},
-    mir::{Opcode, Operand, PhysReg, VReg},
+    cpu::{Arguments, CallOperands, Calls},
+    ir::{CallSite, Callee, Parameter, Passing, Signature, Value},
+    mir::{Operand, PhysReg, VReg},
     operands,
     powerpc::{
         convention::{
-            Arguments, LINKAGE_BYTES, REGISTER_BYTES, doublewords_in_registers, general_register,
-            result_registers, shares_toc,
+            self, LINKAGE_BYTES, REGISTER_BYTES, doublewords_in_registers, general_register,
+            save_area_bytes, shares_toc,
         },
-        registers::{SP, class, is_vsx, r},
+        registers::{SP, is_vsx},
         shape::Transfer,
         table::op,
     },
-    select::{CallOperands, Convention, Linkage},
 };
-
-/// A longer argument is copied by `memcpy`.
-const LONGEST_INLINE_COPY: u32 = 256;
 
 /// What moves a parameter to or from its home. An integer fills its doubleword.
 pub fn home_transfer(ty: Type) -> Transfer {
@@ -36,69 +33,50 @@ pub fn home_transfer(ty: Type) -> Transfer {
     }
 }
 
-impl Convention for State {
-    const LINKAGE: Linkage = Linkage {
-        return_row: op::RETURN,
-        slot_address: op::SLOT_ADDRESS,
-        near_address: op::NEAR_ADDRESS,
-        far_address: op::FAR_ADDRESS,
-        thread_address: (op::THREAD_ADDRESS, r(3), class::GENERAL),
-    };
+impl Calls for Selector<'_> {
+    const WIDEST_PIECE: u32 = 8;
+
+    fn arguments(signature: &Signature) -> Arguments {
+        convention::arguments(signature)
+    }
 
     fn result_registers(results: &[Parameter]) -> Option<SmallVec<[PhysReg; 4]>> {
-        result_registers(results)
+        convention::result_registers(results)
     }
 
-    fn prepare_call(
-        s: &mut Selector,
-        call: Value,
-        site: &CallSite,
-    ) -> Result<(Opcode, CallOperands)> {
-        let operands = s.pass_arguments(call, site, &Arguments::new(&site.signature))?;
-        Ok((op::CALL, operands))
-    }
-
-    /// The callee must need no save area, and keep the TOC pointer.
-    fn tail_call(s: &mut Selector, call: Value, site: &CallSite) -> Result<bool> {
-        let arguments = Arguments::new(&site.signature);
-        let can_jump = matches!(site.callee, Callee::Symbol(id) if shares_toc(&s.symbols[id]))
-            && !arguments.has_save_area
-            && (arguments.places.iter()).all(|place| place.register.is_some());
-        if can_jump {
-            let operands = s.pass_arguments(call, site, &arguments)?;
-            s.emit(op::TAIL_CALL, operands);
+    /// Code from C counts on an `int` having been extended,
+    /// which front ends and runtime calls do not always say.
+    fn passed(&mut self, value: Value, parameter: &Parameter, may_reach_c: bool) -> Result<VReg> {
+        let signedness = match (parameter.extension, parameter.ty) {
+            (_, ty) if ty.is_float() || ty.is_vector() => None,
+            (None, Type::I1) => Some(Signedness::Unsigned),
+            (None, Type::I32) if may_reach_c => Some(Signedness::Signed),
+            (extension, _) => extension,
+        };
+        match signedness {
+            Some(signedness) if !self.is_extended(value, signedness) => {
+                Ok(self.extended(value, signedness))
+            }
+            _ => self.private_reg(value),
         }
-        Ok(can_jump)
     }
 
-    fn returned(s: &mut Selector, value: Value, result: &Parameter) -> Result<VReg> {
-        s.passed(value, result, true)
-    }
-}
-
-impl Selector<'_> {
-    /// Stores the arguments that go on the stack. Returns the callee, then those in registers.
-    fn pass_arguments(
+    fn pass_the_rest(
         &mut self,
         call: Value,
         site: &CallSite,
         arguments: &Arguments,
-    ) -> Result<CallOperands> {
-        let values = self.function.operands(call);
-        let mut operands = CallOperands::new();
-        operands.push(self.callee(call, site));
-        let may_reach_c =
-            !matches!(site.callee, Callee::Symbol(id) if self.symbols[id].is_definitive());
+        operands: &mut CallOperands,
+    ) -> Result<()> {
+        let (values, may_reach_c) = (self.function.operands(call), self.may_reach_c(site));
         let is_variadic = site.signature.named_parameters.is_some();
-        let passed = || {
-            values
-                .iter()
-                .zip(&site.signature.parameters)
-                .zip(&arguments.places)
-        };
+        let passed = values
+            .iter()
+            .zip(&site.signature.parameters)
+            .zip(&arguments.places);
         // A bit for each general register that is loaded from the save area.
         let mut loaded = 0_u8;
-        for (index, ((&value, parameter), place)) in passed().enumerate() {
+        for (index, ((&value, parameter), place)) in passed.enumerate() {
             // A doubleword is passed whole, even if its first single has a register too.
             let next = arguments.places.get(index + 1);
             let shares_home =
@@ -116,14 +94,16 @@ impl Selector<'_> {
                 }
                 _ => {
                     let data = self.passed(value, parameter, may_reach_c)?;
-                    self.store_at((home_transfer(ty), data), SP.into(), offset);
+                    self.store_in_frame(ty, data, i64::from(offset).into());
                 }
             }
             doublewords_in_registers(&place.home).for_each(|offset| loaded |= 1 << (offset / 8));
         }
-        if arguments.has_save_area || loaded != 0 {
+        if loaded != 0 {
             let frame = &mut self.machine.frame;
-            frame.outgoing_bytes = frame.outgoing_bytes.max(arguments.end.max(REGISTER_BYTES));
+            frame.outgoing_bytes = frame
+                .outgoing_bytes
+                .max(save_area_bytes(arguments.last_home_end()));
         }
         for offset in (0..REGISTER_BYTES)
             .step_by(8)
@@ -132,57 +112,29 @@ impl Selector<'_> {
             let bits = self.load_at(Transfer::U64, SP.into(), LINKAGE_BYTES + offset);
             operands.push(Operand::fixed(bits, general_register(offset)));
         }
-        for ((&value, parameter), place) in passed() {
-            if let Some(register) = place.register {
-                operands.push(Operand::fixed(
-                    self.passed(value, parameter, may_reach_c)?,
-                    register,
-                ));
-            }
-        }
-        Ok(operands)
+        Ok(())
     }
 
-    /// The register to hand over for `value`. Code from C counts on an `int` having been extended,
-    /// which front ends and runtime calls do not always say.
-    pub(super) fn passed(
-        &mut self,
-        value: Value,
-        parameter: &Parameter,
-        may_reach_c: bool,
-    ) -> Result<VReg> {
-        let signedness = match (parameter.extension, parameter.ty) {
-            (_, ty) if ty.is_float() || ty.is_vector() => None,
-            (None, Type::I1) => Some(Signedness::Unsigned),
-            (None, Type::I32) if may_reach_c => Some(Signedness::Signed),
-            (extension, _) => extension,
-        };
-        match signedness {
-            Some(signedness) if !self.is_extended(value, signedness) => {
-                Ok(self.extended(value, signedness))
-            }
-            _ => self.private_reg(value),
+    /// The callee must keep the TOC pointer, and want nothing at home.
+    fn can_jump_to(&self, site: &CallSite, arguments: &Arguments) -> bool {
+        matches!(site.callee, Callee::Symbol(id) if shares_toc(&self.symbols[id]))
+            && (arguments.places.iter()).all(|place| place.register.is_some())
+    }
+
+    fn store_in_frame(&mut self, ty: Type, data: VReg, place: Operand) {
+        match place.as_imm() {
+            Some(offset) => self.store_at((home_transfer(ty), data), SP.into(), offset as u32),
+            None => self.emit(op::STORE.row(home_transfer(ty)), operands![data, SP, place]),
         }
     }
 
-    fn copy_to_stack(&mut self, from: Value, offset: u32, size: u32) {
-        let from = self.reg(from);
-        if size > LONGEST_INLINE_COPY {
-            let to = self.build(op::MR, operands![SP]);
-            let to = self.add_number(to, offset.into());
-            let size = self.build(op::INTEGER, operands![i64::from(size)]);
-            let memcpy = self.machine.data.runtime_function("memcpy".into());
-            let arguments = (3..)
-                .zip([to, from, size])
-                .map(|(index, vreg)| Operand::fixed(vreg, r(index)));
-            return self.emit(op::CALL, std::iter::once(memcpy.into()).chain(arguments));
-        }
-        let mut done = 0;
-        while done < size {
-            let bytes = 1 << (size - done).min(8).ilog2();
-            let data = self.load_at(Transfer::general(bytes), from.into(), done);
-            self.store_at((Transfer::general(bytes), data), SP.into(), offset + done);
-            done += bytes;
-        }
+    fn copy_piece(&mut self, bytes: u32, from: VReg, from_offset: u32, to_offset: u32) {
+        let data = self.load_at(Transfer::general(bytes), from.into(), from_offset);
+        self.store_at((Transfer::general(bytes), data), SP.into(), to_offset);
+    }
+
+    fn stack_address(&mut self, offset: u32) -> VReg {
+        let bottom = self.build(op::MR, operands![SP]);
+        self.add_number(bottom, offset.into())
     }
 }

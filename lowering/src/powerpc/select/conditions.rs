@@ -1,56 +1,61 @@
 //! Turns an `i1` into a bit of the first condition field, and selects what reads it.
-//!
-//! A comparison is repeated for each user rather than kept in a register.
 
-use dialects::{Flags, FloatCondition, IntCondition, Op, Signedness, Type};
+use dialects::{Flags, FloatCondition, IntCondition, Op, Signedness};
 
-use super::{Selector, both_orders, by_sign};
+use super::{Selector, by_sign};
 use crate::{
+    cpu::{Chain, Conditions, Masks},
     ir::Value,
     mir::{Operand, VReg},
     operands,
     powerpc::{
         fields::{Bit, Condition},
-        registers::ZERO,
+        registers::{ZERO, is_vsx},
         shape::is_short,
         table::op,
     },
 };
-
-/// The most `and`, `or` and `not` that are done in the condition register at once.
-const LONGEST_CHAIN: u32 = 6;
 
 /// The number of a bit in the whole condition register.
 fn position(field: usize, bit: Bit) -> i64 {
     4 * field as i64 + bit as i64
 }
 
-impl Selector<'_> {
-    /// Whether `value` inverts or combines comparisons in a way that the condition register can.
-    pub(super) fn is_compound_comparison(&self, value: Value) -> bool {
-        self.ty(value) == Type::I1
-            && (self
-                .as_not(value)
-                .is_some_and(|inner| self.is_comparison(inner))
-                || self
-                    .as_chain(value)
-                    .is_some_and(|([rest, _], _)| self.is_comparison(rest)))
+impl Conditions for Selector<'_> {
+    type Condition = Condition;
+
+    fn opposite(condition: Condition) -> Condition {
+        condition.inverse()
     }
 
-    /// `truth` if `value` holds, and else zero.
-    pub(super) fn boolean(&mut self, value: Value, truth: i64) -> VReg {
-        let (condition, truth) = (self.test(value), self.number(truth));
-        let [set, clear] = match condition.is_set {
-            true => operands![truth, self.number(0)],
-            false => operands![ZERO, truth],
-        };
-        self.build(op::ISEL, operands![set, clear, condition.bit as i64])
+    fn test_comparison(&mut self, comparison: Value) -> Condition {
+        self.comparison(comparison, 0)
     }
 
-    /// A `Select` between general registers.
-    pub(super) fn choose(&mut self, value: Value) -> VReg {
-        if self.is_compound_comparison(value) {
-            return self.boolean(value, 1);
+    fn test_low_bit(&mut self, register: VReg) -> Condition {
+        self.build(op::ANDI, operands![register, 1]);
+        Condition::UNEQUAL
+    }
+
+    fn can_continue_chain(&self, _: Value) -> bool {
+        true
+    }
+
+    fn continue_chain(&mut self, so_far: Condition, chain: &Chain) -> Condition {
+        let last = self.comparison(chain.last, 1);
+        match chain.is_and {
+            true => self.both(so_far, last),
+            false => self.both(so_far.inverse(), last.inverse()).inverse(),
+        }
+    }
+
+    fn boolean(&mut self, value: Value) -> VReg {
+        self.truth_or_zero(value, 1)
+    }
+
+    fn choose(&mut self, value: Value) -> VReg {
+        if is_vsx(self.ty(value)) {
+            return self.blend(value);
         }
         let [flag, if_true, if_false] = self.function.operand_array(value);
         let condition = self.test(flag);
@@ -62,41 +67,17 @@ impl Selector<'_> {
         let operands = operands![self.reg_or_zero(set), self.reg(clear), condition.bit as i64];
         self.build(op::ISEL, operands)
     }
+}
 
-    /// Sets the first field, and returns the condition that holds if `value` is true.
-    pub(super) fn test(&mut self, value: Value) -> Condition {
-        self.test_within(value, LONGEST_CHAIN)
-    }
-
-    fn test_within(&mut self, value: Value, links: u32) -> Condition {
-        if self.is_comparison(value) {
-            return self.comparison(value, 0);
-        }
-        if links > 0 {
-            if let Some(inner) = self.as_not(value) {
-                return self.test_within(inner, links - 1).inverse();
-            }
-            if let Some(([rest, last], is_and)) = self.as_chain(value) {
-                let (rest, last) = (self.test_within(rest, links - 1), self.comparison(last, 1));
-                return match is_and {
-                    true => self.both(rest, last),
-                    false => self.both(rest.inverse(), last.inverse()).inverse(),
-                };
-            }
-        }
-        let register = self.reg(value);
-        self.build(op::ANDI, operands![register, 1]);
-        Condition::UNEQUAL
-    }
-
-    /// `value` as a junction whose last operand is a comparison.
-    fn as_chain(&self, value: Value) -> Option<([Value; 2], bool)> {
-        let (pair, is_and) = self.as_junction(value)?;
-        let can_follow = |&[_, last]: &[Value; 2]| {
-            self.is_comparison(last) && self.function.block_of(last) == Some(self.block())
+impl Selector<'_> {
+    /// `truth` if `value` holds, and else zero.
+    pub(super) fn truth_or_zero(&mut self, value: Value, truth: i64) -> VReg {
+        let (condition, truth) = (self.test(value), self.number(truth));
+        let [set, clear] = match condition.is_set {
+            true => operands![truth, self.number(0)],
+            false => operands![ZERO, truth],
         };
-        let pair = both_orders(pair).into_iter().find(can_follow)?;
-        (value == self.root() || self.can_absorb(value)).then_some((pair, is_and))
+        self.build(op::ISEL, operands![set, clear, condition.bit as i64])
     }
 
     /// Combines a condition in the first field with one in the second.

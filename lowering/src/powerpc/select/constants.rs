@@ -4,6 +4,7 @@ use dialects::Type;
 
 use super::Selector;
 use crate::{
+    cpu::Constants,
     mir::VReg,
     operands,
     powerpc::{
@@ -23,8 +24,8 @@ pub fn in_register(ty: Type, bits: u128) -> i64 {
     }
 }
 
-impl Selector<'_> {
-    pub(super) fn build_literal(&mut self, ty: Type, bits: u128) -> VReg {
+impl Constants for Selector<'_> {
+    fn build_literal(&mut self, ty: Type, bits: u128) -> VReg {
         if !is_vsx(ty) {
             return self.build(op::INTEGER, operands![in_register(ty, bits)]);
         }
@@ -42,7 +43,9 @@ impl Selector<'_> {
             .constant(&bits.to_le_bytes()[..ty.bytes() as usize]);
         self.build_in(class_for(ty), op::LITERAL, operands![constant])
     }
+}
 
+impl Selector<'_> {
     fn build_vector(&mut self, bits: u128) -> VReg {
         let period = [8, 16, 32, 64]
             .into_iter()

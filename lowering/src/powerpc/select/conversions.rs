@@ -4,6 +4,7 @@ use dialects::{Element, Op, Signedness, Type};
 
 use super::{Selector, by_sign};
 use crate::{
+    cpu::{Conversions, Lanes},
     ir::Value,
     mir::VReg,
     operands,
@@ -15,8 +16,36 @@ use crate::{
     select::LaneMask,
 };
 
-impl Selector<'_> {
-    pub(super) fn resize_float(&mut self, value: Value) -> VReg {
+impl Conversions for Selector<'_> {
+    fn bitcast(&mut self, ty: Type, source: Value) -> VReg {
+        let from = self.ty(source);
+        if ty == from || (ty.is_vector() && from.is_vector()) || !(is_vsx(ty) || is_vsx(from)) {
+            return self.reg(source);
+        }
+        if ty.is_vector() {
+            return self.splat(ty, source);
+        }
+        if let Some(address) = self.absorb_load(source) {
+            return self.load_from(address, Transfer::of(ty));
+        }
+        if from.is_vector() {
+            return self.lane_as_scalar(source, 0, ty);
+        }
+        match self.as_lane(source) {
+            Some((vector, lane)) => self.lane_as_scalar(vector, lane, ty),
+            None if ty == Type::F32 => {
+                let words = self.apply(op::MTVSRWS, [source]);
+                self.build(op::XSCVSPDPN, operands![words])
+            }
+            None if ty == Type::F64 => self.in_left_half(source),
+            None => {
+                let bits = self.in_left_half(source);
+                self.move_to_general(bits, ty)
+            }
+        }
+    }
+
+    fn resize_float(&mut self, value: Value) -> VReg {
         let (ty, source) = (self.ty(value), self.function.operand(value, 0));
         let from = self.ty(source).element();
         match (from, ty.element(), ty.is_vector()) {
@@ -45,29 +74,7 @@ impl Selector<'_> {
         }
     }
 
-    /// Two vectors of floats, rounded to half their width, in one register.
-    pub(super) fn narrow_floats(&mut self, [low, high]: [Value; 2]) -> VReg {
-        let is_double = self.ty(low).element() == Element::F64;
-        let opcode = if is_double {
-            op::XVCVDPSP
-        } else {
-            op::XVCVSPHP
-        };
-        let first = self.apply(opcode, [low]);
-        let second = if high == low {
-            first
-        } else {
-            self.apply(opcode, [high])
-        };
-        if is_double {
-            // Each single is in the high word of its lane.
-            self.look_up(LaneMask::new(4, [1, 3, 5, 7].map(Some)), [first, second])
-        } else {
-            self.build(op::PACK_H, operands![second, first])
-        }
-    }
-
-    pub(super) fn float_from_integer(&mut self, value: Value, signedness: Signedness) -> VReg {
+    fn float_from_integer(&mut self, value: Value, signedness: Signedness) -> VReg {
         let source = self.function.operand(value, 0);
         let (ty, is_signed) = (self.ty(source), signedness == Signedness::Signed);
         let register = match ty.bits() {
@@ -107,12 +114,36 @@ impl Selector<'_> {
         self.build(family.row(Shape::of(self.ty(value))), operands![register])
     }
 
-    pub(super) fn integer_from_float(&mut self, value: Value) -> VReg {
+    fn integer_from_float(&mut self, value: Value, _: Signedness) -> VReg {
         let (ty, converted) = (self.ty(value), self.convert_in_place(value));
         if ty.is_vector() {
             converted
         } else {
             self.move_to_general(converted, ty)
+        }
+    }
+}
+
+impl Selector<'_> {
+    /// Two vectors of floats, rounded to half their width, in one register.
+    pub(super) fn narrow_floats(&mut self, [low, high]: [Value; 2]) -> VReg {
+        let is_double = self.ty(low).element() == Element::F64;
+        let opcode = if is_double {
+            op::XVCVDPSP
+        } else {
+            op::XVCVSPHP
+        };
+        let first = self.apply(opcode, [low]);
+        let second = if high == low {
+            first
+        } else {
+            self.apply(opcode, [high])
+        };
+        if is_double {
+            // Each single is in the high word of its lane.
+            self.look_up(LaneMask::new(4, [1, 3, 5, 7].map(Some)), [first, second])
+        } else {
+            self.build(op::PACK_H, operands![second, first])
         }
     }
 
@@ -175,34 +206,6 @@ impl Selector<'_> {
             _ if !self.is_made_in_left_half(value) => self.apply(op::MTVSRD, [value]),
             Type::F16 => self.direct::<1>(op::XSCVDPHP, value),
             _ => self.convert_in_place(value),
-        }
-    }
-
-    pub(super) fn bitcast(&mut self, ty: Type, source: Value) -> VReg {
-        let from = self.ty(source);
-        if ty == from || (ty.is_vector() && from.is_vector()) || !(is_vsx(ty) || is_vsx(from)) {
-            return self.reg(source);
-        }
-        if ty.is_vector() {
-            return self.splat(source);
-        }
-        if let Some(address) = self.absorb_load(source) {
-            return self.load_from(address, Transfer::of(ty));
-        }
-        if from.is_vector() {
-            return self.lane_as_scalar(source, 0, ty);
-        }
-        match self.as_lane(source) {
-            Some((vector, lane)) => self.lane_as_scalar(vector, lane, ty),
-            None if ty == Type::F32 => {
-                let words = self.apply(op::MTVSRWS, [source]);
-                self.build(op::XSCVSPDPN, operands![words])
-            }
-            None if ty == Type::F64 => self.in_left_half(source),
-            None => {
-                let bits = self.in_left_half(source);
-                self.move_to_general(bits, ty)
-            }
         }
     }
 }

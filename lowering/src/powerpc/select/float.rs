@@ -4,6 +4,7 @@ use dialects::{Flags, Op};
 
 use super::Selector;
 use crate::{
+    cpu::Floats,
     ir::Value,
     mir::{Family, VReg},
     operands,
@@ -17,8 +18,8 @@ use crate::{
 /// The operations that pass a signalling NaN on as it is.
 const TRANSPARENT: [Op; 3] = [Op::FExt, Op::Minimum, Op::Maximum];
 
-impl Selector<'_> {
-    pub(super) fn float(&mut self, op: Op, value: Value) -> Option<VReg> {
+impl Floats for Selector<'_> {
+    fn float(&mut self, op: Op, value: Value) -> Option<VReg> {
         let (shape, first) = (Shape::of(self.ty(value)), self.function.operand(value, 0));
         let unary = |s: &mut Self, family: Family| s.apply(family.row(shape), [first]);
         let binary = |s: &mut Self, family: Family| s.direct::<2>(family.row(shape), value);
@@ -57,7 +58,9 @@ impl Selector<'_> {
             _ => return None,
         })
     }
+}
 
+impl Selector<'_> {
     /// The negated forms negate the rounded result, so none can take a negated factor.
     fn fused(&mut self, value: Value, is_negated: bool) -> VReg {
         let (ty, [a, b, addend]) = (self.ty(value), self.function.operand_array(value));

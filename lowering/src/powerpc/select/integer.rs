@@ -4,6 +4,7 @@ use dialects::{IntCondition, Op, Signedness, Type};
 
 use super::{Selector, both_orders};
 use crate::{
+    cpu::Integers,
     ir::Value,
     mir::VReg,
     operands,
@@ -14,8 +15,8 @@ use crate::{
     },
 };
 
-impl Selector<'_> {
-    pub(super) fn integer(&mut self, op: Op, value: Value) -> Option<VReg> {
+impl Integers for Selector<'_> {
+    fn integer(&mut self, op: Op, value: Value) -> Option<VReg> {
         let (width, first) = (
             Width::of_register(self.ty(value)),
             self.function.operand(value, 0),
@@ -53,7 +54,7 @@ impl Selector<'_> {
                 self.build(op::ISEL, operands![negated, register, Bit::Less as i64])
             }
             Op::SExt if self.is_comparison(first) && self.can_absorb(first) => {
-                self.boolean(first, -1)
+                self.truth_or_zero(first, -1)
             }
             Op::SExt => self.extended(first, Signedness::Signed),
             Op::ZExt => self.extended(first, Signedness::Unsigned),
@@ -61,7 +62,9 @@ impl Selector<'_> {
             _ => return self.bitwise(op, value),
         })
     }
+}
 
+impl Selector<'_> {
     fn add(&mut self, value: Value) -> VReg {
         let operands @ [a, b] = self.function.operand_array(value);
         if let Some(number) = self.function.as_signed(b) {

@@ -4,6 +4,7 @@ use dialects::{Op, Type};
 
 use super::Selector;
 use crate::{
+    cpu::Lanes,
     ir::{Opcode, Value},
     mir::VReg,
     operands,
@@ -19,6 +20,87 @@ use crate::{
 pub struct Half {
     pub register: VReg,
     pub is_left: bool,
+}
+
+impl Lanes for Selector<'_> {
+    /// Always fills the whole register, which `as_splat` counts on.
+    fn splat(&mut self, _: Type, scalar: Value) -> VReg {
+        let ty = self.ty(scalar);
+        let width = Width::of_lane(ty);
+        if ty.bits() >= 32
+            && let Some(address) = self.absorb_load(scalar)
+        {
+            let transfer = if width == Width::W {
+                Transfer::SplatWord
+            } else {
+                Transfer::SplatDouble
+            };
+            return self.load_from(address, transfer);
+        }
+        if let Some((vector, lane)) = self.as_lane(scalar) {
+            let vector = self.reg(vector);
+            return self.splat_lane(vector, width, lane);
+        }
+        match ty {
+            Type::I32 if !self.is_made_in_left_half(scalar) => self.apply(op::MTVSRWS, [scalar]),
+            Type::I64 if !self.is_made_in_left_half(scalar) => {
+                self.apply(op::MTVSRDD, [scalar, scalar])
+            }
+            _ => {
+                let bits = self.in_left_half(scalar);
+                self.splat_lane(bits, width, 8 / width.bytes())
+            }
+        }
+    }
+
+    fn extract_lane(&mut self, value: Value) -> VReg {
+        let (vector, lane) = self.as_lane(value).expect("the lane is a constant");
+        self.lane_as_scalar(vector, lane, self.ty(value))
+    }
+
+    fn insert_lane(&mut self, value: Value) -> VReg {
+        let [vector, scalar, lane] = self.function.operand_array(value);
+        let lane = self.function.as_bits(lane).expect("the lane is a constant") as i64;
+        let width = Width::of_lane(self.ty(value));
+        if self.function.opcode(vector) == Opcode::Undefined {
+            return self.splat(self.ty(value), scalar);
+        }
+        if width == Width::D {
+            return self.insert_doubleword(vector, scalar, lane);
+        }
+        let operands = operands![
+            self.reg(vector),
+            self.in_left_half(scalar),
+            16 - (lane + 1) * width.bytes()
+        ];
+        self.build(op::INSERT.row(width), operands)
+    }
+
+    fn slice(&mut self, value: Value) -> VReg {
+        let [whole, start] = self.function.operand_array(value);
+        let register = self.reg(whole);
+        if self.is_zero(start) || self.as_splat(value).is_some() {
+            return register;
+        }
+        self.slide([register, register], self.ty(value).bytes().into())
+    }
+
+    fn concat(&mut self, value: Value) -> VReg {
+        let (ty, halves @ [low, high]) = (self.ty(value), self.function.operand_array(value));
+        if self.function.opcode(high) == Opcode::Undefined {
+            return self.reg(low);
+        }
+        if ty.bits() < 128 {
+            return self.apply(
+                op::MERGE_LOW.row(Width::of_bytes(ty.bytes() / 2)),
+                [high, low],
+            );
+        }
+        self.narrow_pair(halves).unwrap_or_else(|| {
+            let halves = halves.map(|half| self.half(half));
+            self.join(halves)
+        })
+    }
 }
 
 impl Selector<'_> {
@@ -52,36 +134,6 @@ impl Selector<'_> {
         }
     }
 
-    /// Always fills the whole register, which `as_splat` counts on.
-    pub(super) fn splat(&mut self, scalar: Value) -> VReg {
-        let ty = self.ty(scalar);
-        let width = Width::of_lane(ty);
-        if ty.bits() >= 32
-            && let Some(address) = self.absorb_load(scalar)
-        {
-            let transfer = if width == Width::W {
-                Transfer::SplatWord
-            } else {
-                Transfer::SplatDouble
-            };
-            return self.load_from(address, transfer);
-        }
-        if let Some((vector, lane)) = self.as_lane(scalar) {
-            let vector = self.reg(vector);
-            return self.splat_lane(vector, width, lane);
-        }
-        match ty {
-            Type::I32 if !self.is_made_in_left_half(scalar) => self.apply(op::MTVSRWS, [scalar]),
-            Type::I64 if !self.is_made_in_left_half(scalar) => {
-                self.apply(op::MTVSRDD, [scalar, scalar])
-            }
-            _ => {
-                let bits = self.in_left_half(scalar);
-                self.splat_lane(bits, width, 8 / width.bytes())
-            }
-        }
-    }
-
     pub(super) fn splat_lane(&mut self, vector: VReg, width: Width, lane: i64) -> VReg {
         let from_left = 16 / width.bytes() - 1 - lane;
         match op::SPLAT.member(width) {
@@ -105,11 +157,6 @@ impl Selector<'_> {
         self.slide([register, register], (lane * width.bytes() + 8) % 16)
     }
 
-    pub(super) fn extract_lane(&mut self, value: Value) -> VReg {
-        let (vector, lane) = self.as_lane(value).expect("the lane is a constant");
-        self.lane_as_scalar(vector, lane, self.ty(value))
-    }
-
     /// A lane of `vector`, taken as a vector of `ty`. Any but the first is extended with zeros.
     pub(super) fn lane_as_scalar(&mut self, vector: Value, lane: i64, ty: Type) -> VReg {
         let (register, width) = (self.reg(vector), Width::of_lane(ty));
@@ -131,24 +178,6 @@ impl Selector<'_> {
                 self.build(op::EXTRACT.row(width), operands![start, register])
             }
         }
-    }
-
-    pub(super) fn insert_lane(&mut self, value: Value) -> VReg {
-        let [vector, scalar, lane] = self.function.operand_array(value);
-        let lane = self.function.as_bits(lane).expect("the lane is a constant") as i64;
-        let width = Width::of_lane(self.ty(value));
-        if self.function.opcode(vector) == Opcode::Undefined {
-            return self.splat(scalar);
-        }
-        if width == Width::D {
-            return self.insert_doubleword(vector, scalar, lane);
-        }
-        let operands = operands![
-            self.reg(vector),
-            self.in_left_half(scalar),
-            16 - (lane + 1) * width.bytes()
-        ];
-        self.build(op::INSERT.row(width), operands)
     }
 
     fn insert_doubleword(&mut self, vector: Value, scalar: Value, lane: i64) -> VReg {
@@ -188,31 +217,5 @@ impl Selector<'_> {
     pub(super) fn join(&mut self, [low, high]: [Half; 2]) -> VReg {
         let choice = i64::from(!high.is_left) << 1 | i64::from(!low.is_left);
         self.build(op::XXPERMDI, operands![high.register, low.register, choice])
-    }
-
-    pub(super) fn slice(&mut self, value: Value) -> VReg {
-        let [whole, start] = self.function.operand_array(value);
-        let register = self.reg(whole);
-        if self.is_zero(start) || self.as_splat(value).is_some() {
-            return register;
-        }
-        self.slide([register, register], self.ty(value).bytes().into())
-    }
-
-    pub(super) fn concat(&mut self, value: Value) -> VReg {
-        let (ty, halves @ [low, high]) = (self.ty(value), self.function.operand_array(value));
-        if self.function.opcode(high) == Opcode::Undefined {
-            return self.reg(low);
-        }
-        if ty.bits() < 128 {
-            return self.apply(
-                op::MERGE_LOW.row(Width::of_bytes(ty.bytes() / 2)),
-                [high, low],
-            );
-        }
-        self.narrow_pair(halves).unwrap_or_else(|| {
-            let halves = halves.map(|half| self.half(half));
-            self.join(halves)
-        })
     }
 }

@@ -1,9 +1,10 @@
 //! Comparisons that give masks, and selects between floats or vectors.
 
-use dialects::{FloatCondition, IntCondition, Op};
+use dialects::{FloatCondition, IntCondition, Op, Type};
 
-use super::{Selector, State, by_sign};
+use super::{Selector, by_sign};
 use crate::{
+    cpu::Masks,
     ir::Value,
     mir::VReg,
     operands,
@@ -12,59 +13,29 @@ use crate::{
         shape::{Shape, Width},
         table::op,
     },
-    select::Masks,
 };
 
-impl Masks for State {
-    fn lacks(_: &Selector, condition: IntCondition, _: Value) -> bool {
+impl Masks for Selector<'_> {
+    fn lacks(&self, condition: IntCondition, _: Value) -> bool {
         use IntCondition::{Ne, Sge, Sle, Uge, Ule};
         matches!(condition, Ne | Sle | Sge | Ule | Uge)
     }
 
-    fn positive_mask(s: &mut Selector, comparison: Value) -> VReg {
-        s.positive_mask(comparison)
-    }
-}
-
-impl Selector<'_> {
-    pub(super) fn mask(&mut self, comparison: Value) -> VReg {
-        let mask = self.positive_mask(comparison);
-        if self.needs_inversion(comparison) {
-            self.build(op::XXLNOR, operands![mask, mask])
-        } else {
-            mask
-        }
+    fn invert_mask(&mut self, _: Type, mask: VReg) -> VReg {
+        self.build(op::XXLNOR, operands![mask, mask])
     }
 
-    fn positive_mask(&mut self, comparison: Value) -> VReg {
-        let (operands @ [a, b], is_inverted) = (
-            self.function.operand_array(comparison),
-            self.needs_inversion(comparison),
-        );
-        let Some(Op::ICmp(condition)) = self.function.op(comparison) else {
-            let condition = self.float_condition(comparison);
-            return self.float_mask(
-                if is_inverted {
-                    condition.inverse()
-                } else {
-                    condition
-                },
-                operands,
-            );
-        };
-        let condition = if is_inverted {
-            condition.inverse()
-        } else {
-            condition
-        };
+    fn unite_masks(&mut self, ty: Type, [a, b]: [VReg; 2]) -> VReg {
+        self.build_in(class_for(ty), op::XXLOR, operands![a, b])
+    }
+
+    fn integer_mask(&mut self, condition: IntCondition, [a, b]: [Value; 2]) -> VReg {
         let family = condition.signedness().map_or(op::VCMPEQ, |signedness| {
             by_sign(signedness, op::VCMPGTS, op::VCMPGTU)
         });
         let is_less = matches!(condition, IntCondition::Slt | IntCondition::Ult);
-        self.apply(
-            family.row(Width::of_lane(self.ty(a))),
-            if is_less { [b, a] } else { operands },
-        )
+        let row = family.row(Width::of_lane(self.ty(a)));
+        self.apply(row, if is_less { [b, a] } else { [a, b] })
     }
 
     fn float_mask(&mut self, condition: FloatCondition, [a, b]: [Value; 2]) -> VReg {
@@ -76,41 +47,28 @@ impl Selector<'_> {
             Oge => (op::FCMPGE, [a, b]),
             Olt => (op::FCMPGT, [b, a]),
             Ole => (op::FCMPGE, [b, a]),
-            Ordered if a == b || self.is_zero(b) => (op::FCMPEQ, [a, a]),
-            _ => {
-                let less = self.float_mask(Olt, [a, b]);
-                let more = self.float_mask(if condition == One { Ogt } else { Oge }, [a, b]);
-                return self.build_in(class_for(ty), op::XXLOR, operands![less, more]);
-            }
+            _ => unreachable!("{condition:?} is made of others"),
         };
         self.apply(family.row(Shape::of(ty)), operands)
     }
 
-    /// A `Select` between VSX registers.
-    pub(super) fn blend(&mut self, value: Value) -> VReg {
+    /// It serves scalar floats too.
+    fn blend(&mut self, value: Value) -> VReg {
         let (ty, [condition, if_true, if_false]) =
             (self.ty(value), self.function.operand_array(value));
         if let Some(extreme) = self.scalar_extreme(condition, [if_true, if_false]) {
             return extreme;
         }
-        let (mask, is_inverted) = match self.function.op(condition) {
-            _ if ty.is_vector() && self.is_inverted_mask(condition) => {
-                (self.inverse_mask(condition), true)
+        let (mask, [set, clear]) = match self.function.op(condition) {
+            _ if ty.is_vector() => self.mask_and_arms(value),
+            Some(Op::FCmp(_)) if self.needs_inversion(condition) => {
+                (self.positive_mask(condition), [if_false, if_true])
             }
-            _ if ty.is_vector() => (self.reg(condition), false),
-            Some(Op::FCmp(_)) => (
-                self.positive_mask(condition),
-                self.needs_inversion(condition),
-            ),
+            Some(Op::FCmp(_)) => (self.positive_mask(condition), [if_true, if_false]),
             _ => {
-                let ones = self.boolean(condition, -1);
-                (self.build(op::MTVSRD, operands![ones]), false)
+                let ones = self.truth_or_zero(condition, -1);
+                (self.build(op::MTVSRD, operands![ones]), [if_true, if_false])
             }
-        };
-        let [set, clear] = if is_inverted {
-            [if_false, if_true]
-        } else {
-            [if_true, if_false]
         };
         let (opcode, other) = match [set, clear].map(|arm| self.is_zero(arm)) {
             [_, true] => (op::XXLAND, set),
@@ -123,7 +81,9 @@ impl Selector<'_> {
         let other = self.reg(other);
         self.build_in(class_for(ty), opcode, operands![other, mask])
     }
+}
 
+impl Selector<'_> {
     /// `a > b ? a : b` and `a < b ? a : b`, on scalars.
     fn scalar_extreme(&mut self, condition: Value, arms @ [a, b]: [Value; 2]) -> Option<VReg> {
         let Op::FCmp(_) = self

@@ -4,7 +4,8 @@ use dialects::{Op, Signedness};
 
 use super::Selector;
 use crate::{
-    ir::Value,
+    cpu::Memory,
+    ir::{Access, Value},
     mir::{Opcode, Operand, Reference, VReg},
     operands,
     powerpc::{
@@ -17,8 +18,39 @@ use crate::{
 /// A row, and its two operands for the address.
 type Addressed = (Opcode, [Operand; 2]);
 
+impl Memory for Selector<'_> {
+    fn load(&mut self, load: Value, access: Access) -> VReg {
+        self.ordered(access, true, |s| s.load_plainly(load))
+    }
+
+    fn store(&mut self, store: Value, access: Access) {
+        self.ordered(access, false, |s| s.store_plainly(store));
+    }
+
+    fn allocate(&mut self, bytes: Value, align_log2: u8) -> VReg {
+        let slack = (1_i64 << align_log2.max(4)) - 16;
+        let bytes = self.extended(bytes, Signedness::Unsigned);
+        let step = self.build(op::NEG, operands![bytes]);
+        let step = self.round_down(step, -slack, 4);
+        let address = self.build(op::ALLOCATE, operands![step]);
+        if slack == 0 {
+            address
+        } else {
+            self.round_down(address, slack, align_log2)
+        }
+    }
+
+    fn save_stack(&mut self) -> VReg {
+        self.build(op::MR, operands![SP])
+    }
+
+    fn restore_stack(&mut self, token: VReg) {
+        self.emit(op::RESTORE_STACK, operands![token]);
+    }
+}
+
 impl Selector<'_> {
-    pub(super) fn load(&mut self, load: Value) -> VReg {
+    fn load_plainly(&mut self, load: Value) -> VReg {
         let (address, ty) = (self.function.operand(load, 0), self.ty(load));
         match ty.bytes() {
             _ if !ty.is_vector() => self.load_from(address, Transfer::of(ty)),
@@ -36,7 +68,7 @@ impl Selector<'_> {
         self.build(opcode, address)
     }
 
-    pub(super) fn store(&mut self, store: Value) {
+    fn store_plainly(&mut self, store: Value) {
         let [address, value] = self.function.operand_array(store);
         let (transfer, data) = self.stored(value);
         let (opcode, [base, offset]) = self.addressed(STORES, transfer, address);
@@ -139,20 +171,6 @@ impl Selector<'_> {
         }
     }
 
-    pub(super) fn allocate(&mut self, value: Value, align_log2: u8) -> VReg {
-        self.machine.frame.is_dynamic = true;
-        let slack = (1_i64 << align_log2.max(4)) - 16;
-        let bytes = self.extended(self.function.operand(value, 0), Signedness::Unsigned);
-        let step = self.build(op::NEG, operands![bytes]);
-        let step = self.round_down(step, -slack, 4);
-        let address = self.build(op::ALLOCATE, operands![step]);
-        if slack == 0 {
-            address
-        } else {
-            self.round_down(address, slack, align_log2)
-        }
-    }
-
     /// `(register + addend) & -align`
     fn round_down(&mut self, register: VReg, addend: i64, align_log2: u8) -> VReg {
         let sum = if addend == 0 {
@@ -161,11 +179,5 @@ impl Selector<'_> {
             self.add_number(register, addend)
         };
         self.build(op::RLDICR, operands![sum, 0, 63 - i64::from(align_log2)])
-    }
-
-    pub(super) fn restore_stack(&mut self, value: Value) {
-        self.machine.frame.is_dynamic = true;
-        let token = self.reg(self.function.operand(value, 0));
-        self.emit(op::RESTORE_STACK, operands![token]);
     }
 }

@@ -2,6 +2,7 @@
 
 use super::{Selector, lanes::Half};
 use crate::{
+    cpu::Shuffles,
     ir::Value,
     mir::{Opcode, VReg},
     operands,
@@ -17,8 +18,8 @@ const REVERSALS: [(Opcode, usize); 4] = [
     (op::XXBRQ, 15),
 ];
 
-impl Selector<'_> {
-    pub(super) fn shuffle(&mut self, value: Value) -> VReg {
+impl Shuffles for Selector<'_> {
+    fn shuffle(&mut self, value: Value) -> VReg {
         let (narrowest, [a, b]) = LaneMask::of_shuffle(self.function, value);
         let first = self.reg(a);
         if narrowest.follows(|lane| lane) {
@@ -35,7 +36,9 @@ impl Selector<'_> {
         }
         self.look_up(narrowest, [first, second])
     }
+}
 
+impl Selector<'_> {
     fn permute(&mut self, mask: LaneMask, sources @ [a, b]: [VReg; 2]) -> Option<VReg> {
         let (width, count) = (Width::of_bytes(mask.lane_bytes() as u32), mask.width());
         if let Some(lane) = mask.splat().filter(|&lane| lane < count) {

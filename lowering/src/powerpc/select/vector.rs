@@ -4,6 +4,7 @@ use dialects::{Op, Signedness};
 
 use super::{Selector, both_orders};
 use crate::{
+    cpu::Vectors,
     ir::Value,
     mir::{Family, Opcode, VReg},
     operands,
@@ -11,8 +12,8 @@ use crate::{
     select::{LaneMask, Permutation},
 };
 
-impl Selector<'_> {
-    pub(super) fn vector(&mut self, op: Op, value: Value) -> Option<VReg> {
+impl Vectors for Selector<'_> {
+    fn vector(&mut self, op: Op, value: Value) -> Option<VReg> {
         let (width, first) = (
             Width::of_lane(self.ty(value)),
             self.function.operand(value, 0),
@@ -70,7 +71,9 @@ impl Selector<'_> {
             _ => return None,
         })
     }
+}
 
+impl Selector<'_> {
     /// A shift's amount. Only its low bits count, so a constant one may fill every byte.
     fn amount(&mut self, amount: Value) -> VReg {
         match self.function.as_bits(amount) {

@@ -1,0 +1,203 @@
+//! Hands each instruction to the topic that selects it.
+
+use dialects::{Op, Signedness, Type};
+
+use super::{
+    Atomics, Branches, Calls, Conditions, Constants, Conversions, Floats, Integers, Lanes, Masks,
+    Memory, Parameters, Shuffles, Vectors,
+};
+use crate::{
+    Error, Result, Target,
+    ir::{self, Opcode, Symbols, Value},
+    mir::{self, PhysReg, RegClass, VReg, pseudo},
+    select::{self, Selection, Selector},
+};
+
+/// A CPU's selector.
+pub trait Cpu:
+    Atomics
+    + Branches
+    + Calls
+    + Conditions
+    + Constants
+    + Conversions
+    + Floats
+    + Integers
+    + Lanes
+    + Masks
+    + Memory
+    + Parameters
+    + Shuffles
+    + Vectors
+{
+    const LINKAGE: Linkage;
+    /// How many cases make a jump table faster than tests.
+    const FEWEST_IN_TABLE: usize;
+
+    /// The class that values of a type live in between blocks.
+    fn class_for(ty: Type) -> RegClass;
+
+    /// Sees each instruction before its topic does. If it selects one, it gives `Some` of the
+    /// result. Reductions, and masked and gathered access, have no topic and must be taken here.
+    #[inline]
+    fn first_refusal(&mut self, _opcode: Opcode, _value: Value) -> Option<Option<VReg>> {
+        None
+    }
+}
+
+/// The rows and registers that this layer emits itself.
+pub struct Linkage {
+    /// These take the callee, and then the arguments and results in their registers.
+    pub call: mir::Opcode,
+    pub indirect_call: mir::Opcode,
+    pub tail_call: mir::Opcode,
+    /// For an indirect tail call's callee: no argument is in it, and no epilogue restores it.
+    pub tail_callee: PhysReg,
+    pub return_row: mir::Opcode,
+    pub trap: mir::Opcode,
+    pub unreachable: mir::Opcode,
+    /// These take the result, and a slot or an address.
+    pub slot_address: mir::Opcode,
+    pub near_address: mir::Opcode,
+    pub far_address: mir::Opcode,
+    /// With the register that it leaves the address in, and the class to keep that in.
+    pub thread_address: (mir::Opcode, PhysReg, RegClass),
+    pub frame_pointer: PhysReg,
+}
+
+/// Selects a legal function for a CPU.
+pub fn select<T>(
+    function: &mut ir::Function,
+    symbols: &Symbols,
+    target: &dyn Target,
+    state: T,
+) -> Result<mir::Function>
+where
+    for<'a> Selector<'a, T>: Cpu,
+{
+    select::lower_switches(function, Selector::<T>::FEWEST_IN_TABLE);
+    let mut machine = select::select(function, symbols, target, state)?;
+    if machine.frame.has_frame_pointer() {
+        let frame_pointer = Selector::<T>::LINKAGE.frame_pointer;
+        machine.frame.reserved.push(frame_pointer);
+    }
+    Ok(machine)
+}
+
+impl<T> Selection for T
+where
+    for<'a> Selector<'a, T>: Cpu,
+{
+    fn class_of(s: &Selector<T>, value: Value) -> RegClass {
+        Selector::<T>::class_for(s.function.ty(value))
+    }
+
+    fn enter(s: &mut Selector<T>) -> Result<()> {
+        s.receive_parameters();
+        Ok(())
+    }
+
+    fn select(s: &mut Selector<T>, value: Value) -> Result<Option<VReg>> {
+        s.dispatch(value)
+    }
+
+    fn literal(s: &mut Selector<T>, ty: Type, bits: u128) -> VReg {
+        s.build_literal(ty, bits)
+    }
+
+    fn address(s: &mut Selector<T>, value: Value) -> Result<VReg> {
+        Ok(s.build_address(value))
+    }
+}
+
+impl<T: Selection> Selector<'_, T>
+where
+    Self: Cpu,
+{
+    fn dispatch(&mut self, value: Value) -> Result<Option<VReg>> {
+        let opcode = self.function.opcode(value);
+        if let Some(result) = self.first_refusal(opcode, value) {
+            return Ok(result);
+        }
+        Ok(Some(match opcode {
+            Opcode::Pure(op) => self
+                .dispatch_pure(op, value)
+                .ok_or_else(|| self.no_instruction(value))?,
+            Opcode::Load(access) => self.load(value, access),
+            Opcode::Atomic(update, access) => self.update(value, update, access),
+            Opcode::CompareExchange(access) => self.compare_exchange(value, access),
+            Opcode::Allocate(align_log2) => {
+                self.machine.frame.is_dynamic = true;
+                self.allocate(self.function.operand(value, 0), align_log2)
+            }
+            Opcode::SaveStack => self.save_stack(),
+            _ => return self.dispatch_effect(opcode, value).map(|()| None),
+        }))
+    }
+
+    /// The instructions that have no result.
+    fn dispatch_effect(&mut self, opcode: Opcode, value: Value) -> Result<()> {
+        let function = self.function;
+        match opcode {
+            Opcode::Store(access) => self.store(value, access),
+            Opcode::Fence(ordering, scope) => self.fence(ordering, scope),
+            Opcode::RestoreStack => {
+                self.machine.frame.is_dynamic = true;
+                let token = self.reg(function.operand(value, 0));
+                self.restore_stack(token);
+            }
+            Opcode::StartVariadic => self.start_variadic(function.operand(value, 0)),
+            Opcode::Call(site) => self.call(value, site)?,
+            Opcode::Return => self.leave(value)?,
+            Opcode::Branch => {
+                let successors = function.cfg().successors(self.block());
+                let other = self.branch(function.operand(value, 0), successors[0], successors[1]);
+                self.emit(pseudo::JUMP, [other.into()]);
+            }
+            Opcode::Switch(table) => {
+                let (index, table) = (self.reg(function.operand(value, 0)), self.jump_table(table));
+                self.table_jump(index, table);
+            }
+            Opcode::Unreachable => self.emit(Self::LINKAGE.unreachable, []),
+            Opcode::Trap => self.emit(Self::LINKAGE.trap, []),
+            _ => return Err(self.no_instruction(value)),
+        }
+        Ok(())
+    }
+
+    fn dispatch_pure(&mut self, op: Op, value: Value) -> Option<VReg> {
+        use Op::*;
+        let (ty, first) = (self.ty(value), self.function.operand(value, 0));
+        Some(match op {
+            Freeze => self.freeze(first),
+            IntToPtr => self.reg(first),
+            Bitcast => self.bitcast(ty, first),
+            Splat => self.splat(ty, first),
+            ExtractLane => self.extract_lane(value),
+            InsertLane => self.insert_lane(value),
+            Shuffle => self.shuffle(value),
+            Slice => self.slice(value),
+            Concat => self.concat(value),
+            Select if ty.is_vector() => self.blend(value),
+            Select if self.is_compound_comparison(value) => self.boolean(value),
+            Select => self.choose(value),
+            ICmp(_) | FCmp(_) if ty.is_vector() => self.mask(value),
+            ICmp(_) | FCmp(_) => self.boolean(value),
+            And | Or | Xor if self.is_compound_comparison(value) => self.boolean(value),
+            FExt | FTrunc => self.resize_float(value),
+            SIToFP => self.float_from_integer(value, Signedness::Signed),
+            UIToFP => self.float_from_integer(value, Signedness::Unsigned),
+            FPToSI | FPToSISat => self.integer_from_float(value, Signedness::Signed),
+            FPToUI | FPToUISat => self.integer_from_float(value, Signedness::Unsigned),
+            _ if ty.is_float() => self.float(op, value)?,
+            _ if ty.is_vector() => self.vector(op, value)?,
+            _ => self.integer(op, value)?,
+        })
+    }
+
+    fn no_instruction(&self, value: Value) -> Error {
+        let (opcode, ty) = (self.function.opcode(value), self.ty(value));
+        let name = self.target.identity().name;
+        self.error(format!("{name} has no instruction for {opcode:?} on {ty}"))
+    }
+}

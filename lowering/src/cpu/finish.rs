@@ -1,0 +1,173 @@
+//! The pass over allocated code that adds the frame and replaces the pseudo-instructions.
+
+use gimli::Register;
+
+use crate::{
+    SourceLoc,
+    cfg::Block,
+    ir::{Slot, Symbols},
+    mir::{self, FrameChange, Inst, Opcode, Operand, PhysReg, Reg, pseudo},
+};
+
+/// Appends finished instructions to one block's new code. `F` is the target's plan of the frame.
+pub struct Writer<'f, F> {
+    pub function: &'f mut mir::Function,
+    pub symbols: &'f Symbols,
+    pub frame: &'f F,
+    pub code: Vec<Inst>,
+    loc: SourceLoc,
+    is_last_block: bool,
+}
+
+/// What a CPU's [`Writer`] does.
+pub trait Finishing {
+    /// The unconditional branch to a block.
+    const JUMP: Opcode;
+
+    fn prologue(&mut self);
+
+    /// Takes the frame down, short of the branch that leaves.
+    fn epilogue(&mut self);
+
+    /// Whether the epilogue describes any [`FrameChange`].
+    fn has_frame(&self) -> bool;
+
+    /// Between two registers that differ, of any banks.
+    fn copy(&mut self, to: Reg, from: PhysReg);
+
+    fn swap(&mut self, a: Reg, b: Reg);
+
+    /// Spills or reloads a register.
+    fn transfer_spill(&mut self, is_load: bool, register: Reg, slot: Slot, offset: i32);
+
+    /// Replaces one of the target's own pseudo-instructions. `operands` are its first ones, and
+    /// then zeros. A return ends in [`Writer::leave`].
+    fn expand(&mut self, inst: Inst, operands: [Operand; 8]);
+
+    /// Appends a real instruction, with offsets for its slots, in the form that suits its registers.
+    fn rewrite(&mut self, inst: Inst);
+
+    /// Improves a block's finished code, which was made from `original`.
+    fn merge(&mut self, _block: Block, _original: &[Inst]) {}
+}
+
+pub fn finish<F>(function: &mut mir::Function, symbols: &Symbols, frame: &F)
+where
+    for<'f> Writer<'f, F>: Finishing,
+{
+    let mut writer = Writer {
+        function,
+        symbols,
+        frame,
+        code: Vec::new(),
+        loc: SourceLoc::default(),
+        is_last_block: false,
+    };
+    let block_count = writer.function.layout.len();
+    for position in 0..block_count {
+        writer.is_last_block = position + 1 == block_count;
+        writer.finish_block(writer.function.layout[position]);
+    }
+}
+
+impl<F> Writer<'_, F>
+where
+    Self: Finishing,
+{
+    #[inline]
+    pub fn put(&mut self, opcode: Opcode, operands: impl IntoIterator<Item = Operand>) {
+        let inst = self.function.make(opcode, operands, self.loc);
+        self.code.push(inst);
+    }
+
+    pub fn describe(&mut self, change: FrameChange) {
+        let inst = self.function.make_frame_change(change, self.loc);
+        self.code.push(inst);
+    }
+
+    /// Says where registers are saved, by their offsets from the caller's frame.
+    pub fn describe_saved(&mut self, saved: impl IntoIterator<Item = (Register, i64)>) {
+        for (register, offset) in saved {
+            self.describe(FrameChange::Saved(register, offset));
+        }
+    }
+
+    pub fn describe_restored(&mut self, saved: impl IntoIterator<Item = (Register, i64)>) {
+        for (register, _) in saved {
+            self.describe(FrameChange::Restored(register));
+        }
+    }
+
+    /// Takes the frame down, and leaves the function by this branch.
+    pub fn leave(&mut self, branch: Opcode, target: Option<Operand>) {
+        let is_needed_later = self.has_frame() && !self.is_last_block;
+        if is_needed_later {
+            self.describe(FrameChange::Remember);
+        }
+        self.epilogue();
+        self.put(branch, target);
+        if is_needed_later {
+            self.describe(FrameChange::Recall);
+        }
+    }
+
+    /// Copies a register, unless it is there already.
+    pub fn move_register(&mut self, to: Reg, from: PhysReg) {
+        if to.phys != from {
+            self.copy(to, from);
+        }
+    }
+
+    /// Exchanges two registers by three of the row `mov`.
+    pub fn swap_through(&mut self, scratch: PhysReg, mov: Opcode, [a, b]: [PhysReg; 2]) {
+        for (to, from) in [(scratch, a), (a, b), (b, scratch)] {
+            self.put(mov, [to.into(), from.into()]);
+        }
+    }
+
+    /// The same by three of the row `xor`, where no register is free.
+    pub fn swap_in_place(&mut self, xor: Opcode, [a, b]: [PhysReg; 2]) {
+        for to in [a, b, a] {
+            self.put(xor, [to, a, b].map(Operand::from));
+        }
+    }
+
+    fn finish_block(&mut self, block: Block) {
+        let mut original = std::mem::take(&mut self.function.blocks[block]);
+        self.code.reserve(original.len());
+        if block == Block::ENTRY {
+            self.loc = original.first().map_or(self.loc, |inst| inst.loc);
+            self.prologue();
+        }
+        for &inst in &original {
+            self.loc = inst.loc;
+            if self.function.info(inst).is_pseudo() {
+                self.replace(inst);
+            } else {
+                self.rewrite(inst);
+            }
+        }
+        self.merge(block, &original);
+        // The old vector's memory serves the next block.
+        original.clear();
+        self.function.blocks[block] = std::mem::replace(&mut self.code, original);
+    }
+
+    fn replace(&mut self, inst: Inst) {
+        let mut operands = [Operand::Imm(0); 8];
+        for (to, from) in operands.iter_mut().zip(self.function.operands(inst)) {
+            *to = *from;
+        }
+        let [first, second, ..] = operands;
+        match (inst.opcode, second) {
+            (pseudo::ENTRY | pseudo::UNDEFINED, _) => {}
+            (pseudo::JUMP, _) => self.put(Self::JUMP, [first]),
+            (pseudo::MOVE | pseudo::COPY, _) => self.move_register(first.reg(), second.reg().phys),
+            (pseudo::SWAP, _) => self.swap(first.reg(), second.reg()),
+            (pseudo::SPILL | pseudo::RELOAD, Operand::Slot(slot, offset)) => {
+                self.transfer_spill(inst.opcode == pseudo::RELOAD, first.reg(), slot, offset);
+            }
+            _ => self.expand(inst, operands),
+        }
+    }
+}

@@ -1,0 +1,32 @@
+//! The list of targets. No other shared code names one.
+
+use crate::Target;
+
+/// Every target that this build has.
+pub fn targets() -> &'static [&'static dyn Target] {
+    use crate::amdgpu::Chip::{Gfx942, Gfx1010, Gfx1030, Gfx1100};
+    &[
+        &crate::aarch64::AArch64,
+        &crate::powerpc::PowerPc,
+        &Gfx1010,
+        &Gfx1030,
+        &Gfx1100,
+        &Gfx942,
+    ]
+}
+
+/// The target that `--target` calls `name`.
+pub fn target_named(name: &str) -> Option<&'static dyn Target> {
+    targets()
+        .iter()
+        .copied()
+        .find(|target| target.identity().name == name)
+}
+
+/// The target for one of LLVM's triples, with the CPU that `llc -mcpu` would be given.
+pub fn target_for_triple(triple: &str, cpu: Option<&str>) -> Option<&'static dyn Target> {
+    targets()
+        .iter()
+        .copied()
+        .find(|target| target.identity().serves(triple, cpu))
+}
