@@ -4,7 +4,7 @@ use dialects::{Constant, Op, Type};
 use melior::ir::{AttributeLike, OperationRef, Value, ValueLike, operation::OperationLike};
 
 use super::Node;
-use crate::ops::{self, NameTable, Reader, structure};
+use crate::ops::{self, NameTable, Parts, Reader, structure};
 
 /// Adds constants, and the operations that move lanes, to what [`Reader`] knows.
 #[derive(Default)]
@@ -28,7 +28,7 @@ enum Kind {
 impl Classifier {
     /// The pure operation that this is, if rules can describe all of its types.
     pub fn op(&self, operation: OperationRef) -> Option<Op> {
-        let operand = |index| operation.operand(index).ok();
+        let operand = |index| operation.operand_at(index);
         let is_row = |index| operand(index).and_then(rank) == Some(1);
         let is_scalar = |index| operand(index).is_some_and(|value| rank(value).is_none());
         let type_of = |index| operand(index).map(|value| value.r#type());
@@ -62,7 +62,11 @@ impl Classifier {
             (Kind::Insert, _) => 1 - index,
             _ => index,
         };
-        Node::Value(operation.operand(position).expect("it is within the arity"))
+        Node::Value(
+            operation
+                .operand_at(position)
+                .expect("it is within the arity"),
+        )
     }
 
     pub fn constant(&self, operation: OperationRef) -> Option<Constant> {

@@ -16,6 +16,7 @@ use melior::{
 use mlir_sys::*;
 use smallvec::SmallVec;
 
+use crate::ops::Parts;
 use crate::{
     native, ops,
     walk::properties::{MlirBlockRef, Operand, Operation, Properties},
@@ -78,13 +79,9 @@ impl<'c> Builder<'c> {
     /// Fills a region of a new operation. `body` gets the block's arguments.
     pub fn fill(self, operation: Operation<'c>, region: usize, body: impl FnOnce(&[Operand<'c>])) {
         let block = operation
-            .region(region)
-            .ok()
-            .and_then(|region| region.first_block());
-        let block = block.expect("it was made with a block");
-        let arguments: Vec<_> = (0..block.argument_count())
-            .filter_map(|index| Some(block.argument(index).ok()?.into()))
-            .collect();
+            .entry_of(region)
+            .expect("it was made with a block");
+        let arguments: Vec<_> = crate::ops::arguments(block).collect();
         unsafe { mlirRewriterBaseSetInsertionPointToEnd(self.rewriter, block.to_raw()) };
         body(&arguments);
         self.move_after(operation);

@@ -3,6 +3,7 @@
 use melior::ir::{OperationRef, TypeLike, ValueLike, operation::OperationLike};
 
 use super::build::{Builder, element, inner, sizes};
+use crate::ops::Parts;
 use crate::walk::properties::{Operand, Properties};
 
 /// Whether the first result is a scalar or a vector of one dimension.
@@ -76,9 +77,7 @@ pub fn by_rows<'c>(b: Builder<'c>, adjust: impl Fn(i64, &mut [Operand<'c>])) {
     };
     let rows: Vec<_> = (0..count.unwrap_or(1)).map(row).collect();
     let whole = |(index, &ty)| {
-        let parts = rows
-            .iter()
-            .filter_map(|row| Some(row.result(index).ok()?.into()));
+        let parts = rows.iter().filter_map(|row| row.result_at(index));
         let parts: Vec<_> = parts.collect();
         match count {
             Some(_) => b.assemble(ty, &parts),

@@ -3,8 +3,7 @@
 use dialects::{Constant, Denormals, Type};
 use melior::ir::{
     Attribute, AttributeLike, OperationRef, Type as MlirType, TypeLike,
-    attribute::{IntegerAttribute, StringAttribute},
-    operation::OperationLike,
+    attribute::IntegerAttribute, operation::OperationLike,
 };
 use smallvec::{SmallVec, smallvec};
 
@@ -47,8 +46,8 @@ pub fn constant_attribute<'c>(mlir_type: MlirType<'c>, constant: &Constant) -> A
 
 /// The value of an integer or enumeration attribute.
 pub fn integer_attribute(operation: OperationRef, name: &str) -> Option<i64> {
-    let attribute = IntegerAttribute::try_from(operation.attribute(name).ok()?).ok()?;
-    Some(attribute.value())
+    let attribute = (operation.attribute(name).ok()).filter(AttributeLike::is_integer)?;
+    Some(IntegerAttribute::try_from(attribute).ok()?.value())
 }
 
 /// The intrinsic that an `llvm.call_intrinsic` calls, or AMDGPU's that an `llvm.call` does.
@@ -69,7 +68,7 @@ pub fn symbol_attribute<'c>(operation: OperationRef<'c, '_>, name: &str) -> Opti
 
 /// The text of a string attribute, if it is UTF-8.
 pub fn string_attribute<'c>(operation: OperationRef<'c, '_>, name: &str) -> Option<&'c str> {
-    let attribute = StringAttribute::try_from(operation.attribute(name).ok()?).ok()?;
+    let attribute = (operation.attribute(name).ok()).filter(AttributeLike::is_string)?;
     // SAFETY: the context owns the text.
     let text = unsafe { native::bytes(mlir_sys::mlirStringAttrGetValue(attribute.to_raw())) };
     str::from_utf8(text).ok()

@@ -5,6 +5,7 @@
 mod attributes;
 mod context;
 mod names;
+mod parts;
 pub mod structure;
 mod types;
 
@@ -16,6 +17,7 @@ pub use context::borrow_context;
 use dialects::{Flags, FloatClasses, FloatCondition, IntCondition, Op, Signedness};
 use melior::ir::{OperationRef, operation::OperationLike};
 pub use names::{NameTable, op_named, op_of_intrinsic};
+pub use parts::{Parts, argument, arguments, discardable_attributes};
 pub use types::{mlir_element, shape, ty};
 
 use crate::native;

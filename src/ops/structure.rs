@@ -2,12 +2,10 @@
 
 use std::{ffi::c_void, iter};
 
-use melior::ir::{
-    BlockLike, OperationRef, RegionLike, Value, ValueLike,
-    operation::{OperationLike, OperationResult},
-};
+use melior::ir::{BlockLike, OperationRef, RegionLike, Value, ValueLike, operation::OperationLike};
 use mlir_sys::{MlirOpOperand, MlirValue};
 
+use super::Parts;
 use crate::native;
 
 /// The operation's name.
@@ -19,13 +17,14 @@ pub fn name<'c>(operation: OperationRef<'c, '_>) -> &'c str {
 
 /// The first result, which the operation must have.
 pub fn result<'c: 'a, 'a>(operation: OperationRef<'c, 'a>) -> Value<'c, 'a> {
-    operation.result(0).expect("it has a result").into()
+    operation.result_at(0).expect("it has a result")
 }
 
 /// The operation that computes `value`; none for a block argument.
 pub fn definition<'c: 'a, 'a>(value: Value<'c, 'a>) -> Option<OperationRef<'c, 'a>> {
-    let result = value.is_operation_result().then_some(value)?;
-    Some(OperationResult::try_from(result).ok()?.owner())
+    // SAFETY: the value is a result, and lives no longer than its owner.
+    (value.is_operation_result())
+        .then(|| unsafe { OperationRef::from_raw(mlir_sys::mlirOpResultGetOwner(value.to_raw())) })
 }
 
 /// The owner of each use of `value`.
@@ -71,7 +70,7 @@ pub fn ancestors<'c: 'a, 'a>(
 pub fn children<'c: 'a, 'a>(
     operation: OperationRef<'c, 'a>,
 ) -> impl Iterator<Item = OperationRef<'c, 'a>> {
-    let block = operation.regions().next().and_then(|r| r.first_block());
+    let block = operation.entry_of(0);
     let first = block.and_then(|block| block.first_operation());
     iter::successors(first, OperationLike::next_in_block)
 }

@@ -13,7 +13,7 @@ use smallvec::SmallVec;
 use crate::{
     codegen::{Reported, report},
     graph::{Classifier, MlirGraph, Node, Vocabulary},
-    ops::{self, borrow_context, structure},
+    ops::{self, Parts, borrow_context, structure},
     target,
 };
 
@@ -84,7 +84,7 @@ fn can_become_ours(op: Op, operation: OperationRef) -> bool {
     if op.info().own_name.is_none() || is_ours(operation) {
         return false;
     }
-    let exponent = || ops::ty(operation.operand(1).ok()?.r#type());
+    let exponent = || ops::ty(operation.operand_at(1)?.r#type());
     if op == Op::Ldexp && exponent().is_none_or(|ty| ty.lane_bits() != 32) {
         return false;
     }
@@ -213,9 +213,7 @@ fn rebuild<'c, 'a>(
     let flags = graph.flags(graph.root());
     let value = graph.build_typed(op, structure::result(old).r#type(), &operands, flags);
     let new = structure::definition(value).expect("it was just built");
-    for (name, attribute) in
-        (0..old.discardable_attribute_count()).flat_map(|i| old.discardable_attribute_at(i))
-    {
+    for (name, attribute) in ops::discardable_attributes(old) {
         // SAFETY: nothing else refers to the new operation yet.
         unsafe {
             let name = mlir_sys::mlirIdentifierStr(name.to_raw());

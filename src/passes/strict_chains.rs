@@ -4,12 +4,12 @@
 //! loses that flag if a link of the FMA chain under it lacks `reassoc` or `contract`.
 
 use dialects::{Flags, Op};
-use melior::ir::{OperationRef, ValueLike, operation::OperationLike};
+use melior::ir::{OperationRef, ValueLike};
 use rustc_hash::FxHashMap;
 
 use crate::{
     native,
-    ops::{Reader, structure},
+    ops::{Parts, Reader, structure},
 };
 
 /// A multiply, or a chain of FMAs that ends in one.
@@ -30,7 +30,7 @@ pub fn guard_strict_chains(scope: OperationRef) {
         let flags = reader.flags(operation);
         let under = |index| {
             chains
-                .get(&operation.operand(index).ok()?.to_raw().ptr)
+                .get(&operation.operand_at(index)?.to_raw().ptr)
                 .copied()
         };
         let link = |flags: Flags, rest: Chain| Chain {

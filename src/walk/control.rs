@@ -22,9 +22,10 @@ use super::{
     kernels::is_kernel,
     kinds::Control,
     operations,
-    properties::{MlirBlockRef, Operand, Operation, Properties, llvm_number},
+    properties::{MlirBlockRef, Operation, Properties, llvm_number},
     shapes::Form,
 };
+use crate::ops::{Parts, arguments};
 
 /// The address of a block is a small number, since only `llvm.indirectbr` can use it.
 pub fn block_address(tag: u32) -> u128 {
@@ -58,10 +59,6 @@ impl Opened {
 
 fn key(block: MlirBlockRef) -> usize {
     block.to_raw().ptr as usize
-}
-
-fn arguments(block: MlirBlockRef<'_>) -> impl Iterator<Item = Operand<'_>> {
-    (0..block.argument_count()).filter_map(move |index| Some(block.argument(index).ok()?.into()))
 }
 
 /// Where a branch goes, and what it passes.
@@ -118,7 +115,7 @@ impl<'c> Walker<'_, '_, 'c> {
                 continue;
             };
             *remaining -= 1;
-            let next = end.successor(*remaining).expect("it is below the count");
+            let next = end.successor_at(*remaining).expect("it is below the count");
             if self.blocks.known.insert(key(next), unopened()).is_none() {
                 stack.push(unvisited(next));
             }
@@ -243,7 +240,7 @@ impl<'c> Walker<'_, '_, 'c> {
 
     /// The edge to a successor, whose arguments start at operand `next`.
     fn edge(&mut self, terminator: Operation<'c>, successor: usize, next: &mut usize) -> Edge {
-        let target = terminator.successor(successor).expect("it was verified");
+        let target = terminator.successor_at(successor).expect("it was verified");
         let mut passed = Leaves::new();
         for _ in 0..target.argument_count() {
             self.append_leaves(terminator.input(*next), &mut passed);

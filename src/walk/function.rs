@@ -29,7 +29,7 @@ use super::{
     symbols::Address,
     waves::Inputs,
 };
-use crate::ops::{self, NameTable, Reader};
+use crate::ops::{self, NameTable, Parts, Reader};
 
 /// Room for this many spares most functions their first few reallocations.
 const USUAL_INSTRUCTIONS: usize = 32;
@@ -290,8 +290,8 @@ impl<'c> Walker<'_, '_, 'c> {
     pub fn inputs<const N: usize>(&self, operation: Operation) -> Reading<[Value; N]> {
         let mut values = [Value::from_u32(0); N];
         for (index, value) in values.iter_mut().enumerate() {
-            let operand = operation.operand(index);
-            *value = self.value(operand.map_err(|_| "the intrinsic needs more operands")?)?;
+            let operand = operation.operand_at(index);
+            *value = self.value(operand.ok_or("the intrinsic needs more operands")?)?;
         }
         Ok(values)
     }
@@ -299,7 +299,7 @@ impl<'c> Walker<'_, '_, 'c> {
     /// A constant that an operation has as a property, and a call of its intrinsic as an operand.
     pub fn immediate(&self, operation: Operation, property: &str, index: usize) -> Reading<i64> {
         let operand = || {
-            let value = self.value(operation.operand(index).ok()?).ok()?;
+            let value = self.value(operation.operand_at(index)?).ok()?;
             self.builder.as_signed(value)
         };
         (operation.number(property).or_else(operand))

@@ -29,7 +29,7 @@ mod waves;
 mod wide;
 
 use lowering::{Error, SourceLoc, Target, ir};
-use melior::ir::{BlockLike, RegionLike, operation::OperationLike};
+use melior::ir::{BlockLike, operation::OperationLike};
 use rayon::prelude::*;
 
 pub use kinds::{is_read_directly, refusal};
@@ -37,6 +37,8 @@ use layout::DataLayout;
 use properties::{MlirBlockRef, Operation};
 use shapes::Shapes;
 use symbols::SymbolTable;
+
+use crate::ops::Parts;
 
 /// A result, or why the input is refused. The caller knows where.
 type Reading<T> = Result<T, String>;
@@ -148,7 +150,7 @@ pub fn read_module<'c>(
 
 /// The first block of an operation's region, if it has one.
 fn body(operation: Operation<'_>) -> Option<MlirBlockRef<'_>> {
-    operation.region(0).ok()?.first_block()
+    operation.entry_of(0)
 }
 
 fn operations(block: MlirBlockRef<'_>) -> impl Iterator<Item = Operation<'_>> {

@@ -5,14 +5,11 @@
 
 use melior::{
     StringRef,
-    ir::{
-        Attribute, AttributeLike, BlockRef, Type, TypeLike, Value,
-        operation::{OperationLike, OperationRef},
-    },
+    ir::{Attribute, AttributeLike, BlockRef, Type, TypeLike, Value, operation::OperationRef},
 };
 use mlir_sys::*;
 
-use crate::native;
+use crate::{native, ops::Parts};
 
 pub type Operation<'c> = OperationRef<'c, 'c>;
 pub type MlirBlockRef<'c> = BlockRef<'c, 'c>;
@@ -52,12 +49,12 @@ impl<'c> Properties<'c> for Operation<'c> {
 
     #[inline]
     fn input(self, index: usize) -> Operand<'c> {
-        self.operand(index).expect("the operation was verified")
+        self.operand_at(index).expect("the operation was verified")
     }
 
     #[inline]
     fn output(self) -> Operand<'c> {
-        self.result(0).expect("the operation was verified").into()
+        self.result_at(0).expect("the operation was verified")
     }
 }
 

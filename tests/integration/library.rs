@@ -137,7 +137,7 @@ fn an_invalid_module_is_an_error_at_the_front_ends_location() {
     let context = Context::new();
     let module = rust_opt::parse(&context, "a.mlir", "%0 = arith.constant 1 : i32").unwrap();
     let constant = module.body().first_operation().unwrap();
-    let one = constant.result(0).unwrap().into();
+    let one = constant.results().next().unwrap().into();
     let location = Location::name(&context, "layer3", Location::unknown(&context));
     (module.body()).append_operation(rarith::negf(one, Flags::NONE, location));
 
@@ -152,6 +152,7 @@ fn builders_take_flags_switches_and_result_types() {
     let at = Location::unknown(&context);
     let [f32, i32, i64] = ["f32", "i32", "i64"].map(|name| Type::parse(&context, name).unwrap());
     let block = Block::new(&[(f32, at), (i32, at)]);
+    #[expect(clippy::disallowed_methods, reason = "the block has both")]
     let [x, n] = [0, 1].map(|index| block.argument(index).unwrap().into());
     for (operation, text) in [
         (

@@ -15,7 +15,7 @@ use mlir_sys::*;
 use super::Wave;
 use crate::{
     lower::build::{Builder, Named, set_attribute},
-    ops::{self, borrow_context, structure},
+    ops::{self, Parts, borrow_context, structure},
     walk::kernels::SMALL_BUFFER,
     walk::properties::{Contents, Operand, Operation, Properties},
 };
@@ -26,12 +26,12 @@ const LOCAL_ALIGNMENT: i64 = 16;
 pub fn function(w: Wave) -> Option<()> {
     let (b, old) = (w.b, w.b.root);
     let signature = FunctionType::try_from(old.type_property("function_type")?).ok()?;
-    let entry = old.region(0).ok()?.first_block()?;
+    let entry = old.entry_of(0)?;
     let (first, count) = (signature.input_count(), entry.argument_count());
     let shared = old.attribute("workgroup_attributions").ok();
     let shared = shared.and_then(Contents::number).unwrap_or(0) as usize;
     for index in first..count {
-        let argument: Operand = entry.argument(index).ok()?.into();
+        let argument: Operand = crate::ops::argument(entry, index)?;
         let alignment = |list, index| old.property(list)?.element(index)?.entry("llvm.align");
         let ty = argument.r#type();
         b.move_to_start(entry);
@@ -69,7 +69,7 @@ pub fn function(w: Wave) -> Option<()> {
     }
     mark_kernel(new);
     for index in (0..first).filter(|_| is_kernel) {
-        if is_small_buffer(entry.argument(index).ok()?.into()) {
+        if is_small_buffer(crate::ops::argument(entry, index)?) {
             let (name, unit) = (StringRef::new(SMALL_BUFFER), Attribute::unit(b.context));
             // SAFETY: `new` is a `func.func` with this argument.
             unsafe {
@@ -141,7 +141,7 @@ pub fn take_body<'c>(
     attributes: &[Named<'c>],
 ) -> Operation<'c> {
     let function = b.create_with_regions("func.func", &[], &[], attributes, &[&[]]);
-    let [to, from] = [function, owner].map(|each| each.region(0).expect("it has one").to_raw());
+    let [to, from] = [function, owner].map(|each| each.region_at(0).expect("it has one").to_raw());
     // SAFETY: both regions are alive, and the new one's block is empty.
     unsafe { mlirRegionTakeBody(to, from) };
     function
@@ -166,7 +166,7 @@ pub fn hoist_allocation(Wave { b, .. }: Wave) -> Option<()> {
         "affine.for",
     ];
     let function = structure::enclosing_function(b.root).filter(|_| b.root.operand_count() == 0)?;
-    let entry = function.region(0).ok()?.first_block()?;
+    let entry = function.entry_of(0)?;
     (b.root.block() != Some(entry)).then_some(())?;
     for inner in structure::ancestors(b.root) {
         let block = inner.block()?;

@@ -1,8 +1,9 @@
 //! Where a thread is, and how large its workgroup and its grid are. All are worked out as `i32`.
 
-use melior::ir::{Attribute, RegionLike, TypeLike, ValueLike, operation::OperationLike};
+use melior::ir::{Attribute, TypeLike, ValueLike, operation::OperationLike};
 
 use super::Wave;
+use crate::ops::Parts;
 use crate::{
     ops::structure,
     walk::properties::{Contents, Operand, Properties, attribute_number},
@@ -32,7 +33,7 @@ pub fn query(w: Wave) -> Option<()> {
     let bound = b.root.number("upper_bound");
     // At the function's start, equal queries are easy to merge, and no store comes before a load.
     let function = structure::enclosing_function(b.root)?;
-    b.move_to_start(function.region(0).ok()?.first_block()?);
+    b.move_to_start(function.entry_of(0)?);
     let word = match name.trim_end_matches(['x', 'y', 'z', '.']) {
         "gpu.thread_id" => w.thread_id(axis, bound),
         "gpu.block_id" => w.block_id(axis, bound),

@@ -4,7 +4,7 @@
 //! so those go through their active lanes one by one.
 
 use melior::ir::{
-    BlockLike, RegionLike, TypeLike, ValueLike,
+    BlockLike, TypeLike, ValueLike,
     attribute::{FlatSymbolRefAttribute, StringAttribute, TypeAttribute},
     operation::OperationLike,
     r#type::FunctionType,
@@ -14,6 +14,7 @@ use super::{
     EQ, NE, Wave,
     functions::{local_variable, return_from_function, take_body},
 };
+use crate::ops::Parts;
 use crate::{
     lower::{
         build::{element, lane_type},
@@ -38,8 +39,7 @@ pub fn subgroup_reduce(w: Wave) -> Option<()> {
     let cluster = Cluster(((size - 1) * stride) as u32);
     // Every lane that started reaches a kernel's first block.
     let function = structure::enclosing_function(b.root)?;
-    let is_converged =
-        b.root.has("uniform") || b.root.block() == function.region(0).ok()?.first_block();
+    let is_converged = b.root.has("uniform") || b.root.block() == function.entry_of(0);
     let is_full = is_converged && w.has_whole_waves();
     b.replace(&[w.reduce(value, cluster, is_full, &|x, y| b.simple(name, &[x, y]))]);
     Some(())
@@ -124,10 +124,7 @@ fn outline_combiner(w: Wave) -> Option<FlatSymbolRefAttribute> {
         ("sym_visibility", b.attribute("\"private\"")),
     ];
     b.move_before(function);
-    let first = take_body(b, b.root, &attributes)
-        .region(0)
-        .ok()?
-        .first_block();
+    let first = take_body(b, b.root, &attributes).entry_of(0);
     b.move_before(b.root);
     let ends = std::iter::successors(first, BlockLike::next_in_region);
     for end in ends.filter_map(|block| block.terminator()) {
@@ -227,6 +224,6 @@ impl<'c> Wave<'c> {
         b.fill(repeat, 1, |state| {
             b.create("scf.yield", state, &[], &[]);
         });
-        repeat.result(1).expect("it has three").into()
+        repeat.result_at(1).expect("it has three")
     }
 }
