@@ -26,11 +26,14 @@ demo:
 	@$(BENCH) demo
 
 # `cargo test` does not build the plugin, which some tests load.
+# The release command must write what the tested one does.
+test snapshots: export RELEASE_RUST_OPT = $(abspath $(RELEASE)/rust-opt)
 test: export INSTA_UPDATE = no
 snapshots: export INSTA_UPDATE = always
 test snapshots:
 	@tools/install-missing build run test
 	$(CARGO) build --locked --workspace --all-targets
+	$(CARGO) build --locked --release --workspace --bin rust-opt
 	$(CARGO) test --locked --workspace --no-fail-fast
 
 # The random tests, on many more seeds than `make test` tries.

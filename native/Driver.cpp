@@ -70,13 +70,45 @@ void shortenHelp(cl::OptionCategory &ours) {
   }
 }
 
+// The options that linking LLVM has registered. They steer passes that never run here.
+std::vector<cl::Option *> hideLlvmOptions() {
+  const StringRef general[] = {"h", "help", "help-hidden", "help-list", "help-list-hidden",
+                               "version", "color", "print-options", "print-all-options"};
+  std::vector<cl::Option *> options;
+  for (auto &entry : cl::getRegisteredOptions())
+    if (!llvm::is_contained(general, entry.second->ArgStr)) {
+      entry.second->setHiddenFlag(cl::ReallyHidden);
+      options.push_back(entry.second);
+    }
+  return options;
+}
+
+bool refuseIfGiven(ArrayRef<cl::Option *> options, StringRef reason) {
+  auto given = llvm::find_if(options, [](cl::Option *each) { return each->getNumOccurrences(); });
+  if (given != options.end())
+    llvm::errs() << "error: --" << (*given)->ArgStr << " " << reason << "\n";
+  return given != options.end();
+}
+
+// Upstream's driver implements these, and it writes nothing but MLIR.
+std::vector<cl::Option *> optionsOfMlirOptAlone() {
+  std::vector<cl::Option *> options;
+  for (StringRef name : {"irdl-file", "run-reproducer", "verify-roundtrip", "remarks-output-file",
+                         "mlir-generate-reproducer", "log-actions-to", "profile-actions-to"})
+    if (cl::Option *option = cl::getRegisteredOptions().lookup(name))
+      options.push_back(option);
+  return options;
+}
+
+std::atomic<bool> isReading;
+
 // Allocates nothing, and speaks once however many threads fail.
-[[noreturn]] void exitWith(StringRef message) {
+[[noreturn]] void exitWith(StringRef message, int status) {
   static std::atomic<bool> isExiting;
   while (isExiting.exchange(true))
     pause();
   (void)!write(STDERR_FILENO, message.data(), message.size());
-  std::_Exit(1);
+  std::_Exit(status);
 }
 
 // Upstream prints its lists here, and the tool exits without the destructor that would check them.
@@ -95,16 +127,18 @@ void turnCrashesIntoErrors() {
     std::_Exit(1);
   });
   llvm::install_bad_alloc_error_handler([](void *, const char *, bool) {
-    exitWith("error: out of memory\n");
+    exitWith("error: out of memory\n", 1);
   });
   struct sigaction action = {};
   // The tool gives each thread a second stack for handlers.
   action.sa_flags = SA_ONSTACK;
   action.sa_handler = [](int) {
+    if (isReading)
+      exitWith("error: the input is corrupt, too deeply nested or too large for memory\n", 1);
     exitWith("error: rust-opt crashed. Unless the input is corrupt, too deeply nested or too large "
-             "for memory, this is a bug.\n");
+             "for memory, this is a bug.\n", RustOptBugStatus);
   };
-  for (int signal : {SIGSEGV, SIGBUS, SIGILL, SIGABRT})
+  for (int signal : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGABRT})
     sigaction(signal, &action, nullptr);
 }
 
@@ -119,6 +153,7 @@ struct ExplainAfterCanonicalize : PassInstrumentation {
 MlirOptMainConfig readConfig() {
   auto config = MlirOptMainConfig::createFromCLOptions();
   config.setPassPipelineSetupFn([given = config](PassManager &passes) {
+    isReading = false;
     passes.addInstrumentation(std::make_unique<ExplainAfterCanonicalize>());
     return given.setupPassPipeline(passes);
   });
@@ -155,6 +190,7 @@ struct Run {
     applyDefaultTimingManagerCLOptions(timer);
     RustOptTimingScope timing{timer.getRootScope()};
     TimingScope parsing = timing.scope.nest("Parser");
+    isReading = true;
     OwningOpRef<Operation *> module = read(sources, context);
     parsing.stop();
     if (!module)
@@ -200,6 +236,7 @@ bool rustOptParseCommandLine(int argc, const char *const *argv, MlirDialectRegis
   turnCrashesIntoErrors();
   // As in `mlir-opt`, for the passes that serialize a `gpu.module`.
   registerAllGPUToLLVMIRTranslations(*unwrap(registry));
+  std::vector<cl::Option *> llvmOptions = hideLlvmOptions();
   static Options options;
   static cl::extrahelp extraHelp(examples);
   registerCLIOptions("rust-opt", *unwrap(registry));
@@ -212,6 +249,8 @@ bool rustOptParseCommandLine(int argc, const char *const *argv, MlirDialectRegis
     llvm::errs() << "error: " << (problems.empty() ? "invalid command line\n" : problems);
     return false;
   }
+  if (refuseIfGiven(llvmOptions, "is for LLVM's optimizer or back end, which rust-opt does not run"))
+    return false;
   auto text = [](const std::string &option) { return wrap(StringRef(option)); };
   auto config = MlirOptMainConfig::createFromCLOptions();
   *parsed = {text(options.input),
@@ -231,6 +270,7 @@ bool rustOptRunMlirOpt(const RustOptJob *job, bool emitBytecode) {
   config.emitBytecode(emitBytecode);
   detail::CallbackOstream stream(job->write, job->writeData);
   stream.SetBuffered();
+  isReading = true;
   LogicalResult result = MlirOptMain(stream, borrowSource(*job), *unwrap(job->registry), config);
   stream.flush();
   flushStandardOutput();
@@ -238,6 +278,8 @@ bool rustOptRunMlirOpt(const RustOptJob *job, bool emitBytecode) {
 }
 
 bool rustOptRunPipeline(const RustOptJob *job, RustOptFinish finish, void *data) {
+  if (refuseIfGiven(optionsOfMlirOptAlone(), "works only from MLIR to MLIR"))
+    return false;
   const auto config = readConfig();
   Run run{*job, config, finish, data};
   auto runPart = [&](std::unique_ptr<llvm::MemoryBuffer> part, raw_ostream &) {
@@ -250,6 +292,8 @@ bool rustOptRunPipeline(const RustOptJob *job, RustOptFinish finish, void *data)
   return succeeded(splitAndProcessBuffer(borrowSource(*job), runPart, stream,
                                          config.inputSplitMarker(), config.outputSplitMarker()));
 }
+
+bool rustOptIsReading() { return isReading; }
 
 RustOptTimingScope *rustOptStartTiming(RustOptTimingScope *parent, MlirStringRef name) {
   return new RustOptTimingScope{parent->scope.nest(unwrap(name))};

@@ -8,6 +8,9 @@
 extern "C" {
 #endif
 
+// The exit status after a panic or a crash, as rustc's. Bad input gives 1.
+enum RustOptStatus { RustOptBugStatus = 101 };
+
 // The strings live as long as the process.
 typedef struct {
   MlirStringRef input, triple, cpu;
@@ -31,6 +34,9 @@ typedef struct {
 
 // Does what `mlir-opt` does.
 bool rustOptRunMlirOpt(const RustOptJob *job, bool emitBytecode);
+
+// Whether a job has begun, and has yet to get past reading its input.
+bool rustOptIsReading(void);
 
 typedef struct RustOptTimingScope RustOptTimingScope;
 typedef bool (*RustOptFinish)(MlirOperation module, RustOptTimingScope *timing, void *data);

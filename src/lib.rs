@@ -44,7 +44,7 @@ pub use passes::{register_dialects, register_passes};
 pub mod internal {
     pub use crate::{
         api::compile::compile_reporting,
-        codegen::{Reported, read, report},
+        codegen::{INTERNAL_ERROR, Reported, read, report},
         compile::{Emit, Options, lower_for_target, to_llvm_ir},
         explain::enable as enable_explaining,
         ops::borrow_context,
@@ -57,7 +57,7 @@ pub mod internal {
     }
 
     pub mod output {
-        pub use crate::output::write;
+        pub use crate::output::{COMMAND_INPUT, FileId, spare, write};
     }
 
     pub mod target {

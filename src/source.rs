@@ -26,6 +26,8 @@ pub struct Source {
     is_llvm: bool,
 }
 
+const BYTECODE_MAGIC: &[u8] = b"ML\xefR";
+
 impl Source {
     /// Reads a file, or standard input for `-`.
     pub fn open(path: &Path) -> Result<Self, String> {
@@ -49,7 +51,7 @@ impl Source {
             bytes.drain(.."\u{feff}".len());
         }
         let is_bitcode = bytes.starts_with(b"BC\xc0\xde") || bytes.starts_with(b"\xde\xc0\x17\x0b");
-        let is_bytecode = bytes.starts_with(b"ML\xefR");
+        let is_bytecode = bytes.starts_with(BYTECODE_MAGIC);
         let is_llvm = match name.rsplit('.').next() {
             _ if is_bitcode || is_bytecode => is_bitcode,
             Some("bc" | "mlirbc") if bytes.is_empty() => return Err(format!("'{name}' is empty")),
@@ -93,6 +95,10 @@ impl Source {
 
     pub fn is_llvm(&self) -> bool {
         self.is_llvm
+    }
+
+    pub fn is_bytecode(&self) -> bool {
+        self.terminated.starts_with(BYTECODE_MAGIC)
     }
 
     /// Parses and verifies it. Errors go to the context's diagnostic handler.

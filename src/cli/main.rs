@@ -13,7 +13,10 @@ use std::{
 };
 
 use command::{Command, Product};
-use rust_opt::internal::{Reported, Source, full_registry, output};
+use rust_opt::internal::{
+    INTERNAL_ERROR, Reported, Source, full_registry, native,
+    output::{self, COMMAND_INPUT, FileId},
+};
 
 /// It replaces `malloc` too: MLIR makes and frees millions of small objects.
 #[global_allocator]
@@ -43,9 +46,9 @@ impl From<Reported> for Failure {
 fn main() -> ! {
     let describe = panic::take_hook();
     panic::set_hook(Box::new(move |panic| {
-        complain("internal error in rust-opt");
+        complain(INTERNAL_ERROR);
         describe(panic);
-        process::exit(1);
+        process::exit(native::RustOptBugStatus as i32);
     }));
     let worker = thread::Builder::new().stack_size(STACK_BYTES).spawn(work);
     let outcome = match worker {
@@ -84,11 +87,30 @@ fn work() -> Result<(), Failure> {
         true => Source::open(command.input)?,
         false => Source::new(String::new(), Vec::new())?,
     };
+    spare_input(&command, &source)?;
     let mut bytes = Vec::new();
     let outcome = run::run(&command, registry, &source, &mut bytes);
     // As `mlir-opt` does, show the good parts of a split input.
     if outcome.is_ok() || (command.product == Product::Mlir && command.output == "-") {
         output::write(command.output, &bytes)?;
     }
+    // Upstream's reader of bytecode fails without a word in places.
+    // SAFETY: it only reads a flag.
+    if outcome.is_err() && source.is_bytecode() && unsafe { native::rustOptIsReading() } {
+        return Err(format!("cannot read '{}' as MLIR bytecode", source.name()).into());
+    }
     Ok(outcome?)
+}
+
+/// Only MLIR may replace its input, in the form that it had, as `mlir-opt` allows.
+fn spare_input(command: &Command, source: &Source) -> Result<(), String> {
+    let Some(input) = FileId::of_input(command.input).filter(|_| command.needs_input) else {
+        return Ok(());
+    };
+    COMMAND_INPUT.get_or_init(|| input);
+    match command.product {
+        Product::Mlir if !source.is_llvm() && !source.is_bytecode() => Ok(()),
+        Product::Bytecode if source.is_bytecode() => Ok(()),
+        _ => output::spare([&input], command.output),
+    }
 }

@@ -15,9 +15,9 @@ use crate::{
     codegen::{Reported, report},
     compile::{Emit, Options, compile, lower_for_target},
     lower::gpu::modules::device_modules,
-    native::string_ref,
+    native::{self, string_ref},
     ops::borrow_context,
-    output,
+    output::{self, COMMAND_INPUT, FileId},
 };
 
 /// The attribute that holds a module's code when there is no output file.
@@ -25,8 +25,10 @@ const BINARY_ATTRIBUTE: &str = "rust_opt.binary";
 
 pub fn run(module: OperationRef, options: &Options, file: Option<&Path>) -> Result<(), Reported> {
     if let Some(file) = file {
-        let bytes = compile(module, options)?;
-        return output::write(file, &bytes).map_err(|message| report(module, &message));
+        let refuse = |message: String| report(module, &message);
+        let source = source_of(module);
+        output::spare(source.iter().chain(COMMAND_INPUT.get()), file).map_err(refuse)?;
+        return output::write(file, &compile(module, options)?).map_err(refuse);
     }
     let may_be_gpu = options.target.is_none_or(|target| target.identity().is_gpu);
     let devices = match may_be_gpu {
@@ -44,6 +46,17 @@ pub fn run(module: OperationRef, options: &Options, file: Option<&Path>) -> Resu
         }
     }
     (devices.into_iter()).try_for_each(|device| replace_with_binary(device, options))
+}
+
+/// The file that the module's location names, which is all that a host says of its input.
+fn source_of(module: OperationRef) -> Option<FileId> {
+    // SAFETY: the context owns the location and its strings.
+    let name =
+        unsafe { native::path(native::rustOptFindPosition(module.location().to_raw()).file) };
+    FileId::of_input(match name?.to_str() {
+        Some("<stdin>") => Path::new("-"),
+        _ => name?,
+    })
 }
 
 /// Puts a `gpu.binary` of the same name in the place of a `gpu.module`.

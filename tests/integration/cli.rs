@@ -28,11 +28,9 @@ fn it_describes_itself() {
         help.lines().count() < 60 && help.contains("--target="),
         "{help}"
     );
-    assert!(
-        rust_opt("--help-hidden")
-            .text()
-            .contains("--convert-to-rarith")
-    );
+    let hidden = rust_opt("--help-hidden").text();
+    assert!(hidden.contains("--convert-to-rarith") && hidden.contains("--mlir-print-debuginfo"));
+    assert!(!hidden.contains("--matrix-default-layout"));
 }
 
 #[test]
@@ -111,9 +109,19 @@ fn each_failure_names_its_cause_and_keeps_the_old_output() {
     let negations = format!("#m = affine_map<(d) -> ({}d)>", "- ".repeat(5_000_000));
     let link = |depth| format!("%t{} = type {{ i8, %t{depth} }}\n", depth + 1);
     let named_types = "%t0 = type {}\n".to_owned() + &String::from_iter((0..50_000).map(link));
-    let cases: [(&str, &[u8], &str); 21] = [
+    let cases: [(&str, &[u8], &str); _] = [
         ("absent.mlir", b"", "cannot read 'absent.mlir'"),
         ("--frobnicate", b"", "--frobnicate"),
+        (
+            "--matrix-default-layout=row-major",
+            b"",
+            "--matrix-default-layout is for LLVM's optimizer or back end",
+        ),
+        (
+            "--emit=llvm --verify-roundtrip",
+            b"",
+            "--verify-roundtrip works only from MLIR to MLIR",
+        ),
         ("--pass-pipeline=builtin.module(frob)", b"", "'frob'"),
         (
             "--target=z80",

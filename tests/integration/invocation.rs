@@ -6,6 +6,8 @@ use std::{
     process::{Command, Output, Stdio},
 };
 
+use rust_opt::internal::INTERNAL_ERROR;
+
 pub const RUST_OPT: &str = env!("CARGO_BIN_EXE_rust-opt");
 pub const SAMPLES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/mlir");
 
@@ -73,13 +75,15 @@ impl Invocation {
         String::from_utf8(self.bytes()).unwrap()
     }
 
-    /// Its diagnostics, which must hold an error and come with exit status 1.
+    /// Its diagnostics, which must be a refusal, with exit status 1, and no panic or crash.
     #[track_caller]
     pub fn error(self) -> String {
         let output = self.output();
         let message = String::from_utf8_lossy(&output.stderr).into_owned();
         assert_eq!(output.status.code(), Some(1), "{message}");
         assert!(message.contains("error: "), "{message}");
+        // A host of the plugin has only the one status.
+        assert!(!message.contains(INTERNAL_ERROR), "{message}");
         message
     }
 }

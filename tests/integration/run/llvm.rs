@@ -56,7 +56,8 @@ impl<'c> Reference<'c> {
         let has_flat_stack = identity.is_gpu && text.lines().any(is_flat_stack);
         if is_shader || has_flat_stack || path.extension().is_some_and(|end| end == "mlir") {
             let target = format!("--target={}", identity.name);
-            text = rust_opt().arg(path).args([&target, "--emit=llvm"]).text()?;
+            text =
+                crate::release::text_of_both(rust_opt().arg(path).args([&target, "--emit=llvm"]))?;
         }
         text.push('\0');
         let buffer = MemoryBuffer::create_from_memory_range_copy(text.as_bytes(), "test");

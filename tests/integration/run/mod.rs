@@ -20,14 +20,10 @@ use std::{
 };
 
 use anyhow::{Context, Result};
-use bench::{
-    gpu_kernel::link,
-    machine::Machine,
-    tool::{self, Run},
-};
+use bench::{gpu_kernel::link, machine::Machine, tool};
 use lowering::{Identity, Target};
 
-use crate::batch;
+use crate::{batch, release};
 use call::{Call, Seen};
 use directives::{Directives, Stage};
 use listing::Listing;
@@ -97,7 +93,7 @@ fn check_file(path: &Path, wants_counts: bool) -> Result<Vec<Vec<Count>>> {
     };
     if directives.checks.iter().any(|c| c.stage == Stage::Mlir) {
         let pipeline = "--pass-pipeline=builtin.module(convert-to-rarith,canonicalize)";
-        let text = rust_opt().arg(path).arg(pipeline).text()?;
+        let text = release::text_of_both(rust_opt().arg(path).arg(pipeline))?;
         directives.check(Stage::Mlir, "all", &Listing::of_mlir(&text))?;
         fs::write(test.canonical(), text)?;
     }
@@ -295,12 +291,13 @@ pub fn emit(
         _ => form,
     };
     let output = folder.join(format!("ours.{}", extension));
-    rust_opt()
+    let mut command = rust_opt();
+    command
         .arg(format!("--target={}", identity.name))
         .arg(format!("--emit={form}"))
         .args(["--verify-backend", "--mlir-disable-threading"])
         .args(options)
-        .args([input, Path::new("-o"), &output])
-        .run()?;
+        .arg(input);
+    fs::write(&output, release::bytes_of_both(&mut command)?)?;
     Ok(output)
 }

@@ -10,7 +10,7 @@ use super::{
     call::Call, check_calls, directives::Directives, driver::Driver, files, in_process,
     llvm::Reference, rust_opt,
 };
-use crate::batch;
+use crate::{batch, release};
 
 const X86_64: Identity = Identity {
     name: "x86-64",
@@ -38,10 +38,7 @@ fn check(path: &Path) -> Result<()> {
     let pipeline = "--pass-pipeline=builtin.module(convert-to-rarith,canonicalize)";
     fs::write(
         &ir,
-        rust_opt()
-            .arg(path)
-            .args([pipeline, "--emit=llvm"])
-            .text()?,
+        release::text_of_both(rust_opt().arg(path).args([pipeline, "--emit=llvm"]))?,
     )?;
 
     let directives = Directives::parse(&fs::read_to_string(path)?)?;
