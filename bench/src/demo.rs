@@ -54,7 +54,7 @@ fn show_gpu(settings: &Settings, chip: &Identity, folder: &Path) -> Result<()> {
     let (code, _description) = assembly.split_once("\t.size").unwrap_or((&assembly, ""));
     println!("{code}");
     let launch = Launch::beside(&source)?;
-    let after = launch.emulate(&hsaco)?;
+    let after = launch.emulate(&hsaco, false)?;
     let [a, x, y] = [1, 2, 3].map(|index| &launch.arguments[index]);
     let [a, x, y, sum] =
         [&a.bytes, &x.bytes, &y.bytes, &after[3]].map(|bytes| y.numbers(bytes)[0].1 as f32);

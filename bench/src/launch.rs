@@ -50,8 +50,9 @@ impl Launch {
     }
 
     /// Runs the one kernel of a code object that takes bare pointers.
-    pub fn emulate(&self, hsaco: &Path) -> Result<Outcome> {
+    pub fn emulate(&self, hsaco: &Path, is_llvms: bool) -> Result<Outcome> {
         let mut gpu = Gpu::load(&fs::read(hsaco)?).map_err(from_emulator)?;
+        gpu.conditions.excuses_llvm = is_llvms;
         let [kernel] = gpu.kernels() else {
             bail!("the code object must have one kernel");
         };

@@ -39,6 +39,7 @@ impl Gpu {
             self.symbol(call.function)?,
             DYNAMIC_STACK_BYTES,
         );
+        wave.conditions = self.conditions;
         wave.mode = KEEP_OTHER_SUBNORMALS
             | if call.flushes_f32 {
                 0

@@ -32,6 +32,10 @@ impl Chip {
         ["gfx1010", "gfx1030", "gfx1100", "gfx942"][self as usize]
     }
 
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|chip| chip.name() == name)
+    }
+
     pub fn wave_size(self) -> usize {
         if self == Self::Gfx942 { 64 } else { 32 }
     }
@@ -39,6 +43,20 @@ impl Chip {
     /// Whether the hardware sets up scratch by itself, and packs the work-item IDs into `v0`.
     pub(crate) fn is_architected(self) -> bool {
         matches!(self, Self::Gfx1100 | Self::Gfx942)
+    }
+
+    /// Whether an access may start again after a page fault.
+    pub(crate) fn replays(self) -> bool {
+        matches!(self, Self::Gfx1010 | Self::Gfx942)
+    }
+
+    /// What `COMPUTE_TMPRING_SIZE.WAVESIZE` can hold.
+    pub(crate) fn scratch_bytes_per_wave(self) -> u64 {
+        if self == Self::Gfx1100 {
+            32767 << 8
+        } else {
+            8191 << 10
+        }
     }
 
     fn from_elf_flags(flags: u32) -> Result<Self> {
@@ -91,6 +109,11 @@ impl CodeObject {
             && header.e_ident.abi_version >= 3;
         if !is_loadable {
             fail!("not a linked AMDHSA code object of version 5 or later");
+        }
+        // ROCm's loaders are given no size, and take the largest offset for it.
+        let mut sections = file.elf_section_table().iter();
+        if sections.any(|section| section.sh_offset.get(LittleEndian) > hsaco.len() as u64) {
+            fail!("a section starts past the end of the file");
         }
         let chip = Chip::from_elf_flags(header.e_flags(LittleEndian))?;
         let kernels = load_segments(&file, chip, memory)?;

@@ -4,7 +4,7 @@
 use std::collections::HashMap;
 
 use crate::{
-    Chip, Fault, Gpu, Kernel, Result,
+    Chip, Conditions, Fault, Gpu, Kernel, Result,
     execute::{Stop, run},
     fail,
     memory::{Workgroup, noise},
@@ -56,6 +56,7 @@ impl Descriptor {
 /// One launch, and where its packet and arguments are.
 struct Dispatch {
     chip: Chip,
+    conditions: Conditions,
     descriptor: Descriptor,
     block: [u32; 3],
     packet: u64,
@@ -86,14 +87,14 @@ impl Gpu {
             words: std::array::from_fn(|i| u32::from_le_bytes(words[i])),
         };
         check_description(&kernel, &descriptor, self.chip(), block)?;
-        let kernarg = self
-            .memory
-            .allocate(kernel_arguments(&kernel, grid, block, arguments)?, false);
+        let segment = kernel_arguments(&kernel, [grid, block], self.dynamic_local_bytes, arguments);
+        let kernarg = self.memory.allocate(segment?, false);
         let packet = self
             .memory
             .allocate(dispatch_packet(&kernel, grid, block, kernarg), false);
         let dispatch = Dispatch {
             chip: self.chip(),
+            conditions: self.conditions,
             descriptor,
             block,
             packet,
@@ -171,6 +172,7 @@ impl Dispatch {
             0
         };
         let mut wave = Wave::new(self.chip, index, descriptor.entry(), private_size);
+        wave.conditions = self.conditions;
         wave.mode = descriptor.resource(1, 12, 8);
         let vgprs = (descriptor.resource(1, 0, 6) as u16 + 1) * 8;
         wave.reserved = match self.chip {
@@ -254,6 +256,9 @@ fn check_description(
     {
         fail!("the descriptor and the metadata differ on the segment sizes");
     }
+    if descriptor.private_size() * wave_size > chip.scratch_bytes_per_wave() {
+        fail!("a wave cannot have so much scratch");
+    }
     if !descriptor.address.is_multiple_of(64) || !descriptor.entry().is_multiple_of(256) {
         fail!("the descriptor or the entry point is misaligned");
     }
@@ -265,8 +270,8 @@ fn check_description(
 
 fn kernel_arguments(
     kernel: &Kernel,
-    grid: [u32; 3],
-    block: [u32; 3],
+    [grid, block]: [[u32; 3]; 2],
+    dynamic_local_bytes: usize,
     given: &[Vec<u8>],
 ) -> Result<Vec<u8>> {
     // The runtime's segments are multiples of 16 bytes, and compilers round their loads up.
@@ -285,6 +290,7 @@ fn kernel_arguments(
                     Some(("block_count", name)) => grid[axis(name)],
                     Some(("group_size", name)) => block[axis(name)],
                     Some(("grid", "dims")) => 3,
+                    Some(("dynamic_lds", "size")) => dynamic_local_bytes as u32,
                     _ => 0,
                 };
                 u128::from(number).to_le_bytes()[..argument.size].to_vec()

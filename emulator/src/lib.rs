@@ -12,11 +12,13 @@ mod execute;
 mod launch;
 mod memory;
 mod number;
+mod second_opinion;
 mod syntax;
 mod wave;
 
 pub use call::Call;
 pub use code_object::{Argument, Chip, Kernel};
+pub use second_opinion::check_with_llc;
 
 use code_object::CodeObject;
 use memory::GlobalMemory;
@@ -51,6 +53,19 @@ pub struct Gpu {
     memory: GlobalMemory,
     /// The LDS that each launch adds to what its kernel asks for.
     pub dynamic_local_bytes: usize,
+    pub conditions: Conditions,
+}
+
+/// What differs between machines, or between the programs that a test runs.
+#[derive(Clone, Copy, Default)]
+pub struct Conditions {
+    /// Whether buffers are in the GPU's own memory. Otherwise they are the host's, across PCIe.
+    pub has_device_memory: bool,
+    /// Whether approximate instructions round away from zero, and not towards it.
+    pub estimates_high: bool,
+    /// Lets pass what LLVM 22 is known to get wrong: two sources of one parity on a port of a dual
+    /// instruction, and a store that may overtake a scalar load.
+    pub excuses_llvm: bool,
 }
 
 impl Gpu {
@@ -62,6 +77,7 @@ impl Gpu {
             code,
             memory,
             dynamic_local_bytes: 0,
+            conditions: Conditions::default(),
         })
     }
 

@@ -2,7 +2,7 @@
 //! instruction.
 
 use crate::{
-    Chip, Result,
+    Chip, Conditions, Result,
     check::{Hazards, Waits},
     fail,
     memory::{self, PRIVATE_BASE, SHARED_BASE},
@@ -33,6 +33,7 @@ pub const KEEP_OTHER_SUBNORMALS: u32 = 0xc0;
 
 pub struct Wave {
     pub chip: Chip,
+    pub conditions: Conditions,
     /// Its place in its workgroup.
     pub index: usize,
     pub pc: u64,
@@ -70,6 +71,7 @@ impl Wave {
         let mut random = fastrand::Rng::with_seed(index as u64);
         Self {
             chip,
+            conditions: Conditions::default(),
             index,
             pc,
             scc: random.bool(),

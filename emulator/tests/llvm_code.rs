@@ -3,7 +3,7 @@
 
 use std::{fs, path::Path, process::Command};
 
-use rust_opt_emulator::{Call, Chip, Gpu, Result};
+use rust_opt_emulator::{Call, Chip, Gpu, Result, check_with_llc};
 
 /// Runs one of LLVM's tools from the file `in` to the file `out`.
 fn tool(name: &str, arguments: &[&str], input: &[u8]) -> Vec<u8> {
@@ -32,7 +32,9 @@ fn load(assembly: &str, chip: Chip) -> Gpu {
         chip.name(),
     ];
     let object = tool("llvm-mc", &arguments, assembly.as_bytes());
-    Gpu::load(&tool("ld.lld", &["-shared"], &object)).unwrap()
+    let mut gpu = Gpu::load(&tool("ld.lld", &["-shared"], &object)).unwrap();
+    gpu.conditions.excuses_llvm = true;
+    gpu
 }
 
 fn run_neighbours(assembly: &str, chip: Chip) -> Result<(Vec<u8>, Vec<u8>)> {
@@ -88,6 +90,11 @@ fn deleting_waits_or_nops_is_a_fault() {
             fault.0.contains(complaint),
             "{chip:?} without {deleted}: {fault}"
         );
+        if complaint == "hazard" {
+            check_with_llc(&assembly, chip).unwrap();
+            let fault = check_with_llc(&kept.join("\n"), chip).expect_err(deleted);
+            assert!(fault.0.contains("llc adds"), "{chip:?}: {fault}");
+        }
     }
 }
 

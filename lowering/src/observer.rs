@@ -41,6 +41,10 @@ impl<'a> Observer<'a> {
         if self.options.print {
             eprintln!("; {} after {pass}\n{function}", self.name(function.symbol));
         }
+        self.verify(pass, function);
+    }
+
+    pub fn verify(&self, pass: &str, function: &ir::Function) {
         if self.options.verify
             && let Err(fault) = ir::verify(function)
         {

@@ -85,6 +85,8 @@ fn compile_function(
     }
 
     let mut machine = target.select(&mut function, symbols)?;
+    // Selection reshapes the SSA before it reads it.
+    observer.verify("selection", &function);
     drop(function);
     observer.after_machine("selection", &machine);
     schedule::schedule(&mut machine, target);

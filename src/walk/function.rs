@@ -139,6 +139,10 @@ impl<'c> Walker<'_, '_, 'c> {
                 self.operation(operation, kind)?;
             }
         }
+        // A frame on a GPU never grows.
+        if self.is_on_gpu() {
+            self.builder.give_slots_to_allocations();
+        }
         Ok(())
     }
 

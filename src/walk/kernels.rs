@@ -30,6 +30,7 @@ const SEGMENT: Access = Access {
     volatile: false,
     ordering: lowering::ir::Ordering::NotAtomic,
     scope: lowering::ir::Scope::System,
+    hints: lowering::ir::Hints::empty(),
 };
 
 pub fn is_kernel(function: Operation) -> bool {
@@ -88,8 +89,26 @@ fn workgroup(function: Operation) -> Reading<Kernel> {
     Ok(Kernel {
         max_workgroup_size: most,
         workgroup_size: sizes,
+        unread_hidden_arguments: unread_hidden_arguments(function),
         ..Kernel::default()
     })
+}
+
+fn unread_hidden_arguments(function: Operation) -> Vec<&'static str> {
+    const PROMISES: [(&str, &str); 6] = [
+        ("amdgpu-no-hostcall-ptr", "hostcall_buffer"),
+        ("amdgpu-no-multigrid-sync-arg", "multigrid_sync_arg"),
+        ("amdgpu-no-heap-ptr", "heap_v1"),
+        ("amdgpu-no-default-queue", "default_queue"),
+        ("amdgpu-no-completion-action", "completion_action"),
+        ("amdgpu-no-queue-ptr", "queue_ptr"),
+    ];
+    let passed = function.property("passthrough").into_iter();
+    let names = passed
+        .flat_map(Contents::elements)
+        .filter_map(Contents::text);
+    let promised = |name| PROMISES.iter().find(|known| known.0.as_bytes() == name);
+    names.filter_map(promised).map(|known| known.1).collect()
 }
 
 /// The value of one of LLVM's attributes that the dialect has no name for.

@@ -312,7 +312,10 @@ impl<'c> Walker<'_, '_, 'c> {
                 let slot = self.builder.slots.push(StackSlot { size, align_log2 });
                 return Ok(self.builder.floating(Opcode::Slot(slot), ty));
             }
-            Some(count) => self.builder.bits(ty, count * u128::from(element.size)),
+            Some(count) => {
+                let bytes = count * u128::from(element.size);
+                self.builder.bits(ty, bytes.min(ty.lane_mask()))
+            }
             None => self.scale(count, element.size, Flags::NONE),
         };
         Ok(self
@@ -492,6 +495,9 @@ impl<'c> Walker<'_, '_, 'c> {
         access.ordering = ordering(operation, ordering_property);
         if access.ordering != Ordering::NotAtomic {
             access.scope = scope(operation);
+        }
+        if self.is_on_gpu() {
+            access.hints = super::spaces::hints(operation, access);
         }
         Ok(access)
     }

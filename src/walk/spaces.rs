@@ -4,10 +4,11 @@
 //! that is made so keeps its narrow twin, which accesses use, so the cast usually ends up unused.
 
 use dialects::{IntCondition, Op, Type};
-use lowering::ir::{Access, GpuOp, Opcode, Value, space};
+use lowering::ir::{Access, GpuOp, Hints, Opcode, Ordering, Value, space};
+use melior::ir::operation::OperationLike;
 use rustc_hash::FxHashMap;
 
-use super::{Reading, function::Walker};
+use super::{Reading, function::Walker, properties::Operation};
 
 /// The null of the local and private spaces, where zero is an address.
 const NARROW_NULL: i64 = -1;
@@ -21,6 +22,19 @@ fn is_narrow(space: u8) -> bool {
 
 fn is_wide(space: u8) -> bool {
     matches!(space, space::FLAT | space::GLOBAL | space::CONSTANT)
+}
+
+/// What an operation promises about the memory of its access.
+pub fn hints(operation: Operation, access: Access) -> Hints {
+    const ON_ATOMICS: [(&str, Hints); 3] = [
+        ("rocdl.no_remote_memory", Hints::NOT_REMOTE),
+        ("rocdl.no_fine_grained_memory", Hints::COARSE_GRAINED),
+        ("rocdl.ignore_denormal_mode", Hints::MAY_FLUSH),
+    ];
+    let is_atomic = access.ordering != Ordering::NotAtomic;
+    let given = ON_ATOMICS.into_iter();
+    let given = given.filter(|(name, _)| is_atomic && operation.has_attribute(name));
+    given.map(|(_, hint)| hint).collect()
 }
 
 impl Walker<'_, '_, '_> {

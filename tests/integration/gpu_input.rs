@@ -21,6 +21,12 @@ const REFUSED: &[(&str, &str)] = &[
         "calling convention",
     ),
     (
+        "define void @f(ptr %keep) { br label %again\nagain: %new = alloca i32, addrspace(5)
+           store volatile ptr addrspace(5) %new, ptr %keep
+           br label %again }",
+        "a stack allocation in a loop",
+    ),
+    (
         "llvm.func @f(%p: !llvm.ptr<2>) {\n llvm.load %p : !llvm.ptr<2> -> i32\n llvm.return }",
         "address space 2 is not supported",
     ),

@@ -65,7 +65,7 @@ impl<'a> Test<'a> {
 
     fn check_ours(&self, chip: &Identity) -> Result<()> {
         let write = |form| emit(self.source, chip, form, self.folder, &["--bare-pointers"]);
-        let outcome = self.launch.emulate(&write("hsaco")?)?;
+        let outcome = self.launch.emulate(&write("hsaco")?, false)?;
         self.launch.compare(&self.expected, &outcome)?;
         let (object, assembly) = (write("obj")?, write("asm")?);
         assembler::check(&Compiled { object, assembly }, chip)
@@ -79,7 +79,9 @@ impl<'a> Test<'a> {
         let mut compile = tool::command(tool::llvm("llc"));
         compile.args(llvm_flags(chip)).args(["-O2", "-o", "-"]);
         let assembly = compile.arg(object.with_extension("bc")).text()?;
-        let outcome = self.launch.emulate(&self.assemble(chip, &assembly)?)?;
+        let outcome = self
+            .launch
+            .emulate(&self.assemble(chip, &assembly)?, true)?;
         self.launch.compare(&self.expected, &outcome)?;
 
         for (deleted, complaint) in [("s_waitcnt ", "wait"), ("s_nop ", "hazard")] {
@@ -87,7 +89,10 @@ impl<'a> Test<'a> {
             if kept.len() == assembly.lines().count() {
                 continue;
             }
-            let Err(fault) = self.launch.emulate(&self.assemble(chip, &kept.join("\n"))?) else {
+            let Err(fault) = self
+                .launch
+                .emulate(&self.assemble(chip, &kept.join("\n"))?, true)
+            else {
                 bail!("it runs without `{deleted}`");
             };
             let fault = fault.to_string();

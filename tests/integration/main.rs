@@ -11,6 +11,7 @@ mod files;
 mod fuzz;
 mod gpu_input;
 mod gpu_kernels;
+mod gpu_runtime;
 mod input;
 mod installed;
 mod invocation;

@@ -166,8 +166,9 @@ impl Hazards {
         let clause = || earlier().chain([now]);
         let clobbers =
             clause().any(|a| clause().any(|b| overlap(&a.touched.writes, &b.touched.reads)));
-        (clobbers && earlier().any(|ran| !ran.touched.writes.is_empty()))
-            .then_some("adjacent accesses overwrite their own operands")
+        let stores = !now.touched.stored.is_empty();
+        ((clobbers || stores) && earlier().any(|ran| !ran.touched.writes.is_empty()))
+            .then_some("adjacent accesses overwrite what they would read again")
     }
 
     /// gfx1010 does not interlock a write with another unit's earlier read.
@@ -258,6 +259,18 @@ impl Hazards {
         (inst.name.starts_with("permlane") && last_valu.touched.writes.contains(&EXEC))
             .then_some("a lane permute follows v_cmpx")
     }
+}
+
+/// One of the two may then miss its interlock (LLVM pull request 220348).
+pub fn has_sources_of_one_parity(inst: &Inst) -> bool {
+    let parity = |half: &Inst, port: usize| match half.operands.get(port)?.place {
+        Place::Registers(reg, _) if is_vector(reg) => Some(reg % 2),
+        _ => None,
+    };
+    inst.partner.as_deref().is_some_and(|other| {
+        (1..=2)
+            .any(|port| parity(inst, port).is_some() && parity(inst, port) == parity(other, port))
+    })
 }
 
 fn wide_multiply_overlaps(inst: &Inst) -> Option<&'static str> {

@@ -3,5 +3,5 @@
 mod hazards;
 mod waits;
 
-pub use hazards::Hazards;
+pub use hazards::{Hazards, has_sources_of_one_parity};
 pub use waits::{Counter, Request, Waits};

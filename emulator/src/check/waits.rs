@@ -1,5 +1,7 @@
 //! Memory operations that a wave has started and not yet waited for.
 
+use std::ops::Range;
+
 use crate::{
     Chip, Result, fail,
     memory::Address,
@@ -22,6 +24,8 @@ pub struct Request {
     pub unit: Unit,
     pub returns_data: bool,
     pub stored: Vec<Address>,
+    /// The bytes that a scalar load reads.
+    pub loaded: Range<u64>,
 }
 
 struct Pending {
@@ -30,6 +34,7 @@ struct Pending {
     is_ordered: bool,
     registers: Vec<Reg>,
     stored: Vec<Address>,
+    loaded: Range<u64>,
 }
 
 #[derive(Default)]
@@ -43,8 +48,12 @@ impl Waits {
         let started = request.map_or(Vec::new(), |request| pending(chip, touched, request));
         for earlier in &self.pending {
             // A later load that finishes in order may target the same register.
-            let follows = |later: &Pending| later.counter == earlier.counter && later.is_ordered;
-            let may_overwrite = earlier.is_ordered && started.iter().any(follows);
+            let follows = |later: &Pending| {
+                later.counter == earlier.counter
+                    && (earlier.is_ordered && later.is_ordered
+                        || later.counter == Counter::VectorMemory)
+            };
+            let may_overwrite = started.iter().any(follows);
             let writes = touched.writes.iter().filter(|_| !may_overwrite);
             if let Some(&reg) = touched
                 .reads
@@ -61,6 +70,12 @@ impl Waits {
         }
         self.pending.extend(started);
         Ok(())
+    }
+
+    /// Whether a store to these bytes could get there before a scalar load has read them.
+    pub fn overtakes_scalar_load(&self, bytes: Range<u64>) -> bool {
+        let mut loaded = self.pending.iter().map(|pending| &pending.loaded);
+        loaded.any(|loaded| loaded.start < bytes.end && bytes.start < loaded.end)
     }
 
     /// Forgets what must be done once at most `allowed` operations on `counter` are left.
@@ -122,6 +137,7 @@ fn pending(chip: Chip, touched: &Touched, request: Request) -> Vec<Pending> {
         is_ordered,
         registers: touched.writes.clone(),
         stored: request.stored.clone(),
+        loaded: request.loaded.clone(),
     };
     counters.into_iter().map(on).collect()
 }

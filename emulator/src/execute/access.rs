@@ -1,5 +1,7 @@
 //! Loads, stores and atomics, in every address space.
 
+use std::{mem::discriminant, ops::Range};
+
 use super::{float, integer};
 use crate::{
     Chip, Result,
@@ -17,6 +19,7 @@ struct Access<'a, 'g> {
     group: &'a mut Workgroup<'g>,
     inst: &'a Inst,
     stored: Vec<Address>,
+    loaded: Range<u64>,
 }
 
 /// Returns `None` for an instruction that only controls caches.
@@ -29,6 +32,7 @@ pub fn execute(wave: &mut Wave, group: &mut Workgroup, inst: &Inst) -> Result<Op
         group,
         inst,
         stored: Vec::new(),
+        loaded: 0..0,
     };
     if inst.unit == Unit::ScalarMemory {
         access.scalar_load()?;
@@ -48,6 +52,7 @@ pub fn execute(wave: &mut Wave, group: &mut Workgroup, inst: &Inst) -> Result<Op
         unit: inst.unit,
         returns_data,
         stored: access.stored,
+        loaded: access.loaded,
     }))
 }
 
@@ -65,7 +70,15 @@ impl Access<'_, '_> {
         if !start.is_multiple_of(4) {
             fail!("a scalar load is misaligned");
         }
-        let registers = registers(to)?;
+        let (base, registers) = (registers(base)?, registers(to)?);
+        self.loaded = start..start + 4 * registers.len() as u64;
+        // Only a load that is not aligned to its size can lie in two pages.
+        if self.wave.chip.replays()
+            && !start.is_multiple_of(4 * registers.len() as u64)
+            && base.iter().any(|reg| registers.contains(reg))
+        {
+            fail!("hazard: a scalar load that may start again overwrites its base");
+        }
         let bytes = self
             .bytes(Address::Global(start), 4 * registers.len(), 0, false)?
             .to_vec();
@@ -149,6 +162,13 @@ impl Access<'_, '_> {
             if !at.is_multiple_of(size as u64) {
                 fail!("an atomic access is misaligned");
             }
+            match address(0) {
+                Address::Private(_) if size == 8 => fail!("a 64-bit update of scratch is lost"),
+                Address::Global(_) if !self.reaches_memory(name, ty) => {
+                    fail!("PCIe cannot do this update of the host's memory")
+                }
+                _ => {}
+            }
             let bytes = self.bytes(address(0), size, lane, true)?;
             old[lane] = little_endian(bytes);
             let new = update(
@@ -164,6 +184,13 @@ impl Access<'_, '_> {
         results
             .iter()
             .try_for_each(|&to| self.wave.write(to, &old, self.wave.exec()))
+    }
+
+    fn reaches_memory(&self, update: &str, ty: Type) -> bool {
+        let is_done_in_cache = self.wave.chip == Chip::Gfx942 && !self.inst.has("sc1");
+        self.wave.conditions.has_device_memory
+            || is_done_in_cache
+            || matches!(update, "add" | "swap" | "cmpswap") && !ty.is_float()
     }
 
     fn swizzle(&mut self) -> Result<()> {
@@ -264,6 +291,12 @@ impl Access<'_, '_> {
             uniform = scratch_buffer_start(wave, operands[1], uniform)?;
         }
         let start = |lane: usize| per_lane[lane].wrapping_add(uniform).wrapping_add(offset);
+        // The hardware chooses the space before it adds the offset.
+        let changes_space =
+            |lane: usize| discriminant(&space(per_lane[lane])) != discriminant(&space(start(lane)));
+        if wave.active_lanes().any(changes_space) {
+            fail!("the offset takes a flat address into another space");
+        }
         let is_private = |lane| matches!(space(start(lane)), Address::Private(_));
         if inst.unit != Unit::Buffer
             && wave.flat_scratch != SCRATCH_ADDRESS
@@ -288,7 +321,17 @@ impl Access<'_, '_> {
         if !writes && self.group.unpublished.get(&address).is_some_and(is_foreign) {
             fail!("another wave reached the barrier without a wait for its store to {address:x?}");
         }
+        if self.inst.unit == Unit::Buffer && size > 4 {
+            fail!("the scratch buffer interleaves the lanes word by word");
+        }
         match address {
+            Address::Global(at)
+                if writes
+                    && !self.wave.conditions.excuses_llvm
+                    && self.wave.waits.overtakes_scalar_load(at..at + size as u64) =>
+            {
+                fail!("a store may overtake a scalar load, without a wait")
+            }
             Address::Global(at) => self.group.global.bytes(at, size, writes),
             Address::Local(at) => within(&mut self.group.local, at, size, "LDS"),
             Address::Private(at) => within(&mut self.wave.private[lane], at, size, "scratch"),
@@ -388,6 +431,7 @@ fn update(name: &str, ty: Type, old: u64, first: u64, second: u64) -> Result<u64
             ty,
             [ty.float(old), ty.float(first), 0.0],
             &mut false,
+            false,
         )?),
         _ => integer::compute(name, ty, [ty.integer(old), ty.integer(first), 0])? as u64,
     })

@@ -2,20 +2,32 @@
 
 use super::{Stop, scalar};
 use crate::{
-    Result,
+    Chip, Result,
     check::Counter,
     fail,
     number::Type,
     syntax::{Inst, parse_number},
-    wave::{EXEC, VCC, Wave},
+    wave::{EXEC, M0, VCC, Wave},
 };
+
+/// The number of the wave's queue, and the flag beside it that has the driver abort the queue.
+const DOORBELL: u64 = 0x123;
+const ABORT_QUEUE: u64 = 0x400;
 
 pub fn execute(wave: &mut Wave, inst: &Inst) -> Result<Option<Stop>> {
     let operands = &inst.operands;
     match inst.name.as_str() {
         "endpgm" => return Ok(Some(Stop::End)),
         "barrier" => return Ok(Some(Stop::Barrier)),
+        // The driver runs its waves with a privilege under which this chip ignores a trap.
+        "trap" if wave.chip == Chip::Gfx1100 => {}
         "trap" => fail!("the program trapped"),
+        "sendmsg_rtn" => wave.write_scalar(operands[0], DOORBELL | !0x3ff)?,
+        "sendmsg" if inst.modifier("sendmsg") == Some("MSG_INTERRUPT") => {
+            if u64::from(*wave.word(M0, 0)) == DOORBELL | ABORT_QUEUE {
+                fail!("the program trapped");
+            }
+        }
         "nop"
         | "clause"
         | "delay_alu"

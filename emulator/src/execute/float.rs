@@ -19,7 +19,14 @@ pub fn is_selection(name: &str) -> bool {
 }
 
 /// `ty` is the sources' type. `flag` is the lane's bit of `vcc` on the way in and of the mask result on the way out.
-pub fn compute(name: &str, ty: Type, [a, b, c]: [f64; 3], flag: &mut bool) -> Result<f64> {
+pub fn compute(
+    name: &str,
+    ty: Type,
+    [a, b, c]: [f64; 3],
+    flag: &mut bool,
+    estimates_high: bool,
+) -> Result<f64> {
+    let approximate = |ty, exact| approximate(ty, exact, estimates_high);
     let has_zero_factor = a == 0.0 || b == 0.0;
     let unfused = |product: f64| ty.float(ty.flush(ty.round(product))) + c;
     Ok(match name {
@@ -109,11 +116,20 @@ pub fn max(a: f64, b: f64) -> f64 {
 }
 
 /// Nearly one unit in the last place off; for doubles, good to only about single precision.
-fn approximate(ty: Type, exact: f64) -> f64 {
-    match ty.bits {
-        64 if exact.is_normal() => f64::from_bits(exact.to_bits() >> 27 << 27),
-        32 if (exact as f32).is_finite() => ty.truncate(exact),
-        _ => exact,
+fn approximate(ty: Type, exact: f64, is_high: bool) -> f64 {
+    let (low, next) = match ty.bits {
+        64 if exact.is_normal() => {
+            let low = exact.to_bits() >> 27 << 27;
+            (f64::from_bits(low), low + (1 << 27))
+        }
+        32 if (exact as f32).is_finite() => (ty.truncate(exact), ty.round(ty.truncate(exact)) + 1),
+        _ => return exact,
+    };
+    let high = ty.float(next);
+    if is_high && low != exact && high.is_finite() {
+        high
+    } else {
+        low
     }
 }
 

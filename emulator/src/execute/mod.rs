@@ -13,7 +13,9 @@ mod vector;
 use std::collections::HashMap;
 
 use crate::{
-    Fault, Result, fail,
+    Fault, Result,
+    check::has_sources_of_one_parity,
+    fail,
     memory::Workgroup,
     syntax::{Inst, Unit},
     wave::{ACCUMULATOR, VECTOR, Wave, register_name},
@@ -80,6 +82,9 @@ fn step(wave: &mut Wave, group: &mut Workgroup, inst: &Inst) -> Result<Option<St
         .find(is_unreserved)
     {
         fail!("the descriptor does not reserve {}", register_name(reg));
+    }
+    if !wave.conditions.excuses_llvm && has_sources_of_one_parity(inst) {
+        fail!("hazard: a port of a dual instruction reads two registers of one parity");
     }
     wave.hazards.step(wave.chip, inst, touched)?;
     Ok(stop)

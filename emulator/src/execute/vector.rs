@@ -192,7 +192,13 @@ impl Operation<'_> {
                 bits
             }),
         });
-        let mut number = float::compute(name, types[0], numbers, flag)?;
+        let mut number = float::compute(
+            name,
+            types[0],
+            numbers,
+            flag,
+            wave.conditions.estimates_high,
+        )?;
         if float::is_selection(name) && bits.iter().any(|&bits| result.is_signaling(bits)) {
             number = f64::NAN;
         }

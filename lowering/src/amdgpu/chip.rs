@@ -1,15 +1,15 @@
-//! The chips, and what sets them apart.
+//! The chips. Each is one record of what sets it apart, and other code asks that record.
 
 use dialects::costs::AmdgpuCosts;
 
-use super::table::INSTRUCTIONS;
+use super::{relocation, table::INSTRUCTIONS};
 use crate::{
     Identity,
+    emit::Format,
     ir::space,
     mir::{InstructionInfo, Opcode},
 };
 
-/// In the order of `td/variants`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Chip {
     Gfx1010,
@@ -41,47 +41,161 @@ const fn identity(name: &'static str, summary: &'static str) -> Identity {
     }
 }
 
-static IDENTITIES: [Identity; 4] = [
-    identity("gfx1010", "AMD RDNA, wave32"),
-    identity("gfx1030", "AMD RDNA 2, wave32"),
-    identity("gfx1100", "AMD RDNA 3, wave32"),
-    identity("gfx942", "AMD CDNA 3, wave64"),
-];
+const fn format(elf_flags: u32, preamble: &'static str) -> Format {
+    const ELFOSABI_AMDGPU_HSA: u8 = 64;
+    const CODE_OBJECT_V6: u8 = 4;
+    Format {
+        machine: object::elf::EM_AMDGPU,
+        os_abi: [ELFOSABI_AMDGPU_HSA, CODE_OBJECT_V6],
+        elf_flags,
+        address_relocation: relocation::ABS64,
+        relative_relocations: [relocation::REL32, relocation::REL64],
+        function_align_log2: 8,
+        nop: 0xbf80_0000_u32.to_le_bytes(),
+        preamble,
+    }
+}
+
+bitflags::bitflags! {
+    /// What neither a chip's generation nor its rows tell.
+    #[derive(Clone, Copy)]
+    pub struct Quirks: u32 {
+        /// XNACK: an access may start again after a page fault.
+        const REPLAYS = 1 << 0;
+        /// Scratch is reached through a buffer, which each kernel must set up.
+        const SCRATCH_BUFFER = 1 << 1;
+        /// The cache bits name a scope, and not the caches to go past.
+        const SCOPED_CACHES = 1 << 2;
+        /// Every atomic update works on the host's memory, unless it is for the whole system.
+        const REMOTE_ATOMICS = 1 << 3;
+        /// A kernel's scalar inputs can be filled wrongly if there are fewer than 16.
+        const NEEDS_16_INPUTS = 1 << 4;
+        /// `s_trap` does nothing in a wave that runs with privilege, as the driver may have it do.
+        const IGNORES_TRAPS = 1 << 5;
+        /// A branch over exactly 63 words goes astray.
+        const FAULTY_BRANCH = 1 << 6;
+        /// A flat access ignores its offset if it reaches global memory.
+        const FAULTY_FLAT_OFFSET = 1 << 7;
+    }
+}
+
+pub struct Features {
+    identity: Identity,
+    pub format: Format,
+    generation: Generation,
+    /// The line of `td/variants` with its rows.
+    table: usize,
+    costs: &'static AmdgpuCosts,
+    /// The vector registers that each lane of a SIMD shares out among its waves.
+    pub vector_file: u32,
+    /// The step in which those are handed out.
+    pub vector_step: u32,
+    /// On one SIMD.
+    pub most_waves: u32,
+    /// The most scratch memory that one lane can have.
+    pub scratch_bytes: u32,
+    /// The most LDS that one workgroup can have.
+    pub local_bytes: u32,
+    quirks: Quirks,
+}
+
+const GFX1010: Features = Features {
+    identity: identity("gfx1010", "AMD RDNA, wave32"),
+    format: format(0x133, "\t.amdgcn_target \"amdgcn-amd-amdhsa--gfx1010\"\n"),
+    table: 0,
+    costs: &AmdgpuCosts::GFX1010,
+    vector_step: 8,
+    most_waves: 20,
+    quirks: (GFX1030.quirks.union(Quirks::REPLAYS))
+        .union(Quirks::FAULTY_BRANCH)
+        .union(Quirks::FAULTY_FLAT_OFFSET),
+    ..GFX1030
+};
+
+const GFX1030: Features = Features {
+    identity: identity("gfx1030", "AMD RDNA 2, wave32"),
+    format: format(0x36, "\t.amdgcn_target \"amdgcn-amd-amdhsa--gfx1030\"\n"),
+    generation: Generation::Gfx10,
+    table: 1,
+    costs: &AmdgpuCosts::GFX1030,
+    vector_file: 1024,
+    vector_step: 16,
+    most_waves: 16,
+    scratch_bytes: 128 << 10,
+    local_bytes: 64 << 10,
+    quirks: Quirks::SCRATCH_BUFFER,
+};
+
+const GFX1100: Features = Features {
+    identity: identity("gfx1100", "AMD RDNA 3, wave32"),
+    format: format(0x41, "\t.amdgcn_target \"amdgcn-amd-amdhsa--gfx1100\"\n"),
+    generation: Generation::Gfx11,
+    table: 2,
+    costs: &AmdgpuCosts::GFX1100,
+    vector_file: 1536,
+    vector_step: 24,
+    quirks: Quirks::NEEDS_16_INPUTS.union(Quirks::IGNORES_TRAPS),
+    ..GFX1030
+};
+
+const GFX942: Features = Features {
+    identity: identity("gfx942", "AMD CDNA 3, wave64"),
+    format: format(0x54c, "\t.amdgcn_target \"amdgcn-amd-amdhsa--gfx942\"\n"),
+    generation: Generation::Gfx9,
+    table: 3,
+    costs: &AmdgpuCosts::GFX942,
+    vector_file: 512,
+    vector_step: 8,
+    most_waves: 8,
+    // A wave has at most 8,191 KiB.
+    scratch_bytes: (8191 << 10) / 64,
+    local_bytes: 64 << 10,
+    quirks: (Quirks::REPLAYS.union(Quirks::SCOPED_CACHES)).union(Quirks::REMOTE_ATOMICS),
+};
 
 impl Chip {
     pub const ALL: [Self; 4] = [Self::Gfx1010, Self::Gfx1030, Self::Gfx1100, Self::Gfx942];
 
+    #[inline]
+    pub fn features(self) -> &'static Features {
+        match self {
+            Self::Gfx1010 => &GFX1010,
+            Self::Gfx1030 => &GFX1030,
+            Self::Gfx1100 => &GFX1100,
+            Self::Gfx942 => &GFX942,
+        }
+    }
+
     pub fn names(self) -> &'static Identity {
-        &IDENTITIES[self as usize]
+        &self.features().identity
     }
 
     pub fn table(self) -> &'static [InstructionInfo] {
-        INSTRUCTIONS[self as usize]
+        INSTRUCTIONS[self.features().table]
     }
 
     pub fn float_costs(self) -> &'static AmdgpuCosts {
-        match self {
-            Self::Gfx1010 => &AmdgpuCosts::GFX1010,
-            Self::Gfx1030 => &AmdgpuCosts::GFX1030,
-            Self::Gfx1100 => &AmdgpuCosts::GFX1100,
-            Self::Gfx942 => &AmdgpuCosts::GFX942,
-        }
+        self.features().costs
     }
 
     pub fn generation(self) -> Generation {
-        match self {
-            Self::Gfx942 => Generation::Gfx9,
-            Self::Gfx1010 | Self::Gfx1030 => Generation::Gfx10,
-            Self::Gfx1100 => Generation::Gfx11,
-        }
+        self.features().generation
+    }
+
+    pub fn is_gfx9(self) -> bool {
+        self.generation() == Generation::Gfx9
     }
 
     pub fn has(self, opcode: Opcode) -> bool {
         !self.table()[usize::from(opcode.0)].is_pseudo()
     }
 
+    pub fn has_quirk(self, quirk: Quirks) -> bool {
+        self.features().quirks.contains(quirk)
+    }
+
     pub fn wave_size(self) -> u32 {
-        if self == Self::Gfx942 { 64 } else { 32 }
+        if self.is_gfx9() { 64 } else { 32 }
     }
 
     /// The one of two things that is as wide as a lane mask.
@@ -89,29 +203,30 @@ impl Chip {
         if self.wave_size() == 32 { narrow } else { wide }
     }
 
-    /// Whether the hardware sets up scratch by itself, and packs the work-item IDs into `v0`.
+    /// Whether the hardware sets up scratch by itself.
     pub fn is_architected(self) -> bool {
+        !self.has_quirk(Quirks::SCRATCH_BUFFER)
+    }
+
+    /// Whether a kernel finds all three work-item IDs in `v0`.
+    pub fn packs_ids(self) -> bool {
         self.generation() != Generation::Gfx10
     }
 
     /// How many scalar registers and literals one vector instruction can read.
     pub fn constant_bus(self) -> usize {
-        if self == Self::Gfx942 { 1 } else { 2 }
+        if self.is_gfx9() { 1 } else { 2 }
     }
 
     /// Whether the long vector encoding can be followed by a literal.
     pub fn has_long_literals(self) -> bool {
-        self != Self::Gfx942
+        !self.is_gfx9()
     }
 
-    /// The vector registers that each lane of a SIMD shares out among its waves.
-    pub fn vector_file(self) -> u32 {
-        [1024, 1024, 1536, 512][self as usize]
-    }
-
-    /// The step in which those are handed out, and the most waves on a SIMD.
-    pub fn occupancy_limits(self) -> (u32, u32) {
-        [(8, 20), (16, 16), (24, 16), (8, 8)][self as usize]
+    /// The message for something that needs more scratch memory than there is.
+    pub fn exceeds_stack(self, what: &str) -> String {
+        let (bytes, name) = (self.features().scratch_bytes, self.names().name);
+        format!("the {what} is larger than the {bytes} bytes that {name} allows")
     }
 
     /// Whether an access to `space` can add `offset` to its address.
@@ -124,8 +239,7 @@ impl Chip {
         let range = match space {
             space::LOCAL => 0..1 << 16,
             space::PRIVATE => 0..1 << 12,
-            // It can send a flat access to the wrong space there.
-            space::FLAT if self == Self::Gfx1010 => 0..1,
+            space::FLAT if self.has_quirk(Quirks::FAULTY_FLAT_OFFSET) => 0..1,
             space::FLAT => 0..limit,
             _ => -limit..limit,
         };

@@ -1,6 +1,9 @@
 //! The scalar registers that the hardware fills before a kernel starts.
 
-use super::{chip::Chip, registers::sgpr};
+use super::{
+    chip::{Chip, Quirks},
+    registers::sgpr,
+};
 use crate::{
     ir::GpuOp,
     mir::{Launch, PhysReg},
@@ -30,14 +33,16 @@ impl Chip {
         let dispatch_packet = take(launch.uses_dispatch_packet, 2);
         let arguments = take(launch.uses_arguments, 2);
         let flat_scratch = take(launch.uses_flat_scratch && !self.is_architected(), 2);
-        // gfx1100 can fill fewer than 16 wrongly.
         let system_count = launch
             .uses_workgroup_ids
             .iter()
             .filter(|&&is_used| is_used)
             .count() as u8;
         let enabled = take(false, 0);
-        take(self == Self::Gfx1100, 16 - system_count - enabled);
+        take(
+            self.has_quirk(Quirks::NEEDS_16_INPUTS),
+            16 - system_count - enabled,
+        );
         let user_count = take(false, 0);
         let workgroup_ids = launch.uses_workgroup_ids.map(|is_used| take(is_used, 1));
         ScalarInputs {

@@ -2,9 +2,13 @@
 
 use dialects::{Element, Op, Type};
 
-use super::{chip::Chip, expand, select, table::op};
+use super::{
+    chip::{Chip, Quirks},
+    expand, select,
+    table::op,
+};
 use crate::{
-    ir::{Access, Function, Opcode, Value, space},
+    ir::{Access, AtomicOp, Function, Hints, Opcode, Scope, Value, space},
     legalize::Legality,
     optimize::{InliningGrowth, Limits, Tuning},
 };
@@ -22,10 +26,11 @@ impl Legality for Chip {
             Opcode::Pure(op) => {
                 expand::handles(op, result) || self.supports_scalar(op, result, operand)
             }
-            Opcode::Load(access) => is_aligned_enough(access, result.bytes()),
-            Opcode::Store(access) => is_aligned_enough(access, operand.bytes()),
+            Opcode::Load(access) => self.moves_at_once(access, result.bytes()),
+            Opcode::Store(access) => self.moves_at_once(access, operand.bytes()),
             Opcode::Atomic(update, access) => {
                 select::atomic_row(update, operand, access.space, true).is_some()
+                    && self.reaches_memory(update, access)
             }
             Opcode::CompareExchange(_) => matches!(operand, Type::I32 | Type::I64),
             Opcode::Switch(_) => matches!(operand, Type::I32 | Type::I64),
@@ -40,6 +45,7 @@ impl Legality for Chip {
     fn max_tuple_words(&self, access: Access) -> u32 {
         match access.space {
             _ if access.align_log2 < 2 => 1,
+            space::PRIVATE if !self.is_architected() => 1,
             space::LOCAL | space::FLAT => 1 << (access.align_log2.min(4) - 2),
             _ => 4,
         }
@@ -47,6 +53,21 @@ impl Legality for Chip {
 }
 
 impl Chip {
+    /// The scratch buffer interleaves the lanes word by word.
+    fn moves_at_once(self, access: Access, bytes: u32) -> bool {
+        is_aligned_enough(access, bytes)
+            && (bytes <= 4 || access.space != space::PRIVATE || self.is_architected())
+    }
+
+    /// Whether an update works wherever its address may be. PCIe can only add and exchange, and
+    /// drops the other updates of the host's memory (LLVM pull request 122137).
+    fn reaches_memory(self, update: AtomicOp, access: Access) -> bool {
+        access.space == space::LOCAL
+            || matches!(update, AtomicOp::Add | AtomicOp::Exchange)
+            || (access.hints).intersects(Hints::NOT_REMOTE | Hints::COARSE_GRAINED)
+            || self.has_quirk(Quirks::REMOTE_ATOMICS) && access.scope != Scope::System
+    }
+
     fn supports_scalar(self, op: Op, result: Type, operand: Type) -> bool {
         use Op::*;
         match op {

@@ -10,12 +10,11 @@ use cranelift_entity::SecondaryMap;
 use dialects::{Flags, Op};
 use rustc_hash::FxHashMap;
 
+use super::chip::Chip;
 use crate::{
     Error, Result,
     ir::{Function, Linkage, Module, Opcode, SymbolId, Value, space},
 };
-
-const CAPACITY: u64 = 64 << 10;
 
 #[derive(Clone, Default)]
 struct Layout {
@@ -23,7 +22,8 @@ struct Layout {
     end: u64,
 }
 
-pub fn assign(module: &mut Module) -> Result<()> {
+pub fn assign(module: &mut Module, chip: Chip) -> Result<()> {
+    let capacity = u64::from(chip.features().local_bytes);
     let symbols = &module.symbols;
     let is_local = |symbol: SymbolId| symbols[symbol].space == space::LOCAL;
     let mut sizes = SecondaryMap::<SymbolId, u64>::new();
@@ -70,10 +70,10 @@ pub fn assign(module: &mut Module) -> Result<()> {
                         .max(if sizes[symbol] == 0 { 4 } else { 0 });
                 let address = layout.end.next_multiple_of(1 << align_log2);
                 layout.end = address.saturating_add(sizes[symbol]);
-                if layout.end > CAPACITY {
+                if layout.end > capacity {
                     return Err(Error::new(
                         symbols[symbol].loc,
-                        "this takes a kernel past its 64 KiB of LDS",
+                        format!("this takes a kernel past its {} KiB of LDS", capacity >> 10),
                     ));
                 }
                 entry.insert(address as u32);

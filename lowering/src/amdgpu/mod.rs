@@ -32,6 +32,7 @@ mod table;
 mod tests;
 
 pub use chip::Chip;
+use chip::Quirks;
 use dialects::costs::Costs;
 use smallvec::SmallVec;
 
@@ -63,7 +64,7 @@ impl Target for Chip {
     }
 
     fn prepare_module(&self, module: &mut ir::Module) -> Result<()> {
-        local_memory::assign(module)
+        local_memory::assign(module, *self)
     }
 
     fn prepare(&self, function: &mut ir::Function) -> bool {
@@ -102,10 +103,10 @@ impl Target for Chip {
     }
 
     fn register_budget(&self, bank: Bank, needed: u32) -> Option<u32> {
-        let (step, most_waves) = self.occupancy_limits();
-        let waves =
-            (self.vector_file() / needed.max(1).next_multiple_of(step)).clamp(1, most_waves);
-        (bank == registers::VECTOR).then_some(self.vector_file() / waves / step * step)
+        let chip = self.features();
+        let (file, step) = (chip.vector_file, chip.vector_step);
+        let waves = (file / needed.max(1).next_multiple_of(step)).clamp(1, chip.most_waves);
+        (bank == registers::VECTOR).then_some(file / waves / step * step)
     }
 
     fn invert_branch(&self, _function: &mut mir::Function, branch: &mut Inst) -> bool {
@@ -128,30 +129,9 @@ impl Target for Chip {
     }
 }
 
-const fn format(elf_flags: u32, preamble: &'static str) -> Format {
-    const ELFOSABI_AMDGPU_HSA: u8 = 64;
-    const CODE_OBJECT_V6: u8 = 4;
-    Format {
-        machine: object::elf::EM_AMDGPU,
-        os_abi: [ELFOSABI_AMDGPU_HSA, CODE_OBJECT_V6],
-        elf_flags,
-        address_relocation: relocation::ABS64,
-        relative_relocations: [relocation::REL32, relocation::REL64],
-        function_align_log2: 8,
-        nop: 0xbf80_0000_u32.to_le_bytes(),
-        preamble,
-    }
-}
-
 impl Assembler for Chip {
     fn format(&self) -> &Format {
-        static FORMATS: [Format; 4] = [
-            format(0x133, "\t.amdgcn_target \"amdgcn-amd-amdhsa--gfx1010\"\n"),
-            format(0x36, "\t.amdgcn_target \"amdgcn-amd-amdhsa--gfx1030\"\n"),
-            format(0x41, "\t.amdgcn_target \"amdgcn-amd-amdhsa--gfx1100\"\n"),
-            format(0x54c, "\t.amdgcn_target \"amdgcn-amd-amdhsa--gfx942\"\n"),
-        ];
-        &FORMATS[*self as usize]
+        &self.features().format
     }
 
     fn print_operand(&self, text: &mut Text, inst: Inst, index: usize, _info: &OperandInfo) {
@@ -185,7 +165,7 @@ impl Assembler for Chip {
     }
 
     fn pad(&self, function: &mut mir::Function) {
-        if *self == Self::Gfx1010 && function.layout.len() > 1 {
+        if self.has_quirk(Quirks::FAULTY_BRANCH) && function.layout.len() > 1 {
             branches::avoid_faulty_distance(function, *self);
         }
     }

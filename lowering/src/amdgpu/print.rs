@@ -1,7 +1,7 @@
 //! Spells each kind of operand as LLVM's assembler reads it.
 
 use super::{
-    chip::{Chip, Generation},
+    chip::{Chip, Generation, Quirks},
     constants::Encoded,
     finish::WaitCounts,
     registers::{EXEC, M0, NULL, PRIVATE_BASE, SCALAR, SHARED_BASE, VCC},
@@ -26,7 +26,7 @@ impl Chip {
                 write!(
                     text,
                     "{}{bar}",
-                    if is_half && self == Chip::Gfx1100 {
+                    if is_half && self.generation() == Generation::Gfx11 {
                         ".l"
                     } else {
                         ""
@@ -105,7 +105,7 @@ impl Chip {
         info: &InstructionInfo,
         operands: &[Operand],
     ) {
-        let uses_buffers = self.generation() == Generation::Gfx10;
+        let uses_buffers = !self.is_architected();
         let mut offset = |name: &str| {
             if number != 0 {
                 write!(text, " {name}:{number}");
@@ -126,7 +126,7 @@ impl Chip {
             Kind::PrivateBase if uses_buffers => write!(text, "0"),
             Kind::GlobalBase | Kind::PrivateBase | Kind::PrivateLaneAddress => write!(text, "off"),
             Kind::CachePolicy => {
-                let names = if self == Chip::Gfx942 {
+                let names = if self.has_quirk(Quirks::SCOPED_CACHES) {
                     ["sc0", "sc1"]
                 } else {
                     ["glc", "dlc"]

@@ -87,20 +87,20 @@ impl Chip {
 
     /// How many ordinary scalar registers there are.
     pub fn scalar_limit(self) -> u8 {
-        if self == Self::Gfx942 { 102 } else { 106 }
+        if self.is_gfx9() { 102 } else { 106 }
     }
 
     /// How many more a wave is counted as using, for `vcc` and the like.
     pub fn special_scalars(self) -> u32 {
-        if self == Self::Gfx942 { 6 } else { 2 }
+        if self.is_gfx9() { 6 } else { 2 }
     }
 
     /// The most vector registers that a wave may have if its whole workgroup is to fit.
     pub fn vgpr_limit(self, workgroup_size: u32) -> u32 {
         const SIMDS: u32 = 4;
         let waves = workgroup_size.div_ceil(self.wave_size()).div_ceil(SIMDS);
-        let (step, _) = self.occupancy_limits();
-        (self.vector_file() / waves.max(1) / step * step).min(256)
+        let step = self.features().vector_step;
+        (self.features().vector_file / waves.max(1) / step * step).min(256)
     }
 }
 

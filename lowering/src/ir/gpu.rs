@@ -1,5 +1,7 @@
 //! What the SSA has for GPUs alone: kernels, address spaces, and operations on a wave.
 
+use dialects::Type;
+
 /// LLVM's numbers for AMDGPU's address spaces.
 pub mod space {
     /// Any of the others, by 64-bit address.
@@ -52,7 +54,7 @@ pub enum GpuOp {
     ReadLane,
     /// `[4 * lane, i32]`. Its value in that lane, or zero if that one is inactive.
     Permute,
-    /// `[value]`. A copy that stays with its lane once the lane has left a loop.
+    /// `[value]`, which is no tuple. A copy that stays with its lane once the lane has left a loop.
     PerLane,
 
     // The hardware's maths, each of one float, within the ISA's error bounds. On `f32`, the first
@@ -118,6 +120,8 @@ pub struct Kernel {
     pub max_workgroup_size: u32,
     /// The workgroup's size, if the input fixes it.
     pub workgroup_size: Option<[u32; 3]>,
+    /// Those that the input promises not to read, as the metadata names them after `hidden_`.
+    pub unread_hidden_arguments: Vec<&'static str>,
 }
 
 #[derive(Clone, Debug)]
@@ -138,4 +142,9 @@ impl Kernel {
             .map_or(0, |last| last.offset + last.size);
         end.next_multiple_of(8)
     }
+}
+
+/// Whether a type that is legal on a GPU stands for several registers that one instruction moves.
+pub fn is_tuple(ty: Type) -> bool {
+    ty.is_vector() && ty.lane_bits() == 32
 }

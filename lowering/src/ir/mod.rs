@@ -6,6 +6,7 @@
 //! only narrows the types and operations in use.
 
 mod alias;
+mod allocations;
 mod builder;
 mod compact;
 mod edges;
@@ -23,12 +24,12 @@ use cranelift_entity::entity_impl;
 pub use alias::{Location, Object};
 pub use builder::{Builder, Position};
 pub use function::{Function, FunctionAttributes, Inlining, StackSlot, SwitchTable};
-pub use gpu::{Axis, GpuOp, Kernel, KernelArgument, space};
+pub use gpu::{Axis, GpuOp, Kernel, KernelArgument, is_tuple, space};
 pub use module::{
     AddressForm, AddressInData, Alias, Global, Linkage, Module, Symbol, SymbolKind, Symbols,
     Visibility,
 };
-pub use opcode::{Access, AtomicOp, Opcode, Ordering, Scope};
+pub use opcode::{Access, AtomicOp, Hints, Opcode, Ordering, Scope};
 pub use signature::{CallSite, Callee, MemoryEffect, Parameter, Part, Passing, Signature, Whole};
 pub use verify::verify;
 

@@ -153,6 +153,20 @@ pub struct Access {
     pub volatile: bool,
     pub ordering: Ordering,
     pub scope: Scope,
+    pub hints: Hints,
+}
+
+bitflags::bitflags! {
+    /// What the input promises about an access. Dropping one is always safe.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    pub struct Hints: u8 {
+        /// The memory is the GPU's own: neither the host's nor a peer's.
+        const NOT_REMOTE = 1 << 0;
+        /// Only this GPU uses the memory while the kernel runs.
+        const COARSE_GRAINED = 1 << 1;
+        /// A float update may flush subnormals.
+        const MAY_FLUSH = 1 << 2;
+    }
 }
 
 impl Access {

@@ -3,7 +3,7 @@
 use cranelift_entity::SecondaryMap;
 use dialects::{Op, Type};
 
-use super::{Callee, Function, Opcode, Parameter, Value};
+use super::{Callee, Function, GpuOp, Opcode, Parameter, Value, is_tuple};
 use crate::cfg::{Block, Dominators, Order};
 
 /// Describes the first broken invariant.
@@ -112,6 +112,7 @@ fn is_well_typed(function: &Function, block: Block, value: Value) -> bool {
             let arguments = types.len() - usize::from(site.callee == Callee::Indirect);
             fit(&types[..arguments], &site.signature.parameters)
         }
+        Opcode::Gpu(GpuOp::PerLane) => types == [ty] && !is_tuple(ty),
         Opcode::Branch => types == [Type::I1],
         Opcode::Return => fit(&types, &function.signature.results),
         _ => true,

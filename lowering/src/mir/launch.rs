@@ -13,6 +13,8 @@ pub struct Launch {
     pub uses_dispatch_packet: bool,
     pub uses_arguments: bool,
     pub uses_hidden_arguments: bool,
+    /// How far into those the function itself may read.
+    pub hidden_bytes: u32,
     /// Whether a flat address may reach private memory.
     pub uses_flat_scratch: bool,
     pub uses_workgroup_ids: [bool; 3],
@@ -32,6 +34,9 @@ pub struct Launch {
 }
 
 impl Launch {
+    /// The room for the arguments that the runtime adds.
+    pub const HIDDEN_BYTES: u32 = 256;
+
     /// Whether a kernel needs scratch memory, for itself or for a callee.
     pub fn uses_scratch(&self) -> bool {
         self.frame_bytes > 0 || self.uses_flat_scratch

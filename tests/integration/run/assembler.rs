@@ -1,9 +1,13 @@
-//! Checks that our assembly, through LLVM's assembler, gives our object.
+//! Checks that our assembly, through LLVM's assembler, gives our object, and that llc finds no
+//! hazard in it.
 
 use std::{collections::BTreeSet, fs, path::Path};
 
 use anyhow::{Result, ensure};
-use bench::tool::{self, Run};
+use bench::{
+    launch::from_emulator,
+    tool::{self, Run},
+};
 use gimli::UnwindSection;
 use lowering::Identity;
 use object::{
@@ -26,6 +30,10 @@ pub fn check(ours: &Compiled, identity: &Identity) -> Result<()> {
         only(&object, &assembly),
         only(&assembly, &object)
     );
+    if let Some(chip) = emulator::Chip::named(identity.name) {
+        emulator::check_with_llc(&fs::read_to_string(&ours.assembly)?, chip)
+            .map_err(from_emulator)?;
+    }
     Ok(())
 }
 

@@ -42,6 +42,8 @@ pub struct Launch {
     pub block: [u32; 3],
     /// Dynamic LDS.
     pub local_bytes: usize,
+    /// Whether the buffers are the GPU's own, and not the host's.
+    pub has_device_memory: bool,
 }
 
 /// Each lane, as the words that it may be.
@@ -302,7 +304,12 @@ impl<'a> Parser<'a> {
             local_bytes = self.word()?.parse()?;
             self.expect("bytes")?;
         }
+        let has_device_memory = self.accept("on");
+        if has_device_memory {
+            self.expect("device")?;
+        }
         Ok(Launch {
+            has_device_memory,
             grid,
             block,
             local_bytes,

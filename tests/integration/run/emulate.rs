@@ -17,8 +17,14 @@ use super::{
 /// Fills the bits of a register that the convention leaves undefined.
 const NOISE: u128 = 0x9e37_79b9_7f4a_7c15_f39c_c060_5ced_c835;
 
-pub fn run(hsaco: &Path, reference: &Reference, calls: &[Call]) -> Result<Vec<Seen>> {
+pub fn run(
+    hsaco: &Path,
+    reference: &Reference,
+    calls: &[Call],
+    is_llvms: bool,
+) -> Result<Vec<Seen>> {
     let mut gpu = Gpu::load(&fs::read(hsaco)?).map_err(from_emulator)?;
+    gpu.conditions.excuses_llvm = is_llvms;
     let mut make = |call: &Call| make_call(&mut gpu, reference, call);
     (calls.iter())
         .map(|call| make(call).with_context(|| call.run.to_string()))
@@ -87,6 +93,7 @@ fn launch(
         }
         arguments.push(bytes);
     }
+    gpu.conditions.has_device_memory = shape.has_device_memory;
     gpu.dynamic_local_bytes = shape.local_bytes;
     (gpu.launch(name, shape.grid, shape.block, &arguments)).map_err(from_emulator)
 }

@@ -226,7 +226,7 @@ impl Test<'_> {
         if let Some(object) = theirs {
             let mut check = || {
                 link(object, &linked)?;
-                let seen = emulate::run(&linked, reference, calls)?;
+                let seen = emulate::run(&linked, reference, calls, true)?;
                 (calls.iter_mut().zip(&seen)).try_for_each(|(call, seen)| call.learn(seen))?;
                 check_llvm(calls, &seen, chip.name)
             };
@@ -237,7 +237,7 @@ impl Test<'_> {
             "gfx1010" | "gfx1100" => link(ours, &linked).map(|()| linked)?,
             _ => emit(self.path, chip, "hsaco", self.folder, &[])?,
         };
-        let seen = emulate::run(&hsaco, reference, calls).context("in our code")?;
+        let seen = emulate::run(&hsaco, reference, calls, false).context("in our code")?;
         check_calls(calls, &seen, |_| true).context("in our code")
     }
 }

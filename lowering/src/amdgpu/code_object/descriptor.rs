@@ -106,7 +106,7 @@ impl Descriptor {
             ]);
         }
         let scalars = usage.scalar_registers;
-        if chip == Chip::Gfx942 {
+        if chip.is_gfx9() {
             fields.extend([
                 in_blocks(
                     "next_free_sgpr",

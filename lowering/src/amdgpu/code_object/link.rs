@@ -340,7 +340,12 @@ impl<'a: 'w, 'w> Image<'a, 'w> {
         writer.write_dynamic_section_header(places.dynamic as u64);
         for (section, &(name, _)) in self.sections.iter().zip(&self.headers) {
             let extent = [section.address, section.size, section.align];
-            writer.write_section_header(&section_header(name, section.kind, section.flags, extent));
+            // ROCm's loaders take the largest offset for the size of the file.
+            let (_, file_end, _) = places.segments[section.segment()];
+            writer.write_section_header(&SectionHeader {
+                sh_offset: section.address.min(file_end) as u64,
+                ..section_header(name, section.kind, section.flags, extent)
+            });
         }
         let locals = self
             .named

@@ -7,8 +7,32 @@ use crate::{amdgpu::chip::Chip, ir::space};
 
 const NT_AMDGPU_METADATA: u32 = 32;
 
-/// The hidden arguments that code can ask for, each with its size. They are adjacent.
-const HIDDEN: [(&str, u32); 3] = [("block_count", 4), ("group_size", 2), ("remainder", 2)];
+/// The hidden arguments, each with its offset and size. The runtime fills only those that are listed.
+const HIDDEN: [(&str, u32, u32); 20] = [
+    ("block_count_x", 0, 4),
+    ("block_count_y", 4, 4),
+    ("block_count_z", 8, 4),
+    ("group_size_x", 12, 2),
+    ("group_size_y", 14, 2),
+    ("group_size_z", 16, 2),
+    ("remainder_x", 18, 2),
+    ("remainder_y", 20, 2),
+    ("remainder_z", 22, 2),
+    ("global_offset_x", 40, 8),
+    ("global_offset_y", 48, 8),
+    ("global_offset_z", 56, 8),
+    ("grid_dims", 64, 2),
+    ("hostcall_buffer", 80, 8),
+    ("multigrid_sync_arg", 88, 8),
+    ("heap_v1", 96, 8),
+    ("default_queue", 104, 8),
+    ("completion_action", 112, 8),
+    ("dynamic_lds_size", 120, 4),
+    ("queue_ptr", 200, 8),
+];
+
+/// The end of the grid's sizes. Some arguments past it make the runtime allocate, or start a thread.
+const SIZES_END: u32 = 24;
 
 /// With the keys in order, as LLVM's assembler writes them.
 fn map(mut entries: Vec<(&str, Value)>) -> Value {
@@ -68,7 +92,7 @@ fn describe_kernel(chip: Chip, needs: &Needs) -> Value {
             .workgroup_size
             .map(|size| (".reqd_workgroup_size", size.into_iter().collect())),
     );
-    entries.push(if chip == Chip::Gfx942 {
+    entries.push(if chip.is_gfx9() {
         (".agpr_count", 0.into())
     } else {
         (".workgroup_processor_mode", 1.into())
@@ -99,13 +123,13 @@ fn describe_arguments(needs: &Needs) -> Vec<Value> {
         arguments.push(map(entries));
     }
     if needs.launch.uses_hidden_arguments {
-        let mut offset = needs.kernel.hidden_offset();
-        for ((name, size), axis) in HIDDEN
-            .into_iter()
-            .flat_map(|hidden| ['x', 'y', 'z'].map(|axis| (hidden, axis)))
-        {
-            arguments.push(map(placed(&format!("hidden_{name}_{axis}"), offset, size)));
-            offset += size;
+        for (name, offset, size) in HIDDEN {
+            let is_wanted = needs.usage.hidden_bytes > SIZES_END
+                && !needs.kernel.unread_hidden_arguments.contains(&name);
+            if offset < SIZES_END || is_wanted {
+                let offset = needs.kernel.hidden_offset() + offset;
+                arguments.push(map(placed(&format!("hidden_{name}"), offset, size)));
+            }
         }
     }
     arguments

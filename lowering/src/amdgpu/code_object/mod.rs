@@ -21,7 +21,6 @@ use crate::{
     mir::Launch,
 };
 use descriptor::Descriptor;
-pub use needs::MOST_SCRATCH;
 use needs::Needs;
 
 /// Describes the kernels. For assembly it returns directives; otherwise it adds the descriptors

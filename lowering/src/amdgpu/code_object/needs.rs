@@ -11,9 +11,6 @@ use crate::{
     mir::Launch,
 };
 
-/// The most scratch memory that one lane can have.
-pub const MOST_SCRATCH: u32 = 128 << 10;
-
 pub struct Needs<'a> {
     pub symbol: SymbolId,
     pub name: String,
@@ -27,6 +24,8 @@ pub struct Usage {
     pub scalar_registers: u32,
     pub vector_registers: u32,
     pub stack_bytes: u32,
+    /// How far into the hidden arguments the code may read.
+    pub hidden_bytes: u32,
     /// Whether recursion or an unknown callee leaves the stack without a bound.
     pub is_unbounded: bool,
 }
@@ -38,6 +37,7 @@ impl Usage {
             scalar_registers: chip.scalar_limit().into(),
             vector_registers: chip.vgpr_limit(LARGEST_WORKGROUP),
             stack_bytes: 0,
+            hidden_bytes: Launch::HIDDEN_BYTES,
             is_unbounded: true,
         }
     }
@@ -47,6 +47,7 @@ impl Usage {
             scalar_registers: self.scalar_registers.max(other.scalar_registers),
             vector_registers: self.vector_registers.max(other.vector_registers),
             stack_bytes: self.stack_bytes.max(other.stack_bytes),
+            hidden_bytes: self.hidden_bytes.max(other.hidden_bytes),
             is_unbounded: self.is_unbounded || other.is_unbounded,
         }
     }
@@ -64,17 +65,17 @@ impl<'a> Needs<'a> {
             .filter_map(|&(symbol, launch)| Some((symbol, launch, launch.kernel.clone()?)));
         let needs = kernels.map(|(symbol, launch, kernel)| {
             let mut usage = usages[symbol].expect("every function was visited");
-            if usage.stack_bytes > MOST_SCRATCH {
+            if usage.stack_bytes > chip.features().scratch_bytes {
                 return Err(Error::new(
                     symbols[symbol].loc,
-                    "the kernel's stack is larger than AMDGPU's 128 KiB",
+                    chip.exceeds_stack("kernel's stack"),
                 ));
             }
             // The hardware writes its inputs whether or not the code reads them.
             usage.scalar_registers = usage
                 .scalar_registers
                 .max(u32::from(chip.scalar_inputs(launch).wave_offset) + 1);
-            usage.vector_registers = usage.vector_registers.max(if chip.is_architected() {
+            usage.vector_registers = usage.vector_registers.max(if chip.packs_ids() {
                 1
             } else {
                 launch.work_item_axes.max(1).into()
@@ -95,10 +96,8 @@ impl<'a> Needs<'a> {
     }
 
     pub fn argument_bytes(&self) -> u32 {
-        /// The runtime fills this many, whichever are listed.
-        const HIDDEN_BYTES: u32 = 256;
         match self.launch.uses_hidden_arguments {
-            true => self.kernel.hidden_offset() + HIDDEN_BYTES,
+            true => self.kernel.hidden_offset() + Launch::HIDDEN_BYTES,
             false => self
                 .kernel
                 .arguments
@@ -135,6 +134,7 @@ fn usages(chip: Chip, launches: &[(SymbolId, &Launch)]) -> SecondaryMap<SymbolId
             let own = Usage {
                 scalar_registers: launch.scalar_registers,
                 vector_registers: launch.vector_registers,
+                hidden_bytes: launch.hidden_bytes,
                 ..Usage::default()
             };
             let called = launch.callees.iter().map(|callee| {

@@ -12,13 +12,16 @@
 mod escapes;
 mod linearize;
 mod normalize;
+mod tuples;
 mod unchanging;
 mod uniformity;
 
 use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 pub use linearize::linearize;
+pub use tuples::words_of;
 pub use uniformity::Uniformity;
 
 use crate::{
@@ -38,6 +41,7 @@ pub struct Waves {
     blocks: SecondaryMap<Block, Visit>,
     /// The loops that lanes may leave at different times.
     divergent_loops: SecondaryMap<Loop, bool>,
+    overwritten_loads: FxHashSet<Value>,
 }
 
 /// What holds when a wave comes to a block.
@@ -53,6 +57,7 @@ struct Visit {
 /// Brings a legal function into the shape that `linearize` needs, and analyzes it.
 pub fn analyze(function: &mut Function, symbols: &Symbols) -> Result<Waves> {
     normalize::normalize(function)?;
+    tuples::confine(function);
     let cfg = function.cfg();
     let dominators = Dominators::new(cfg, &Order::new(cfg));
     let loops = Loops::new(
@@ -66,6 +71,7 @@ pub fn analyze(function: &mut Function, symbols: &Symbols) -> Result<Waves> {
         values: function.value_table(),
         blocks: SecondaryMap::new(),
         divergent_loops: SecondaryMap::new(),
+        overwritten_loads: FxHashSet::default(),
     };
     for (position, &block) in (0..).zip(waves.loops.nested_order()) {
         waves.positions[block] = position;

@@ -3,7 +3,7 @@
 use cranelift_entity::SecondaryMap;
 
 use super::Waves;
-use crate::ir::{Function, Object, Opcode, Symbols, Value, space};
+use crate::ir::{Access, Function, Object, Opcode, Symbols, Value, space};
 
 /// More written objects than this are taken for one unknown object.
 const MOST_OBJECTS: usize = 16;
@@ -59,6 +59,15 @@ impl<'a> Unchanging<'a> {
         fits && access.is_plain()
             && (access.space == space::CONSTANT
                 || access.space == space::GLOBAL && (is_constant || is_unwritten))
+    }
+
+    /// Whether the kernel may write, at any time, where `load` reads.
+    pub fn may_be_overwritten(&self, function: &Function, load: Value) -> bool {
+        let object = Object::of(function, function.operand(load, 0));
+        let is_global = |access: Access| access.space == space::GLOBAL;
+        function.opcode(load).access().is_some_and(is_global)
+            && !matches!(object, Object::Symbol(symbol) if self.symbols[symbol].is_constant)
+            && (self.first_writes.iter()).any(|&(written, _)| written.may_overlap(object))
     }
 
     fn written_by(&self, function: &Function, value: Value) -> Option<Object> {

@@ -30,6 +30,11 @@ impl Waves {
         self.values[value]
     }
 
+    /// Whether a later store may reach what a scalar load reads.
+    pub fn may_be_overwritten(&self, load: Value) -> bool {
+        self.overwritten_loads.contains(&load)
+    }
+
     pub(super) fn propagate(&mut self, function: &Function, symbols: &Symbols) {
         for value in function.values().filter(|_| !function.slots.is_empty()) {
             // A slot's address is worked out in a vector register.
@@ -41,6 +46,14 @@ impl Waves {
         let mut sweeps = 0;
         while self.sweep(function, &unchanging, sweeps >= HOPEFUL_SWEEPS) {
             sweeps += 1;
+        }
+        for value in function.values() {
+            if matches!(function.opcode(value), Opcode::Load(_))
+                && self.values[value] == Uniformity::Scalar
+                && unchanging.may_be_overwritten(function, value)
+            {
+                self.overwritten_loads.insert(value);
+            }
         }
     }
 

@@ -136,9 +136,11 @@ fn upper_tail(x: Term) -> Term {
     let a = within(x, x.by_precision(10.25, 27.5)).abs();
     let shape = (a - 3.0).over(a + 3.0).polynomial(&ERFC);
     let power = Power::of_pair(Pair::product(-a, a));
-    let significand = power.significand();
-    let product = significand.fma(shape, significand);
-    product.over(a.fma(2.0, 1.0)).scale(power.whole)
+    // `(1 + shape) / (1 + 2a)`. The residual rounds neither sum.
+    let reciprocal = a.fma(2.0, 1.0).rough_reciprocal();
+    let rough = shape.fma(reciprocal, reciprocal);
+    let residual = rough.fma(-a, 0.5).fma(2.0, shape - rough);
+    (residual.fma(reciprocal, rough) * power.significand()).scale(power.whole)
 }
 
 pub fn erfc(x: Term) -> Term {

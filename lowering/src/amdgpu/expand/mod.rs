@@ -7,6 +7,7 @@ mod exponential;
 mod logarithm;
 mod reduction;
 mod square_root;
+mod stack_atomics;
 mod term;
 mod trigonometry;
 
@@ -14,7 +15,7 @@ use std::cell::RefCell;
 
 pub use coefficients::TURNS_PER_RADIAN;
 use coefficients::{LOG2_10, LOG2_E};
-use dialects::{Flags, IntCondition, Op, Type};
+use dialects::{Flags, Op, Type};
 use logarithm::Base;
 use reduction::Angle;
 use rustc_hash::FxHashMap;
@@ -22,7 +23,7 @@ use term::{Formula, Term};
 
 use crate::{
     cfg::Block,
-    ir::{Access, Builder, Function, Opcode, Ordering, Value, space},
+    ir::{Builder, Function, Value},
 };
 
 /// Whether `expand` replaces `op`.
@@ -36,7 +37,7 @@ pub fn handles(op: Op, ty: Type) -> bool {
 
 /// Returns whether anything changed. What it builds is legal, but some of it is repeated or dead.
 pub fn expand(function: &mut Function) -> bool {
-    let has_exchanged = exchange_privately(function);
+    let has_updates = stack_atomics::expand(function);
     let is_handled =
         |&value: &Value| (function.op(value)).is_some_and(|op| handles(op, function.ty(value)));
     let roots: Vec<Value> = function.values().filter(is_handled).collect();
@@ -54,33 +55,7 @@ pub fn expand(function: &mut Function) -> bool {
         function.replace_uses(root, result);
         function.remove(root);
     }
-    has_exchanged || !roots.is_empty()
-}
-
-/// No other lane can reach private memory, which has no atomic instructions. Legalization has
-/// made every update there a compare-and-exchange.
-fn exchange_privately(function: &mut Function) -> bool {
-    let mut changed = false;
-    for value in function.values() {
-        if let Opcode::CompareExchange(access) = function.opcode(value)
-            && access.space == space::PRIVATE
-        {
-            let [address, expected, new] = function.operand_array(value);
-            let access = Access {
-                ordering: Ordering::NotAtomic,
-                ..access
-            };
-            let mut b = Builder::before(function, value);
-            let old = b.load(b.ty(new), address, access);
-            let is_expected = b.compare(IntCondition::Eq, old, expected);
-            let stored = b.select(is_expected, new, old);
-            b.store(address, stored, access);
-            function.replace_uses(value, old);
-            function.remove(value);
-            changed = true;
-        }
-    }
-    changed
+    has_updates || !roots.is_empty()
 }
 
 fn formula_for(function: &mut Function, root: Value) -> Formula<'_> {

@@ -235,9 +235,14 @@ impl<'f> Term<'f> {
         self.refined_reciprocal(self.by_precision(0, 2))
     }
 
+    /// Good enough for a quotient that its residual then corrects.
+    pub fn rough_reciprocal(self) -> Self {
+        self.refined_reciprocal(self.by_precision(0, 1))
+    }
+
     /// The quotient by such a divisor, within little more than half an ulp.
     pub fn over(self, divisor: Self) -> Self {
-        let reciprocal = divisor.refined_reciprocal(self.by_precision(0, 1));
+        let reciprocal = divisor.rough_reciprocal();
         let quotient = self * reciprocal;
         (-divisor).fma(quotient, self).fma(reciprocal, quotient)
     }

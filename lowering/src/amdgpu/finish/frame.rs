@@ -10,7 +10,6 @@ use crate::{
     Error, Result, SourceLoc,
     amdgpu::{
         chip::Chip,
-        code_object::MOST_SCRATCH,
         registers::{
             FRAME_POINTER, SCALAR, SPARE_VGPRS, STACK_POINTER, TEMPORARY_PAIR, VCC, VECTOR,
             is_preserved, sgpr, vgpr,
@@ -94,11 +93,8 @@ impl Frame {
             slots.offsets[incoming] = 0;
         }
         let size = slots.end;
-        if size > MOST_SCRATCH.into() {
-            return Err(Error::new(
-                loc,
-                "the function's frame is larger than AMDGPU's 128 KiB",
-            ));
+        if size > chip.features().scratch_bytes.into() {
+            return Err(Error::new(loc, chip.exceeds_stack("function's frame")));
         }
 
         record_usage(function, [scalars, vectors], size);

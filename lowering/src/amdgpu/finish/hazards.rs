@@ -1,4 +1,7 @@
 //! Sequences that a chip gets wrong, and what must go between their two instructions.
+//!
+//! Each record names its source: the function of LLVM's `GCNHazardRecognizer.cpp` that has the same
+//! rule. The tests also have llc apply those functions to our code.
 
 use super::{
     WaitCounts,
@@ -88,9 +91,11 @@ const fn wait_states(
     }
 }
 
+/// Source: `checkVALUHazards`, under `hasVDecCoExecHazard`.
 const VALU_READS_FRESH_SCALAR: Hazard =
     wait_states(2, |s| s.valu_writes(Registers::SCALARS), Step::valu_reads);
 
+/// Source: `checkVALUHazards`, under `hasTransForwardingHazard`.
 const VALU_READS_TRANSCENDENTAL: Hazard = wait_states(
     1,
     |s| s.writes.only_if(s.unit == Unit::Transcendental),
@@ -98,36 +103,42 @@ const VALU_READS_TRANSCENDENTAL: Hazard = wait_states(
 );
 
 /// The bit that chooses a first source's high half elsewhere marks a write of half a register.
+/// Source: `checkVALUHazards`, by `getDstSelForwardingOperand`.
 const VALU_TOUCHES_PACKED_RESULT: Hazard = wait_states(
     1,
     |s| s.writes.only_if(s.selects_high),
     |s| (s.reads | s.writes).only_if(s.unit.is_valu()),
 );
 
+/// Source: `checkVALUHazards`, under `hasVDecCoExecHazard`.
 const LANE_READ_OF_FRESH_VECTOR: Hazard = wait_states(
     1,
     |s| s.valu_writes(Registers::VECTORS),
     |s| s.reads.only_if(s.moves_one_lane()),
 );
 
+/// Source: `checkRWLaneHazards`.
 const FRESH_SCALAR_SELECTS_LANE: Hazard = wait_states(
     4,
     |s| s.valu_writes(Registers::SCALARS),
     |s| s.reads.only_if(s.opcode == op::V_READLANE_B32),
 );
 
+/// Source: `checkVALUHazardsHelper`.
 const WIDE_STORE_DATA_OVERWRITTEN: Hazard = wait_states(
     2,
     |s| s.wide_data.only_if(s.unit.is_vector_memory()),
     |s| s.valu_writes(Registers::VECTORS),
 );
 
+/// Source: `checkVMEMHazards`.
 const MEMORY_READS_FRESH_SCALAR: Hazard = wait_states(
     5,
     |s| s.valu_writes(Registers::SCALARS),
     |s| s.reads.only_if(s.unit.is_vector_memory()),
 );
 
+/// Source: `checkDivFMasHazards`.
 const DIVISION_READS_FRESH_VCC: Hazard = wait_states(
     4,
     |s| s.valu_writes(Registers::span(VCC, 2)),
@@ -137,6 +148,7 @@ const DIVISION_READS_FRESH_VCC: Hazard = wait_states(
     },
 );
 
+/// Source: `checkSetRegHazards`.
 const MODE_SET_TWICE: Hazard = wait_states(
     2,
     |s| Registers::ALL.only_if(s.opcode == op::S_SETREG_IMM32_B32),
@@ -145,6 +157,7 @@ const MODE_SET_TWICE: Hazard = wait_states(
 
 /// After a page fault, a whole run of adjacent accesses starts again. So none of them may
 /// overwrite what another reads, and one that overwrites its own address must stand alone.
+/// Source: `checkSoftClauseHazards`.
 const fn replayed<const SCALAR: bool>() -> [Hazard; 3] {
     fn belongs<const SCALAR: bool>(step: &Step) -> bool {
         if SCALAR {
@@ -183,6 +196,15 @@ const fn replayed<const SCALAR: bool>() -> [Hazard; 3] {
 const SCALAR_REPLAY: [Hazard; 3] = replayed::<true>();
 const VECTOR_REPLAY: [Hazard; 3] = replayed::<false>();
 
+/// A load that starts again would see a store of its own run.
+/// Source: `checkSoftClauseHazards`.
+const STORE_FOLLOWS_REPLAYED_LOAD: Hazard = Hazard {
+    cause: |s| Registers::ALL.only_if(s.unit.is_vector_memory() && !s.writes.is_empty()),
+    victim: |s| Registers::ALL.only_if(s.stores_through_vector_memory()),
+    ..VECTOR_REPLAY[0]
+};
+
+/// Source: `fixVMEMtoScalarWriteHazards`.
 const SCALAR_OVERWRITES_MEMORY_SOURCE: Hazard = Hazard {
     cause: |s| (s.reads & Registers::SCALARS).only_if(s.accesses_lanes()),
     victim: |s| {
@@ -198,6 +220,7 @@ const SCALAR_OVERWRITES_MEMORY_SOURCE: Hazard = Hazard {
     fix: (op::S_WAITCNT_DEPCTR, MEMORY_HAS_READ_SOURCES),
 };
 
+/// Source: `fixSMEMtoVectorWriteHazards`.
 const VALU_OVERWRITES_SCALAR_LOAD_SOURCE: Hazard = Hazard {
     cause: |s| s.reads.only_if(s.unit == Unit::ScalarMemory),
     victim: |s| s.valu_writes(Registers::SCALARS),
@@ -205,6 +228,7 @@ const VALU_OVERWRITES_SCALAR_LOAD_SOURCE: Hazard = Hazard {
     fix: (op::S_MOV_B32, 0),
 };
 
+/// Source: `fixLdsBranchVmemWARHazard`.
 const LDS_THEN_BRANCH_THEN_MEMORY: Hazard = Hazard {
     cause: |s| Registers::ALL.only_if(s.unit == Unit::LocalMemory),
     victim: |s| Registers::ALL.only_if(s.unit.is_vector_memory() || s.leaves()),
@@ -212,12 +236,14 @@ const LDS_THEN_BRANCH_THEN_MEMORY: Hazard = Hazard {
     fix: (op::S_WAITCNT_VSCNT, 0),
 };
 
+/// Source: `fixLdsBranchVmemWARHazard`.
 const MEMORY_THEN_BRANCH_THEN_LDS: Hazard = Hazard {
     cause: |s| Registers::ALL.only_if(s.unit.is_vector_memory()),
     victim: |s| Registers::ALL.only_if(s.unit == Unit::LocalMemory),
     ..LDS_THEN_BRANCH_THEN_MEMORY
 };
 
+/// Source: `fixVALUTransUseHazard`.
 const TRANSCENDENTAL_READ_TOO_SOON: Hazard = Hazard {
     cause: |s| s.writes.only_if(s.unit == Unit::Transcendental),
     victim: |s| s.valu_reads() | Registers::ALL.only_if(s.leaves()),
@@ -256,6 +282,7 @@ fn hazards_of(chip: Chip) -> &'static [&'static Hazard] {
             &VECTOR_REPLAY[0],
             &VECTOR_REPLAY[1],
             &VECTOR_REPLAY[2],
+            &STORE_FOLLOWS_REPLAYED_LOAD,
         ],
     }
 }

@@ -3,7 +3,7 @@
 
 use crate::{
     amdgpu::{
-        chip::Chip,
+        chip::{Chip, Generation},
         constants::Encoded,
         registers::{EXEC, SCALAR, VECTOR},
         table::{Kind, Unit, modifier, op},
@@ -45,9 +45,7 @@ impl Half {
         let operands = function.operands(inst);
         let (kind, count) = match inst.opcode {
             op::V_FMAC_F32 => (Simple::Fma, 3),
-            op::V_FMA_F32 if chip == Chip::Gfx942 && operands[4] == Operand::Imm(0) => {
-                (Simple::Fma, 3)
-            }
+            op::V_FMA_F32 if chip.is_gfx9() && operands[4] == Operand::Imm(0) => (Simple::Fma, 3),
             op::V_MUL_F32_e32 => (Simple::Mul, 2),
             op::V_ADD_F32_e32 => (Simple::Add, 2),
             op::V_SUB_F32_e32 => (Simple::Sub, 2),
@@ -130,7 +128,7 @@ impl Footprint {
 }
 
 pub fn join(function: &mut Function, chip: Chip) {
-    if !matches!(chip, Chip::Gfx1100 | Chip::Gfx942) {
+    if chip.generation() == Generation::Gfx10 {
         return;
     }
     for position in 0..function.layout.len() {
@@ -168,9 +166,9 @@ fn find_partner(function: &mut Function, code: &[Inst], chip: Chip) -> Option<(u
         if is_free
             && let Some(second) = Half::of(function, inst, chip)
             && (first.result.index ^ second.result.index) % 2 == 1
-            && let Some(joined) = match chip {
-                Chip::Gfx1100 => dual(function, [first, second], inst),
-                _ => packed(function, [first, second], inst),
+            && let Some(joined) = match chip.generation() {
+                Generation::Gfx9 => packed(function, [first, second], inst),
+                _ => dual(function, [first, second], inst),
             }
         {
             return Some((index, joined));
@@ -181,7 +179,8 @@ fn find_partner(function: &mut Function, code: &[Inst], chip: Chip) -> Option<(u
     None
 }
 
-/// The halves share one literal, and each source port reads two different banks.
+/// The halves share one literal, and each source port reads one even and one odd register. The manual
+/// asks only for different banks of four, but then an interlock can be lost (LLVM pull request 220348).
 fn dual(function: &mut Function, [a, b]: [Half; 2], like: Inst) -> Option<Inst> {
     let [x, y] = if a.kind <= b.kind { [a, b] } else { [b, a] };
     let row = op::V_DUAL.member(x.kind as usize * (Simple::And as usize + 1) + y.kind as usize)?;
@@ -192,7 +191,7 @@ fn dual(function: &mut Function, [a, b]: [Half; 2], like: Inst) -> Option<Inst> 
     let bank = |half: &Half, port| {
         (half.register(port))
             .filter(|reg| reg.bank == VECTOR)
-            .map(|reg| reg.index % 4)
+            .map(|reg| reg.index % 2)
     };
     let (x, y) = (x.orders().flat_map(|x| y.orders().map(move |y| (x, y)))).find(|(x, y)| {
         (0..2).all(|port| bank(x, port).is_none() || bank(x, port) != bank(y, port))

@@ -95,6 +95,8 @@ pub struct Step {
     pub selects_high: bool,
     /// Its first operand, if that is a number.
     pub immediate: i64,
+    /// Whether it is a scalar load of what a later store may change.
+    pub reads_changing_memory: bool,
 }
 
 impl Step {
@@ -134,6 +136,8 @@ impl Step {
             step.selects_high =
                 operands[info.operands.len() - 1].imm() & modifier::take_high(0, 1) != 0;
         }
+        step.reads_changing_memory =
+            step.unit == Unit::ScalarMemory && operands.get(3) == Some(&Operand::Imm(1));
         if step.unit == Unit::LocalMemory || step.unit.is_vector_memory() {
             step.reads.insert(EXEC, 2);
         }
@@ -153,7 +157,12 @@ impl Step {
             wide_data,
             selects_high: false,
             immediate,
+            reads_changing_memory: false,
         }
+    }
+
+    pub fn stores_through_vector_memory(&self) -> bool {
+        self.unit.is_vector_memory() && self.properties.contains(Properties::STORES)
     }
 
     /// Whether code that this analysis cannot see comes next.

@@ -8,10 +8,10 @@ use super::track::{Filler, Mark, Marks, Registers, Step};
 use crate::{
     amdgpu::{
         chip::{Chip, Generation},
-        registers::NULL,
+        registers::{NULL, sgpr},
         table::{Unit, op},
     },
-    mir::Properties,
+    mir::{PhysReg, Properties},
 };
 
 /// The operand of `s_waitcnt`: how many operations may still be in flight, if that matters.
@@ -74,7 +74,7 @@ impl fmt::Display for WaitCounts {
 const MOST_VECTOR: u8 = 63;
 
 fn most_local(chip: Chip) -> u8 {
-    if chip == Chip::Gfx942 { 15 } else { 63 }
+    if chip.is_gfx9() { 15 } else { 63 }
 }
 
 /// The tags. An unordered operation is known to be done only once its counter is zero.
@@ -83,6 +83,10 @@ const LOCAL: u8 = 1;
 const UNORDERED_VECTOR: u8 = 2;
 const UNORDERED_LOCAL: u8 = 3;
 const STORES: u8 = 4;
+
+/// A register of the trap handler, which stands for the memory that scalar loads are reading. A store
+/// goes through another cache, and can overtake them (LLVM issue 203610).
+const CHANGING_MEMORY: PhysReg = sgpr(108);
 
 #[derive(Clone, Default)]
 pub struct Waits {
@@ -130,6 +134,8 @@ impl Waits {
         } else {
             step.reads | step.writes
         };
+        let used =
+            used | Registers::span(CHANGING_MEMORY, 1).only_if(step.stores_through_vector_memory());
         if asked == WaitCounts::NONE && !self.in_flight.overlaps(used) {
             return None;
         }
@@ -165,7 +171,11 @@ impl Waits {
                 self.start(UNORDERED_VECTOR, Registers::NONE)
             }
             _ if step.properties.contains(Properties::BARRIER) => {}
-            (_, Unit::ScalarMemory) => self.start(UNORDERED_LOCAL, step.writes),
+            (_, Unit::ScalarMemory) => {
+                let memory =
+                    Registers::span(CHANGING_MEMORY, 1).only_if(step.reads_changing_memory);
+                self.start(UNORDERED_LOCAL, step.writes | memory)
+            }
             (_, Unit::LocalMemory) => self.start(LOCAL, step.writes),
             (_, Unit::VectorMemory) => self.start(
                 if counts_stores_apart { STORES } else { VECTOR },

@@ -20,6 +20,7 @@ pub fn prepare(function: &mut Function, chip: Chip) -> bool {
     let order = Order::new(function.cfg());
     load_compound_parameters(function);
     spaces::infer(function);
+    spaces::unorder_private_accesses(function);
     let has_split = addresses::split(function, &order, chip);
     narrow::narrow(function, &order) | has_split | local_memory::substitute(function)
 }

@@ -3,7 +3,7 @@
 use cranelift_entity::SecondaryMap;
 use dialects::Op;
 
-use crate::ir::{Function, Opcode, Value, space};
+use crate::ir::{Function, Opcode, Ordering, Value, space};
 
 /// A launcher can only pass global addresses, and a symbol's flat address is a global one too.
 pub fn infer(function: &mut Function) {
@@ -31,6 +31,19 @@ pub fn infer(function: &mut Function) {
                 .all(|&address| !is_unknown[address])
         {
             access.space = space::GLOBAL;
+            function.set_opcode(value, opcode);
+        }
+    }
+}
+
+/// No other lane can see the stack, so an atomic load or store there may be split.
+pub fn unorder_private_accesses(function: &mut Function) {
+    for value in function.values() {
+        let mut opcode = function.opcode(value);
+        if let Opcode::Load(access) | Opcode::Store(access) = &mut opcode
+            && access.space == space::PRIVATE
+        {
+            access.ordering = Ordering::NotAtomic;
             function.set_opcode(value, opcode);
         }
     }

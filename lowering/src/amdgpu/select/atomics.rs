@@ -5,7 +5,7 @@ use dialects::Type;
 use super::{Select, memory::member, words};
 use crate::{
     amdgpu::{
-        chip::Chip,
+        chip::{Generation, Quirks},
         finish::WaitCounts,
         registers::{VECTOR, tuple_class},
         table::{cache, op},
@@ -67,7 +67,7 @@ impl Select<'_, '_> {
         let [expected, new] = [expected, new].map(|operand| self.register(operand, VECTOR));
         let address = self.address_operands(address, access, self.update_policy(access, true));
         let (row, data) = if access.space == space::LOCAL {
-            let data = if self.state.chip == Chip::Gfx1100 {
+            let data = if self.state.chip.generation() == Generation::Gfx11 {
                 operands![new, expected]
             } else {
                 operands![expected, new]
@@ -97,7 +97,8 @@ impl Select<'_, '_> {
     }
 
     fn update_policy(&self, access: Access, returns: bool) -> i64 {
-        let reaches_host = self.state.chip == Chip::Gfx942 && access.scope == Scope::System;
+        let reaches_host =
+            self.state.chip.has_quirk(Quirks::SCOPED_CACHES) && access.scope == Scope::System;
         (if returns { cache::COHERENT } else { 0 }) | if reaches_host { cache::DEVICE } else { 0 }
     }
 
@@ -138,7 +139,7 @@ impl Select<'_, '_> {
             );
         }
         // On gfx942, a workgroup's waves share one cache, which serves them in order.
-        self.wait_for_memory(chip != Chip::Gfx942 || scope != Scope::Workgroup);
+        self.wait_for_memory(!chip.is_gfx9() || scope != Scope::Workgroup);
         if ordering.acquires() {
             control(self, by_scope(op::BUFFER_INV_AGENT, op::BUFFER_INV_SYSTEM));
             control(self, by_scope(op::BUFFER_GL1_INV, op::BUFFER_GL1_INV));

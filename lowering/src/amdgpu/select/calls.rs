@@ -297,6 +297,6 @@ impl Select<'_, '_> {
             return self.build(op::S_ADDRESS, operands![reference]);
         }
         let entry = self.build(op::S_GOT_ENTRY, operands![reference]);
-        self.build(op::S_LOAD_B64, operands![entry, 0])
+        self.build(op::S_LOAD_B64, operands![entry, 0, 0])
     }
 }

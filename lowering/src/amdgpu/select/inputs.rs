@@ -10,8 +10,8 @@ use crate::{
         table::op,
     },
     cfg::Block,
-    ir::{Axis, GpuOp, Kernel, Opcode, Value},
-    mir::{Operand, PhysReg, VReg},
+    ir::{Axis, Function, GpuOp, Kernel, Opcode, Value},
+    mir::{Launch, Operand, PhysReg, VReg},
     operands,
 };
 
@@ -34,6 +34,27 @@ pub struct Inputs {
     /// One for each axis, or all packed in the first.
     work_item_ids: [Option<VReg>; 3],
     pub return_address: Option<VReg>,
+}
+
+/// The end of the last hidden argument that is loaded, or of them all if their address gets away.
+fn hidden_bytes_read(function: &Function) -> u32 {
+    let is_base = |&value: &Value| function.opcode(value) == Opcode::Gpu(GpuOp::HiddenArguments);
+    let bases = function.values().filter(is_base);
+    let mut pending: Vec<(Value, i64)> = bases.map(|base| (base, 0)).collect();
+    let mut end = 0;
+    while let Some((address, offset)) = pending.pop() {
+        for user in function.users(address) {
+            let sum = function.matches(user, Op::PtrAdd);
+            if let Some(step) = sum.and_then(|[_, step]| function.as_signed(step)) {
+                pending.push((user, offset.saturating_add(step)));
+            } else if let Opcode::Load(_) = function.opcode(user) {
+                end = end.max(offset.saturating_add(function.ty(user).bytes().into()));
+            } else {
+                return Launch::HIDDEN_BYTES;
+            }
+        }
+    }
+    end.min(Launch::HIDDEN_BYTES.into()) as u32
 }
 
 impl Select<'_, '_> {
@@ -86,7 +107,7 @@ impl Select<'_, '_> {
     pub(super) fn work_item_input(&mut self, axis: Axis) -> (Source, Option<u32>) {
         let function = self.function;
         let kernel = function.attributes.kernel.as_ref();
-        let is_packed = kernel.is_none() || self.state.chip.is_architected();
+        let is_packed = kernel.is_none() || self.state.chip.packs_ids();
         let launch = self.launch();
         launch.work_item_axes = launch.work_item_axes.max(axis as u8 + 1);
         let slot = &mut self.state.inputs.work_item_ids[if is_packed { 0 } else { axis as usize }];
@@ -122,6 +143,7 @@ impl Select<'_, '_> {
             needed.filter(|&(value, _)| self.is_needed(value)).collect();
         self.launch().flushes_f32 = function.attributes.denormals.may_flush_f32;
         self.launch().local_bytes = function.attributes.local_bytes;
+        self.launch().hidden_bytes = hidden_bytes_read(function);
         self.launch().kernel = function.attributes.kernel.clone();
         match &function.attributes.kernel {
             Some(kernel) => {
@@ -197,7 +219,7 @@ impl Select<'_, '_> {
             let words = words_for(count);
             let loaded = self.build(
                 scalar_load_row(words),
-                operands![arguments, i64::from(start)],
+                operands![arguments, i64::from(start), 0],
             );
             let placed = rest[..count]
                 .iter()

@@ -5,7 +5,7 @@ use dialects::{Op, Type};
 use super::{Select, sources::VECTOR_LITERAL, words};
 use crate::{
     amdgpu::{
-        chip::Chip,
+        chip::{Generation, Quirks},
         registers::{SCALAR, VECTOR},
         table::{cache, op},
     },
@@ -41,7 +41,7 @@ impl Select<'_, '_> {
         let function = self.function;
         let (ty, address) = (function.ty(load), function.operand(load, 0));
         let loaded = if self.is_scalar(load) {
-            self.scalar_load(address, words(ty))
+            self.scalar_load(load, address, words(ty))
         } else {
             let family = match ty.bytes() {
                 1 => op::LOAD_U8,
@@ -84,7 +84,7 @@ impl Select<'_, '_> {
         Some(self.build(row(family, access), operands))
     }
 
-    fn scalar_load(&mut self, address: Value, words: u32) -> VReg {
+    fn scalar_load(&mut self, load: Value, address: Value, words: u32) -> VReg {
         let fits = |_, offset| SCALAR_OFFSETS.contains(&offset) && offset % 4 == 0;
         let (base, offset) = self.split_offset(address, fits);
         let (base, offset) = match (self.function.opcode(base), &self.function.attributes.kernel) {
@@ -94,7 +94,11 @@ impl Select<'_, '_> {
             ),
             _ => (self.register(base, SCALAR), offset),
         };
-        self.build(scalar_load_row(words), operands![base, offset])
+        let is_overwritten = i64::from(self.state.waves.may_be_overwritten(load));
+        self.build(
+            scalar_load_row(words),
+            operands![base, offset, is_overwritten],
+        )
     }
 
     pub(super) fn select_store(&mut self, access: Access) {
@@ -132,19 +136,38 @@ impl Select<'_, '_> {
         policy: i64,
     ) -> [Operand; 4] {
         let (function, chip) = (self.function, self.state.chip);
-        let is_slot = |value| matches!(function.opcode(value), Opcode::Slot(_));
-        // A private access checks its bounds before it adds the offset.
+        // The place of a slot that is aligned beyond the stack is only known at run time.
+        let placed_slot = |value| match function.opcode(value) {
+            Opcode::Slot(slot) if function.slots[slot].align_log2 <= 4 => Some(slot),
+            _ => None,
+        };
         let fits = |base, offset| {
             chip.folds_offset(access.space, offset)
-                && (access.space != space::PRIVATE || is_slot(base))
+                && match access.space {
+                    // The bounds are checked, or the space is chosen, before the offset is added.
+                    space::PRIVATE => matches!(function.opcode(base), Opcode::Slot(_)),
+                    space::FLAT => self.is_accessed_here(base),
+                    _ => true,
+                }
         };
         let (base, offset) = self.split_offset(address, fits);
-        let [lane, scalar] = match function.opcode(base) {
-            Opcode::Slot(slot) => return operands![NONE, Operand::Slot(slot, offset as i32), 0, 0],
+        let [lane, scalar] = match placed_slot(base) {
+            Some(slot) => return operands![NONE, Operand::Slot(slot, offset as i32), 0, 0],
             _ if member(access.space) == member(space::GLOBAL) => self.global_address(base),
             _ => [self.register(base, VECTOR).into(), NONE],
         };
         operands![lane, scalar, offset, policy]
+    }
+
+    /// Whether this block reaches memory at `address`, which shows that it is in bounds.
+    fn is_accessed_here(&self, address: Value) -> bool {
+        const SEARCH_LIMIT: usize = 32;
+        let function = self.function;
+        (function.uses(address).take(SEARCH_LIMIT)).any(|(user, index)| {
+            index == 0
+                && function.opcode(user).access().is_some()
+                && function.block_of(user) == Some(self.block())
+        })
     }
 
     fn global_address(&mut self, address: Value) -> [Operand; 2] {
@@ -173,15 +196,17 @@ impl Select<'_, '_> {
             Ordering::NotAtomic => return 0,
             _ => access.scope,
         };
-        match (self.state.chip, scope) {
+        let chip = self.state.chip;
+        match (chip.has_quirk(Quirks::SCOPED_CACHES), scope) {
             (_, Scope::Thread | Scope::Wavefront) => 0,
-            (Chip::Gfx942, Scope::Workgroup) => cache::COHERENT,
-            (Chip::Gfx942, Scope::Agent) => cache::DEVICE,
-            (Chip::Gfx942, Scope::System) => cache::COHERENT | cache::DEVICE,
+            (true, Scope::Workgroup) => cache::COHERENT,
+            (true, Scope::Agent) => cache::DEVICE,
+            (true, Scope::System) => cache::COHERENT | cache::DEVICE,
             // Elsewhere, stores always go through to the last level.
             _ if !is_load => 0,
-            (Chip::Gfx1100, _) | (_, Scope::Workgroup) => cache::COHERENT,
-            _ => cache::COHERENT | cache::DEVICE,
+            (_, Scope::Workgroup) => cache::COHERENT,
+            _ if chip.generation() == Generation::Gfx10 => cache::COHERENT | cache::DEVICE,
+            _ => cache::COHERENT,
         }
     }
 }

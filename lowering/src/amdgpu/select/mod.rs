@@ -129,8 +129,14 @@ impl Selection for State<'_> {
             Opcode::Call(id) => s.select_call(&function.calls[id])?,
             Opcode::Return => s.select_return()?,
             Opcode::Unreachable => s.emit(op::S_ENDPGM, []),
-            Opcode::Trap => s.emit(op::S_TRAP, operands![2]),
+            Opcode::Trap => s.select_trap(),
             Opcode::StartVariadic => return Err(s.error("AMDGPU has no variadic functions")),
+            Opcode::Allocate(_) if function.as_constant(function.operand(value, 0)).is_some() => {
+                return Err(s.error(
+                    "on AMDGPU, the address of a stack allocation in a loop cannot be stored, \
+                     passed on or kept for a later round",
+                ));
+            }
             _ => return Err(s.error("AMDGPU needs each stack allocation's size to be a constant")),
         }
         Ok(None)

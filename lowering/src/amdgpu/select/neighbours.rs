@@ -32,6 +32,7 @@ struct Stream {
     stores: bool,
     /// Of each access.
     words: u32,
+    /// The registers; or for a scalar load, the one register and whether it is overwritten.
     address: [Operand; 2],
 }
 
@@ -62,7 +63,7 @@ impl Access {
             memory,
             stores: function.info(inst).is(Properties::STORES),
             words,
-            address: [operands[1], operands[last]],
+            address: [operands[1], operands[if memory == Scalar { 3 } else { 2 }]],
         };
         let offset = operands[last + 1].imm();
         Some(Self {

@@ -9,10 +9,11 @@ use super::{
 use crate::{
     amdgpu::{
         constants::is_inline,
+        control::words_of,
         registers::{SCALAR, VECTOR},
         table::{Kind, modifier, op},
     },
-    ir::{Opcode, Value},
+    ir::Value,
     mir::{Opcode as Row, VReg},
 };
 
@@ -235,17 +236,10 @@ impl Select<'_, '_> {
     }
 
     /// The tuple that a chain of insertions builds, in vector registers.
-    pub(super) fn tuple(&mut self, mut chain: Value) -> VReg {
-        let function = self.function;
-        let count = function.ty(chain).lanes() as usize;
-        let mut words = [None; 4];
-        while let Some([rest, word, index]) = function.matches(chain, Op::InsertLane) {
-            words[function.as_bits(index).expect("the index is constant") as usize]
-                .get_or_insert(word);
-            chain = rest;
-        }
-        debug_assert!(function.opcode(chain) == Opcode::Undefined);
+    pub(super) fn tuple(&mut self, chain: Value) -> VReg {
+        let words = words_of(self.function, chain).into_iter();
         let words = words.map(|word| word.map_or(Source::constant(0), |word| self.source(word)));
-        self.collect(VECTOR, &words[..count])
+        let words: smallvec::SmallVec<[Source; 4]> = words.collect();
+        self.collect(VECTOR, &words)
     }
 }

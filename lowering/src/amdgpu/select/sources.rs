@@ -308,13 +308,22 @@ impl Select<'_, '_> {
                 .filter(|(_, info)| Kind::of(info) == Kind::Mask)
                 .map(|(mask, _)| mask.place),
         );
+        let mut literal = None;
         for index in 0..sources.len() {
             let (kind, mut source) = (Kind::of(&listed[index]), sources[index]);
             let is_free = source.is_vector()
                 || source
                     .as_constant()
                     .is_some_and(|bits| is_inline(kind, bits));
-            if is_free || bus.contains(&source.place) {
+            // Sources of different widths may need different words for one number.
+            let encoded = source
+                .as_constant()
+                .and_then(|bits| Encoded::new(kind, bits));
+            let is_shared = match source.place {
+                Place::Constant(_) => encoded.is_some() && encoded == literal,
+                register => bus.contains(&register),
+            };
+            if is_free || is_shared {
                 continue;
             }
             if bus.len() == capacity {
@@ -327,11 +336,12 @@ impl Select<'_, '_> {
             }
             if let Some(bits) = source.as_constant() {
                 let has_room = match chip.has_long_literals() {
-                    true => !bus.iter().any(|place| matches!(place, Place::Constant(_))),
+                    true => literal.is_none(),
                     false => is_plain && self.shortens_with_literal(row, sources, index),
                 };
-                if !has_room || Encoded::new(kind, bits).is_none() {
-                    source.place = self.shared_constant(kind, bits).place;
+                match encoded.filter(|_| has_room) {
+                    Some(word) => literal = Some(word),
+                    None => source.place = self.shared_constant(kind, bits).place,
                 }
             }
             bus.push(source.place);

@@ -6,8 +6,9 @@ use super::{Select, memory::NONE, sources::Source, words};
 use crate::{
     Result,
     amdgpu::{
+        chip::Quirks,
         expand::TURNS_PER_RADIAN,
-        registers::{EXEC, PRIVATE_BASE, SCALAR, SHARED_BASE, VECTOR, class},
+        registers::{EXEC, M0, PRIVATE_BASE, SCALAR, SHARED_BASE, VECTOR, class},
         table::op,
     },
     ir::{Axis, GpuOp, Opcode, Value, space},
@@ -24,6 +25,7 @@ impl Select<'_, '_> {
             | GpuOp::DispatchPacket
             | GpuOp::KernelArguments
             | GpuOp::HiddenArguments => Source::scalar(self.scalar_input(op)?),
+
             GpuOp::TurnsPerRadian => {
                 let bytes = TURNS_PER_RADIAN.map(u32::to_le_bytes);
                 let table = self.machine.data.constant(bytes.as_flattened());
@@ -110,6 +112,24 @@ impl Select<'_, '_> {
         let is_exchange = is(by, 2) && is(counted_from(low, GpuOp::CountLowLanes)?, 0);
         (function.as_signed(distance))
             .filter(|distance| is_exchange && [1, 2, 4, 8, 16].contains(distance))
+    }
+
+    /// Where a trap may do nothing, the wave asks the driver to abort its queue, and halts for good.
+    pub(super) fn select_trap(&mut self) {
+        const GET_DOORBELL: i64 = 128;
+        const INTERRUPT: i64 = 1;
+        const DOORBELL_BITS: i64 = 0x3ff;
+        const ABORT_QUEUE: i64 = 0x400;
+        self.emit(op::S_TRAP, operands![2]);
+        if self.state.chip.has_quirk(Quirks::IGNORES_TRAPS) {
+            let reply = self.build(op::S_SENDMSG_RTN_B32, operands![GET_DOORBELL]);
+            let doorbell = self.build(op::S_AND_B32, operands![reply, DOORBELL_BITS]);
+            let message = self.build(op::S_OR_B32, operands![doorbell, ABORT_QUEUE]);
+            self.emit(op::S_SET_M0, operands![M0, message]);
+            self.emit(op::S_SENDMSG, operands![INTERRUPT]);
+            self.emit(op::S_SETHALT, operands![5]);
+            self.emit(op::S_REPEAT_PREVIOUS, []);
+        }
     }
 
     pub(super) fn launch(&mut self) -> &mut Launch {

@@ -6,6 +6,7 @@ defvar isGfx9 = !eq(generation, 0);
 defvar isGfx10 = !eq(generation, 1);
 defvar isGfx11 = !eq(generation, 2);
 defvar isGfx1010 = !eq(variant, "gfx1010");
+defvar replays = !or(isGfx9, isGfx1010);
 defvar nullRegister = !if(isGfx11, 124, 125);
 
 // `text` follows the mnemonic. The opcode goes at `shift`, among the bits of `format`.
@@ -141,10 +142,13 @@ class Dual<string x, string y, int opcode>
 // Memory. Every row ends in the same operands: lane address, scalar base, offset and cache policy.
 // A family has a member for each of flat, global, local and private memory, in that order.
 
+// A wide load may get one page's words, fault on the next and start again, so it must keep its base.
+// The last operand says whether a store may later change what it reads.
 class ScalarLoad<list<string> names, list<int> opcodes, OperandKind result>
     : Row<names, opcodes, listed[3],
           !if(isGfx9, 0xc0020000, !or(0xf4000000, !shl(nullRegister, 57))), 18, 8,
-          [Def<result, 6>, Use<ScalarBase>, Use<ScalarOffset, 32>], ScalarMemory> {
+          [!if(!and(replays, !ne(result, S32)), EarlyDef<result, 6>, Def<result, 6>),
+           Use<ScalarBase>, Use<ScalarOffset, 32>, Use<Hidden>], ScalarMemory> {
   let properties = ["LOADS"];
 }
 

@@ -126,6 +126,16 @@ def S_CBRANCH_EXECNZ : Branch<["s_cbranch_execnz"], [0x09, 0x09, 0x26]>;
 def S_BARRIER : Sopp<["s_barrier"], [0x0a, 0x0a, 0x3d]>;
 def S_NOP : Sopp<["s_nop"], [0x00, 0x00, 0x00], [Use<Immediate16>]>;
 def S_TRAP : Sopp<["s_trap"], [0x12, 0x12, 0x10], [Use<Immediate16>]>;
+def S_SETHALT : Sopp<["s_sethalt"], [0x0d, 0x0d, 0x02], [Use<Immediate16>]>;
+def S_SENDMSG : Sopp<["s_sendmsg"], [0x10, 0x10, 0x36], [Use<Immediate16>]>;
+let properties = ["BARRIER"] in {
+  def S_SET_M0 : Sop1<["s_mov_b32"], [0x00, 0x03, 0x00], [Def<S32, 16>, Use<SSrc32>]>;
+  def S_REPEAT_PREVIOUS : Row<["s_branch"], [0x02, 0x02, 0x20], " -2", 0xbf80fffe, 16, 4, [], Control>;
+}
+// The reply is counted as a scalar load is.
+let properties = ["LOADS", "STORES"] in
+def S_SENDMSG_RTN_B32 : Row<["s_sendmsg_rtn_b32"], [-1, -1, 0x4c], listed[2], 0xbe800000, 8, 4,
+    [Def<S32, 16>, Use<Immediate16>], ScalarMemory>;
 def S_WAITCNT_DEPCTR : Sopp<["s_waitcnt_depctr"], [-1, 0x23, 0x08], [Use<Immediate16>]>;
 def S_DENORM_MODE : Sopp<["s_denorm_mode"], [-1, 0x25, 0x12], [Use<Immediate16>]>;
 def S_WAITCNT : Sopp<["s_waitcnt"], [0x0c, 0x0c, 0x09], [Use<WaitCounts>]>;

@@ -46,7 +46,7 @@ fn add_kernel(module: &mut Module, callee: usize) {
         small_buffers: Vec::from_iter((callee % 2 == 1).then_some(0)),
         // The largest workgroup leaves each wave the fewest registers.
         max_workgroup_size: 1024,
-        workgroup_size: None,
+        ..Kernel::default()
     }));
     let callee = &mut module.functions[callee];
     callee.attributes.inlining = Inlining::Always;

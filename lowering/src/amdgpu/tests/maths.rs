@@ -111,8 +111,10 @@ impl Probe {
     fn inputs(self, rng: &mut fastrand::Rng) -> Vec<Operands> {
         let format = self.ty.format();
         let (normal, infinity) = (format.smallest_normal(), format.infinity());
-        // The last two are the single and the double nearest to a multiple of a quarter turn.
+        // The first is hard for `erfc`. The last two are the single and the double nearest to a
+        // multiple of a quarter turn.
         let notable = [
+            f64::from(f32::from_bits(0x3b34_fa78)),
             0.5,
             1.0,
             2.0,
@@ -170,7 +172,8 @@ impl Probe {
     }
 }
 
-/// Calls `check` with each probe, its inputs and its results. The chips take turns.
+/// Calls `check` with each probe, its inputs and its results. The chips take turns, and their
+/// estimates err both ways.
 fn run_all(probes: &[Probe], mut check: impl FnMut(Probe, &[Operands], &[u128])) {
     let rng = &mut fastrand::Rng::with_seed(1);
     let mut probes = probes.to_vec();
@@ -181,7 +184,10 @@ fn run_all(probes: &[Probe], mut check: impl FnMut(Probe, &[Operands], &[u128]))
         let mut gpu = load(&module, chip);
         for (index, &probe) in share.iter().enumerate() {
             let inputs = probe.inputs(rng);
-            check(probe, &inputs, &probe.run(&mut gpu, index, &inputs));
+            for estimates_high in [false, true] {
+                gpu.conditions.estimates_high = estimates_high;
+                check(probe, &inputs, &probe.run(&mut gpu, index, &inputs));
+            }
         }
     }
 }

@@ -20,9 +20,13 @@ use program::{BUFFER_BYTES, Size};
 static CHIPS: [Chip; 4] = Chip::ALL;
 
 fn compile(module: &Module, chip: &'static Chip) -> Vec<u8> {
+    compile_to(Output::Loadable, module, chip)
+}
+
+fn compile_to(output: Output, module: &Module, chip: &'static Chip) -> Vec<u8> {
     let options = Options {
         target: chip,
-        output: Output::Loadable,
+        output,
         parallel: false,
         verify: true,
         print: false,
@@ -31,7 +35,10 @@ fn compile(module: &Module, chip: &'static Chip) -> Vec<u8> {
 }
 
 fn load(module: &Module, chip: &'static Chip) -> Gpu {
-    Gpu::load(&compile(module, chip)).unwrap()
+    let gpu = Gpu::load(&compile(module, chip)).unwrap();
+    let assembly = String::from_utf8(compile_to(Output::Assembly, module, chip)).unwrap();
+    emulator::check_with_llc(&assembly, gpu.chip()).unwrap();
+    gpu
 }
 
 fn check(modules: u64, functions: usize, size: Size) {

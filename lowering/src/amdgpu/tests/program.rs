@@ -32,6 +32,8 @@ struct Variables {
     uniform: Vec<Value>,
     per_lane: Vec<Value>,
     wide: Vec<Value>,
+    /// Two to four words, which are loaded and stored whole.
+    vector: Value,
     flag: Value,
     fuel: Value,
 }
@@ -43,7 +45,7 @@ impl Variables {
             .iter_mut()
             .chain(&mut self.per_lane)
             .chain(&mut self.wide))
-        .chain([&mut self.flag, &mut self.fuel])
+        .chain([&mut self.flag, &mut self.fuel, &mut self.vector])
     }
 }
 
@@ -134,7 +136,7 @@ fn function(
     let table = b.floating(Opcode::Symbol(table), Type::I64);
     let slot = b.slots.push(StackSlot {
         size: BUFFER_BYTES as u64,
-        align_log2: 2,
+        align_log2: rng.u8(2..8),
     });
     let scratch = b.floating(Opcode::Slot(slot), Type::I32);
     let mut uniform = Vec::new();
@@ -149,7 +151,13 @@ fn function(
     let wide = [uniform[0], first]
         .map(|word| b.emit(Op::SExt, Type::I64, &[word]))
         .into();
+    let vector = b.load(
+        Type::I32.vector(rng.u32(2..5)),
+        buffer,
+        access(space::GLOBAL),
+    );
     let now = Variables {
+        vector,
         uniform,
         per_lane,
         wide,
@@ -246,8 +254,11 @@ impl Program<'_> {
                 self.b.branch(condition, if_true, if_false);
             }
             _ => {
+                (self.b).store(self.buffer, self.now.vector, access(space::GLOBAL));
                 let mut sum = self.b.emit(Op::ZExt, Type::I32, &[self.now.flag]);
-                for &mut variable in self.now.all().filter(|_| self.rng.u8(..4) > 0) {
+                let vector = self.now.vector;
+                let scalars = self.now.all().filter(|variable| **variable != vector);
+                for &mut variable in scalars.filter(|_| self.rng.u8(..4) > 0) {
                     let high = self.b.binary_int(
                         Op::LShr,
                         variable,
@@ -313,7 +324,7 @@ impl Program<'_> {
         use Op::*;
         let is_uniform = self.rng.bool();
         let [a, b] = [(); 2].map(|()| self.word(is_uniform));
-        let result = match self.rng.u8(..16) {
+        let result = match self.rng.u8(..20) {
             0 => return self.now.flag = self.condition(),
             1 => return self.wide_statement(usize::from(!is_uniform), a),
             2 => {
@@ -345,6 +356,9 @@ impl Program<'_> {
                 };
                 self.b.call(site, &[a, b, self.buffer])[0]
             }
+            9 | 10 => return self.vector_statement(a),
+            11 if !is_uniform => self.b.extract_lane(self.now.vector, self.rng.u32(..2)),
+            12 if !is_uniform => self.through_slot(a, b),
             6 => {
                 let condition = self.condition();
                 self.b.select(condition, a, b)
@@ -392,10 +406,54 @@ impl Program<'_> {
             .unwrap();
         let other = match op {
             Shl | LShr | AShr => self.b.binary_int(And, extended, 63),
+            _ if self.rng.u8(..3) == 0 => self.wide_constant(),
             _ if self.rng.bool() => self.now.wide[0],
             _ => extended,
         };
-        self.now.wide[index] = self.b.binary(op, self.now.wide[index], other);
+        let mut result = self.b.binary(op, self.now.wide[index], other);
+        if self.rng.u8(..3) == 0 {
+            // One instruction then reads the constant at two widths.
+            let constant = self.wide_constant();
+            let product = self.b.binary(Mul, result, constant);
+            result = self.b.binary(Add, product, constant);
+        }
+        self.now.wide[index] = result;
+    }
+
+    /// Of any sign and width, so inline, a literal or neither.
+    fn wide_constant(&mut self) -> Value {
+        (self.b).int(Type::I64, self.rng.i64(..) >> self.rng.u32(..64))
+    }
+
+    fn vector_statement(&mut self, word: Value) {
+        let (old, how) = (self.now.vector, access(space::GLOBAL));
+        let index = self
+            .b
+            .binary_int(Op::And, word, BUFFER_BYTES as i64 / 2 - 1);
+        let (address, ty) = (self.element(index), self.b.ty(old));
+        if self.rng.bool() {
+            self.now.vector = self.b.load(ty, address, how);
+        } else {
+            self.now.vector = self.b.binary(Op::Mul, old, old);
+            self.b.store(address, self.now.vector, how);
+        }
+    }
+
+    /// Stores at a constant offset, and loads from a variable one.
+    fn through_slot(&mut self, index: Value, word: Value) -> Value {
+        let volatile = Access {
+            volatile: true,
+            ..access(space::PRIVATE)
+        };
+        let start = 8 * self.rng.i64(0..BUFFER_BYTES as i64 / 8);
+        for (offset, value) in [(start, word), (start + 4, index)] {
+            let address = self.b.offset(self.scratch, offset);
+            self.b.store(address, value, volatile);
+        }
+        let offset = self.b.binary_int(Op::And, index, 4);
+        let offset = self.b.binary_int(Op::Or, offset, start);
+        let address = self.b.binary(Op::PtrAdd, self.scratch, offset);
+        self.b.load(Type::I32, address, volatile)
     }
 
     fn element(&mut self, index: Value) -> Value {

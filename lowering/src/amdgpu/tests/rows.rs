@@ -37,7 +37,7 @@ fn sample(chip: Chip, s: &mut Sampler) -> Operand {
     match kind {
         // The two halves read and write different banks.
         V32 | DualResult | Src32 if name.contains("DUAL") => {
-            vgpr(4 * s.rng.u8(..64) + [0, 1, 0, 1, 2, 3][s.earlier.len()]).into()
+            vgpr(4 * s.rng.u8(..64) + [0, 1, 0, 1, 1, 2][s.earlier.len()]).into()
         }
         Src64 if name.contains("PK_") => vector,
         S32 | S64 | S128 | S256 | S512 | Mask | ScalarBase => scalar,
