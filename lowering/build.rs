@@ -93,11 +93,13 @@ fn names(records: &RecordKeeper, pseudo_count: usize) -> Result<String> {
         }}
         /// The opcodes, and the families of opcodes that differ only in type.
         #[allow(non_upper_case_globals, dead_code)]
-        pub mod op {{ pub use crate::mir::pseudo::*; {opcodes} {families} }}",
+        pub mod op {{ pub use crate::mir::pseudo::*; {opcodes} {families} }}
+        {selecting}",
         variants = kinds.join(", "),
         paths = kinds.join(", Kind::"),
         opcodes = opcodes(&instructions, pseudo_count)?,
         families = families(&instructions)?,
+        selecting = rows_selecting(&instructions)?,
     ))
 }
 
@@ -140,6 +142,55 @@ fn families(instructions: &[Record]) -> Result<String> {
     Ok(code)
 }
 
+fn rows_selecting(instructions: &[Record]) -> Result<String> {
+    let mut by_op = BTreeMap::<&str, Vec<(i64, String)>>::new();
+    for &record in instructions {
+        for op in record.list_of_strings_value("selects")? {
+            let (lane_bits, lanes) = (record.int_value("laneBits")?, record.int_value("lanes")?);
+            let row = format!(
+                "crate::subtarget::Selects {{ row: op::{}, lane_bits: {lane_bits}, lanes: {lanes}, \
+                 requires: {} }}",
+                record.name()?,
+                requirements(record)?,
+            );
+            by_op.entry(op).or_default().push((lanes, row));
+        }
+    }
+    if by_op.is_empty() {
+        return Ok(String::new());
+    }
+    let mut arms = String::new();
+    for (op, mut rows) in by_op {
+        rows.sort();
+        let rows: Vec<_> = rows.into_iter().map(|(_, row)| row).collect();
+        writeln!(
+            arms,
+            "dialects::Op::{op} => const {{ &[{}] }},",
+            rows.join(", ")
+        )?;
+    }
+    Ok(format!(
+        "pub fn rows_selecting(op: dialects::Op) -> &'static [crate::subtarget::Selects] {{
+            match op {{ {arms} _ => &[] }}
+        }}"
+    ))
+}
+
+fn requirements(record: Record) -> Result<String> {
+    let names = record.list_of_strings_value("requires")?;
+    let features: Vec<_> = names
+        .iter()
+        .map(|name| format!("feature::{name}"))
+        .collect();
+    Ok(match features.as_slice() {
+        [] => "crate::subtarget::Features::NONE".to_owned(),
+        _ => format!(
+            "crate::subtarget::Features::union(&[{}])",
+            features.join(", ")
+        ),
+    })
+}
+
 fn row(record: Record) -> Result<String> {
     let timing = record.def_value("timing")?;
     let operands = record.list_of_defs_value("operands")?;
@@ -154,7 +205,7 @@ fn row(record: Record) -> Result<String> {
     Ok(format!(
         "InstructionInfo {{ name: {:?}, syntax: {:?}, encoding: {:#x}, size: {}, operands: &[{}], \
          latency: {}, pipes: {}, occupancy: {}, properties: Properties::empty(){}, \
-         status_reads: {}, status_writes: {}, reach_bits: {} }}",
+         status_reads: {}, status_writes: {}, reach_bits: {}, requires: {} }}",
         record.name()?,
         record.str_value("syntax")?,
         record.int_value("encoding")?,
@@ -167,6 +218,7 @@ fn row(record: Record) -> Result<String> {
         record.int_value("statusReads")?,
         record.int_value("statusWrites")?,
         record.int_value("reachBits")?,
+        requirements(record)?,
     ))
 }
 

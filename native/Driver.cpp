@@ -15,6 +15,7 @@
 #include "mlir/Target/LLVMIR/Dialect/All.h"
 #include "mlir/Tools/ParseUtilities.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/SourceMgr.h"
 
@@ -44,6 +45,8 @@ struct Options {
                               cl::value_desc("triple"), cl::cat(ours)};
   cl::opt<std::string> cpu{"mcpu", cl::desc("The processor, as llc names it"),
                            cl::value_desc("cpu"), cl::cat(ours)};
+  cl::list<std::string> features{"mattr", cl::desc("Features to add or take away, as in +lse,-i8mm"),
+                                 cl::value_desc("list"), cl::cat(ours)};
   cl::opt<bool> barePointers{"bare-pointers", cl::desc("Pass static memrefs as plain pointers"),
                              cl::cat(ours)};
   cl::opt<bool> lineTables{"g", cl::desc("Add line tables for debuggers and profilers"),
@@ -251,11 +254,13 @@ bool rustOptParseCommandLine(int argc, const char *const *argv, MlirDialectRegis
   }
   if (refuseIfGiven(llvmOptions, "is for LLVM's optimizer or back end, which rust-opt does not run"))
     return false;
+  static std::string features = llvm::join(options.features, ",");
   auto text = [](const std::string &option) { return wrap(StringRef(option)); };
   auto config = MlirOptMainConfig::createFromCLOptions();
   *parsed = {text(options.input),
              text(options.triple),
              text(options.cpu),
+             text(features),
              {text(options.target), text(options.emit), text(options.output), options.barePointers,
               options.verifyBackend, options.printBackend, options.lineTables},
              config.shouldEmitBytecode(),

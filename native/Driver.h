@@ -13,7 +13,7 @@ enum RustOptStatus { RustOptBugStatus = 101 };
 
 // The strings live as long as the process.
 typedef struct {
-  MlirStringRef input, triple, cpu;
+  MlirStringRef input, triple, cpu, features;
   RustOptCodegenOptions codegen;
   bool emitBytecode, listTargets, listsOnly, explain;
 } RustOptCommandLine;

@@ -61,6 +61,6 @@ pub mod internal {
     }
 
     pub mod target {
-        pub use crate::target::{for_cpu, for_triple, triple_of};
+        pub use crate::target::Request;
     }
 }

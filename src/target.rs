@@ -1,7 +1,10 @@
 //! Which machine a module is compiled for.
 
-use lowering::Target;
-use melior::ir::{OperationRef, operation::OperationLike};
+use lowering::{
+    Target,
+    subtarget::{NATIVE, Subtarget},
+};
+use melior::ir::{Attribute, OperationRef, attribute::StringAttribute, operation::OperationLike};
 
 use crate::ops::{self, structure};
 
@@ -9,32 +12,163 @@ type Choice = Result<&'static dyn Target, String>;
 
 /// The target that `--target` calls `name`.
 pub fn named(name: &str) -> Choice {
+    if name == NATIVE {
+        return with_processor(for_processor(NATIVE)?, Some(NATIVE), "");
+    }
     lowering::target_named(name).ok_or_else(|| format!("unknown target '{name}'; {}", choices()))
 }
 
-/// The target for a triple and a processor, as `llc` spells them.
-pub fn for_triple(triple: &str, cpu: Option<&str>) -> Choice {
-    let target = lowering::target_for_triple(triple, cpu)
-        .filter(|target| cpu.is_none_or(|cpu| cpu == GENERIC || target.identity().runs_on(cpu)));
-    match (target, cpu) {
-        (Some(target), _) => Ok(target),
-        (None, Some(cpu)) => Err(format!(
-            "no target for '{triple}' on '{cpu}'; {}",
-            choices()
+/// The target for a triple. A GPU's needs its chip, and a CPU's leaves the processor open.
+pub fn for_triple(triple: &str, chip: Option<&str>) -> Choice {
+    let target = lowering::target_for_triple(triple, chip).ok_or_else(|| match chip {
+        Some(chip) => format!("no target for '{triple}' on '{chip}'; {}", choices()),
+        None => format!("no target for '{triple}'; {}", choices()),
+    })?;
+    let open = target
+        .subtarget()
+        .map(|cpu| cpu.left_open().on_system(triple));
+    Ok(open.map_or(target, Subtarget::target))
+}
+
+/// The one target that has a processor of this name, as in `-mcpu=gfx1030`.
+pub fn for_processor(name: &str) -> Choice {
+    let has_it = |target: &&dyn Target| match target.subtarget() {
+        Some(cpu) => cpu.with_processor(name).is_ok(),
+        None => target.identity().cpu == name,
+    };
+    let found: Vec<_> = lowering::targets().iter().copied().filter(has_it).collect();
+    match found[..] {
+        [only] => Ok(only),
+        [] => Err(format!("no target for '{name}'; {}", choices())),
+        _ => Err(format!(
+            "several targets have a processor '{name}'; add -mtriple"
         )),
-        (None, None) => Err(format!("no target for '{triple}'; {}", choices())),
     }
 }
 
-/// The target for a processor alone, as in `-mcpu=gfx1030`.
-pub fn for_cpu(cpu: &str) -> Choice {
-    let mut targets = lowering::targets().iter().copied();
-    let target = targets.find(|target| target.identity().runs_on(cpu));
-    target.ok_or_else(|| format!("no target for '{cpu}'; {}", choices()))
+/// What `-mcpu` and `-mattr` make of a target.
+pub fn with_processor(
+    target: &'static dyn Target,
+    processor: Option<&str>,
+    features: &str,
+) -> Choice {
+    let name = target.identity().name;
+    let Some(&cpu) = target.subtarget() else {
+        return match processor.filter(|&chip| chip != target.identity().cpu) {
+            Some(chip) => Err(format!(
+                "the processor '{chip}' contradicts the target {name}"
+            )),
+            None => check_gpu_features(target, features).map(|()| target),
+        };
+    };
+    let refined = processor.map_or(Ok(cpu), |processor| cpu.with_processor(processor));
+    let refined = refined.and_then(|cpu| cpu.with_features(features)?.usable());
+    refined
+        .map(Subtarget::target)
+        .map_err(|why| format!("for {name}: {why}"))
 }
 
-/// What `llc` calls no processor in particular.
-const GENERIC: &str = "generic";
+/// A chip has one set of features here, so a list may only repeat the size of its waves.
+fn check_gpu_features(target: &dyn Target, features: &str) -> Result<(), String> {
+    let lanes = target.subgroup_size();
+    let known = [
+        String::new(),
+        format!("+wavefrontsize{lanes}"),
+        format!("-wavefrontsize{}", 96 - lanes),
+    ];
+    match features
+        .split(',')
+        .find(|item| !known.iter().any(|each| each == item))
+    {
+        Some(item) => Err(format!(
+            "`{item}` cannot be chosen for {}",
+            target.identity().name
+        )),
+        None => Ok(()),
+    }
+}
+
+/// What `--target`, `-mtriple`, `-mcpu` and `-mattr` say.
+#[derive(Default)]
+pub struct Request {
+    pub target: Option<&'static dyn Target>,
+    pub triple: Option<String>,
+    pub processor: Option<String>,
+    pub features: String,
+}
+
+impl Request {
+    /// The machine, with what the module says where the request is silent.
+    /// `None` if it is for the module alone to say.
+    pub fn resolve(
+        &self,
+        module: Option<OperationRef>,
+    ) -> Result<Option<&'static dyn Target>, String> {
+        let processor = self.processor.as_deref();
+        let target = match (self.target, self.triple.as_deref(), module) {
+            (Some(target), Some(triple), _) if !serves(target, triple) => {
+                return Err(format!(
+                    "-mtriple contradicts --target={}",
+                    target.identity().name
+                ));
+            }
+            (Some(target), Some(triple), _) => {
+                (target.subtarget()).map_or(target, |cpu| cpu.on_system(triple).target())
+            }
+            (Some(target), None, _) => target,
+            (None, Some(triple), _) => for_triple(triple, processor)?,
+            (None, None, Some(module)) => match (processor, triple_of(module)) {
+                (Some(_), Some(triple)) => for_triple(triple, processor)?,
+                (Some(processor), None) => for_processor(processor)?,
+                (None, _) if self.features.is_empty() => return Ok(None),
+                (None, _) => of_module(module)?,
+            },
+            (None, None, None) => return Ok(None),
+        };
+        with_processor(target, processor, &self.features).map(Some)
+    }
+}
+
+fn serves(target: &dyn Target, triple: &str) -> bool {
+    let identity = target.identity();
+    lowering::target_for_triple(triple, Some(identity.cpu))
+        .is_some_and(|found| found.identity().name == identity.name)
+}
+
+/// What a module's `#llvm.target` says beside its triple.
+#[derive(Default)]
+pub struct Stated {
+    pub processor: Option<String>,
+    pub features: Vec<String>,
+}
+
+/// That of the nearest module around `operation` that has one.
+pub fn stated_in_module(operation: OperationRef) -> Option<Stated> {
+    let stated =
+        structure::ancestors(operation).find_map(|outer| outer.attribute("llvm.target").ok())?;
+    let mut words = quoted_words(&stated).into_iter().skip(1);
+    Some(Stated {
+        processor: words.next(),
+        features: words.collect(),
+    })
+}
+
+fn stated_triple<'c>(module: OperationRef<'c, '_>) -> Option<&'c str> {
+    let stated = module.attribute("llvm.target").ok()?;
+    let triple = quoted_words(&stated).into_iter().next()?;
+    // The context keeps the text.
+    Some(StringAttribute::new(ops::borrow_context(module.context()), &triple).value())
+}
+
+/// The strings in an attribute that the C API shows only as text.
+pub fn quoted_words(attribute: &Attribute) -> Vec<String> {
+    let text = attribute.to_string();
+    text.split('"')
+        .skip(1)
+        .step_by(2)
+        .map(String::from)
+        .collect()
+}
 
 /// The target that the modules around `operation` name, or the `gpu.module` that it holds.
 pub fn of_module(operation: OperationRef) -> Choice {
@@ -45,22 +179,14 @@ pub fn of_module(operation: OperationRef) -> Choice {
         return named(&chip);
     }
     let triple = triple.ok_or_else(|| format!("the module names no target; {}", choices()))?;
-    // A front end names a CPU's oldest model unless it is told otherwise, so only a GPU's counts.
-    match lowering::target_for_triple(triple, cpu_of(operation)) {
-        Some(target) => Ok(target),
-        None => for_triple(triple, cpu_of(operation)),
-    }
+    for_triple(triple, cpu_of(operation))
 }
 
 /// Refuses a module that was laid out for another machine's ABI.
 pub fn check_module(module: OperationRef, target: &dyn Target) -> Result<(), String> {
     let identity = target.identity();
-    let is_served = |triple| {
-        lowering::target_for_triple(triple, Some(identity.cpu))
-            .is_some_and(|found| found.identity().name == identity.name)
-    };
     match triple_of(module) {
-        Some(triple) if !is_served(triple) => Err(format!(
+        Some(triple) if !serves(target, triple) => Err(format!(
             "the module is for '{triple}', but the target is {}",
             identity.name
         )),
@@ -84,6 +210,7 @@ pub fn is_gpu_module(operation: OperationRef) -> bool {
 pub fn triple_of<'c>(operation: OperationRef<'c, '_>) -> Option<&'c str> {
     for outer in structure::ancestors(operation) {
         let triple = ops::string_attribute(outer, "llvm.target_triple")
+            .or_else(|| stated_triple(outer))
             .filter(|triple| !triple.is_empty() && !triple.starts_with("unknown"));
         if triple.is_some() || is_gpu_module(outer) {
             return triple;

@@ -24,6 +24,7 @@ pub mod schedule;
 pub mod select;
 mod short_hash;
 mod source_map;
+pub mod subtarget;
 mod target;
 mod targets;
 #[cfg(test)]

@@ -65,12 +65,20 @@ fn compile_function(
     has_sincos: bool,
     observer: Observer,
 ) -> Result<Fragment> {
+    let mut options = *observer.options;
+    if let Some(own) = function.attributes.subtarget {
+        options.target = own.target();
+    }
+    let observer = Observer {
+        options: &options,
+        ..observer
+    };
     let Options {
         target,
         output,
         verify,
         ..
-    } = *observer.options;
+    } = options;
     let symbols = &module.symbols;
     optimize::optimize_function(&mut function, data, observer);
     if let Some(journal) = observer.journal {
@@ -103,5 +111,12 @@ fn compile_function(
     mir::tidy_branches(&mut machine, target);
     target.finish(&mut machine, symbols)?;
     observer.after_machine("finishing", &machine);
+    if verify && let Some(row) = target.subtarget().and_then(|cpu| machine.missing_row(cpu)) {
+        panic!(
+            "`{}` has {}, which its processor lacks",
+            observer.name(machine.symbol),
+            row.name
+        );
+    }
     emit::assemble(machine, module, target, output)
 }

@@ -9,6 +9,7 @@ use crate::{
     legalize::Legality,
     mir::{self, Inst, InstructionInfo, RegisterFile},
     optimize::Tuning,
+    subtarget::Subtarget,
 };
 
 /// How users and LLVM name a target.
@@ -20,35 +21,43 @@ pub struct Identity {
     /// The ways to spell the first part of the triple.
     pub architectures: &'static [&'static str],
     pub cpu: &'static str,
-    /// How the names begin of the other processors that have every instruction that we use.
-    pub compatible_cpus: &'static [&'static str],
     pub data_layout: &'static str,
     /// Whether it runs kernels, and only on the CPU that it names.
     pub is_gpu: bool,
 }
 
 impl Identity {
-    /// Whether the processor that `llc -mcpu` calls `cpu` can run our code.
-    pub fn runs_on(&self, cpu: &str) -> bool {
-        cpu == self.cpu || (self.compatible_cpus.iter()).any(|family| cpu.starts_with(family))
-    }
-
     pub(crate) fn serves(&self, triple: &str, cpu: Option<&str>) -> bool {
-        let mut parts = triple.split('-');
-        let architecture = parts.next().unwrap_or_default();
-        // Other systems have other object formats or calling conventions.
-        let system_fits = self.is_gpu
-            || triple.contains("-linux")
-            || parts.all(|part| matches!(part, "" | "unknown" | "none" | "elf" | "gnu"));
+        let (architecture, system) = triple.split_once('-').unwrap_or((triple, ""));
         self.architectures.contains(&architecture)
-            && system_fits
-            && (!self.is_gpu || cpu == Some(self.cpu))
+            && if self.is_gpu {
+                cpu == Some(self.cpu)
+            } else {
+                is_usual_system(system)
+            }
     }
+}
+
+/// Whether the rest of a CPU's triple means ELF, with 64-bit pointers and the usual convention.
+fn is_usual_system(rest: &str) -> bool {
+    const SYSTEMS: [&str; 3] = ["linux", "freebsd", "netbsd"];
+    const USUAL: &str = " unknown none pc elf eabi gnu gnueabi gnueabihf musl android ohos";
+    let versionless = |part| str::trim_end_matches(part, |c: char| c.is_ascii_digit() || c == '.');
+    let parts: Vec<&str> = rest.split('-').map(versionless).collect();
+    // Anything may stand before a system, as its vendor.
+    let system = parts.iter().position(|part| SYSTEMS.contains(part));
+    let others = &parts[system.map_or(0, |index| index + 1)..];
+    (others.iter()).all(|part| USUAL.split(' ').any(|usual| usual == *part))
 }
 
 /// A machine to compile for. The methods come in the order that the pipeline needs them.
 pub trait Target: Sync {
     fn identity(&self) -> &Identity;
+
+    /// For a CPU, which processor it is.
+    fn subtarget(&self) -> Option<&Subtarget> {
+        None
+    }
 
     /// The size of C's `va_list`.
     fn variadic_list_bytes(&self) -> u32 {
@@ -109,17 +118,20 @@ pub trait Target: Sync {
     fn select(&self, function: &mut ir::Function, symbols: &Symbols) -> Result<mir::Function>;
 
     /// How many instructions can start in one cycle.
-    fn issue_width(&self) -> u8;
+    fn issue_width(&self) -> u8 {
+        self.subtarget().map_or(1, |cpu| cpu.core.issue_width)
+    }
 
     /// Whether instructions start in program order, so that only the scheduler can hide latency.
     fn is_in_order(&self) -> bool {
-        false
+        self.subtarget().is_some_and(|cpu| cpu.core.is_in_order)
     }
 
     /// Whether an out-of-order core sees so few instructions ahead, for its latencies, that the
     /// scheduler should interleave the chains of a long loop.
     fn has_short_window(&self) -> bool {
-        false
+        self.subtarget()
+            .is_some_and(|cpu| cpu.core.has_short_window)
     }
 
     /// Where using fewer registers lets more waves run: the most of `bank` that cost no more than

@@ -5,14 +5,15 @@ use crate::Target;
 /// Every target that this build has.
 pub fn targets() -> &'static [&'static dyn Target] {
     use crate::amdgpu::Chip::{Gfx942, Gfx1010, Gfx1030, Gfx1100};
-    &[
-        &crate::aarch64::AArch64,
-        &crate::powerpc::PowerPc,
+    static ALL: &[&dyn Target] = &[
+        &crate::aarch64::TARGET,
+        &crate::powerpc::TARGET,
         &Gfx1010,
         &Gfx1030,
         &Gfx1100,
         &Gfx942,
-    ]
+    ];
+    ALL
 }
 
 /// The target that `--target` calls `name`.

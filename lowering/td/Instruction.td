@@ -66,6 +66,13 @@ class Instruction<string syntax_, int bits_, list<Operand> operands_, Timing tim
   // Rows that differ only in type share a `Family`, in which `member` numbers them.
   string family = "";
   int member = 0;
+  // The constants, in the target's `feature` module, for what a processor needs to run it.
+  list<string> requires = [];
+  // The ops that it computes from their operands' registers, in order, on `lanes` of `laneBits`.
+  // A CPU then needs no arm for them, and `Subtarget::row_for` says that they are legal.
+  list<string> selects = [];
+  int laneBits = 0;
+  int lanes = 1;
 }
 
 def Free : Timing<0, 0>;

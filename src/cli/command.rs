@@ -35,10 +35,8 @@ pub struct Command {
     pub output: &'static Path,
     pub product: Product,
     pub options: Options,
-    /// `-mtriple`, which for LLVM IR may name a machine that we lack.
-    pub triple: Option<String>,
-    /// `-mcpu`, which completes the module's own triple when there is no other.
-    pub cpu: Option<String>,
+    /// For LLVM IR, its triple may name a machine that we lack.
+    pub machine: target::Request,
     pub lists_targets: bool,
     pub needs_input: bool,
 }
@@ -72,32 +70,21 @@ impl Command {
                 Product::MachineCode
             }
         };
-        let (triple, cpu) = (text(raw.triple), text(raw.cpu));
-        if let Some(triple) = triple
-            .as_deref()
-            .or(options.target.map(|t| t.identity().triple))
-        {
-            let named = options.target.map(|target| target.identity());
-            match (
-                target::for_triple(triple, cpu.as_deref().or(named.map(|n| n.cpu))),
-                named,
-            ) {
-                (Ok(found), Some(named)) if found.identity().name != named.name => {
-                    let message = format!("-mtriple or -mcpu contradicts --target={}", named.name);
-                    return Err(message.into());
-                }
-                (Ok(found), _) => options.target = Some(found),
-                (Err(_), None) if product != Product::MachineCode => {}
-                (Err(message), _) => return Err(message.into()),
-            }
+        let machine = target::Request {
+            target: options.target,
+            triple: text(raw.triple),
+            processor: text(raw.cpu),
+            features: text(raw.features).unwrap_or_default(),
+        };
+        if product == Product::MachineCode || machine.target.is_some() {
+            machine.resolve(None)?;
         }
         Ok(Self {
             input: path(raw.input),
             output: path(raw.codegen.output),
             product,
             options,
-            triple,
-            cpu,
+            machine,
             lists_targets: raw.listTargets,
             needs_input: !raw.listsOnly,
         })

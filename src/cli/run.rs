@@ -11,7 +11,7 @@ use mlir_sys::MlirOperation;
 use rust_opt::internal::{
     Emit, Reported, Source, borrow_context, lower_for_target,
     native::{self, RustOptJob, RustOptTimingScope},
-    report, target, to_llvm_ir,
+    report, to_llvm_ir,
 };
 
 use crate::command::{Command, Product};
@@ -77,14 +77,12 @@ unsafe extern "C" fn finish(
 
 fn produce(command: &Command, module: OperationRef, timing: &Timing) -> Result<Vec<u8>, Reported> {
     let mut options = command.options;
-    if let (None, Some(cpu), Product::MachineCode) = (options.target, &command.cpu, command.product)
-    {
-        let target = match target::triple_of(module) {
-            Some(triple) => target::for_triple(triple, Some(cpu)),
-            None => target::for_cpu(cpu),
-        };
-        options.target = Some(target.map_err(|message| report(module, &message))?);
-    }
+    options.target = match command.product {
+        Product::MachineCode => {
+            (command.machine.resolve(Some(module))).map_err(|message| report(module, &message))?
+        }
+        _ => command.machine.resolve(None).unwrap_or_default(),
+    };
     match command.product {
         Product::MachineCode => {
             let lowered = timing.row("Lowering", || lower_for_target(module, &options))?;
@@ -93,7 +91,7 @@ fn produce(command: &Command, module: OperationRef, timing: &Timing) -> Result<V
         Product::Llvm => timing.row("Output", || {
             let context = borrow_context(module.context());
             register_all_llvm_translations(context);
-            to_llvm_ir(module, &options, command.triple.as_deref())
+            to_llvm_ir(module, &options, command.machine.triple.as_deref())
         }),
         Product::Mlir | Product::Bytecode => timing.row("Output", || {
             let mut bytes = Vec::<u8>::new();

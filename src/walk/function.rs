@@ -21,6 +21,7 @@ use super::{
     kernels::{check_for_gpu, is_kernel},
     kinds::Kind,
     name_of, operations,
+    processors::Processors,
     properties::{Operand, Operation, Properties, function_type, llvm_number},
     refusal,
     shapes::{NOT_A_LEAF, Shape, Shapes},
@@ -40,6 +41,7 @@ pub struct Caches<'w> {
     pub callees: Callees,
     pub reader: Reader,
     kinds: NameTable<Kind>,
+    processors: Processors,
     /// The SSA value of each MLIR value that is a scalar or a vector.
     values: AddressMap<Value>,
 }
@@ -55,6 +57,7 @@ pub fn read_functions<'c>(
         callees: Callees::default(),
         reader: Reader::new(),
         kinds: NameTable::default(),
+        processors: Processors::default(),
         values: AddressMap::default(),
     };
     let read = |&Address {
@@ -75,6 +78,8 @@ pub fn read_functions<'c>(
         let signature = signature.map_err(|message| Error::new(loc, message))?;
         let mut function = Function::new(symbol, Arc::new(signature));
         function.reserve(USUAL_INSTRUCTIONS);
+        let processor = caches.processors.of(declaration, module.target);
+        function.attributes.subtarget = processor.map_err(|message| Error::new(loc, message))?;
         function.attributes.denormals = ops::denormals(declaration);
         function.attributes.inlining = inlining(declaration);
 

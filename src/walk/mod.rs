@@ -20,6 +20,7 @@ mod lanes;
 mod layout;
 mod lines;
 mod memory;
+mod processors;
 pub mod properties;
 mod shapes;
 mod signatures;

@@ -137,11 +137,7 @@ fn each_failure_names_its_cause_and_keeps_the_old_output() {
             b"",
             "aarch64-apple-darwin",
         ),
-        (
-            "--emit=obj --target=aarch64 -mcpu=cortex-a53",
-            b"",
-            "cortex-a53",
-        ),
+        ("--emit=obj --target=aarch64 -mcpu=pwr9", b"", "pwr9"),
         (
             "--emit=obj --target=aarch64 --split-input-file",
             b"\n// -----\n",

@@ -19,6 +19,7 @@ mod kernels;
 mod library;
 mod limits;
 mod linking;
+mod machines;
 mod passes;
 mod plugin;
 mod real_programs;

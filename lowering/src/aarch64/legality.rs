@@ -1,8 +1,8 @@
-//! What the selector accepts. The legalizer rewrites everything else.
+//! What the selector accepts, beyond the ops that a row `selects`. The legalizer rewrites the rest.
 
 use dialects::{Element, FloatCondition, Op, Type};
 
-use super::AArch64;
+use super::{AArch64, feature};
 use crate::{
     ir::{AtomicOp, Opcode, Ordering, Parameter},
     legalize::Legality,
@@ -16,7 +16,13 @@ impl Legality for AArch64 {
     fn supports(&self, opcode: Opcode, result: Type, operand: Type) -> bool {
         use AtomicOp::{Add, And, Exchange, Or, SMax, SMin, Sub, UMax, UMin, Xor};
         let is_general = |ty: Type| !ty.is_vector() && !ty.is_float() && ty.bits() >= 8;
+        let has_halves = result.element() == Element::F16 || operand.element() == Element::F16;
         match opcode {
+            Opcode::Pure(op) if self.0.row_for(op, result).is_some() => true,
+            Opcode::Pure(op) if has_halves && !self.0.has(feature::FP16) && !needs_no_fp16(op) => {
+                false
+            }
+            Opcode::Atomic(SMin | SMax | UMin | UMax, _) if !self.0.has(feature::LSE) => false,
             Opcode::Pure(op) if result.is_vector() || operand.is_vector() => {
                 supports_floats(op) || supports_vectors(op, result, operand)
             }
@@ -53,14 +59,21 @@ impl Legality for AArch64 {
     }
 }
 
+/// The operations that convert a half to a wider float or back, or only move its bits.
+fn needs_no_fp16(op: Op) -> bool {
+    use Op::*;
+    matches!(
+        op,
+        FExt | FTrunc | Select | Bitcast | Splat | Shuffle | CopySign
+    )
+}
+
 /// The operations that exist for every type of float, as scalars and as vectors.
 fn supports_floats(op: Op) -> bool {
     use Op::*;
     match op {
         FCmp(condition) => !matches!(condition, FloatCondition::Never | FloatCondition::Always),
-        FAdd | FSub | FMul | FDiv | FNeg | FAbs | Sqrt | Fma | FMulAdd | CopySign => true,
-        MinNum | MaxNum | Minimum | Maximum | FExt | FTrunc => true,
-        Floor | Ceil | RoundToZero | RoundAway | RoundEven => true,
+        Fma | FMulAdd | CopySign | MinNum | MaxNum | FExt | FTrunc => true,
         _ => false,
     }
 }
@@ -72,10 +85,8 @@ fn supports_scalars(op: Op, result: Type, operand: Type) -> bool {
         // Garbage in the high bits does not reach the low ones, or is dealt with.
         Add | Sub | Mul | Shl | ICmp(_) | SIToFP | UIToFP => operand.bits() >= 8,
         FPToSI | FPToUI => result.bits() >= 8,
-        LShr | AShr | SDiv | UDiv | SMin | SMax | UMin | UMax | Abs | UAddSat | USubSat => {
-            result.bits() >= 32
-        }
-        FunnelShl | FunnelShr | Ctlz | Cttz | Ctpop | ByteSwap | BitReverse => result.bits() >= 32,
+        LShr | AShr | SMin | SMax | UMin | UMax | Abs | UAddSat | USubSat => result.bits() >= 32,
+        FunnelShl | FunnelShr | Cttz | Ctpop => result.bits() >= 32,
         FPToSISat | FPToUISat => result.bits() >= 32,
         SMulHigh | UMulHigh => result.bits() >= 32,
         MulWide(_) => result.bits() == 64,
@@ -89,14 +100,14 @@ fn supports_vectors(op: Op, result: Type, operand: Type) -> bool {
     // A reduction would take in the garbage beyond a shorter vector.
     let fills_register = operand.bits() >= 64;
     match op {
-        Add | Sub | And | Or | Xor | Shl | LShr | AShr | Abs | ICmp(_) | Select => true,
-        SAddSat | UAddSat | SSubSat | USubSat | Ctpop | ByteSwap | BitReverse => true,
+        Add | Sub | And | Or | Xor | Shl | LShr | AShr | ICmp(_) | Select => true,
+        Ctpop | ByteSwap | BitReverse => true,
         SExt | ZExt | Trunc | MulWide(_) | Splat | Shuffle => true,
         SIToFP | UIToFP | FPToSI | FPToUI | FPToSISat | FPToUISat => {
             result.lane_bits() == operand.lane_bits()
         }
         Bitcast => result.lane_bits() >= 8 && operand.lane_bits() >= 8,
-        Mul | SMulHigh | UMulHigh | SMin | SMax | UMin | UMax | Ctlz => has_narrow_lanes,
+        Mul | SMulHigh | UMulHigh => has_narrow_lanes,
         ReduceSMin | ReduceSMax | ReduceUMin | ReduceUMax => fills_register && has_narrow_lanes,
         ReduceAdd | ReduceFAdd | ReduceMinNum | ReduceMaxNum | ReduceMinimum | ReduceMaximum => {
             fills_register

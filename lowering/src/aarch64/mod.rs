@@ -1,4 +1,4 @@
-//! Armv8.2-A with NEON and fp16, tuned for Neoverse N1, under the AAPCS64.
+//! Armv8-A and later, tuned for Neoverse N1, under the AAPCS64.
 //!
 //! `td/` is the instruction table. [`select`] chooses from it, [`finish`] builds the frame and
 //! merges accesses once registers are known, and [`assembler`] prints or encodes the result.
@@ -11,6 +11,7 @@ mod finish;
 mod immediates;
 mod legality;
 mod pairing;
+mod processors;
 mod registers;
 mod select;
 mod shape;
@@ -18,12 +19,13 @@ mod tuning;
 mod variadic;
 
 mod table {
-    use super::registers::class;
+    use super::{feature, registers::class};
 
     include!(concat!(env!("OUT_DIR"), "/aarch64.rs"));
 }
 
 use dialects::{Type, costs::Aarch64Costs, rules::Costs};
+use processors::feature;
 
 use crate::{
     Identity, Result, Target,
@@ -32,9 +34,17 @@ use crate::{
     legalize::Legality,
     mir::{self, Inst, InstructionInfo, RegisterFile},
     optimize::Tuning,
+    subtarget::{Features, Subtarget},
 };
 
-pub struct AArch64;
+pub struct AArch64(Subtarget);
+
+/// What `--target` names.
+pub static TARGET: AArch64 = AArch64(Subtarget::new(
+    &processors::ARCHITECTURE,
+    Features::union(&[feature::NEON, feature::LSE, feature::FP16]),
+    processors::NEOVERSE_N1,
+));
 
 impl Target for AArch64 {
     fn identity(&self) -> &Identity {
@@ -44,25 +54,6 @@ impl Target for AArch64 {
             triple: "aarch64-unknown-linux-gnu",
             architectures: &["aarch64", "arm64"],
             cpu: "neoverse-n1",
-            compatible_cpus: &[
-                "neoverse-",
-                "cortex-x",
-                "cortex-a55",
-                "cortex-a51",
-                "cortex-a52",
-                "cortex-a65",
-                "cortex-a71",
-                "cortex-a720",
-                "cortex-a725",
-                "cortex-a75",
-                "cortex-a76",
-                "cortex-a77",
-                "cortex-a78",
-                "ampere1",
-                "apple-m",
-                "a64fx",
-                "grace",
-            ],
             data_layout: "e-m:e-p270:32:32-p271:32:32-p272:64:64-i8:8:32-i16:16:32-i64:64-i128:128-\
                           n32:64-S128-Fn32",
             is_gpu: false,
@@ -79,6 +70,10 @@ impl Target for AArch64 {
 
     fn next_variadic(&self, b: &mut ir::Builder, list: ir::Value, ty: Type) -> ir::Value {
         variadic::next_argument(b, list, ty)
+    }
+
+    fn subtarget(&self) -> Option<&Subtarget> {
+        Some(&self.0)
     }
 
     fn costs(&self) -> &dyn Costs {
@@ -102,11 +97,7 @@ impl Target for AArch64 {
     }
 
     fn select(&self, function: &mut ir::Function, symbols: &Symbols) -> Result<mir::Function> {
-        select::select(function, symbols)
-    }
-
-    fn issue_width(&self) -> u8 {
-        3
+        select::select(function, symbols, self)
     }
 
     fn invert_branch(&self, function: &mut mir::Function, branch: &mut Inst) -> bool {
@@ -114,7 +105,7 @@ impl Target for AArch64 {
     }
 
     fn finish(&self, function: &mut mir::Function, symbols: &Symbols) -> Result<()> {
-        finish::finish(function, symbols)
+        finish::finish(function, symbols, self)
     }
 
     fn assembler(&self) -> &dyn Assembler {

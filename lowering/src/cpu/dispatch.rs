@@ -1,6 +1,7 @@
 //! Hands each instruction to the topic that selects it.
 
 use dialects::{Op, Signedness, Type};
+use smallvec::SmallVec;
 
 use super::{
     Atomics, Branches, Calls, Conditions, Constants, Conversions, Floats, Integers, Lanes, Masks,
@@ -11,6 +12,7 @@ use crate::{
     ir::{self, Opcode, Symbols, Value},
     mir::{self, PhysReg, RegClass, VReg, pseudo},
     select::{self, Selection, Selector},
+    subtarget::Features,
 };
 
 /// A CPU's selector.
@@ -122,6 +124,7 @@ where
         Ok(Some(match opcode {
             Opcode::Pure(op) => self
                 .dispatch_pure(op, value)
+                .or_else(|| self.one_to_one(op, value))
                 .ok_or_else(|| self.no_instruction(value))?,
             Opcode::Load(access) => self.load(value, access),
             Opcode::Atomic(update, access) => self.update(value, update, access),
@@ -193,6 +196,20 @@ where
             _ if ty.is_vector() => self.vector(op, value)?,
             _ => self.integer(op, value)?,
         })
+    }
+
+    /// Selects `value` as the row that says it `selects` the op, if there is one.
+    pub fn one_to_one(&mut self, op: Op, value: Value) -> Option<VReg> {
+        let row = self.target.subtarget()?.row_for(op, self.ty(value))?;
+        let operands = self.function.operands(value).iter();
+        let uses: SmallVec<[_; 3]> = operands.map(|&operand| self.reg(operand).into()).collect();
+        Some(self.build(row, uses))
+    }
+
+    /// Whether the processor has these features.
+    #[inline]
+    pub fn has(&self, features: Features) -> bool {
+        self.target.subtarget().is_some_and(|cpu| cpu.has(features))
     }
 
     fn no_instruction(&self, value: Value) -> Error {

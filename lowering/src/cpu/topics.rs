@@ -1,4 +1,6 @@
 //! The patterns that each CPU writes for itself. A `value` is the root, and is legal.
+//!
+//! An op that a topic has no pattern for goes to the table's row that `selects` it.
 
 use dialects::{Op, Signedness, Type};
 
@@ -14,7 +16,7 @@ pub trait Constants {
 }
 
 pub trait Integers {
-    /// Any other op that gives a scalar integer. `None` if there is no instruction for it.
+    /// Any other op that gives a scalar integer.
     fn integer(&mut self, op: Op, value: Value) -> Option<VReg>;
 }
 

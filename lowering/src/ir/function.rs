@@ -20,6 +20,7 @@ use crate::{
     SourceLoc,
     cfg::{Block, Cfg},
     short_hash::spread,
+    subtarget::Subtarget,
 };
 
 /// A function in SSA form.
@@ -49,6 +50,8 @@ pub struct Function {
 pub struct FunctionAttributes {
     pub denormals: Denormals,
     pub inlining: Inlining,
+    /// On a CPU, its processor. Without one it has the module's.
+    pub subtarget: Option<Subtarget>,
     /// It calls `setjmp` or the like, so its frame must outlast its calls and keep its dead values.
     pub is_reentered: bool,
     /// Set for a function that a GPU launches.

@@ -29,6 +29,7 @@ use crate::{
     SourceLoc, Target,
     cfg::{Block, Cfg, Loops},
     ir::{Location, Slot, StackSlot, SymbolId},
+    subtarget::Subtarget,
 };
 
 /// The pseudo-instructions that all targets share.
@@ -218,6 +219,13 @@ impl Function {
             first_operand,
             operand_count,
         }
+    }
+
+    /// A row that the function uses and the processor lacks.
+    pub fn missing_row(&self, processor: &Subtarget) -> Option<&'static InstructionInfo> {
+        let code = self.layout.iter().flat_map(|&block| &self.blocks[block]);
+        code.map(|&inst| self.info(inst))
+            .find(|row| !processor.has(row.requires))
     }
 
     /// The index of the first of the terminators that end `block`.

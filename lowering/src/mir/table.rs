@@ -1,6 +1,7 @@
 //! A row of a target's instruction table. `td/Instruction.td` describes each field.
 
 use super::{Constraint, RegClass, Role};
+use crate::subtarget::Features;
 
 /// The index of a row.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -45,6 +46,7 @@ pub struct InstructionInfo {
     pub status_reads: u8,
     pub status_writes: u8,
     pub reach_bits: u8,
+    pub requires: Features,
 }
 
 impl InstructionInfo {

@@ -1,4 +1,4 @@
-//! What the selector accepts. The legalizer rewrites everything else.
+//! What the selector accepts, beyond the ops that a row `selects`. The legalizer rewrites the rest.
 
 use dialects::{Element, FloatCondition, Op, Type};
 
@@ -17,6 +17,7 @@ impl Legality for PowerPc {
         use AtomicOp::{Add, And, Exchange, Nand, Or, Sub, Xor};
         let is_general = |ty: Type| !ty.is_vector() && !ty.is_float() && ty.bits() >= 8;
         match opcode {
+            Opcode::Pure(op) if self.0.row_for(op, result).is_some() => true,
             Opcode::Pure(Op::Bitcast) => result.lane_bits() >= 8 && operand.lane_bits() >= 8,
             Opcode::Pure(Op::Select) => result.is_vector() == operand.is_vector(),
             Opcode::Pure(Op::Splat | Op::Shuffle | Op::FExt | Op::FTrunc) => true,
@@ -62,8 +63,7 @@ fn supports_floats(op: Op, result: Type, operand: Type) -> bool {
     };
     match op {
         FCmp(condition) => !matches!(condition, FloatCondition::Never | FloatCondition::Always),
-        FAdd | FSub | FMul | FDiv | FNeg | FAbs | Sqrt | Fma | FMulAdd | CopySign => true,
-        MinNum | MaxNum | Floor | Ceil | RoundToZero | RoundAway | RoundEven => true,
+        Fma | FMulAdd | CopySign | MinNum | MaxNum => true,
         // The VMX instructions for these flush subnormals, as Linux sets them up.
         Minimum | Maximum => !is_vector,
         SIToFP | UIToFP => converts(operand, 8),
@@ -81,8 +81,8 @@ fn supports_scalars(op: Op, bits: u32) -> bool {
         And | Or | Xor => true,
         // Garbage in the high bits does not reach the low ones, or is dealt with.
         Add | Sub | Mul | Shl | LShr | AShr | ICmp(_) => bits >= 8,
-        SDiv | UDiv | SRem | URem | SMin | SMax | UMin | UMax | Abs => bits >= 32,
-        SMulHigh | UMulHigh | FunnelShl | FunnelShr | Ctlz | Cttz | Ctpop => bits >= 32,
+        SMin | SMax | UMin | UMax | Abs => bits >= 32,
+        FunnelShl | FunnelShr | Ctlz | Cttz | Ctpop => bits >= 32,
         ByteSwap => bits >= 16,
         MulWide(_) => bits == 32,
         _ => false,
@@ -93,9 +93,8 @@ fn supports_vectors(op: Op, lane_bits: u32) -> bool {
     use Op::*;
     match op {
         Add | Sub | And | Or | Xor | Shl | LShr | AShr | FunnelShl | FunnelShr | ICmp(_) => true,
-        SMin | SMax | UMin | UMax | Abs | Ctlz | Cttz | Ctpop => true,
-        SExt | ZExt | Trunc | MulWide(_) => true,
-        Mul | SMulHigh | UMulHigh | SAddSat | UAddSat | SSubSat | USubSat => lane_bits < 64,
+        Abs | SExt | ZExt | Trunc | MulWide(_) => true,
+        Mul | SMulHigh | UMulHigh => lane_bits < 64,
         ByteSwap => lane_bits > 8,
         _ => false,
     }

@@ -12,6 +12,7 @@ mod convention;
 mod fields;
 mod finish;
 mod legality;
+mod processors;
 mod registers;
 mod select;
 mod shape;
@@ -31,9 +32,17 @@ use crate::{
     legalize::Legality,
     mir::{self, Inst, InstructionInfo, RegisterFile},
     optimize::Tuning,
+    subtarget::Subtarget,
 };
 
-pub struct PowerPc;
+pub struct PowerPc(Subtarget);
+
+/// What `--target` names.
+pub static TARGET: PowerPc = PowerPc(Subtarget::new(
+    &processors::ARCHITECTURE,
+    processors::POWER9_FEATURES,
+    processors::POWER9,
+));
 
 impl Target for PowerPc {
     fn identity(&self) -> &Identity {
@@ -43,10 +52,13 @@ impl Target for PowerPc {
             triple: "powerpc64le-unknown-linux-gnu",
             architectures: &["powerpc64le", "ppc64le"],
             cpu: "pwr9",
-            compatible_cpus: &["power9", "pwr1", "power1"],
             data_layout: "e-m:e-Fn32-i64:64-i128:128-n32:64-S128-v256:256:256-v512:512:512",
             is_gpu: false,
         }
+    }
+
+    fn subtarget(&self) -> Option<&Subtarget> {
+        Some(&self.0)
     }
 
     fn costs(&self) -> &dyn Costs {
@@ -70,15 +82,7 @@ impl Target for PowerPc {
     }
 
     fn select(&self, function: &mut ir::Function, symbols: &Symbols) -> Result<mir::Function> {
-        select::select(function, symbols)
-    }
-
-    fn issue_width(&self) -> u8 {
-        6
-    }
-
-    fn has_short_window(&self) -> bool {
-        true
+        select::select(function, symbols, self)
     }
 
     fn invert_branch(&self, function: &mut mir::Function, branch: &mut Inst) -> bool {

@@ -14,7 +14,9 @@ use crate::{
     Options, Output, Target, compile,
     interpret::{Argument, Datum, Effects, Fault, Interpreter, Lane},
     ir::{Linkage, Module, Symbol, SymbolId, SymbolKind, Visibility},
-    legalize, optimize, targets,
+    legalize, optimize,
+    subtarget::Subtarget,
+    targets,
 };
 
 /// How many programs share one process.
@@ -62,7 +64,7 @@ fn check(count: u64, generate: fn(u64) -> Option<Case>) {
         let trial = |&seed: &u64| Trial::new(seed, generate(seed)?);
         let trials: Vec<Trial> = seeds.iter().filter_map(trial).collect();
         ran += trials.len();
-        for &target in targets().iter().filter(|target| !target.identity().is_gpu) {
+        for target in cpus() {
             for (trial, fault) in run(&trials, target) {
                 let (seed, name) = (trial.seed, target.identity().name);
                 println!("FAILED seed {seed} on {name}: {fault}");
@@ -73,6 +75,20 @@ fn check(count: u64, generate: fn(u64) -> Option<Case>) {
     }
     assert!(faults.is_empty(), "{faults:?}");
     assert!(2 * ran > tried, "most programs must be defined");
+}
+
+/// Each CPU as `--target` names it, and with the fewest features that it may have.
+fn cpus() -> Vec<&'static dyn Target> {
+    let named = targets().iter().filter_map(|target| target.subtarget());
+    let oldest = named
+        .clone()
+        .filter(|cpu| cpu.left_open().features != cpu.features);
+    let oldest = oldest.map(|cpu| cpu.left_open());
+    named
+        .copied()
+        .chain(oldest)
+        .map(Subtarget::target)
+        .collect()
 }
 
 /// A case, with what it must do.

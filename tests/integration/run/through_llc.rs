@@ -18,7 +18,6 @@ const X86_64: Identity = Identity {
     triple: "x86_64-unknown-linux-gnu",
     architectures: &[],
     cpu: "x86-64",
-    compatible_cpus: &[],
     data_layout: "",
     is_gpu: false,
 };

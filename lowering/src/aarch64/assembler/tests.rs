@@ -5,7 +5,7 @@ use strum::VariantArray;
 
 use crate::{
     aarch64::{
-        AArch64,
+        TARGET,
         fields::{self, Bitfield, Direction, Halfword, Shift},
         registers::{SP, v, x},
         table::Kind,
@@ -16,7 +16,7 @@ use crate::{
 
 #[test]
 fn text_assembles_to_our_bytes() {
-    round_trip::check_every_row(&AArch64, &["-triple=aarch64-linux-gnu"], sample);
+    round_trip::check_every_row(&TARGET, &["-triple=aarch64-linux-gnu"], sample);
 }
 
 fn sample(s: &mut Sampler) -> Operand {
@@ -98,6 +98,8 @@ fn sample(s: &mut Sampler) -> Operand {
         Page | Low12 => s.symbol(24),
         Callee | TailCallee | GotPage | GotLow12 => s.symbol(0),
         TlsPage | TlsLoadLow12 | TlsLow12 | TlsCallee => s.thread_local(),
+        // These rows name the scratch register themselves.
+        W | X | XSp if s.row.syntax.contains("w16") => s.unused_register(x, 16),
         WSp | XSp if s.rng.u8(..8) == 0 => SP.into(),
         WSp | XSp => s.unused_register(x, 31),
         W | X => s.unused_register(x, 32),

@@ -1,12 +1,16 @@
 //! What remains after allocation: the frame, the pseudo-instructions, and then merging accesses
 //! into pairs and with the additions that step their addresses.
 
+mod errata;
+mod exclusives;
 mod frame;
 mod pseudos;
 mod writeback;
 
 use super::{
+    AArch64,
     access::Stage,
+    feature,
     fields::Condition,
     pairing,
     registers::{GENERAL_BANK, SCRATCH, SIMD_BANK},
@@ -25,9 +29,12 @@ use frame::Frame;
 
 type Writer<'f> = cpu::Writer<'f, Frame>;
 
-pub fn finish(function: &mut mir::Function, symbols: &Symbols) -> Result<()> {
+pub fn finish(function: &mut mir::Function, symbols: &Symbols, target: &AArch64) -> Result<()> {
     let frame = Frame::new(function)?;
     cpu::finish(function, symbols, &frame);
+    if target.0.has(feature::FIX_835769) {
+        errata::separate_multiply_adds(function);
+    }
     Ok(())
 }
 

@@ -67,6 +67,8 @@ impl Writer<'_> {
                 self.put(op::THREAD_POINTER, operands![SCRATCH]);
                 self.put(op::ADD_X, operands![first, SCRATCH, x(0)]);
             }
+            (op::EXCLUSIVE_UPDATE, _) => self.update_exclusively(operands),
+            (op::EXCLUSIVE_EXCHANGE, _) => self.exchange_exclusively(operands),
             (op::BLEND, _) => self.blend([0, 1, 2, 3].map(phys)),
             (op::ALLOCATE, _) => {
                 self.put(op::SUB_SP, operands![SP, SP, second]);

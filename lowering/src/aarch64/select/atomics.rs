@@ -1,10 +1,15 @@
-//! Atomic access and fences, with the instructions of Armv8.1.
+//! Atomic access and fences, with the instructions of Armv8.1 or else with loops.
 
-use dialects::Type;
+use dialects::{Signedness, Type};
 
 use super::Selector;
 use crate::{
-    aarch64::{registers::is_simd, shape::Transfer, table::op},
+    aarch64::{
+        feature,
+        registers::{class, is_simd},
+        shape::Transfer,
+        table::op,
+    },
     cpu::Atomics,
     ir::{Access, AtomicOp, Ordering, Scope, Value},
     mir::VReg,
@@ -21,6 +26,9 @@ impl Atomics for Selector<'_> {
             .function
             .operand_array(value)
             .map(|value| self.reg(value));
+        if !self.has(feature::LSE) {
+            return self.update_exclusively(value, update, access, [address, operand]);
+        }
         let width = self.shape(value);
         let (family, operand) = match update {
             AtomicOp::Exchange => (op::SWP, operand),
@@ -42,6 +50,9 @@ impl Atomics for Selector<'_> {
     }
 
     fn compare_exchange(&mut self, value: Value, access: Access) -> VReg {
+        if !self.has(feature::LSE) {
+            return self.exchange_exclusively(value, access);
+        }
         let [address, expected, new] = self
             .function
             .operand_array(value)
@@ -63,6 +74,54 @@ impl Atomics for Selector<'_> {
 }
 
 impl Selector<'_> {
+    fn update_exclusively(
+        &mut self,
+        value: Value,
+        update: AtomicOp,
+        access: Access,
+        [address, operand]: [VReg; 2],
+    ) -> VReg {
+        let combiner = match update {
+            AtomicOp::Exchange => None,
+            AtomicOp::Add => Some(op::ADD_X),
+            AtomicOp::Sub => Some(op::SUB_X),
+            AtomicOp::And => Some(op::AND_X),
+            AtomicOp::Or => Some(op::ORR_X),
+            AtomicOp::Xor => Some(op::EOR_X),
+            _ => unreachable!("legalization makes a loop of {update:?}"),
+        };
+        let combiner = combiner.map_or(0, |row| i64::from(row.0));
+        let (new, transfer) = (
+            self.machine.new_vreg(class::GENERAL),
+            Transfer::of(self.ty(value)),
+        );
+        self.build(
+            op::EXCLUSIVE_UPDATE,
+            operands![
+                new,
+                address,
+                operand,
+                combiner,
+                transfer as i64,
+                order(access)
+            ],
+        )
+    }
+
+    fn exchange_exclusively(&mut self, value: Value, access: Access) -> VReg {
+        let [address, expected, new] = self.function.operand_array(value);
+        let expected = self.extended(expected, Signedness::Unsigned, self.shape(value));
+        let transfer = Transfer::of(self.ty(value)) as i64;
+        let operands = operands![
+            self.reg(address),
+            expected,
+            self.reg(new),
+            transfer,
+            order(access)
+        ];
+        self.build(op::EXCLUSIVE_EXCHANGE, operands)
+    }
+
     pub(super) fn load_acquiring(&mut self, ty: Type, address: VReg) -> VReg {
         let bits = self.build(
             op::LDAR.row(Transfer::general(ty.bytes())),

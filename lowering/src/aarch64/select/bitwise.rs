@@ -61,9 +61,6 @@ impl Selector<'_> {
                 .field(value, op, op::SBFX)
                 .unwrap_or_else(|| self.shift(value, op::ASR, op::ASR_IMM)),
             Op::FunnelShl | Op::FunnelShr => self.funnel_shift(value, op == Op::FunnelShl),
-            Op::Ctlz => self.direct::<1>(op::CLZ, value),
-            Op::ByteSwap => self.direct::<1>(op::REV, value),
-            Op::BitReverse => self.direct::<1>(op::RBIT, value),
             Op::Cttz => {
                 let reversed = self.direct::<1>(op::RBIT, value);
                 self.apply(op::CLZ, width, operands![reversed])

@@ -9,6 +9,7 @@ use super::{
 };
 use crate::{
     aarch64::{
+        feature,
         fields::{Condition, Extend},
         registers::ZERO,
         shape::Shape,
@@ -94,6 +95,9 @@ impl Conditions for Selector<'_> {
             (self.shape(value), self.function.operand_array(value));
         if self.ty(value).is_float() {
             let (a, b, condition) = (self.reg(if_true), self.reg(if_false), self.test(flag));
+            // A half is in the low bits of a single, and needs no extension there.
+            let is_bare_half = shape == Shape::H && !self.has(feature::FP16);
+            let shape = if is_bare_half { Shape::S } else { shape };
             return self.apply(op::FCSEL, shape, operands![a, b, condition]);
         }
         let is_swapped = self.as_altered(if_false).is_none() && self.as_altered(if_true).is_some();

@@ -5,10 +5,10 @@ use dialects::Type;
 use super::Selector;
 use crate::{
     aarch64::{
-        immediates,
+        feature, immediates,
         registers::{class_for, is_simd},
         shape::Shape,
-        table::op,
+        table::{INSTRUCTIONS, op},
     },
     cpu::Constants,
     mir::VReg,
@@ -22,6 +22,7 @@ impl Constants for Selector<'_> {
         }
         let class = class_for(ty);
         if !ty.is_vector()
+            && (ty != Type::F16 || self.has(feature::FP16))
             && let Some(byte) = immediates::float(bits as u64, ty.bits())
         {
             return self.apply(op::FMOV_IMM, Shape::of(ty), operands![byte]);
@@ -31,7 +32,9 @@ impl Constants for Selector<'_> {
         let filled = starts.fold(0, |filled, start| filled | bits << start);
         let pattern = filled as u64;
         if filled >> 64 == pattern.into() {
-            if let Some((opcode, operands)) = immediates::vector(pattern, ty.bits() > 64) {
+            if let Some((opcode, operands)) = immediates::vector(pattern, ty.bits() > 64)
+                && self.has(INSTRUCTIONS[usize::from(opcode.0)].requires)
+            {
                 return self.build_in(class, opcode, operands);
             }
             let lane_bits = if ty.is_vector() {

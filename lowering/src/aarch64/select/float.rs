@@ -16,9 +16,7 @@ impl Floats for Selector<'_> {
         let (shape, first) = (self.shape(value), self.function.operand(value, 0));
         Some(match op {
             Op::FAdd => self.add_floats(value),
-            Op::FSub => self.direct::<2>(op::FSUB, value),
             Op::FMul => self.multiply_floats(value),
-            Op::FDiv => self.direct::<2>(op::FDIV, value),
             Op::Fma | Op::FMulAdd => self.fused(value),
             Op::FNeg => match self.absorb::<2>(first, Op::FMul) {
                 Some(factors) if !self.ty(value).is_vector() => {
@@ -30,9 +28,6 @@ impl Floats for Selector<'_> {
                 Some(operands) => self.apply_to(op::FABD, shape, operands),
                 None => self.direct::<1>(op::FABS, value),
             },
-            Op::Sqrt => self.direct::<1>(op::FSQRT, value),
-            Op::Minimum => self.direct::<2>(op::FMIN, value),
-            Op::Maximum => self.direct::<2>(op::FMAX, value),
             Op::MinNum | Op::MaxNum => {
                 let operands = self
                     .function
@@ -48,11 +43,6 @@ impl Floats for Selector<'_> {
                     operands,
                 )
             }
-            Op::Floor => self.direct::<1>(op::FRINTM, value),
-            Op::Ceil => self.direct::<1>(op::FRINTP, value),
-            Op::RoundToZero => self.direct::<1>(op::FRINTZ, value),
-            Op::RoundAway => self.direct::<1>(op::FRINTA, value),
-            Op::RoundEven => self.direct::<1>(op::FRINTN, value),
             Op::CopySign => self.copy_sign(value),
             _ => return None,
         })

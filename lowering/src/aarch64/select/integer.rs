@@ -123,8 +123,6 @@ impl Integers for Selector<'_> {
             Op::Mul | Op::MulWide(_) => self.multiply(value),
             Op::SMulHigh => self.multiply_high(value, Signedness::Signed),
             Op::UMulHigh => self.multiply_high(value, Signedness::Unsigned),
-            Op::SDiv => self.direct::<2>(op::SDIV, value),
-            Op::UDiv => self.direct::<2>(op::UDIV, value),
             Op::SMin => self.pick(value, Condition::Lt),
             Op::SMax => self.pick(value, Condition::Gt),
             Op::UMin => self.pick(value, Condition::Lo),

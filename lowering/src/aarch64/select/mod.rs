@@ -30,7 +30,7 @@ mod widening;
 use dialects::Type;
 
 use super::{
-    AArch64, convention, pairing,
+    AArch64, convention, feature, pairing,
     registers::{FRAME_POINTER, ZERO, class, class_for, x},
     shape::Shape,
     table::op,
@@ -53,12 +53,18 @@ struct State {
     save_area: Option<ir::Slot>,
 }
 
-pub fn select(function: &mut ir::Function, symbols: &Symbols) -> Result<mir::Function> {
+pub fn select(
+    function: &mut ir::Function,
+    symbols: &Symbols,
+    target: &AArch64,
+) -> Result<mir::Function> {
     let state = State {
         parameters: convention::arguments(&function.signature.parameters),
         ..State::default()
     };
-    let mut machine = cpu::select(function, symbols, &AArch64, state)?;
+    let mut machine = cpu::select(function, symbols, target, state)?;
+    let is_reserved = |&index: &u8| target.0.has(feature::reserves(index));
+    (machine.frame.reserved).extend((0..FRAME_POINTER.index).filter(is_reserved).map(x));
     flags::share(&mut machine);
     pairing::pair_loads_in_loops(&mut machine);
     Ok(machine)

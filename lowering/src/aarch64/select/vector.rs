@@ -30,18 +30,9 @@ impl Vectors for Selector<'_> {
             Op::Xor if self.as_not(value).is_some() => self.apply_to(op::MVN, bytes, [first]),
             Op::Xor => self.apply_to::<2>(op::EOR, bytes, self.function.operand_array(value)),
             Op::Shl | Op::LShr | Op::AShr => self.shift_vector(op, value),
-            Op::SMin => self.direct::<2>(op::SMIN, value),
-            Op::SMax => self.direct::<2>(op::SMAX, value),
-            Op::UMin => self.direct::<2>(op::UMIN, value),
-            Op::UMax => self.direct::<2>(op::UMAX, value),
-            Op::SAddSat => self.direct::<2>(op::SQADD, value),
-            Op::UAddSat => self.direct::<2>(op::UQADD, value),
-            Op::SSubSat => self.direct::<2>(op::SQSUB, value),
-            Op::USubSat => self.direct::<2>(op::UQSUB, value),
             Op::Abs => self
                 .wide_distance(value)
                 .unwrap_or_else(|| self.apply_to(op::ABS, shape, [first])),
-            Op::Ctlz => self.direct::<1>(op::CLZ, value),
             Op::Ctpop => {
                 let mut counts = self.apply_to(op::CNT, bytes, [first]);
                 for bits in [8, 16, 32]

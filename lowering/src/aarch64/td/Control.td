@@ -41,6 +41,8 @@ let properties = ["CALL"], statusWrites = Flags in {
   def BLR : Instruction<"blr $0", 0xd63f0000, [Rn<X>], Branch>;
 }
 
+def NOP : Instruction<"nop", 0xd503201f, [], Alu>;
+
 let properties = ["BARRIER"] in
 def TRAP : Instruction<"brk #1", 0xd4200020, [], Branch>;
 

@@ -21,25 +21,31 @@ class Rounding<int passes> : Timing<!add(2, passes), VectorPipe0, passes>;
 
 multiclass VectorFloatBinary<string mnemonic, int bits_, list<Timing> timings = Always<Simd>.bySize> {
   foreach a = FloatVectors in
-  def _#a.name : Row<NAME, a, mnemonic # " $0, $1, $2", !xor(bits_, Precision<a>.three),
-                     [Rd<a.register>, Rn<a.register>, Rm<a.register>], timings[a.size]>;
+  def _#a.name : FloatRow<NAME, a, mnemonic # " $0, $1, $2", !xor(bits_, Precision<a>.three),
+                          [Rd<a.register>, Rn<a.register>, Rm<a.register>], timings[a.size]>;
 }
 
 multiclass ScalarFloatBinary<string mnemonic, int opcode, list<Timing> timings> {
   foreach s = FloatScalars in
-  def _#s.name : Row<NAME, s, mnemonic # " $0, $1, $2", !or(0x1e200800, s.mark, !shl(opcode, 12)),
-                     [Rd<s.register>, Rn<s.register>, Rm<s.register>], timings[s.size]>;
+  def _#s.name : FloatRow<NAME, s, mnemonic # " $0, $1, $2", !or(0x1e200800, s.mark, !shl(opcode, 12)),
+                          [Rd<s.register>, Rn<s.register>, Rm<s.register>], timings[s.size]>;
 }
 
 multiclass FloatBinary<string mnemonic, int opcode, int vectorBits,
                        list<Timing> timings = Always<Simd>.bySize>
     : ScalarFloatBinary<mnemonic, opcode, timings>, VectorFloatBinary<mnemonic, vectorBits, timings>;
 
+let selects = ["FMul"] in
 defm FMUL : FloatBinary<"fmul", 0, 0x2e20dc00, Always<FloatMultiply>.bySize>;
+let selects = ["FDiv"] in
 defm FDIV : FloatBinary<"fdiv", 1, 0x2e20fc00, FloatDivide>;
+let selects = ["FAdd"] in
 defm FADD : FloatBinary<"fadd", 2, 0x0e20d400>;
+let selects = ["FSub"] in
 defm FSUB : FloatBinary<"fsub", 3, 0x0ea0d400>;
+let selects = ["Maximum"] in
 defm FMAX : FloatBinary<"fmax", 4, 0x0e20f400>;
+let selects = ["Minimum"] in
 defm FMIN : FloatBinary<"fmin", 5, 0x0ea0f400>;
 defm FMAXNM : FloatBinary<"fmaxnm", 6, 0x0e20c400>;
 defm FMINNM : FloatBinary<"fminnm", 7, 0x0ea0c400>;
@@ -47,24 +53,32 @@ defm FNMUL : ScalarFloatBinary<"fnmul", 8, Always<FloatMultiply>.bySize>;
 defm FADDP : VectorFloatBinary<"faddp", 0x2e20d400>;
 defm FABD : VectorFloatBinary<"fabd", 0x2ea0d400>;
 foreach s = FloatScalars in
-def FABD_#s.name : Row<"FABD", s, "fabd $0, $1, $2",
-                       !xor(!or(0x2ea0d400, AsScalar), Precision<s>.three),
-                       [Rd<s.register>, Rn<s.register>, Rm<s.register>], Simd>;
+def FABD_#s.name : FloatRow<"FABD", s, "fabd $0, $1, $2",
+                            !xor(!or(0x2ea0d400, AsScalar), Precision<s>.three),
+                            [Rd<s.register>, Rn<s.register>, Rm<s.register>], Simd>;
 
 class FloatUnary<string family_, Shape s, string mnemonic, int opcode, int vectorBits, Timing timing_>
-    : Row<family_, s, mnemonic # " $0, $1",
-          !if(s.isVector, !or(vectorBits, Precision<s>.two),
-              !or(0x1e204000, s.mark, !shl(opcode, 15))),
-          [Rd<s.register>, Rn<s.register>], timing_>;
+    : FloatRow<family_, s, mnemonic # " $0, $1",
+               !if(s.isVector, !or(vectorBits, Precision<s>.two),
+                   !or(0x1e204000, s.mark, !shl(opcode, 15))),
+               [Rd<s.register>, Rn<s.register>], timing_>;
 
 foreach s = FloatShapes in {
+  let selects = ["FAbs"] in
   def FABS_#s.name : FloatUnary<"FABS", s, "fabs", 1, 0x0ea0f800, Simd>;
+  let selects = ["FNeg"] in
   def FNEG_#s.name : FloatUnary<"FNEG", s, "fneg", 2, 0x2ea0f800, Simd>;
+  let selects = ["Sqrt"] in
   def FSQRT_#s.name : FloatUnary<"FSQRT", s, "fsqrt", 3, 0x2ea1f800, FloatDivide[s.size]>;
+  let selects = ["RoundEven"] in
   def FRINTN_#s.name : FloatUnary<"FRINTN", s, "frintn", 8, 0x0e218800, Rounding<s.lanePairs>>;
+  let selects = ["Ceil"] in
   def FRINTP_#s.name : FloatUnary<"FRINTP", s, "frintp", 9, 0x0ea18800, Rounding<s.lanePairs>>;
+  let selects = ["Floor"] in
   def FRINTM_#s.name : FloatUnary<"FRINTM", s, "frintm", 10, 0x0e219800, Rounding<s.lanePairs>>;
+  let selects = ["RoundToZero"] in
   def FRINTZ_#s.name : FloatUnary<"FRINTZ", s, "frintz", 11, 0x0ea19800, Rounding<s.lanePairs>>;
+  let selects = ["RoundAway"] in
   def FRINTA_#s.name : FloatUnary<"FRINTA", s, "frinta", 12, 0x2e218800, Rounding<s.lanePairs>>;
 }
 
@@ -72,9 +86,9 @@ foreach s = FloatShapes in {
 
 multiclass Fused<string mnemonic, int bits_> {
   foreach s = FloatScalars in
-  def _#s.name : Row<NAME, s, mnemonic # " $0, $1, $2, $3", !or(bits_, s.mark),
-                     [HintedDef<s.register, 0, 3>, Rn<s.register>, Rm<s.register>,
-                      Use<s.register, 10, 2>], FusedMultiply>;
+  def _#s.name : FloatRow<NAME, s, mnemonic # " $0, $1, $2, $3", !or(bits_, s.mark),
+                          [HintedDef<s.register, 0, 3>, Rn<s.register>, Rm<s.register>,
+                           Use<s.register, 10, 2>], FusedMultiply>;
 }
 
 defm FMADD : Fused<"fmadd", 0x1f000000>;
@@ -92,45 +106,45 @@ class ByElement<Shape s> {
   int mark = !or(Precision<s>.byElement, !if(s.isVector, 0, AsScalar));
 }
 
-multiclass FusedInPlace<string mnemonic, int bits_, int laneBits> {
+multiclass FusedInPlace<string mnemonic, int bits_, int byElement> {
   foreach a = FloatVectors in
-  def _#a.name : Row<NAME, a, mnemonic # " $0, $2, $3", !xor(bits_, Precision<a>.three),
-                     Updated<a.register, 2>.operands # [Rn<a.register>, Rm<a.register>],
-                     FusedMultiply>;
-  foreach s = FloatShapes in
-  def _LANE_#s.name : Row<NAME # "_LANE", s, mnemonic # " $0, $2, $3[$4]",
-                          !or(laneBits, ByElement<s>.mark),
-                          Updated<s.register, 2>.operands # [Rn<s.register>] # Factor<s>.operands,
+  def _#a.name : FloatRow<NAME, a, mnemonic # " $0, $2, $3", !xor(bits_, Precision<a>.three),
+                          Updated<a.register, 2>.operands # [Rn<a.register>, Rm<a.register>],
                           FusedMultiply>;
+  foreach s = FloatShapes in
+  def _LANE_#s.name : FloatRow<NAME # "_LANE", s, mnemonic # " $0, $2, $3[$4]",
+                               !or(byElement, ByElement<s>.mark),
+                               Updated<s.register, 2>.operands # [Rn<s.register>] # Factor<s>.operands,
+                               FusedMultiply>;
 }
 
 defm FMLA : FusedInPlace<"fmla", 0x0e20cc00, 0x0f001000>;
 defm FMLS : FusedInPlace<"fmls", 0x0ea0cc00, 0x0f005000>;
 foreach s = FloatShapes in
-def FMUL_LANE_#s.name : Row<"FMUL_LANE", s, "fmul $0, $1, $2[$3]", !or(0x0f009000, ByElement<s>.mark),
-                            [Rd<s.register>, Rn<s.register>] # Factor<s>.operands, FloatMultiply>;
+def FMUL_LANE_#s.name : FloatRow<"FMUL_LANE", s, "fmul $0, $1, $2[$3]", !or(0x0f009000, ByElement<s>.mark),
+                                 [Rd<s.register>, Rn<s.register>] # Factor<s>.operands, FloatMultiply>;
 
 // Comparisons.
 
 foreach s = FloatScalars in {
   defvar sources = [Rn<s.register>, Rm<s.register>];
   let statusWrites = Flags in {
-    def FCMP_#s.name : Row<"FCMP", s, "fcmp $0, $1", !or(0x1e202000, s.mark), sources, FloatCompare>;
-    def FCMP_ZERO_#s.name : Row<"FCMP_ZERO", s, "fcmp $0, #0.0", !or(0x1e202008, s.mark),
-                                [Rn<s.register>], FloatCompare>;
+    def FCMP_#s.name : FloatRow<"FCMP", s, "fcmp $0, $1", !or(0x1e202000, s.mark), sources, FloatCompare>;
+    def FCMP_ZERO_#s.name : FloatRow<"FCMP_ZERO", s, "fcmp $0, #0.0", !or(0x1e202008, s.mark),
+                                     [Rn<s.register>], FloatCompare>;
     let statusReads = Flags in
-    def FCCMP_#s.name : Row<"FCCMP", s, "fccmp $0, $1, #$2, $3", !or(0x1e200400, s.mark),
-                            sources # [Use<U4, 0>, Use<Condition, 12>], FloatCompare>;
+    def FCCMP_#s.name : FloatRow<"FCCMP", s, "fccmp $0, $1, #$2, $3", !or(0x1e200400, s.mark),
+                                 sources # [Use<U4, 0>, Use<Condition, 12>], FloatCompare>;
   }
   let statusReads = Flags in
-  def FCSEL_#s.name : Row<"FCSEL", s, "fcsel $0, $1, $2, $3", !or(0x1e200c00, s.mark),
-                          [Rd<s.register>] # sources # [Use<Condition, 12>], Simd>;
+  def FCSEL_#s.name : FloatRow<"FCSEL", s, "fcsel $0, $1, $2, $3", !or(0x1e200c00, s.mark),
+                               [Rd<s.register>] # sources # [Use<Condition, 12>], Simd>;
 }
 
 multiclass FloatAgainstZero<string mnemonic, int bits_> {
   foreach a = FloatVectors in
-  def _#a.name : Row<NAME, a, mnemonic # " $0, $1, #0.0", !or(bits_, Precision<a>.two),
-                     [Rd<a.register>, Rn<a.register>], Simd>;
+  def _#a.name : FloatRow<NAME, a, mnemonic # " $0, $1, #0.0", !or(bits_, Precision<a>.two),
+                          [Rd<a.register>, Rn<a.register>], Simd>;
 }
 
 defm FCMEQ : VectorFloatBinary<"fcmeq", 0x0e20e400>;
@@ -146,29 +160,29 @@ defm FCMLT_ZERO : FloatAgainstZero<"fcmlt", 0x0ea0e800>;
 
 multiclass ConvertInPlace<string mnemonic, int bits_> {
   foreach a = FloatVectors in
-  def _#a.name : Row<NAME, a, mnemonic # " $0, $1", !or(bits_, Precision<a>.two),
-                     [Rd<a.register>, Rn<a.register>], Rounding<a.lanePairs>>;
+  def _#a.name : FloatRow<NAME, a, mnemonic # " $0, $1", !or(bits_, Precision<a>.two),
+                          [Rd<a.register>, Rn<a.register>], Rounding<a.lanePairs>>;
   foreach s = FloatScalars in
-  def _#s.name : Row<NAME, s, mnemonic # " $0, $1", !or(bits_, AsScalar, Precision<s>.two),
-                     [Rd<s.register>, Rn<s.register>], Rounding<s.lanePairs>>;
+  def _#s.name : FloatRow<NAME, s, mnemonic # " $0, $1", !or(bits_, AsScalar, Precision<s>.two),
+                          [Rd<s.register>, Rn<s.register>], Rounding<s.lanePairs>>;
 }
 
 multiclass ToInteger<string mnemonic, int opcode, int vectorBits>
     : ConvertInPlace<mnemonic, vectorBits> {
   foreach w = Widths in
   foreach s = FloatScalars in
-  def _TO_#w.name#_#s.name : Row<NAME # "_TO_" # w.name, s, mnemonic # " $0, $1",
-                                 !or(0x1e200000, w.mark, s.mark, !shl(opcode, 16)),
-                                 [Rd<w.register>, Rn<s.register>], Timing<4, VectorPipe0>>;
+  def _TO_#w.name#_#s.name : FloatRow<NAME # "_TO_" # w.name, s, mnemonic # " $0, $1",
+                                      !or(0x1e200000, w.mark, s.mark, !shl(opcode, 16)),
+                                      [Rd<w.register>, Rn<s.register>], Timing<4, VectorPipe0>>;
 }
 
 multiclass FromInteger<string mnemonic, int opcode, int vectorBits>
     : ConvertInPlace<mnemonic, vectorBits> {
   foreach w = Widths in
   foreach s = FloatScalars in
-  def _FROM_#w.name#_#s.name : Row<NAME # "_FROM_" # w.name, s, mnemonic # " $0, $1",
-                                   !or(0x1e200000, w.mark, s.mark, !shl(opcode, 16)),
-                                   [Rd<s.register>, Rn<w.register>], Timing<6, MultiplyPipe>>;
+  def _FROM_#w.name#_#s.name : FloatRow<NAME # "_FROM_" # w.name, s, mnemonic # " $0, $1",
+                                        !or(0x1e200000, w.mark, s.mark, !shl(opcode, 16)),
+                                        [Rd<s.register>, Rn<w.register>], Timing<6, MultiplyPipe>>;
 }
 
 defm FCVTNS : ToInteger<"fcvtns", 0x00, 0x0e21a800>;
@@ -206,18 +220,18 @@ foreach a = [A4H, A8H, A2S, A4S] in {
 
 foreach s = FloatScalars in {
   defvar bits_ = !or(0x1e260000, s.mark, !if(!eq(s.size, 3), 0x80000000, 0));
-  def FMOV_TO_GENERAL_#s.name : Row<"FMOV_TO_GENERAL", s, "fmov $0, $1", bits_,
-                                    [Rd<s.general>, Rn<s.register>], ToGeneral>;
-  def FMOV_FROM_GENERAL_#s.name : Row<"FMOV_FROM_GENERAL", s, "fmov $0, $1", !or(bits_, 0x10000),
-                                      [Rd<s.register>, Rn<s.general>], FromGeneral>;
+  def FMOV_TO_GENERAL_#s.name : FloatRow<"FMOV_TO_GENERAL", s, "fmov $0, $1", bits_,
+                                         [Rd<s.general>, Rn<s.register>], ToGeneral>;
+  def FMOV_FROM_GENERAL_#s.name : FloatRow<"FMOV_FROM_GENERAL", s, "fmov $0, $1", !or(bits_, 0x10000),
+                                           [Rd<s.register>, Rn<s.general>], FromGeneral>;
 }
 
 let properties = ["REMATERIALIZABLE"] in {
   foreach s = FloatScalars in
-  def FMOV_IMM_#s.name : Row<"FMOV_IMM", s, "fmov $0, $1", !or(0x1e201000, s.mark),
-                             [Rd<s.register>, Use<Float, 13>], Simd>;
+  def FMOV_IMM_#s.name : FloatRow<"FMOV_IMM", s, "fmov $0, $1", !or(0x1e201000, s.mark),
+                                  [Rd<s.register>, Use<Float, 13>], Simd>;
   foreach a = FloatVectors in
-  def FMOV_IMM_#a.name : Row<"FMOV_IMM", a, "fmov $0, $1",
-                             !or(0x0f00f400, a.qMark, Pick<[0, 0x800, 0, 0x20000000], a.size>.number),
-                             [Rd<a.register>, Use<VectorFloat>], Simd>;
+  def FMOV_IMM_#a.name : FloatRow<"FMOV_IMM", a, "fmov $0, $1",
+                                  !or(0x0f00f400, a.qMark, Pick<[0, 0x800, 0, 0x20000000], a.size>.number),
+                                  [Rd<a.register>, Use<VectorFloat>], Simd>;
 }

@@ -1,4 +1,4 @@
-// The instructions of Armv8.2-A with NEON and fp16 that the selector uses, timed for Neoverse N1.
+// The instructions of Armv8-A and its extensions that the selector uses, timed for Neoverse N1.
 //
 // Rows that differ only in type are named `FAMILY_TYPE`. A family may span files: `ADD` has the
 // members `W` and `X` as well as every vector arrangement.

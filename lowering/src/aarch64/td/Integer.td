@@ -85,10 +85,14 @@ let properties = ["BARRIER"] in {
 defm MOV : Unary<"mov", 0x2a0003e0, 16>;
 defm MVN : Unary<"mvn", 0x2a2003e0, 16>;
 defm NEG : Unary<"neg", 0x4b0003e0, 16>;
+let selects = ["Ctlz"] in
 defm CLZ : Unary<"clz", 0x5ac01000>;
+let selects = ["BitReverse"] in
 defm RBIT : Unary<"rbit", 0x5ac00000>;
-def REV_W : Row<"REV", Word, "rev $0, $1", 0x5ac00800, [Rd<W>, Rn<W>], Alu>;
-def REV_X : Row<"REV", Doubleword, "rev $0, $1", 0xdac00c00, [Rd<X>, Rn<X>], Alu>;
+let selects = ["ByteSwap"] in {
+  def REV_W : Row<"REV", Word, "rev $0, $1", 0x5ac00800, [Rd<W>, Rn<W>], Alu>;
+  def REV_X : Row<"REV", Doubleword, "rev $0, $1", 0xdac00c00, [Rd<X>, Rn<X>], Alu>;
+}
 
 multiclass MoveWide<string mnemonic, int bits_> {
   foreach w = Widths in
@@ -116,7 +120,9 @@ multiclass MultiplyAdd<string mnemonic, int bits_> {
 defm MUL : Binary<"mul", 0x1b007c00, Multiply>;
 defm MADD : MultiplyAdd<"madd", 0x1b000000>;
 defm MSUB : MultiplyAdd<"msub", 0x1b008000>;
+let selects = ["UDiv"] in
 defm UDIV : Binary<"udiv", 0x1ac00800, Divide>;
+let selects = ["SDiv"] in
 defm SDIV : Binary<"sdiv", 0x1ac00c00, Divide>;
 
 multiclass WideMultiplies<string sign, int bits_> {

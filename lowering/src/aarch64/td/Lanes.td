@@ -81,8 +81,9 @@ multiclass FloatPair<string stem, int bits_> {
 
 multiclass FloatAcross<string stem, int bits_> : FloatPair<stem, bits_> {
   foreach a = [A4H, A8H, A4S] in
-  def _#a.name : Row<NAME, a, stem # "v $0, $1", !or(bits_, a.qMark, !shl(!sub(a.size, 1), 29)),
-                     [Rd<a.scalar>, Rn<a.register>], Timing<5, VectorPipes>>;
+  def _#a.name : FloatRow<NAME, a, stem # "v $0, $1",
+                          !or(bits_, a.qMark, !shl(!sub(a.size, 1), 29)),
+                          [Rd<a.scalar>, Rn<a.register>], Timing<5, VectorPipes>>;
 }
 
 defm FADDV : FloatPair<"fadd", 0x0e30d800>;

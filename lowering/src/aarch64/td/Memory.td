@@ -111,6 +111,7 @@ foreach a = WholeVectors in {
 // Atomics.
 
 multiclass Update<string mnemonic, int opcode> {
+  let requires = ["LSE"] in
   foreach t = GeneralTransfers in
   def _#t.name : Access<NAME, t, mnemonic # "$3" # t.suffix # " $1, $0, [$2]",
                         !or(0x38200000, t.sizeMark, !shl(opcode, 12)),
@@ -123,6 +124,16 @@ let properties = ["BARRIER"] in {
                               !or(0x08dffc00, t.sizeMark), [Rd<t.register>, Rn<XSp>], Load<4>>;
     def STLR_#t.name : Access<"STLR", t, "stlr" # t.suffix # " $0, [$1]",
                               !or(0x089ffc00, t.sizeMark), [Use<t.register>, Rn<XSp>], Store>;
+    def LDXR_#t.name : Access<"LDXR", t, "ldxr" # t.suffix # " $0, [$1]",
+                              !or(0x085f7c00, t.sizeMark), [Rd<t.register>, Rn<XSp>], Load<4>>;
+    def LDAXR_#t.name : Access<"LDAXR", t, "ldaxr" # t.suffix # " $0, [$1]",
+                               !or(0x085ffc00, t.sizeMark), [Rd<t.register>, Rn<XSp>], Load<4>>;
+    // These write their status to the scratch register.
+    def STXR_#t.name : Access<"STXR", t, "stxr" # t.suffix # " w16, $0, [$1]",
+                              !or(0x08107c00, t.sizeMark), [Use<t.register>, Rn<XSp>], Store>;
+    def STLXR_#t.name : Access<"STLXR", t, "stlxr" # t.suffix # " w16, $0, [$1]",
+                               !or(0x0810fc00, t.sizeMark), [Use<t.register>, Rn<XSp>], Store>;
+    let requires = ["LSE"] in
     def CAS_#t.name : Access<"CAS", t, "cas$4" # t.suffix # " $0, $2, [$3]",
                              !or(0x08a07c00, t.sizeMark),
                              [TiedDef<t.register, 16, 1>, Rm<t.register>, Use<t.register>, Rn<XSp>,

@@ -25,6 +25,12 @@ def BLEND : Expanded<"`[to, mask, if set, if clear]`: `bsl`, `bit` or `bif`",
 
 let properties = ["BARRIER"] in {
   def ALLOCATE : Expanded<"`[address, bytes]`: grows the frame", [Rd<X>, Rm<X>], Alu>;
+  // Loops around an exclusive load and store. Each ends in its transfer and its order.
+  def EXCLUSIVE_UPDATE : Expanded<"`[old, new, address, operand, the combining row or 0]`",
+                                  [EarlyDef<X>, EarlyDef<X>, Use<X>, Use<X>], Load<12>>;
+  let statusWrites = Flags in
+  def EXCLUSIVE_EXCHANGE : Expanded<"`[old, address, expected, new]`",
+                                    [EarlyDef<X>, Use<X>, Use<X>, Use<X>], Load<12>>;
   def KEEP_ORDER : Expanded<"A fence for the compiler alone", [], Free>;
 }
 

@@ -85,6 +85,14 @@ class Row<string family_, Shape shape, string syntax_, int bits_, list<Operand> 
           Timing timing_> : Instruction<syntax_, bits_, operands_, timing_> {
   let family = family_;
   let member = shape.index;
+  let laneBits = shape.laneBits;
+  let lanes = !if(shape.isVector, !mul(2, shape.lanePairs), 1);
+}
+
+// One that works on floats, of which halves are an extension.
+class FloatRow<string family_, Shape shape, string syntax_, int bits_, list<Operand> operands_,
+               Timing timing_> : Row<family_, shape, syntax_, bits_, operands_, timing_> {
+  let requires = !if(!eq(shape.size, 1), ["FP16"], []<string>);
 }
 
 // The usual fields for registers.

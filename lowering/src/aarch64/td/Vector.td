@@ -15,27 +15,32 @@ multiclass VectorBinary<string mnemonic, int bits_, list<Arrangement> types, Tim
                      [Rd<a.register>, Rn<a.register>, Rm<a.register>], timing_>;
 }
 
-// `SNAME` and `UNAME`.
-multiclass BothSigns<string mnemonic, int bits_, list<Arrangement> types, Timing timing_ = Simd> {
+// `SNAME` and `UNAME`, which may select the ops `Sop` and `Uop`.
+multiclass BothSigns<string mnemonic, int bits_, list<Arrangement> types, Timing timing_ = Simd,
+                     string op = ""> {
+  let selects = !if(!empty(op), []<string>, ["S" # op]) in
   defm S#NAME : VectorBinary<"s" # mnemonic, bits_, types, timing_>;
+  let selects = !if(!empty(op), []<string>, ["U" # op]) in
   defm U#NAME : VectorBinary<"u" # mnemonic, !or(bits_, AsUnsigned), types, timing_>;
 }
 
 defm ADD : VectorBinary<"add", 0x0e208400, Vectors>;
 defm SUB : VectorBinary<"sub", 0x2e208400, Vectors>;
-defm QADD : BothSigns<"qadd", 0x0e200c00, Vectors>;
-defm QSUB : BothSigns<"qsub", 0x0e202c00, Vectors>;
+defm QADD : BothSigns<"qadd", 0x0e200c00, Vectors, op = "AddSat">;
+defm QSUB : BothSigns<"qsub", 0x0e202c00, Vectors, op = "SubSat">;
 defm SHL : BothSigns<"shl", 0x0e204400, Vectors, SimdShift>;
-defm MAX : BothSigns<"max", 0x0e206400, NarrowVectors>;
-defm MIN : BothSigns<"min", 0x0e206c00, NarrowVectors>;
+defm MAX : BothSigns<"max", 0x0e206400, NarrowVectors, op = "Max">;
+defm MIN : BothSigns<"min", 0x0e206c00, NarrowVectors, op = "Min">;
 defm ABD : BothSigns<"abd", 0x0e207400, NarrowVectors>;
 defm HADD : BothSigns<"hadd", 0x0e200400, NarrowVectors>;
 defm RHADD : BothSigns<"rhadd", 0x0e201400, NarrowVectors>;
 defm ADDP : VectorBinary<"addp", 0x0e20bc00, Vectors>;
 defm MAXP : BothSigns<"maxp", 0x0e20a400, NarrowVectors>;
 defm MINP : BothSigns<"minp", 0x0e20ac00, NarrowVectors>;
+let selects = ["Abs"] in
 defm ABS : VectorUnary<"abs", 0x0e20b800, Vectors>;
 defm NEG : VectorUnary<"neg", 0x2e20b800, Vectors>;
+let selects = ["Ctlz"] in
 defm CLZ : VectorUnary<"clz", 0x2e204800, NarrowVectors>;
 defm CNT : VectorUnary<"cnt", 0x0e205800, ByteVectors>;
 defm RBIT : VectorUnary<"rbit", 0x2e605800, ByteVectors>;
@@ -66,7 +71,7 @@ defm CMLT_ZERO : VectorUnary<"cmlt", 0x0e20a800, Vectors, ", #0">;
 
 // Multiplications: by a vector or by element; alone or into an accumulator, which is read late.
 
-multiclass Product<string mnemonic, int bits_, int laneBits, bit accumulates, bit widens> {
+multiclass Product<string mnemonic, int bits_, int byElement, bit accumulates, bit widens> {
   foreach a = NarrowVectors in {
     defvar register = !if(widens, a.wide, a.register);
     defvar first = !if(accumulates, Updated<register, 3>.operands, [Rd<register>]) # [Rn<a.register>];
@@ -76,7 +81,7 @@ multiclass Product<string mnemonic, int bits_, int laneBits, bit accumulates, bi
     def _#a.name : Row<NAME, a, syntax_, !or(bits_, a.mark), first # [Rm<a.register>], timing_>;
     if a.size then
     def _LANE_#a.name : Row<NAME # "_LANE", a, syntax_ # !if(accumulates, "[$4]", "[$3]"),
-                            !or(laneBits, a.mark), first # Factor<a>.operands, timing_>;
+                            !or(byElement, a.mark), first # Factor<a>.operands, timing_>;
   }
 }
 

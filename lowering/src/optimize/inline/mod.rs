@@ -204,7 +204,8 @@ impl Inliner {
     }
 }
 
-/// Whether the call passes what the callee takes, and the caller permits no more than the callee.
+/// Whether the call passes what the callee takes, and the caller permits no more than the callee,
+/// and has all its features.
 fn is_compatible(caller: &Function, call: Value, callee: &Function) -> bool {
     let Opcode::Call(id) = caller.opcode(call) else {
         return false;
@@ -215,7 +216,11 @@ fn is_compatible(caller: &Function, call: Value, callee: &Function) -> bool {
     };
     let (passed, taken) = (&caller.calls[id].signature, &callee.signature);
     let (outer, inner) = (caller.attributes.denormals, callee.attributes.denormals);
-    agree(&passed.parameters, &taken.parameters)
+    let has_features = callee.attributes.subtarget.is_none_or(|inner| {
+        (caller.attributes.subtarget).is_some_and(|outer| outer.has(inner.features))
+    });
+    has_features
+        && agree(&passed.parameters, &taken.parameters)
         && agree(&passed.results, &taken.results)
         && (inner.may_flush_f32 || !outer.may_flush_f32)
         && (inner.may_flush_others || !outer.may_flush_others)

@@ -4,7 +4,7 @@ use crate::{
     emit::round_trip::{self, Sampler},
     mir::Operand,
     powerpc::{
-        PowerPc,
+        TARGET,
         registers::{ZERO, r, v, vs},
         table::Kind,
     },
@@ -12,7 +12,7 @@ use crate::{
 
 #[test]
 fn text_assembles_to_our_bytes() {
-    round_trip::check_every_row(&PowerPc, &["-triple=powerpc64le-linux-gnu"], sample);
+    round_trip::check_every_row(&TARGET, &["-triple=powerpc64le-linux-gnu"], sample);
 }
 
 fn sample(s: &mut Sampler) -> Operand {

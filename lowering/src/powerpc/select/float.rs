@@ -6,7 +6,7 @@ use super::Selector;
 use crate::{
     cpu::Floats,
     ir::Value,
-    mir::{Family, VReg},
+    mir::VReg,
     operands,
     powerpc::{
         registers::class_for,
@@ -21,21 +21,13 @@ const TRANSPARENT: [Op; 3] = [Op::FExt, Op::Minimum, Op::Maximum];
 impl Floats for Selector<'_> {
     fn float(&mut self, op: Op, value: Value) -> Option<VReg> {
         let (shape, first) = (Shape::of(self.ty(value)), self.function.operand(value, 0));
-        let unary = |s: &mut Self, family: Family| s.apply(family.row(shape), [first]);
-        let binary = |s: &mut Self, family: Family| s.direct::<2>(family.row(shape), value);
         Some(match op {
-            Op::FAdd => binary(self, op::FADD),
-            Op::FSub => binary(self, op::FSUB),
-            Op::FMul => binary(self, op::FMUL),
-            Op::FDiv => binary(self, op::FDIV),
             Op::Fma | Op::FMulAdd => self.fused(value, false),
             Op::FNeg => match self.function.op(first).filter(|_| self.can_absorb(first)) {
                 Some(Op::Fma | Op::FMulAdd) => self.fused(first, true),
                 Some(Op::FAbs) => self.direct::<1>(op::FNABS.row(shape), first),
-                _ => unary(self, op::FNEG),
+                _ => return None,
             },
-            Op::FAbs => unary(self, op::FABS),
-            Op::Sqrt => unary(self, op::FSQRT),
             Op::Minimum => self.direct::<2>(op::XSMINJDP, value),
             Op::Maximum => self.direct::<2>(op::XSMAXJDP, value),
             Op::MinNum | Op::MaxNum => {
@@ -46,11 +38,6 @@ impl Floats for Selector<'_> {
                 let family = if op == Op::MinNum { op::FMIN } else { op::FMAX };
                 self.build(family.row(shape), operands)
             }
-            Op::Floor => unary(self, op::FLOOR),
-            Op::Ceil => unary(self, op::CEIL),
-            Op::RoundToZero => unary(self, op::ROUND_TO_ZERO),
-            Op::RoundAway => unary(self, op::ROUND_AWAY),
-            Op::RoundEven => unary(self, op::ROUND_EVEN),
             Op::CopySign => self.apply(
                 op::FCPSGN.row(shape),
                 [self.function.operand(value, 1), first],

@@ -33,12 +33,6 @@ impl Integers for Selector<'_> {
                     .map(|factor| self.extended(factor, unsigned).into());
                 self.build(op::MUL_D, factors)
             }
-            Op::SMulHigh => self.direct::<2>(op::MULH.row(width), value),
-            Op::UMulHigh => self.direct::<2>(op::MULHU.row(width), value),
-            Op::SDiv => self.direct::<2>(op::DIV.row(width), value),
-            Op::UDiv => self.direct::<2>(op::DIVU.row(width), value),
-            Op::SRem => self.direct::<2>(op::MOD.row(width), value),
-            Op::URem => self.direct::<2>(op::MODU.row(width), value),
             Op::SMin => self.pick(value, IntCondition::Sgt),
             Op::SMax => self.pick(value, IntCondition::Slt),
             Op::UMin => self.pick(value, IntCondition::Ugt),

@@ -48,8 +48,12 @@ struct State {
     homes: Option<ir::Slot>,
 }
 
-pub fn select(function: &mut ir::Function, symbols: &Symbols) -> Result<mir::Function> {
-    let mut machine = cpu::select(function, symbols, &PowerPc, State::default())?;
+pub fn select(
+    function: &mut ir::Function,
+    symbols: &Symbols,
+    target: &PowerPc,
+) -> Result<mir::Function> {
+    let mut machine = cpu::select(function, symbols, target, State::default())?;
     counted_loops::use_count_register(&mut machine);
     select::drop_repeats(&mut machine, |_, _, _| false);
     Ok(machine)

@@ -18,7 +18,6 @@ impl Vectors for Selector<'_> {
             Width::of_lane(self.ty(value)),
             self.function.operand(value, 0),
         );
-        let unary = |s: &mut Self, family: Family| s.apply(family.row(width), [first]);
         let binary = |s: &mut Self, family: Family| s.direct::<2>(family.row(width), value);
         let shift = |s: &mut Self, family: Family| {
             let operands = operands![s.reg(first), s.amount(s.function.operand(value, 1))];
@@ -43,22 +42,11 @@ impl Vectors for Selector<'_> {
             Op::LShr => shift(self, op::VSR),
             Op::AShr => shift(self, op::VSRA),
             Op::FunnelShl | Op::FunnelShr => self.funnel_vectors(value, op == Op::FunnelShl),
-            Op::SMin => binary(self, op::VMINS),
-            Op::SMax => binary(self, op::VMAXS),
-            Op::UMin => binary(self, op::VMINU),
-            Op::UMax => binary(self, op::VMAXU),
-            Op::SAddSat => binary(self, op::VADDS),
-            Op::UAddSat => binary(self, op::VADDU),
-            Op::SSubSat => binary(self, op::VSUBS),
-            Op::USubSat => binary(self, op::VSUBU),
             Op::Abs => self.wide_distance(value).unwrap_or_else(|| {
                 let operands = operands![self.reg(first), self.negated(first)];
                 self.build(op::VMAXS.row(width), operands)
             }),
-            Op::Ctlz => unary(self, op::VCLZ),
-            Op::Cttz => unary(self, op::VCTZ),
-            Op::Ctpop => unary(self, op::VPOPCNT),
-            Op::ByteSwap => unary(self, op::REVERSE),
+            Op::ByteSwap => self.apply(op::REVERSE.row(width), [first]),
             Op::SExt | Op::ZExt => self.widen(value),
             Op::MulWide(signedness) => self.multiply_wide(value, signedness),
             Op::SMulHigh => {

@@ -11,6 +11,8 @@ class FloatRow<string family_, int shape, string syntax_, int bits_, list<Operan
                                          true : SlicePairs), !if(!gt(latency_, 7), 6, 1)>> {
   let family = family_;
   let member = shape;
+  let laneBits = !if(!and(shape, 1), 64, 32);
+  let lanes = !if(!lt(shape, 2), 1, !div(128, laneBits));
 }
 
 multiclass FloatUnary<list<string> mnemonics, list<int> bits_, int latency_> {
@@ -29,14 +31,19 @@ multiclass FloatBinary<list<string> mnemonics, list<int> bits_, int latency_> {
   }
 }
 
+let selects = ["FAdd"] in
 defm FADD : FloatBinary<["xsaddsp", "xsadddp", "xvaddsp", "xvadddp"],
                         [0xf0000000, 0xf0000100, 0xf0000200, 0xf0000300], 7>;
+let selects = ["FSub"] in
 defm FSUB : FloatBinary<["xssubsp", "xssubdp", "xvsubsp", "xvsubdp"],
                         [0xf0000040, 0xf0000140, 0xf0000240, 0xf0000340], 7>;
+let selects = ["FMul"] in
 defm FMUL : FloatBinary<["xsmulsp", "xsmuldp", "xvmulsp", "xvmuldp"],
                         [0xf0000080, 0xf0000180, 0xf0000280, 0xf0000380], 7>;
+let selects = ["FDiv"] in
 defm FDIV : FloatBinary<["xsdivsp", "xsdivdp", "xvdivsp", "xvdivdp"],
                         [0xf00000c0, 0xf00001c0, 0xf00002c0, 0xf00003c0], 24>;
+let selects = ["Sqrt"] in
 defm FSQRT : FloatUnary<["xssqrtsp", "xssqrtdp", "xvsqrtsp", "xvsqrtdp"],
                         [0xf000002c, 0xf000012c, 0xf000022c, 0xf000032c], 27>;
 
@@ -50,21 +57,28 @@ defm FMAX : FloatBinary<["xsmaxdp", "xsmaxdp", "xvmaxsp", "xvmaxdp"],
 // The sign is the first source's.
 defm FCPSGN : FloatBinary<["xscpsgndp", "xscpsgndp", "xvcpsgnsp", "xvcpsgndp"],
                           [0xf0000580, 0xf0000580, 0xf0000680, 0xf0000780], 2>;
+let selects = ["FNeg"] in
 defm FNEG : FloatUnary<["xsnegdp", "xsnegdp", "xvnegsp", "xvnegdp"],
                        [0xf00005e4, 0xf00005e4, 0xf00006e4, 0xf00007e4], 2>;
+let selects = ["FAbs"] in
 defm FABS : FloatUnary<["xsabsdp", "xsabsdp", "xvabssp", "xvabsdp"],
                        [0xf0000564, 0xf0000564, 0xf0000664, 0xf0000764], 2>;
 defm FNABS : FloatUnary<["xsnabsdp", "xsnabsdp", "xvnabssp", "xvnabsdp"],
                         [0xf00005a4, 0xf00005a4, 0xf00006a4, 0xf00007a4], 2>;
 
+let selects = ["Floor"] in
 defm FLOOR : FloatUnary<["xsrdpim", "xsrdpim", "xvrspim", "xvrdpim"],
                         [0xf00001e4, 0xf00001e4, 0xf00002e4, 0xf00003e4], 7>;
+let selects = ["Ceil"] in
 defm CEIL : FloatUnary<["xsrdpip", "xsrdpip", "xvrspip", "xvrdpip"],
                        [0xf00001a4, 0xf00001a4, 0xf00002a4, 0xf00003a4], 7>;
+let selects = ["RoundToZero"] in
 defm ROUND_TO_ZERO : FloatUnary<["xsrdpiz", "xsrdpiz", "xvrspiz", "xvrdpiz"],
                                 [0xf0000164, 0xf0000164, 0xf0000264, 0xf0000364], 7>;
+let selects = ["RoundAway"] in
 defm ROUND_AWAY : FloatUnary<["xsrdpi", "xsrdpi", "xvrspi", "xvrdpi"],
                              [0xf0000124, 0xf0000124, 0xf0000224, 0xf0000324], 7>;
+let selects = ["RoundEven"] in
 defm ROUND_EVEN : FloatUnary<["xsrdpic", "xsrdpic", "xvrspic", "xvrdpic"],
                              [0xf00001ac, 0xf00001ac, 0xf00002ac, 0xf00003ac], 7>;
 

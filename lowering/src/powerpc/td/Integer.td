@@ -23,20 +23,32 @@ def SUBFIC : Row<"subfic", 0x20000000, [T<Gpr>, A<Gpr>, Use<S16>], Alu>;
 
 def MUL_W : Arithmetic<"mullw", 0x7c0001d6, Multiply>;
 def MUL_D : Arithmetic<"mulld", 0x7c0001d2, Multiply>;
-def MULH_W : Arithmetic<"mulhw", 0x7c000096, Multiply>;
-def MULH_D : Arithmetic<"mulhd", 0x7c000092, Multiply>;
-def MULHU_W : Arithmetic<"mulhwu", 0x7c000016, Multiply>;
-def MULHU_D : Arithmetic<"mulhdu", 0x7c000012, Multiply>;
+let selects = ["SMulHigh"] in {
+  def MULH_W : Arithmetic<"mulhw", 0x7c000096, Multiply>;
+  def MULH_D : Arithmetic<"mulhd", 0x7c000092, Multiply>;
+}
+let selects = ["UMulHigh"] in {
+  def MULHU_W : Arithmetic<"mulhwu", 0x7c000016, Multiply>;
+  def MULHU_D : Arithmetic<"mulhdu", 0x7c000012, Multiply>;
+}
 def MULLI : Row<"mulli", 0x1c000000, [T<Gpr>, A<Gpr>, Use<S16>], Multiply>;
 def MADDLD : Row<"maddld", 0x10000033, [T<Gpr>, A<Gpr>, B<Gpr>, C<Gpr>], Multiply>;
-def DIV_W : Arithmetic<"divw", 0x7c0003d6, Divide<16>>;
-def DIVU_W : Arithmetic<"divwu", 0x7c000396, Divide<16>>;
-def MOD_W : Arithmetic<"modsw", 0x7c000616, Divide<16>>;
-def MODU_W : Arithmetic<"moduw", 0x7c000216, Divide<16>>;
-def DIV_D : Arithmetic<"divd", 0x7c0003d2, Divide<24>>;
-def DIVU_D : Arithmetic<"divdu", 0x7c000392, Divide<24>>;
-def MOD_D : Arithmetic<"modsd", 0x7c000612, Divide<24>>;
-def MODU_D : Arithmetic<"modud", 0x7c000212, Divide<24>>;
+let selects = ["SDiv"] in {
+  def DIV_W : Arithmetic<"divw", 0x7c0003d6, Divide<16>>;
+  def DIV_D : Arithmetic<"divd", 0x7c0003d2, Divide<24>>;
+}
+let selects = ["UDiv"] in {
+  def DIVU_W : Arithmetic<"divwu", 0x7c000396, Divide<16>>;
+  def DIVU_D : Arithmetic<"divdu", 0x7c000392, Divide<24>>;
+}
+let selects = ["SRem"] in {
+  def MOD_W : Arithmetic<"modsw", 0x7c000616, Divide<16>>;
+  def MOD_D : Arithmetic<"modsd", 0x7c000612, Divide<24>>;
+}
+let selects = ["URem"] in {
+  def MODU_W : Arithmetic<"moduw", 0x7c000216, Divide<16>>;
+  def MODU_D : Arithmetic<"modud", 0x7c000212, Divide<24>>;
+}
 
 def AND : Bitwise<"and", 0x7c000038>;
 def ANDC : Bitwise<"andc", 0x7c000078>;

@@ -63,4 +63,6 @@ class Row<string mnemonic, int bits_, list<Operand> operands_, Timing timing_>
   defvar suffix = !substr(NAME, !sub(!size(NAME), 2));
   let member = !cond(!eq(suffix, "_H") : 1, !eq(suffix, "_W") : 2, !eq(suffix, "_D") : 3, true : 0);
   let family = !if(!eq(!substr(suffix, 0, 1), "_"), !substr(NAME, 0, !sub(!size(NAME), 2)), "");
+  let laneBits = !shl(8, member);
+  let lanes = !if(!eq(!head(operands_).kind, Vr), !srl(16, member), 1);
 }

@@ -45,18 +45,26 @@ def VRL_H : Vmx2<"vrlh", 0x10000044, Simd>;
 def VRL_W : Vmx2<"vrlw", 0x10000084, Simd>;
 def VRL_D : Vmx2<"vrld", 0x100000c4, Simd>;
 
-def VADDS_B : Vmx2<"vaddsbs", 0x10000300, SlowSimd>;
-def VADDS_H : Vmx2<"vaddshs", 0x10000340, SlowSimd>;
-def VADDS_W : Vmx2<"vaddsws", 0x10000380, SlowSimd>;
-def VADDU_B : Vmx2<"vaddubs", 0x10000200, SlowSimd>;
-def VADDU_H : Vmx2<"vadduhs", 0x10000240, SlowSimd>;
-def VADDU_W : Vmx2<"vadduws", 0x10000280, SlowSimd>;
-def VSUBS_B : Vmx2<"vsubsbs", 0x10000700, SlowSimd>;
-def VSUBS_H : Vmx2<"vsubshs", 0x10000740, SlowSimd>;
-def VSUBS_W : Vmx2<"vsubsws", 0x10000780, SlowSimd>;
-def VSUBU_B : Vmx2<"vsububs", 0x10000600, SlowSimd>;
-def VSUBU_H : Vmx2<"vsubuhs", 0x10000640, SlowSimd>;
-def VSUBU_W : Vmx2<"vsubuws", 0x10000680, SlowSimd>;
+let selects = ["SAddSat"] in {
+  def VADDS_B : Vmx2<"vaddsbs", 0x10000300, SlowSimd>;
+  def VADDS_H : Vmx2<"vaddshs", 0x10000340, SlowSimd>;
+  def VADDS_W : Vmx2<"vaddsws", 0x10000380, SlowSimd>;
+}
+let selects = ["UAddSat"] in {
+  def VADDU_B : Vmx2<"vaddubs", 0x10000200, SlowSimd>;
+  def VADDU_H : Vmx2<"vadduhs", 0x10000240, SlowSimd>;
+  def VADDU_W : Vmx2<"vadduws", 0x10000280, SlowSimd>;
+}
+let selects = ["SSubSat"] in {
+  def VSUBS_B : Vmx2<"vsubsbs", 0x10000700, SlowSimd>;
+  def VSUBS_H : Vmx2<"vsubshs", 0x10000740, SlowSimd>;
+  def VSUBS_W : Vmx2<"vsubsws", 0x10000780, SlowSimd>;
+}
+let selects = ["USubSat"] in {
+  def VSUBU_B : Vmx2<"vsububs", 0x10000600, SlowSimd>;
+  def VSUBU_H : Vmx2<"vsubuhs", 0x10000640, SlowSimd>;
+  def VSUBU_W : Vmx2<"vsubuws", 0x10000680, SlowSimd>;
+}
 def VAVGS_B : Vmx2<"vavgsb", 0x10000502, SlowSimd>;
 def VAVGS_H : Vmx2<"vavgsh", 0x10000542, SlowSimd>;
 def VAVGS_W : Vmx2<"vavgsw", 0x10000582, SlowSimd>;
@@ -69,22 +77,30 @@ let properties = ["REPEATED"] in {
   def VABSDU_W : Vmx2<"vabsduw", 0x10000483, SlowSimd>;
 }
 
-def VMINS_B : Vmx2<"vminsb", 0x10000302, SlowSimd>;
-def VMINS_H : Vmx2<"vminsh", 0x10000342, SlowSimd>;
-def VMINS_W : Vmx2<"vminsw", 0x10000382, SlowSimd>;
-def VMINS_D : Vmx2<"vminsd", 0x100003c2, SlowSimd>;
-def VMAXS_B : Vmx2<"vmaxsb", 0x10000102, SlowSimd>;
-def VMAXS_H : Vmx2<"vmaxsh", 0x10000142, SlowSimd>;
-def VMAXS_W : Vmx2<"vmaxsw", 0x10000182, SlowSimd>;
-def VMAXS_D : Vmx2<"vmaxsd", 0x100001c2, SlowSimd>;
-def VMINU_B : Vmx2<"vminub", 0x10000202, SlowSimd>;
-def VMINU_H : Vmx2<"vminuh", 0x10000242, SlowSimd>;
-def VMINU_W : Vmx2<"vminuw", 0x10000282, SlowSimd>;
-def VMINU_D : Vmx2<"vminud", 0x100002c2, SlowSimd>;
-def VMAXU_B : Vmx2<"vmaxub", 0x10000002, SlowSimd>;
-def VMAXU_H : Vmx2<"vmaxuh", 0x10000042, SlowSimd>;
-def VMAXU_W : Vmx2<"vmaxuw", 0x10000082, SlowSimd>;
-def VMAXU_D : Vmx2<"vmaxud", 0x100000c2, SlowSimd>;
+let selects = ["SMin"] in {
+  def VMINS_B : Vmx2<"vminsb", 0x10000302, SlowSimd>;
+  def VMINS_H : Vmx2<"vminsh", 0x10000342, SlowSimd>;
+  def VMINS_W : Vmx2<"vminsw", 0x10000382, SlowSimd>;
+  def VMINS_D : Vmx2<"vminsd", 0x100003c2, SlowSimd>;
+}
+let selects = ["SMax"] in {
+  def VMAXS_B : Vmx2<"vmaxsb", 0x10000102, SlowSimd>;
+  def VMAXS_H : Vmx2<"vmaxsh", 0x10000142, SlowSimd>;
+  def VMAXS_W : Vmx2<"vmaxsw", 0x10000182, SlowSimd>;
+  def VMAXS_D : Vmx2<"vmaxsd", 0x100001c2, SlowSimd>;
+}
+let selects = ["UMin"] in {
+  def VMINU_B : Vmx2<"vminub", 0x10000202, SlowSimd>;
+  def VMINU_H : Vmx2<"vminuh", 0x10000242, SlowSimd>;
+  def VMINU_W : Vmx2<"vminuw", 0x10000282, SlowSimd>;
+  def VMINU_D : Vmx2<"vminud", 0x100002c2, SlowSimd>;
+}
+let selects = ["UMax"] in {
+  def VMAXU_B : Vmx2<"vmaxub", 0x10000002, SlowSimd>;
+  def VMAXU_H : Vmx2<"vmaxuh", 0x10000042, SlowSimd>;
+  def VMAXU_W : Vmx2<"vmaxuw", 0x10000082, SlowSimd>;
+  def VMAXU_D : Vmx2<"vmaxud", 0x100000c2, SlowSimd>;
+}
 def VCMPEQ_B : Vmx2<"vcmpequb", 0x10000006, SlowSimd>;
 def VCMPEQ_H : Vmx2<"vcmpequh", 0x10000046, SlowSimd>;
 def VCMPEQ_W : Vmx2<"vcmpequw", 0x10000086, SlowSimd>;
@@ -100,18 +116,24 @@ def VCMPGTU_D : Vmx2<"vcmpgtud", 0x100002c7, SlowSimd>;
 
 def VNEG_W : Vmx1<"vnegw", 0x10060602, Simd>;
 def VNEG_D : Vmx1<"vnegd", 0x10070602, Simd>;
-def VCLZ_B : Vmx1<"vclzb", 0x10000702, SlowSimd>;
-def VCLZ_H : Vmx1<"vclzh", 0x10000742, SlowSimd>;
-def VCLZ_W : Vmx1<"vclzw", 0x10000782, SlowSimd>;
-def VCLZ_D : Vmx1<"vclzd", 0x100007c2, SlowSimd>;
-def VCTZ_B : Vmx1<"vctzb", 0x101c0602, SlowSimd>;
-def VCTZ_H : Vmx1<"vctzh", 0x101d0602, SlowSimd>;
-def VCTZ_W : Vmx1<"vctzw", 0x101e0602, SlowSimd>;
-def VCTZ_D : Vmx1<"vctzd", 0x101f0602, SlowSimd>;
-def VPOPCNT_B : Vmx1<"vpopcntb", 0x10000703, SlowSimd>;
-def VPOPCNT_H : Vmx1<"vpopcnth", 0x10000743, SlowSimd>;
-def VPOPCNT_W : Vmx1<"vpopcntw", 0x10000783, SlowSimd>;
-def VPOPCNT_D : Vmx1<"vpopcntd", 0x100007c3, SlowSimd>;
+let selects = ["Ctlz"] in {
+  def VCLZ_B : Vmx1<"vclzb", 0x10000702, SlowSimd>;
+  def VCLZ_H : Vmx1<"vclzh", 0x10000742, SlowSimd>;
+  def VCLZ_W : Vmx1<"vclzw", 0x10000782, SlowSimd>;
+  def VCLZ_D : Vmx1<"vclzd", 0x100007c2, SlowSimd>;
+}
+let selects = ["Cttz"] in {
+  def VCTZ_B : Vmx1<"vctzb", 0x101c0602, SlowSimd>;
+  def VCTZ_H : Vmx1<"vctzh", 0x101d0602, SlowSimd>;
+  def VCTZ_W : Vmx1<"vctzw", 0x101e0602, SlowSimd>;
+  def VCTZ_D : Vmx1<"vctzd", 0x101f0602, SlowSimd>;
+}
+let selects = ["Ctpop"] in {
+  def VPOPCNT_B : Vmx1<"vpopcntb", 0x10000703, SlowSimd>;
+  def VPOPCNT_H : Vmx1<"vpopcnth", 0x10000743, SlowSimd>;
+  def VPOPCNT_W : Vmx1<"vpopcntw", 0x10000783, SlowSimd>;
+  def VPOPCNT_D : Vmx1<"vpopcntd", 0x100007c3, SlowSimd>;
+}
 
 // The manual counts lanes from the other end, so its odd ones are our even ones.
 let properties = ["REPEATED"] in {

@@ -106,6 +106,7 @@ static TABLE: LazyLock<Vec<InstructionInfo>> = LazyLock::new(|| {
         status_reads: u8::from(name == "select"),
         status_writes: u8::from(name == "compare"),
         reach_bits: 0,
+        requires: Default::default(),
     };
     rows.into_iter().map(row).collect()
 });

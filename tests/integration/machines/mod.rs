@@ -1,0 +1,54 @@
+//! Code fits the machine that was named: its processor, its features and its protections.
+
+mod processors;
+mod tables;
+
+use std::{fs, process::Output};
+
+use bench::{machine::Machine, tool::Run};
+
+use crate::invocation::{rust_opt, upstream};
+
+const SOURCES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/machines");
+
+/// The LLVM IR that clang makes of a file in `tests/machines`.
+fn through_clang(file: &str, options: &str) -> String {
+    let clang = upstream("clang", "-O2 -fPIC -w -S -emit-llvm -o -").args(options);
+    clang.arg(format!("{SOURCES}/{file}")).text()
+}
+
+#[track_caller]
+fn assembly(module: &str, options: &str) -> String {
+    let command = rust_opt("--emit=asm --verify-backend").args(options);
+    command.stdin(module).text()
+}
+
+#[track_caller]
+fn object(module: &str, options: &str) -> Vec<u8> {
+    let command = rust_opt("--emit=obj --verify-backend").args(options);
+    command.stdin(module).bytes()
+}
+
+#[track_caller]
+fn assert_refused(module: &str, options: &str, reason: &str) {
+    let message = rust_opt("--emit=obj").args(options).stdin(module).error();
+    assert!(message.contains(reason), "{options}: {message}");
+}
+
+/// Whether some instruction's mnemonic begins so.
+fn has(assembly: &str, mnemonic: &str) -> bool {
+    let mut lines = assembly.lines().filter_map(|line| line.strip_prefix('\t'));
+    lines.any(|line| line.starts_with(mnemonic))
+}
+
+/// Links an object as a program, and runs it on qemu's model of a processor.
+fn run_on(target: &str, processor: &str, object: &[u8], arguments: &[&str]) -> Output {
+    let toolchain = Machine::all().find(|machine| machine.name() == target);
+    let (toolchain, folder) = (toolchain.unwrap(), tempfile::tempdir().unwrap());
+    let [input, program] = ["input.o", "program"].map(|name| folder.path().join(name));
+    fs::write(&input, object).unwrap();
+    toolchain.link(&[&input], &program).unwrap();
+    let mut qemu = toolchain.qemu();
+    qemu.args(["-cpu", processor]).arg(program).args(arguments);
+    qemu.attempt().unwrap()
+}
