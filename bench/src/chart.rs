@@ -3,8 +3,8 @@
 const WIDTH: f64 = 760.0;
 const MARGIN: f64 = 44.0;
 /// The scale is logarithmic, so that half and double are as far from LLVM's line.
-const DOUBLING_HEIGHT: f64 = 40.0;
-const GRID: [f64; 4] = [0.25, 0.5, 1.0, 1.25];
+const DOUBLING_HEIGHT: f64 = 30.0;
+const GRID: [f64; 8] = [0.125, 0.25, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0];
 
 pub struct Panel {
     pub title: String,
@@ -27,13 +27,17 @@ pub fn draw(panels: &[Panel]) -> String {
 /// Returns where the next panel may start.
 fn draw_panel(lines: &mut Vec<String>, panel: &Panel, top: f64) -> f64 {
     let lowest = panel.ratios.iter().fold(0.5, |low, bar| bar.1.min(low));
-    let level = |ratio: f64| top + 45.0 - DOUBLING_HEIGHT * ratio.log2();
+    let highest = panel.ratios.iter().fold(1.0, |high, bar| bar.1.max(high));
+    let level = |ratio: f64| top + 35.0 + DOUBLING_HEIGHT * (highest / ratio).log2();
     lines.push(format!(
         r#"<text x="{MARGIN}" y="{}" font-weight="bold">{}</text>"#,
         top + 22.0,
         panel.title
     ));
-    for ratio in GRID.into_iter().filter(|&ratio| ratio >= lowest) {
+    for ratio in GRID
+        .into_iter()
+        .filter(|ratio| (lowest..=highest).contains(ratio))
+    {
         let (y, colour) = (level(ratio), if ratio == 1.0 { "black" } else { "#ddd" });
         lines.push(format!(
             r#"<path d="M{MARGIN} {y:.1}H{WIDTH}" stroke="{colour}"/><text x="6" y="{:.1}">{ratio}x</text>"#,

@@ -32,18 +32,20 @@ pub fn print(settings: &Settings, names: &[String]) -> Result<()> {
             Some(machine) => run_both(settings, machine, source),
             None => gpu_code::measure(settings, identity, source),
         };
-        let figures: Vec<_> = sources.par_iter().map(measure).collect();
-        measured += figures.len();
-        failures += figures.iter().filter(|figures| figures.is_err()).count();
         let (metrics, verdict) = match machine {
-            _ if sources.is_empty() => continue,
             Some(_) => (cycles::METRICS, "correct"),
             None => (gpu_code::METRICS, "compiled"),
         };
-        panels.push(Panel {
-            title: format!("{}: {}, ours to LLVM's", identity.name, metrics[0]),
-            ratios: print_table(identity.name, metrics, verdict, &sources, &figures),
-        });
+        for suite in sources.chunk_by(|a, b| a.parent() == b.parent()) {
+            let figures: Vec<_> = suite.par_iter().map(measure).collect();
+            measured += figures.len();
+            failures += figures.iter().filter(|figures| figures.is_err()).count();
+            let title = format!("{}, {}", identity.name, kernel::suite(&suite[0]));
+            panels.push(Panel {
+                ratios: print_table(&title, metrics, verdict, suite, &figures),
+                title: format!("{title}: {}, ours to LLVM's", metrics[0]),
+            });
+        }
     }
     ensure!(measured > 0, "no target has such a kernel");
     ensure!(failures == 0, "{failures} of the kernels failed");
@@ -60,7 +62,8 @@ fn run_both(settings: &Settings, machine: Machine, source: &Path) -> Result<Figu
     let folder = tempfile::tempdir()?;
     let [driver, theirs, ours] =
         ["driver.o", "llvm.o", "ours.o"].map(|name| folder.path().join(name));
-    settings.compile(identity, source, "obj", &ours).run()?;
+    let mut compile = settings.compile(identity, source, "obj", &ours);
+    compile.args(kernel.own_pipeline()).run()?;
     kernel.compile_with_llvm(identity, &theirs)?;
     kernel.compile_driver(machine, &driver)?;
     let (actual, ours) = cycles::measure(machine, &driver, &ours)?;
@@ -69,16 +72,21 @@ fn run_both(settings: &Settings, machine: Machine, source: &Path) -> Result<Figu
     Ok([theirs, ours])
 }
 
+fn median(mut values: Vec<f64>) -> f64 {
+    values.sort_by(f64::total_cmp);
+    (values[(values.len() - 1) / 2] + values[values.len() / 2]) / 2.0
+}
+
 /// The last metric is often zero, so it has no ratio. Returns each kernel's ratio in the first.
 fn print_table(
-    target: &str,
+    title: &str,
     metrics: [&str; 4],
     verdict: &str,
     sources: &[PathBuf],
     figures: &[Result<Figures>],
 ) -> Vec<(String, f64)> {
     let [first, second, third, last] = metrics;
-    println!("{target:<20}{first:>25}{second:>25}{third:>25}{last:>14}");
+    println!("{title:<20}{first:>25}{second:>25}{third:>25}{last:>14}");
     let columns = format!("{:>9}{:>8}{:>8}", "LLVM", "ours", "ratio").repeat(3);
     println!("{:<20}{columns}{:>7}{:>7}", "", "LLVM", "ours");
     let mut rows = Vec::new();
@@ -104,7 +112,11 @@ fn print_table(
             let logarithms: f64 = rows.iter().map(|(ratios, _)| ratios[index].ln()).sum();
             print!(", {metric} {:.2}x", (logarithms / rows.len() as f64).exp());
         }
-        print!(", worst {name} {:.2}x", worst[0]);
+        let median = median(rows.iter().map(|(ratios, _)| ratios[0]).collect());
+        print!(
+            "; {first}: median {median:.2}x, worst {name} {:.2}x",
+            worst[0]
+        );
     }
     println!("\n");
     rows.iter()

@@ -27,11 +27,11 @@ const GROWTH_SIZES: [usize; 2] = [20_000, 200_000];
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum Row {
-    /// RustCodegen against llc -O2.
+    /// RustCodegen against llc -O3.
     Codegen,
     /// The same on Lua, from clang -O2.
     Lua,
-    /// The whole process from MLIR, against mlir-translate, opt -O2 and llc -O2.
+    /// The whole process from MLIR, against mlir-translate, opt -O3 and llc -O3.
     Process,
     /// One small kernel from upstream dialects, against LLVM's four tools.
     Small,
@@ -92,7 +92,7 @@ impl Table<'_> {
         };
         let llc = |module: &Module| {
             let mut command = tool::command(tool::llvm("llc"));
-            command.args(["-O2", "-filetype=obj", "-relocation-model=pic"]);
+            command.args(["-O3", "-filetype=obj", "-relocation-model=pic"]);
             command.args(llvm_flags(identity)).arg(&module.bitcode);
             command.arg("-o").arg(&object);
             command

@@ -1,7 +1,7 @@
 //! What a kernel's object costs: the path that it takes under qemu, replayed through `llvm-mca`.
 
 use std::{
-    collections::HashMap,
+    collections::{BTreeSet, HashMap},
     fs::{self, File},
     io::{BufRead, BufReader},
     ops::Range,
@@ -16,60 +16,83 @@ use rust_opt_bench::{
     tool::{self, Run},
 };
 
-/// Both CPU targets have instructions of one size.
+/// The modelled targets have instructions of one size.
 const INSTRUCTION_BYTES: u64 = 4;
 /// A longer trace is sampled, in evenly spaced windows.
 const TRACE_LIMIT: usize = 100_000;
 const WINDOWS: usize = 10;
 
-/// The size is the bytes of code. A call leaves the object, and what runs there is not counted.
+/// The size is the bytes of code. A call leaves the object.
 pub const METRICS: [&str; 4] = ["cycles", "instructions", "size", "calls"];
+
+/// In a linker's map, the libraries whose time counts as the kernel's: libm, and `memcpy` and its like.
+const LIBRARIES: &str = r"\S*/libm[-.]\S*|\S*/libc\.a\(mem(?:cpy|set|move)\S*";
 
 /// Links `object` with `driver` and runs it. Returns what it prints, and the [`METRICS`].
 pub fn measure(machine: Machine, driver: &Path, object: &Path) -> Result<(String, [f64; 4])> {
     let program = object.with_extension("exe");
-    let code = link(machine, driver, object, &program)?;
-    let (output, trace) = execute(machine, &program, &code)?;
+    let map = link(machine, driver, object, &program)?;
+    let code_of = |file: &Path| code_from(&map, &regex::escape(&file.to_string_lossy()));
+    let (own, caller, libraries) = (
+        code_of(object)?,
+        code_of(driver)?,
+        code_from(&map, LIBRARIES)?,
+    );
+    ensure!(!own.is_empty(), "the object has no code");
+    let (output, mut trace) =
+        execute(machine, &program, &[&own[..], &caller, &libraries].concat())?;
+
+    // The driver calls the libraries too.
+    let mut in_kernel = false;
+    trace.retain(|address| {
+        in_kernel = holds(&own, address) || (in_kernel && !holds(&caller, address));
+        in_kernel
+    });
+    ensure!(!trace.is_empty(), "the driver never entered the kernel");
+    let visited = BTreeSet::from_iter(trace.iter().copied());
+    let mut code = [&own[..], &libraries].concat();
+    code.retain(|span| visited.range(span.clone()).next().is_some());
     let listing = disassemble(machine, &program, &code)?;
-    let text = |address: &u64| listing[address].as_str();
-    // A call has left the object if the next traced address is its return address.
-    let leaves = |pair: &&[u64]| {
-        pair[1] == pair[0] + INSTRUCTION_BYTES
-            && matches!(
-                text(&pair[0]).split_whitespace().collect::<Vec<_>>()[..],
-                ["bl" | "blr", _] | ["bctrl"]
-            )
-    };
-    let path: Vec<&str> = trace.iter().map(text).collect();
+    let path: Vec<&str> = trace.iter().map(|at| listing[at].as_str()).collect();
+    let leaves = |pair: &&[u64]| holds(&own, &pair[0]) && !holds(&own, &pair[1]);
     let cost = [
         simulate(machine, &path, &object.with_extension("trace"))?,
         trace.len() as f64,
-        code.iter().map(|span| span.end - span.start).sum::<u64>() as f64,
+        own.iter().map(|span| span.end - span.start).sum::<u64>() as f64,
         trace.windows(2).filter(leaves).count() as f64,
     ];
     Ok((output, cost))
+}
+
+fn holds(code: &[Range<u64>], address: &u64) -> bool {
+    code.iter().any(|span| span.contains(address))
 }
 
 fn hex(digits: &str) -> Result<u64> {
     Ok(u64::from_str_radix(digits, 16)?)
 }
 
-/// Returns the addresses of `object`'s code.
-fn link(machine: Machine, driver: &Path, object: &Path, program: &Path) -> Result<Vec<Range<u64>>> {
+/// Returns the linker's map.
+fn link(machine: Machine, driver: &Path, object: &Path, program: &Path) -> Result<String> {
     let map = program.with_extension("map");
     (machine.gcc().arg("-static").args([driver, object]))
         .arg(format!("-Wl,-Map={}", map.display()))
         .args(["-lm", "-o"])
         .arg(program)
         .run()?;
-    let name = regex::escape(&object.to_string_lossy());
-    let section = Regex::new(&format!(r"(?m)^ \.text\S*\s+0x(\w+)\s+0x(\w+) {name}$"))?;
+    Ok(fs::read_to_string(map)?)
+}
+
+/// The addresses of the code that came from the files that a pattern matches.
+fn code_from(map: &str, files: &str) -> Result<Vec<Range<u64>>> {
+    let section = Regex::new(&format!(
+        r"(?m)^ \.text\S*\s+0x(\w+)\s+0x(\w+) (?:{files})$"
+    ))?;
     let mut code = Vec::new();
-    for found in section.captures_iter(&fs::read_to_string(map)?) {
+    for found in section.captures_iter(map) {
         let (start, size) = (hex(&found[1])?, hex(&found[2])?);
         code.extend((size > 0).then_some(start..start + size));
     }
-    ensure!(!code.is_empty(), "the object has no code");
     Ok(code)
 }
 
@@ -103,7 +126,6 @@ fn execute(machine: Machine, program: &Path, code: &[Range<u64>]) -> Result<(Str
             trace.extend((0..lengths[&start]).map(|index| start + index * INSTRUCTION_BYTES));
         }
     }
-    ensure!(!trace.is_empty(), "the driver never entered the kernel");
     Ok((output, trace))
 }
 

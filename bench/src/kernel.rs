@@ -14,30 +14,29 @@ use crate::{
     tool::{self, Run},
 };
 
-/// How users of LLVM's back end lower a kernel.
-const UPSTREAM_PIPELINE: &str = "builtin.module(\
+/// How users of LLVM's back end take `linalg`, on tensors or on buffers, to loops.
+const UPSTREAM_LINALG: &str = "linalg-fuse-elementwise-ops,eliminate-empty-tensors,\
+    one-shot-bufferize{bufferize-function-boundaries \
+    function-boundary-type-conversion=identity-layout-map},\
+    buffer-deallocation-pipeline,convert-bufferization-to-memref,convert-linalg-to-loops,\
+    convert-complex-to-standard";
+
+/// How they lower the rest.
+const UPSTREAM_LOWERING: &str = "func.func(convert-math-to-llvm),convert-math-to-libm,\
     func.func(lower-vector-mask,lower-vector-multi-reduction,convert-vector-to-scf{full-unroll}),\
     expand-strided-metadata,lower-affine,canonicalize,cse,convert-scf-to-cf,\
     convert-vector-to-llvm{vector-contract-lowering=outerproduct},\
-    convert-to-llvm,reconcile-unrealized-casts)";
-
-/// A front end has already chosen the vector widths and unrolling.
-const OPT_FLAGS: [&str; 5] = [
-    "-O2",
-    "-vectorize-loops=false",
-    "-vectorize-slp=false",
-    "-interleave-loops=false",
-    "-disable-loop-unrolling",
-];
+    convert-to-llvm,reconcile-unrealized-casts";
 
 /// The project's kernels for a CPU or a GPU: all, or those in `names`. A name may also be the path
 /// of any `.mlir` file, which is a CPU's if it has a driver.
 pub fn sources(is_gpu: bool, names: &[String]) -> Result<Vec<PathBuf>> {
-    let folder = if is_gpu { "kernels/gpu" } else { "kernels/cpu" };
-    let entries = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(folder))?;
-    let mut paths: Vec<PathBuf> = entries
-        .map(|entry| Ok(entry?.path()))
-        .collect::<Result<_>>()?;
+    let mut paths = Vec::new();
+    for suite in fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("kernels"))? {
+        for entry in fs::read_dir(suite?.path())? {
+            paths.push(entry?.path());
+        }
+    }
     paths.sort();
     paths.retain(|path| names.is_empty() || names.iter().any(|wanted| *wanted == name(path)));
     paths.extend(names.iter().map(PathBuf::from));
@@ -46,6 +45,11 @@ pub fn sources(is_gpu: bool, names: &[String]) -> Result<Vec<PathBuf>> {
             && path.with_extension("c").exists() != is_gpu
     });
     Ok(paths)
+}
+
+/// The name of the kernel's folder. Each suite has its own figures.
+pub fn suite(source: &Path) -> String {
+    name(source.parent().unwrap_or(source))
 }
 
 pub fn name(source: &Path) -> String {
@@ -61,6 +65,7 @@ pub struct Kernel {
     pub source: PathBuf,
     /// How far a float may be from LLVM's, relatively.
     tolerance: f64,
+    has_linalg: bool,
 }
 
 impl Kernel {
@@ -76,6 +81,14 @@ impl Kernel {
         Ok(Self {
             source: source.into(),
             tolerance,
+            has_linalg: text.contains("linalg."),
+        })
+    }
+
+    /// The option that rust-opt needs for it, if any.
+    pub fn own_pipeline(&self) -> Option<String> {
+        (self.has_linalg).then(|| {
+            format!("--pass-pipeline=builtin.module({UPSTREAM_LINALG},convert-complex-to-llvm)")
         })
     }
 
@@ -83,8 +96,12 @@ impl Kernel {
     pub fn llvm_steps(&self, identity: &Identity, object: &Path) -> Vec<Command> {
         let lowered = object.with_extension("mlir");
         let mut lower = tool::command(tool::llvm("mlir-opt"));
+        let passes = match self.has_linalg {
+            true => &format!("{UPSTREAM_LINALG},{UPSTREAM_LOWERING}"),
+            false => UPSTREAM_LOWERING,
+        };
         lower
-            .arg(format!("--pass-pipeline={UPSTREAM_PIPELINE}"))
+            .arg(format!("--pass-pipeline=builtin.module({passes})"))
             .args([&self.source, Path::new("-o"), &lowered]);
         let mut steps = vec![lower];
         steps.extend(llvm_back_end_steps(identity, &lowered, object));
@@ -137,7 +154,7 @@ impl Kernel {
     }
 }
 
-/// `mlir-translate`, `opt` and `llc`, from a module in the LLVM dialect to `object`.
+/// `mlir-translate`, `opt -O3` and `llc -O3`, from a module in the LLVM dialect to `object`.
 pub fn llvm_back_end_steps(identity: &Identity, module: &Path, object: &Path) -> [Command; 3] {
     let (translated, optimized) = (object.with_extension("ll"), object.with_extension("bc"));
     let step = |name: &str, options: &[&str], input: &Path, output: &Path| {
@@ -145,9 +162,9 @@ pub fn llvm_back_end_steps(identity: &Identity, module: &Path, object: &Path) ->
         command.args(options).arg(input).arg("-o").arg(output);
         command
     };
-    let llc_flags = ["-O2", "-relocation-model=pic", "-filetype=obj"];
+    let llc_flags = ["-O3", "-relocation-model=pic", "-filetype=obj"];
     let translate = step("mlir-translate", &["--mlir-to-llvmir"], module, &translated);
-    let mut optimize = step("opt", &OPT_FLAGS, &translated, &optimized);
+    let mut optimize = step("opt", &["-O3"], &translated, &optimized);
     let mut compile = step("llc", &llc_flags, &optimized, object);
     optimize.args(llvm_flags(identity));
     compile.args(llvm_flags(identity));

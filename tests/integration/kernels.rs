@@ -18,11 +18,12 @@ fn kernels_agree_with_llvm() {
     let sources = kernel::sources(false, &[]).unwrap();
     let open = |source: &PathBuf| {
         (
-            format!("kernels/{}", kernel::name(source)),
+            format!("kernels/{}/{}", kernel::suite(source), kernel::name(source)),
             Kernel::open(source).unwrap(),
         )
     };
-    let named: Vec<_> = sources.iter().map(open).collect();
+    let mut named: Vec<_> = sources.iter().map(open).collect();
+    named.retain(|(_, kernel)| kernel.own_pipeline().is_none());
     batch::check_each(&named, |kernel| {
         Machine::all().try_for_each(|machine| check(kernel, machine).context(machine.name()))
     });
