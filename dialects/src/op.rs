@@ -1,6 +1,6 @@
 //! The pure operations. The build script generates the enum and its table from `td/`.
 
-use crate::{FloatClasses, FloatCondition, IntCondition, Signedness};
+use crate::{Factors, FloatClasses, FloatCondition, IntCondition, Signedness};
 
 include!(concat!(env!("OUT_DIR"), "/ops.rs"));
 
@@ -54,4 +54,8 @@ impl Payload for FloatClasses {
 
 impl Payload for Signedness {
     const FIRST: Self = Self::Signed;
+}
+
+impl Payload for Factors {
+    const FIRST: Self = Self::SignedBytes;
 }

@@ -47,6 +47,9 @@ def Ctpop : Upstream<1, "The number of set bits", ["math.ctpop", "llvm.intr.ctpo
 def ByteSwap : Upstream<1, "The bytes in reverse order", ["llvm.intr.bswap"]>;
 def BitReverse : Upstream<1, "The bits in reverse order", ["llvm.intr.bitreverse"]>;
 
+let rustPayload = "Factors" in
+def Dot : Upstream<3, "The `i32` `a`, plus the products of the factors that `b` and `c` hold">;
+
 // Pointers are integers; these two say which object one points into.
 
 def PtrAdd : Upstream<2, "A pointer plus bytes, into the same object">;
@@ -141,6 +144,9 @@ let isLanewise = false in {
   def Shuffle : Upstream<3, "The lanes of `a` and `b` that the constant `c` lists">;
   def Slice : Upstream<2, "Consecutive lanes of `a`, from the constant `b` on">;
   def Concat : Upstream<2, "The lanes of `a`, then those of `b`, which has the same type">;
+  def Lookup : Upstream<2, "For each of the 16 bytes of `b`, that byte of `a`, or zero past its end">;
+  let rustPayload = "Factors" in
+  def MatrixDot : Upstream<3, "The 2x2 `i32` of `a`, plus the `Dot`s of the rows of `b` and of `c`">;
 
   def ReduceAdd : Reduction<"Add", "add">;
   def ReduceMul : Reduction<"Mul", "mul">;

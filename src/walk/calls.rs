@@ -44,6 +44,7 @@ impl<'c> Walker<'_, '_, 'c> {
         let kind = *known.or_insert_with(|| Kind::of_intrinsic(&name()));
         match kind {
             Kind::Unsupported => Err(format!("the intrinsic `{}` is not supported", name())),
+            Kind::Machine => self.machine_intrinsic(call, &name()),
             Kind::Pure(op)
                 if call.operand_count() < op.info().arity || call.result_count() == 0 =>
             {

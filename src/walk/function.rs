@@ -185,6 +185,7 @@ impl<'c> Walker<'_, '_, 'c> {
             Kind::Wave(kind) => self.wave(operation, kind),
             Kind::Call => self.call(operation),
             Kind::CallIntrinsic => self.call_intrinsic(operation, "intrin"),
+            Kind::Machine => self.machine_intrinsic(operation, &name_of(operation)),
             Kind::Unsupported => Err(refusal(&name_of(operation))),
         }
     }

@@ -2,7 +2,10 @@
 
 use dialects::{Op, Signedness};
 
-use super::waves::{self, Wave};
+use super::{
+    machine,
+    waves::{self, Wave},
+};
 use crate::ops::op_named;
 
 #[derive(Clone, Copy)]
@@ -30,6 +33,8 @@ pub enum Kind {
 
     Call,
     CallIntrinsic,
+    /// One of a CPU's own intrinsics.
+    Machine,
     Unsupported,
 }
 
@@ -121,6 +126,7 @@ impl Kind {
             return kind;
         }
         match name {
+            _ if machine::claims(name) => Self::Machine,
             "llvm.mlir.constant" => Self::Constant,
             "llvm.mlir.zero" => Self::Zero,
             "llvm.mlir.undef" | "llvm.mlir.poison" => Self::Undefined,
@@ -157,10 +163,11 @@ impl Kind {
     }
 
     /// The kind of an intrinsic under LLVM's name for it, as in `llvm.vector.reverse.v4f32`.
-    pub fn of_intrinsic(mut name: &str) -> Self {
-        while let Some((stem, _)) = name.rsplit_once('.').filter(|(_, last)| names_type(last)) {
-            name = stem;
+    pub fn of_intrinsic(name: &str) -> Self {
+        if machine::claims(name) {
+            return Self::Machine;
         }
+        let name = without_types(name);
         match name.strip_prefix("llvm.").map(Self::of_bare_intrinsic) {
             // `llvm.add` is an operation, and no intrinsic.
             Some(Self::Unsupported) if name.matches('.').count() > 1 => Self::of_pure(name),
@@ -199,12 +206,21 @@ impl Kind {
 }
 
 /// Whether this is arithmetic from outside `llvm` that needs no lowering: an operation of our own
-/// dialects, or a function of libm that LLVM has no intrinsic for.
+/// dialects or of `arm_neon`, or a function of libm that LLVM has no intrinsic for.
 pub fn is_read_directly(name: &str) -> bool {
-    op_named(name).map(Op::info).is_some_and(|info| {
-        info.own_name == Some(name)
-            || info.libm.is_some() && info.twins == [name] && name.starts_with("math.")
-    })
+    machine::claims(name)
+        || op_named(name).map(Op::info).is_some_and(|info| {
+            info.own_name == Some(name)
+                || info.libm.is_some() && info.twins == [name] && name.starts_with("math.")
+        })
+}
+
+/// An intrinsic's name, without the types that it is overloaded on.
+pub fn without_types(mut name: &str) -> &str {
+    while let Some((stem, _)) = name.rsplit_once('.').filter(|(_, last)| names_type(last)) {
+        name = stem;
+    }
+    name
 }
 
 /// Whether a piece of an intrinsic's name spells a type, as `v4f32` and `p0` do.

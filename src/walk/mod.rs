@@ -19,6 +19,7 @@ mod kinds;
 mod lanes;
 mod layout;
 mod lines;
+mod machine;
 mod memory;
 mod processors;
 pub mod properties;

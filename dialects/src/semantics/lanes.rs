@@ -1,6 +1,6 @@
 //! The operations that move or combine lanes.
 
-use super::{Certainty, Outcome, compute_lane};
+use super::{Certainty, Outcome, compute_lane, dot};
 use crate::{Constant, Op, Type};
 
 pub(super) fn compute(op: Op, ty: Type, operands: &[(Type, &Constant)]) -> Outcome<Constant> {
@@ -25,6 +25,16 @@ pub(super) fn compute(op: Op, ty: Type, operands: &[(Type, &Constant)]) -> Outco
             index if index >= source_lanes => poison,
             index => each_lane(&|lane| operand(usize::from(lane == index), lane)),
         },
+        Op::Lookup => each_lane(&|lane| match operand(1, lane) {
+            index if index < source_lanes => operand(0, index),
+            _ => 0,
+        }),
+        Op::MatrixDot(factors) => each_lane(&|lane| {
+            (0..2).fold(operand(0, lane), |sum, step| {
+                let [row, column] = [lane & 2, lane % 2 * 2].map(|start| start + step);
+                dot::compute(factors, [sum, operand(1, row), operand(2, column)])
+            })
+        }),
         Op::Concat => each_lane(&of_both),
         Op::Shuffle => {
             let pick = |lane| Some(operand(2, lane)).filter(|&index| index != Constant::ANY_LANE);

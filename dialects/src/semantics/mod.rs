@@ -4,6 +4,7 @@
 //! [`compute_lane`] always answer, and say how far the answer can be relied on. Flags play no part
 //! here, and subnormals are kept.
 
+mod dot;
 mod float;
 mod integer;
 mod lanes;
@@ -126,6 +127,7 @@ pub fn compute_lane(op: Op, ty: Type, operands: &[(Type, u128)]) -> Outcome<u128
         Op::FPToSI | Op::FPToUI | Op::FPToSISat | Op::FPToUISat => {
             float::to_integer(op, ty, source.format().to_f64(a))
         }
+        Op::Dot(factors) => exact(dot::compute(factors, bits)),
         Op::Ldexp => exact(float::scale(ty.format(), a, operands[1].0.signed(b))),
         _ if ty.is_float() => compute_float(op, ty.format(), bits),
         // An offset may be narrower than its pointer.

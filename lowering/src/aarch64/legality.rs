@@ -1,6 +1,6 @@
 //! What the selector accepts, beyond the ops that a row `selects`. The legalizer rewrites the rest.
 
-use dialects::{Element, FloatCondition, Op, Type};
+use dialects::{Element, Factors, FloatCondition, Op, Type};
 
 use super::{AArch64, feature};
 use crate::{
@@ -106,6 +106,7 @@ fn supports_vectors(op: Op, result: Type, operand: Type) -> bool {
         SIToFP | UIToFP | FPToSI | FPToUI | FPToSISat | FPToUISat => {
             result.lane_bits() == operand.lane_bits()
         }
+        Dot(factors) => !matches!(factors, Factors::MixedBytes | Factors::BFloats),
         Bitcast => result.lane_bits() >= 8 && operand.lane_bits() >= 8,
         Mul | SMulHigh | UMulHigh => has_narrow_lanes,
         ReduceSMin | ReduceSMax | ReduceUMin | ReduceUMax => fills_register && has_narrow_lanes,

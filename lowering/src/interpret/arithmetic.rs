@@ -1,7 +1,7 @@
 //! Pure operations on values that may be poison or partly undefined.
 
 use dialects::{
-    Constant, Flags, Op, Type,
+    Constant, Factors, Flags, Op, Type,
     semantics::{Certainty, compute_lane},
 };
 
@@ -15,6 +15,9 @@ pub(super) fn compute(op: Op, ty: Type, flags: Flags, operands: &[&Datum]) -> Re
         let total = first.lanes[1..].iter().try_fold(first.lanes[0], combine)?;
         return Ok(Datum::splat(ty, total));
     }
+    if let Op::MatrixDot(factors) = op {
+        return matrix_dot(factors, operands);
+    }
     if !op.info().lanewise {
         return Ok(move_lanes(op, ty, operands));
     }
@@ -26,6 +29,22 @@ pub(super) fn compute(op: Op, ty: Type, flags: Flags, operands: &[&Datum]) -> Re
     });
     let lanes = lanes.collect::<Result<_, _>>()?;
     Ok(Datum { ty, lanes })
+}
+
+fn matrix_dot(factors: Factors, operands: &[&Datum]) -> Result<Datum, Fault> {
+    let [sums, a, b] = [0, 1, 2].map(|index| &operands[index].lanes);
+    let lane = |lane: usize| {
+        (0..2).try_fold(sums[lane], |sum, step| {
+            let words = [sum, a[(lane & 2) + step], b[lane % 2 * 2 + step]];
+            let words = words.map(|word| (Type::I32, word));
+            one_lane(Op::Dot(factors), Type::I32, Flags::NONE, &words)
+        })
+    };
+    let lanes = (0..4).map(lane).collect::<Result<_, _>>()?;
+    Ok(Datum {
+        ty: operands[0].ty,
+        lanes,
+    })
 }
 
 fn move_lanes(op: Op, ty: Type, operands: &[&Datum]) -> Datum {
@@ -51,6 +70,10 @@ fn move_lanes(op: Op, ty: Type, operands: &[&Datum]) -> Datum {
             None => Lane::poison(ty),
             Some(index) if index == lane => operands[1].lanes[0],
             Some(_) => first.lanes[lane],
+        },
+        Op::Lookup => match operands[1].lanes[lane].defined() {
+            Some(index) => *first.lanes.get(index as usize).unwrap_or(&Lane::exactly(0)),
+            None => Lane::poison(ty),
         },
         Op::Shuffle => match operands[2].lanes[lane].defined() {
             None | Some(Constant::ANY_LANE) => Lane::undefined(ty),

@@ -133,6 +133,9 @@ fn op_is_well_typed(op: Op, ty: Type, operands: &[Type]) -> bool {
             same_shape && !ty.is_float() && first.is_float()
         }
         Op::Ldexp => first == ty && last.with_element(ty.element()) == ty,
+        Op::Dot(_) => ty.scalar() == Type::I32 && operands == [ty; 3],
+        Op::MatrixDot(_) => ty == Type::I32.vector(4) && operands == [ty; 3],
+        Op::Lookup => ty == Type::I8.vector(16) && operands == [ty; 2],
         Op::Bitcast => first.bits() == ty.bits(),
         Op::Splat => ty.is_vector() && first == ty.scalar(),
         Op::ExtractLane => first.is_vector() && ty == first.scalar(),

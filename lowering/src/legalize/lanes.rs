@@ -46,6 +46,13 @@ impl Legalizer<'_> {
         let of_both = |index: u32| Lane::Of(operands[(index / count) as usize], index % count);
         let index = self.function.as_bits(last);
         let lanes: Lanes = match (op, index) {
+            (Op::Lookup | Op::MatrixDot(_), _) if self.machine.converts(op, ty, ty) => {
+                return self.emit(op, ty, operands, flags);
+            }
+            (Op::Lookup, _) => return self.expand_lookup(first, last),
+            (Op::MatrixDot(factors), _) => {
+                return self.expand_matrix_dot(factors, [first, operands[1], last]);
+            }
             (Op::Bitcast, _) => return self.lower_bitcast(ty, first),
             (Op::Splat, _) => return self.splat(ty, first),
             (Op::ExtractLane | Op::InsertLane | Op::Slice, Some(index))

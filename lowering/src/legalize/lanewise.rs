@@ -163,6 +163,7 @@ impl Legalizer<'_> {
         }
         match op {
             Op::Select => self.expand_select(ty, [operands[0], operands[1], operands[2]]),
+            Op::Dot(factors) => Some(self.expand_dot(factors, [0, 1, 2].map(|i| operands[i]))),
             Op::FExt | Op::FTrunc => self.expand_float_resize(ty, operands[0]),
             Op::SIToFP | Op::UIToFP => self.expand_to_float(op, ty, operands[0]),
             Op::FPToSI | Op::FPToUI | Op::FPToSISat | Op::FPToUISat => {

@@ -11,6 +11,7 @@ mod check;
 mod control;
 mod conversions;
 mod division;
+mod dots;
 mod floats;
 mod fold;
 mod halves;

@@ -37,7 +37,7 @@ pub trait Tuning: Sync {
         match op {
             _ if op.info().libm.is_some() => 40,
             Op::SDiv | Op::UDiv | Op::SRem | Op::URem | Op::FDiv | Op::Sqrt => 12,
-            Op::Mul | Op::MulWide(_) | Op::SMulHigh | Op::UMulHigh => 3,
+            Op::Mul | Op::MulWide(_) | Op::SMulHigh | Op::UMulHigh | Op::Dot(_) => 3,
             Op::Fma | Op::FMulAdd | Op::FMul => 4,
             _ if ty.is_float() || ty.is_vector() => 2,
             _ => 1,

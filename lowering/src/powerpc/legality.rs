@@ -1,6 +1,6 @@
 //! What the selector accepts, beyond the ops that a row `selects`. The legalizer rewrites the rest.
 
-use dialects::{Element, FloatCondition, Op, Type};
+use dialects::{Element, Factors, FloatCondition, Op, Type};
 
 use super::PowerPc;
 use crate::{
@@ -95,6 +95,7 @@ fn supports_vectors(op: Op, lane_bits: u32) -> bool {
         Add | Sub | And | Or | Xor | Shl | LShr | AShr | FunnelShl | FunnelShr | ICmp(_) => true,
         Abs | SExt | ZExt | Trunc | MulWide(_) => true,
         Mul | SMulHigh | UMulHigh => lane_bits < 64,
+        Dot(factors) => !matches!(factors, Factors::SignedBytes | Factors::BFloats),
         ByteSwap => lane_bits > 8,
         _ => false,
     }

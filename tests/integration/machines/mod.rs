@@ -1,5 +1,6 @@
 //! Code fits the machine that was named: its processor, its features and its protections.
 
+mod intrinsics;
 mod processors;
 mod tables;
 
@@ -9,6 +10,8 @@ use bench::{machine::Machine, tool::Run};
 
 use crate::invocation::{rust_opt, upstream};
 
+const ARM: &str = "--target=aarch64-linux-gnu";
+const SIGILL: i32 = 4;
 const SOURCES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/machines");
 
 /// The LLVM IR that clang makes of a file in `tests/machines`.

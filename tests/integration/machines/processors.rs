@@ -2,10 +2,7 @@
 
 use std::{fmt::Write, os::unix::process::ExitStatusExt};
 
-use super::{assembly, assert_refused, has, object, run_on, through_clang};
-
-const ARM: &str = "--target=aarch64-linux-gnu";
-const SIGILL: i32 = 4;
+use super::{ARM, SIGILL, assembly, assert_refused, has, object, run_on, through_clang};
 
 fn function(triple: &str, attributes: &str) -> String {
     format!(
@@ -19,7 +16,7 @@ fn function(triple: &str, attributes: &str) -> String {
 
 /// The program checks itself. With the feature it must trap on a processor that lacks that.
 #[track_caller]
-pub fn check_feature(module: &str, feature: &str, mnemonics: &[&str], [old, new]: [&str; 2]) {
+fn check_feature(module: &str, feature: &str, mnemonics: &[&str], [old, new]: [&str; 2]) {
     let [without, with] = ["-", "+"].map(|sign| format!("-mcpu=generic -mattr={sign}{feature}"));
     let listing = assembly(module, &with);
     for mnemonic in mnemonics {

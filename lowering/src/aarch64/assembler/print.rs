@@ -45,6 +45,8 @@ fn register(text: &mut Text, register: PhysReg, kind: Kind) {
         LaneH | LowLaneH => ("v", ".h"),
         LaneS => ("v", ".s"),
         LaneD => ("v", ".d"),
+        Lane4B => ("v", ".4b"),
+        Lane2H => ("v", ".2h"),
         _ => unreachable!("{kind:?} takes no register"),
     };
     debug_assert!(register != if matches!(kind, WSp | XSp) { ZERO } else { SP });

@@ -105,6 +105,6 @@ fn sample(s: &mut Sampler) -> Operand {
         W | X => s.unused_register(x, 32),
         LowLaneH => s.unused_register(v, 16),
         B | H | S | D | Q | V8B | V16B | V4H | V8H | V2S | V4S | V2D | Twice | LaneB | LaneH
-        | LaneS | LaneD => s.unused_register(v, 32),
+        | LaneS | LaneD | Lane4B | Lane2H => s.unused_register(v, 32),
     }
 }

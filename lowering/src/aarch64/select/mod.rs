@@ -12,6 +12,7 @@ mod calls;
 mod conditions;
 mod constants;
 mod conversions;
+mod dots;
 mod extension;
 mod flags;
 mod float;

@@ -60,6 +60,7 @@ impl Vectors for Selector<'_> {
             Op::MulWide(signedness) => self.multiply_wide(value, signedness),
             Op::SMulHigh => self.multiply_vectors_high(value, Signedness::Signed),
             Op::UMulHigh => self.multiply_vectors_high(value, Signedness::Unsigned),
+            Op::Dot(factors) => self.dot(value, factors)?,
             Op::Trunc => self.narrow(value),
             _ => return None,
         })

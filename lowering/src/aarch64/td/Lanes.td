@@ -14,6 +14,7 @@ foreach a = ByteVectors in {
   def EXT_#a.name : Row<"EXT", a, "ext $0, $1, $2, #$3", !or(0x2e000000, a.qMark),
                         [Rd<a.register>, Rn<a.register>, Rm<a.register>, Use<!if(a.q, U4, U3), 11>],
                         Simd>;
+  let selects = !if(a.q, ["Lookup"], []<string>) in
   def TBL_#a.name : Row<"TBL", a, "tbl $0, { $1 }, $2", !or(0x0e000000, a.qMark),
                         [Rd<a.register>, Rn<V16B>, Rm<a.register>], Simd>;
   def TBX_#a.name : Row<"TBX", a, "tbx $0, { $2 }, $3", !or(0x0e001000, a.qMark),

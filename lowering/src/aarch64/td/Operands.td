@@ -7,6 +7,8 @@ foreach name = ["W", "X", "WSp", "XSp"] in def name : OperandKind<"GENERAL">;
 foreach name = ["B", "H", "S", "D", "V8B", "V4H", "V2S"] in def name : OperandKind<"SHORT">;
 foreach name = ["Q", "V16B", "V8H", "V4S", "V2D"] in def name : OperandKind<"LONG">;
 foreach name = ["LaneB", "LaneH", "LaneS", "LaneD"] in def name : OperandKind<"LONG">;
+// A word of bytes or halves, before its index.
+foreach name = ["Lane4B", "Lane2H"] in def name : OperandKind<"LONG">;
 // A whole register that is encoded as both sources.
 def Twice : OperandKind<"LONG">;
 // A multiplication by element has four bits for a register of 16-bit lanes.

@@ -19,6 +19,14 @@ impl Program<'_> {
         let bits = ty.lane_bits();
         let condition = self.pick(&IntCondition::ALL);
         let signedness = self.pick(&[Signedness::Signed, Signedness::Unsigned]);
+        if bits == 32 && self.rng.u32(..4) == 0 {
+            return self.dot_step(ty);
+        }
+        if ty == Type::I8.vector(16) && self.rng.bool() {
+            let indices = self.input_with(ty, |program| program.rng.u128(..20));
+            let table = self.value(ty);
+            self.emit(Lookup, ty, &[table, indices]);
+        }
         let op = self.pick(&[
             Add,
             Sub,
@@ -63,6 +71,24 @@ impl Program<'_> {
             MulWide(_) | ByteSwap if !bits.is_multiple_of(16) || op != ByteSwap => return,
             _ => self.apply(op, ty, ty),
         };
+    }
+
+    fn dot_step(&mut self, ty: Type) {
+        use dialects::Factors::*;
+        let factors = self.pick(&[
+            SignedBytes,
+            UnsignedBytes,
+            MixedBytes,
+            SignedHalves,
+            BFloats,
+        ]);
+        let is_matrix = ty.lanes() == 4 && self.rng.bool();
+        let op = if is_matrix {
+            Op::MatrixDot(factors)
+        } else {
+            Op::Dot(factors)
+        };
+        self.apply(op, ty, ty);
     }
 
     pub fn division_step(&mut self, ty: Type) {

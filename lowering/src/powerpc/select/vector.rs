@@ -1,6 +1,6 @@
 //! Integer arithmetic on vectors whose lanes keep their width.
 
-use dialects::{Op, Signedness};
+use dialects::{Factors, Op, Signedness};
 
 use super::{Selector, both_orders};
 use crate::{
@@ -54,6 +54,15 @@ impl Vectors for Selector<'_> {
             }
             Op::UMulHigh => {
                 self.product_halves(value, Signedness::Unsigned, Permutation::TransposeOdd)
+            }
+            Op::Dot(factors) => {
+                let [sum, a, b] = self.function.operand_array(value);
+                let row = match factors {
+                    Factors::UnsignedBytes => op::VMSUMUBM,
+                    Factors::MixedBytes => op::VMSUMMBM,
+                    _ => op::VMSUMSHM,
+                };
+                self.apply(row, [b, a, sum])
             }
             Op::Trunc => self.pack([first, first]),
             _ => return None,

@@ -155,6 +155,9 @@ def VMLADDUHM : Vmx3<"vmladduhm", 0x10000022, SimdMath>;
 // Each word of the third source, plus the products of the halfwords beside it.
 def VMSUMSHM : Vmx3<"vmsumshm", 0x10000028, SimdMath>;
 def VMSUMUHM : Vmx3<"vmsumuhm", 0x10000026, SimdMath>;
+// The same for bytes. In the second row, those of the first source are signed.
+def VMSUMUBM : Vmx3<"vmsumubm", 0x10000024, SimdMath>;
+def VMSUMMBM : Vmx3<"vmsummbm", 0x10000025, SimdMath>;
 
 def UNPACK_LOW_B : Vmx1<"vupklsb", 0x1000028e, Permute>;
 def UNPACK_LOW_H : Vmx1<"vupklsh", 0x100002ce, Permute>;
