@@ -1,12 +1,13 @@
 //! Control-flow graphs and their analyses, shared by the SSA and the machine IR.
 
+mod block_list;
 mod dominators;
 mod loops;
 mod order;
 
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
-use smallvec::SmallVec;
 
+use block_list::BlockList;
 pub use dominators::Dominators;
 pub use loops::{Loop, Loops};
 pub use order::Order;
@@ -30,20 +31,10 @@ pub struct Cfg {
     edges: PrimaryMap<Block, Edges>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Edges {
-    predecessors: SmallVec<[Block; 4]>,
-    successors: SmallVec<[Block; 4]>,
-}
-
-/// `SmallVec`'s own `clone` goes block by block.
-impl Clone for Edges {
-    fn clone(&self) -> Self {
-        Self {
-            predecessors: SmallVec::from_slice(&self.predecessors),
-            successors: SmallVec::from_slice(&self.successors),
-        }
-    }
+    predecessors: BlockList,
+    successors: BlockList,
 }
 
 impl Cfg {
@@ -80,7 +71,11 @@ impl Cfg {
 
     /// The position of `from` among the predecessors of `to`.
     pub fn predecessor_index(&self, from: Block, to: Block) -> usize {
-        position(self.predecessors(to), from)
+        self.edges[to].predecessors.position(from)
+    }
+
+    pub fn has_edge(&self, from: Block, to: Block) -> bool {
+        self.edges[from].successors.find(to).is_some()
     }
 
     /// Adds the last successor of `from` and the last predecessor of `to`.
@@ -90,13 +85,13 @@ impl Cfg {
     }
 
     /// Removes an edge. The last predecessor of `to` moves to the position that is returned.
+    /// The later successors of `from` move up, so remove many from the last to the first.
     pub fn remove_edge(&mut self, from: Block, to: Block) -> usize {
-        let successors = &mut self.edges[from].successors;
-        successors.remove(position(successors, to));
+        self.edges[from].successors.remove(to);
         self.forget_predecessor(from, to)
     }
 
-    /// The same for the last successor of `from`, which takes no search.
+    /// The same for the last successor of `from`.
     pub fn remove_last_edge(&mut self, from: Block) -> usize {
         let to = self.edges[from].successors.pop().expect("the edge exists");
         self.forget_predecessor(from, to)
@@ -104,15 +99,15 @@ impl Cfg {
 
     /// Points an edge at `new`, as its last predecessor. Returns what `remove_edge` would.
     pub fn redirect_edge(&mut self, from: Block, old: Block, new: Block) -> usize {
-        replace(&mut self.edges[from].successors, old, new);
+        self.edges[from].successors.replace(old, new);
         self.edges[new].predecessors.push(from);
         self.forget_predecessor(from, old)
     }
 
     /// Routes an edge through `middle`, which has none, keeping its position at both ends.
     pub fn split_edge(&mut self, from: Block, to: Block, middle: Block) {
-        replace(&mut self.edges[from].successors, to, middle);
-        replace(&mut self.edges[to].predecessors, from, middle);
+        self.edges[from].successors.replace(to, middle);
+        self.edges[to].predecessors.replace(from, middle);
         self.edges[middle].predecessors.push(from);
         self.edges[middle].successors.push(to);
     }
@@ -120,15 +115,15 @@ impl Cfg {
     /// Hands the outgoing edges of `old` to `new`, which has none, keeping their positions.
     pub fn move_successors(&mut self, old: Block, new: Block) {
         let successors = std::mem::take(&mut self.edges[old].successors);
-        for &successor in &successors {
-            replace(&mut self.edges[successor].predecessors, old, new);
+        for &successor in successors.iter() {
+            self.edges[successor].predecessors.replace(old, new);
         }
         self.edges[new].successors = successors;
     }
 
     /// Exchanges the two successors of `block`.
     pub fn swap_successors(&mut self, block: Block) {
-        self.edges[block].successors.swap(0, 1);
+        self.edges[block].successors.swap_first_two();
     }
 
     fn forget_predecessor(&mut self, from: Block, to: Block) -> usize {
@@ -136,13 +131,4 @@ impl Cfg {
         self.edges[to].predecessors.swap_remove(index);
         index
     }
-}
-
-fn position(blocks: &[Block], block: Block) -> usize {
-    let found = blocks.iter().position(|&other| other == block);
-    found.expect("the edge exists")
-}
-
-fn replace(blocks: &mut [Block], old: Block, new: Block) {
-    blocks[position(blocks, old)] = new;
 }

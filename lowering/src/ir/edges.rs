@@ -1,7 +1,6 @@
 //! Edits to a function's control flow that keep its phis in step.
 
 use dialects::Type;
-use smallvec::SmallVec;
 
 use super::{Builder, Function, Opcode, Position, Value};
 use crate::cfg::{Block, Order};
@@ -88,9 +87,7 @@ impl Function {
     pub fn remove_unreachable_blocks(&mut self, order: &Order) -> bool {
         let unreachable: Vec<Block> = self.blocks().filter(|&b| !order.is_reachable(b)).collect();
         for &block in &unreachable {
-            for successor in SmallVec::<[Block; 4]>::from_slice(self.cfg.successors(block)) {
-                self.remove_edge(block, successor);
-            }
+            self.remove_edges_from(block);
             while let Some(value) = self.last(block) {
                 self.remove(value);
             }

@@ -32,7 +32,8 @@ pub(super) fn tidy_in(function: &mut Function, order: &Order) -> bool {
 
 /// Turns the terminator of `block` into a jump to one of its successors.
 pub(super) fn jump_only_to(function: &mut Function, block: Block, kept: Block) {
-    for successor in SmallVec::<[Block; 4]>::from_slice(function.cfg().successors(block)) {
+    let successors = SmallVec::<[Block; 4]>::from_slice(function.cfg().successors(block));
+    for successor in successors.into_iter().rev() {
         if successor != kept {
             function.remove_edge(block, successor);
         }
@@ -83,7 +84,7 @@ fn bypass_if_empty(function: &mut Function, block: Block) -> bool {
         .collect();
     let mut changed = false;
     for from in SmallVec::<[Block; 4]>::from_slice(function.cfg().predecessors(block)) {
-        if !function.cfg().successors(from).contains(&to) {
+        if !function.cfg().has_edge(from, to) {
             function.redirect_edge(from, block, to);
             for &(phi, value) in &incoming {
                 function.push_operand(phi, value);

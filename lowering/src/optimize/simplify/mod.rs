@@ -59,9 +59,7 @@ pub(super) fn run(
     };
     for &block in dominators.preorder() {
         if !sweep.is_reachable(function, block) {
-            for to in SmallVec::<[Block; 4]>::from(function.cfg().successors(block)) {
-                function.remove_edge(block, to);
-            }
+            function.remove_edges_from(block);
             function.set_opcode(function.terminator(block), Opcode::Unreachable);
             continue;
         }
