@@ -31,6 +31,8 @@ typedef struct {
   bool (*splitChains)(MlirOperation op, MlirStringRef target);
   // Does nothing without `--explain`.
   void (*explainNearMisses)(MlirOperation op, MlirStringRef target);
+  // Whether the importer must keep an attribute of LLVM's that the `llvm` dialect has no place for.
+  bool (*isCarried)(MlirStringRef place, MlirStringRef name, MlirStringRef value);
   bool (*convertToRarith)(MlirOperation op);
   bool (*convertToArith)(MlirOperation op);
   bool (*codegen)(MlirOperation module, const RustOptCodegenOptions *options);

@@ -39,6 +39,11 @@ bool rustOptLlvmAttributeIsBlank(MlirAttribute attribute) {
   return isa<ZeroAttr, UndefAttr, PoisonAttr>(unwrap(attribute));
 }
 
+MlirAttribute rustOptModuleFlag(MlirAttribute raw) {
+  auto flag = cast<ModuleFlagAttr>(unwrap(raw));
+  return wrap(ArrayAttr::get(flag.getContext(), {flag.getKey(), flag.getValue()}));
+}
+
 uint32_t rustOptLlvmWrapFlags(MlirOperation gep) {
   return uint32_t(cast<GEPOp>(unwrap(gep)).getNoWrapFlags());
 }

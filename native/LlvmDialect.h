@@ -16,6 +16,9 @@ uint32_t rustOptLlvmAttributeNumber(MlirAttribute attribute);
 // Whether an attribute is `#llvm.zero`, `#llvm.undef` or `#llvm.poison`.
 bool rustOptLlvmAttributeIsBlank(MlirAttribute attribute);
 
+// The key and the value of an `#llvm.mlir.module_flag`, as an array.
+MlirAttribute rustOptModuleFlag(MlirAttribute flag);
+
 // The `GEPNoWrapFlags` of an `llvm.getelementptr`.
 uint32_t rustOptLlvmWrapFlags(MlirOperation gep);
 

@@ -1,5 +1,7 @@
 #include "LlvmIr.h"
 
+#include "Carried.hpp"
+
 #include "mlir/CAPI/IR.h"
 #include "mlir/CAPI/Support.h"
 #include "mlir/CAPI/Utils.h"
@@ -12,11 +14,11 @@
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMIRToLLVMTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/ROCDL/ROCDLToLLVMIRTranslation.h"
-#include "mlir/Target/LLVMIR/Export.h"
 #include "mlir/Target/LLVMIR/Import.h"
 #include "llvm/AsmParser/AsmParserContext.h"
 #include "llvm/IR/DIBuilder.h"
 #include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Intrinsics.h"
 #include "llvm/IR/LLVMContext.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/Verifier.h"
@@ -119,6 +121,56 @@ struct LargeZeros final : llvm::ValueMaterializer {
 };
 } // namespace
 
+// Whether LLVM allows more in a call of this intrinsic than MLIR's operation for it does.
+static bool isNarrowed(const llvm::Function &function) {
+  switch (function.getIntrinsicID()) {
+  case llvm::Intrinsic::ldexp:
+  case llvm::Intrinsic::lrint:
+  case llvm::Intrinsic::llrint:
+  case llvm::Intrinsic::lround:
+  case llvm::Intrinsic::llround:
+    return function.getReturnType()->isVectorTy();
+  case llvm::Intrinsic::memcpy_inline:
+  case llvm::Intrinsic::memset_inline:
+    return llvm::any_of(function.users(), [](const llvm::User *call) {
+      return !isa<llvm::ConstantInt>(call->getOperand(2));
+    });
+  default:
+    return false;
+  }
+}
+
+// Under this prefix such an intrinsic passes through the importer as a plain function.
+static constexpr StringLiteral hiddenPrefix = "rarith.hidden.";
+
+static bool hideNarrowedIntrinsics(llvm::Module &module) {
+  bool found = false;
+  for (llvm::Function &function : module)
+    if (isNarrowed(function)) {
+      function.setName(hiddenPrefix + function.getName().str());
+      found = true;
+    }
+  return found;
+}
+
+static void callNarrowedIntrinsics(ModuleOp module) {
+  module.walk([](LLVM::CallOp call) {
+    StringRef name = call.getCallee().value_or("");
+    if (!name.consume_front(hiddenPrefix))
+      return;
+    OpBuilder builder(call);
+    auto intrinsic = LLVM::CallIntrinsicOp::create(builder, call.getLoc(), call.getResultTypes(),
+                                                   builder.getStringAttr(name),
+                                                   call.getArgOperands(), call.getFastmathFlagsAttr());
+    intrinsic.setArgAttrsAttr(call.getArgAttrsAttr());
+    call.replaceAllUsesWith(intrinsic);
+    call.erase();
+  });
+  for (auto function : llvm::make_early_inc_range(module.getOps<LLVM::LLVMFuncOp>()))
+    if (function.getName().starts_with(hiddenPrefix))
+      function.erase();
+}
+
 MlirOperation rustOptImportLlvm(MlirContext wrapped, MlirStringRef name, MlirStringRef source) {
   MLIRContext *context = unwrap(wrapped);
   StringAttr file = StringAttr::get(context, unwrap(name));
@@ -138,6 +190,7 @@ MlirOperation rustOptImportLlvm(MlirContext wrapped, MlirStringRef name, MlirStr
     return {};
   }
 
+  rust_opt::Carried carried(*module, context);
   bool hasDebugInfo = !module->debug_compile_units().empty();
   llvm::StringMap<unsigned> functionLines;
   if (!hasDebugInfo) {
@@ -149,23 +202,29 @@ MlirOperation rustOptImportLlvm(MlirContext wrapped, MlirStringRef name, MlirStr
 
   LargeZeros zeros;
   zeros.hide(*module);
+  bool hasNarrowedIntrinsics = hideNarrowedIntrinsics(*module);
 
   registerLLVMDialectImport(*context);
   context->loadDialect<DLTIDialect>();
   context->getOrLoadDialect("llvm");
-  // Clang writes a layout token and loop hints that MLIR lacks, and nothing depends on them.
+  // Nothing depends on the layout tokens and loop hints that MLIR lacks, and flags are carried.
   ScopedDiagnosticHandler quiet(context, [](Diagnostic &diagnostic) {
     std::string text = diagnostic.str();
     return success(diagnostic.getSeverity() == DiagnosticSeverity::Warning &&
                    (StringRef(text).contains("data layout token") ||
+                    StringRef(text).contains("unsupported module flag") ||
                     StringRef(text).contains("unknown loop annotation")));
   });
   OwningOpRef<ModuleOp> imported =
       translateLLVMIRToModule(std::move(module), context, /*emitExpensiveWarnings=*/false,
                               /*dropDICompositeTypeElements=*/false, /*loadAllDialects=*/false);
-  if (imported)
-    zeros.reveal(*imported);
-  if (imported && !hasDebugInfo)
+  if (!imported)
+    return {};
+  zeros.reveal(*imported);
+  carried.attach(*imported);
+  if (hasNarrowedIntrinsics)
+    callNarrowedIntrinsics(*imported);
+  if (!hasDebugInfo)
     settleLocations(*imported, functionLines, file);
   return wrap(imported.release().getOperation());
 }
@@ -182,7 +241,7 @@ void rustOptRegisterLlvmExport(MlirContext context) {
 
 bool rustOptExportLlvm(MlirOperation module, MlirStringCallback write, void *data) {
   llvm::LLVMContext llvmContext;
-  auto translated = translateModuleToLLVMIR(unwrap(module), llvmContext);
+  auto translated = rust_opt::translateWithCarried(unwrap(module), llvmContext);
   if (!translated)
     return false;
   detail::CallbackOstream stream(write, data);

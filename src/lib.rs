@@ -16,6 +16,7 @@ mod codegen;
 mod compile;
 mod explain;
 mod graph;
+mod langref;
 mod lower;
 mod native;
 mod ops;
@@ -47,6 +48,7 @@ pub mod internal {
         codegen::{INTERNAL_ERROR, Reported, read, report},
         compile::{Emit, Options, lower_for_target, to_llvm_ir},
         explain::enable as enable_explaining,
+        langref::manual as attribute_manual,
         ops::borrow_context,
         passes::{full_registry, register_dialects_raw},
         source::Source,

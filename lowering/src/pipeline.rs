@@ -7,7 +7,9 @@ use crate::{
     emit::{self, Fragment, Output},
     ir, legalize, mir,
     optimize::{self, ConstantData},
-    regalloc, schedule,
+    regalloc,
+    runtime::Runtime,
+    schedule,
 };
 
 /// Compiles a module to assembly text or to an object file.
@@ -40,14 +42,14 @@ pub fn compile_explained(
             .values_mut()
             .for_each(|symbol| symbol.is_dso_local = true);
     }
+    let runtime = Runtime::claim_names(&mut module, options.target);
     if options.output == Output::Assembly {
         emit::avoid_reserved_names(&mut module.symbols)?;
     }
 
     let functions = std::mem::take(&mut module.functions);
     let data = ConstantData::new(&module);
-    let has_sincos = legalize::has_sincos(&module.symbols, options.target);
-    let compile = |function| compile_function(function, &module, &data, has_sincos, observer);
+    let compile = |function| compile_function(function, &module, &data, &runtime, observer);
     let fragments: Vec<Result<Fragment>> = if options.parallel && functions.len() > 1 {
         functions.into_par_iter().map(compile).collect()
     } else {
@@ -62,7 +64,7 @@ fn compile_function(
     mut function: ir::Function,
     module: &ir::Module,
     data: &ConstantData,
-    has_sincos: bool,
+    runtime: &Runtime,
     observer: Observer,
 ) -> Result<Fragment> {
     let mut options = *observer.options;
@@ -84,13 +86,16 @@ fn compile_function(
     if let Some(journal) = observer.journal {
         journal.note_near_misses(&mut function, target.costs());
     }
-    if has_sincos {
+    if runtime.has_sincos() {
         legalize::pair_sines_with_cosines(&mut function);
     }
+    runtime.keep_copies_in_line(&mut function);
     if legalize::legalize(&mut function, target)? | target.expand(&mut function) {
         observer.after("legalization", &function);
         optimize::tidy_legal(&mut function, data, observer);
     }
+
+    runtime.redirect_calls(&mut function);
 
     let mut machine = target.select(&mut function, symbols)?;
     // Selection reshapes the SSA before it reads it.

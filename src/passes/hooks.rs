@@ -27,6 +27,7 @@ pub static HOOKS: RustOptHooks = RustOptHooks {
     isUpstreamRoot: Some(is_upstream_root),
     splitChains: Some(split_chains),
     explainNearMisses: Some(explain_near_misses),
+    isCarried: Some(crate::langref::stated::is_carried),
     convertToRarith: Some(convert_to_rarith),
     convertToArith: Some(convert_to_arith),
     codegen: Some(codegen),

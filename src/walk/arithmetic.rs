@@ -1,7 +1,7 @@
 //! Intrinsics that the SSA has no operation for, written with those that it has.
 
 use dialects::{FloatClasses, FloatCondition, IntCondition, Op, Signedness, Type};
-use lowering::ir::{Builder, Value};
+use lowering::ir::{Builder, Opcode, SizeQuery, Value};
 use smallvec::smallvec;
 
 use super::{
@@ -53,13 +53,32 @@ impl<'c> Walker<'_, '_, 'c> {
                 });
                 smallvec![b.emit_flagged(op, ty, &operands, flags)]
             }
-            // "Unknown" is the least or the greatest size, as the second operand asks.
+            Arithmetic::Canonicalize if ty.is_float() => smallvec![canonicalize(b, x)],
+            Arithmetic::Canonicalize => return Err("the intrinsic needs a float".into()),
             Arithmetic::ObjectSize => {
-                let wants_least = b.as_bits(second?) != Some(0);
-                smallvec![b.int(last_type, if wants_least { 0 } else { -1 })]
+                let [_, errs_low, _, is_dynamic] = self.inputs(operation)?;
+                let b = &mut self.builder;
+                let query = SizeQuery {
+                    errs_low: b.as_bits(errs_low) != Some(0),
+                    is_dynamic: b.as_bits(is_dynamic) == Some(1),
+                };
+                b.attributes.asks_object_sizes = true;
+                smallvec![b.emit(Opcode::ObjectSize(query), last_type, &[x])]
             }
         };
         self.define_leaves(operation.output(), leaves)
+    }
+
+    /// The exponent of an `ldexp` of `ty`, as an `i32` for each lane. One that does not fit
+    /// overflows or underflows just as the nearest that does.
+    pub fn exponent(&mut self, mut exponent: Value, ty: Type) -> Value {
+        let own = self.builder.ty(exponent);
+        if own.lane_bits() > 32 {
+            exponent = self.builder.binary_int(Op::SMax, exponent, i32::MIN.into());
+            exponent = self.builder.binary_int(Op::SMin, exponent, i32::MAX.into());
+        }
+        let exponent = self.resize(exponent, own.with_int_lanes(32), Op::SExt);
+        self.broadcast(exponent, ty)
     }
 }
 
@@ -182,6 +201,31 @@ fn frexp(b: &mut Builder, x: Value, exponent_type: Type) -> Leaves {
         b.select(is_ordinary, fraction, x),
         b.resize(exponent, exponent_type, Op::SExt)
     ]
+}
+
+/// `x`, with a NaN made quiet, and a subnormal made zero if the function flushes those. It works on
+/// the bits, since the rules would fold any arithmetic that leaves numbers as they are.
+fn canonicalize(b: &mut Builder, x: Value) -> Value {
+    let (ty, format) = (b.ty(x), b.ty(x).format());
+    let int = ty.as_int();
+    let bits = b.emit(Op::Bitcast, int, &[x]);
+    let constants = [
+        !format.sign_bit(),
+        format.infinity(),
+        format.smallest_normal(),
+    ];
+    let [all_but_sign, infinity, smallest_normal] = constants.map(|bits| b.bits(int, bits));
+    let magnitude = b.binary(Op::And, bits, all_but_sign);
+    let is_nan = b.compare(IntCondition::Ugt, magnitude, infinity);
+    let quiet_bit = b.bits(int, format.smallest_normal() >> 1);
+    let quiet = b.binary(Op::Or, bits, quiet_bit);
+    let mut result = b.select(is_nan, quiet, bits);
+    if b.attributes.denormals.may_flush(ty.element()) {
+        let is_tiny = b.compare(IntCondition::Ult, magnitude, smallest_normal);
+        let sign = b.binary(Op::Xor, bits, magnitude);
+        result = b.select(is_tiny, sign, result);
+    }
+    b.emit(Op::Bitcast, ty, &[result])
 }
 
 /// The fractional and the integral part, each with the sign of `x`.

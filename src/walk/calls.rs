@@ -3,33 +3,58 @@
 use std::sync::Arc;
 
 use dialects::Type;
-use lowering::ir::{CallSite, Callee, MemoryEffect, Signature};
+use lowering::ir::{CallMarks, CallSite, Callee, MemoryEffect, Signature};
 use melior::ir::{Attribute, AttributeLike, ValueLike, operation::OperationLike};
 use rustc_hash::FxHashMap;
 
 use super::{
     Reading,
     aggregates::Leaves,
-    function::Walker,
+    function::{Walker, inlining},
     kernels::{check_for_gpu, is_kernel},
     kinds::Kind,
     properties::{Contents, FunctionType, Operation, Properties, function_type, llvm_number},
     signatures::{memory_effect, signature},
 };
 
-/// LLVM's number for a call that must reuse its caller's frame.
+use crate::langref::{
+    Place, Setting,
+    stated::{self, SymbolChecker},
+};
+
+/// LLVM's numbers for a call that must reuse its caller's frame, and for one that must not.
 const MUST_TAIL: u32 = 2;
+const NO_TAIL: u32 = 3;
+
+/// What a callee's declaration and a call's types say.
+#[derive(Clone)]
+struct Description {
+    signature: Arc<Signature>,
+    memory: MemoryEffect,
+    allocates: Option<(u8, Option<u8>)>,
+}
 
 /// What earlier calls have taught, by the addresses of their attributes.
 #[derive(Default)]
 pub struct Callees {
     intrinsics: FxHashMap<usize, Kind>,
     /// For direct calls without unnamed arguments.
-    signatures: FxHashMap<[usize; 5], (Arc<Signature>, MemoryEffect)>,
+    signatures: FxHashMap<[usize; 5], Description>,
+    checker: SymbolChecker,
 }
 
 fn key(attribute: Option<Attribute>) -> usize {
     attribute.map_or(0, |attribute| attribute.to_raw().ptr as usize)
+}
+
+/// The value of an `allocsize`: the size's index in the high half, and the count's or -1 below.
+fn size_arguments(packed: &str) -> Option<(u8, Option<u8>)> {
+    let packed: u64 = packed.parse().ok()?;
+    let count = match packed as u32 {
+        u32::MAX => None,
+        index => Some(index.try_into().ok()?),
+    };
+    Some(((packed >> 32).try_into().ok()?, count))
 }
 
 impl<'c> Walker<'_, '_, 'c> {
@@ -60,10 +85,11 @@ impl<'c> Walker<'_, '_, 'c> {
             return self.call_intrinsic(call, "callee");
         }
         if (call.property("op_bundle_sizes")).is_some_and(|sizes| sizes.numbers().len() > 0) {
-            return Err("operand bundles are not supported".into());
+            Setting::new(Place::Instruction, "operand bundles").check(true)?;
         }
-        if llvm_number(call, "TailCallKind") == Some(MUST_TAIL) {
-            return Err("`musttail` calls are not supported".into());
+        let tail = llvm_number(call, "TailCallKind");
+        if tail == Some(MUST_TAIL) {
+            Setting::new(Place::Instruction, "musttail").check(true)?;
         }
         let first_argument = usize::from(name.is_none());
         let mut operands = Leaves::new();
@@ -85,15 +111,33 @@ impl<'c> Walker<'_, '_, 'c> {
                 (Callee::Indirect, None)
             }
         };
-        let (signature, memory) = self.describe_call(call, declaration, first_argument)?;
+        let described = self.describe_call(call, declaration, first_argument)?;
         if let Callee::Symbol(symbol) = callee {
             self.builder.attributes.is_reentered |=
                 self.module.symbols.returning_twice.contains(&symbol);
         }
+        let mut marks = CallMarks {
+            inlining: inlining(call),
+            keeps_caller: tail == Some(NO_TAIL),
+            allocates: described.allocates,
+        };
+        for (setting, _) in stated::carried(call) {
+            match setting.name {
+                "returns_twice" => self.builder.attributes.is_reentered = true,
+                "allocsize" => marks.allocates = size_arguments(setting.value),
+                _ => {}
+            }
+        }
+        // An aggregate among the arguments would change their numbers.
+        let is_whole = |index| self.leaf(call.input(index)).is_some();
+        marks
+            .allocates
+            .take_if(|_| !(0..call.operand_count()).all(is_whole));
         let site = CallSite {
             callee,
-            signature,
-            memory,
+            signature: described.signature,
+            memory: described.memory,
+            marks,
         };
         let results = self.builder.call(site, &operands);
         match call.result_count() {
@@ -107,7 +151,7 @@ impl<'c> Walker<'_, '_, 'c> {
         call: Operation<'c>,
         declaration: Option<Operation<'c>>,
         first_argument: usize,
-    ) -> Reading<(Arc<Signature>, MemoryEffect)> {
+    ) -> Reading<Description> {
         let variadic = function_type(call, "var_callee_type");
         let cache_key = (declaration.is_some() && variadic.is_none()).then(|| {
             [
@@ -140,7 +184,15 @@ impl<'c> Walker<'_, '_, 'c> {
                 .try_for_each(|&owner| check_for_gpu(owner, self.module.target))?;
         }
         let signature = signature(&mut self.caches.shapes, &ty, named, &owners)?;
-        let described = (Arc::new(signature), memory_effect(&owners));
+        if let Some(declaration) = declaration {
+            self.caches.callees.checker.check(declaration, false)?;
+        }
+        let sizes = declaration.and_then(|declaration| stated::find(declaration, "allocsize"));
+        let described = Description {
+            signature: Arc::new(signature),
+            memory: memory_effect(&owners),
+            allocates: sizes.and_then(size_arguments),
+        };
         (self.caches.callees.signatures).extend(cache_key.map(|key| (key, described.clone())));
         Ok(described)
     }

@@ -30,6 +30,7 @@ use super::{
     symbols::Address,
     waves::Inputs,
 };
+use crate::langref::stated;
 use crate::ops::{self, NameTable, Parts, Reader};
 
 /// Room for this many spares most functions their first few reallocations.
@@ -82,6 +83,10 @@ pub fn read_functions<'c>(
         function.attributes.subtarget = processor.map_err(|message| Error::new(loc, message))?;
         function.attributes.denormals = ops::denormals(declaration);
         function.attributes.inlining = inlining(declaration);
+        let has = |name| stated::find(declaration, name).is_some();
+        function.attributes.shuns_jump_tables = has("no-jump-tables");
+        function.attributes.shuns_tail_calls = has("disable-tail-calls");
+        function.attributes.aliases = module.aliases.clone();
 
         // Emptying takes time for the whole table, which one large function must not cost the rest.
         let used = caches.values.len();
@@ -103,7 +108,8 @@ pub fn read_functions<'c>(
     module.symbols.functions[range].iter().map(read).collect()
 }
 
-fn inlining(function: Operation) -> Inlining {
+/// What a function or a call says about it.
+pub fn inlining(function: Operation) -> Inlining {
     if function.has("no_inline") {
         Inlining::Never
     } else if function.has("always_inline") {
@@ -141,6 +147,7 @@ impl<'c> Walker<'_, '_, 'c> {
             for operation in operations(source) {
                 self.builder.loc = locations.add(operation);
                 let kind = self.caches.kinds.get(operation, Kind::of_operation);
+                stated::check_carried(operation)?;
                 self.operation(operation, kind)?;
             }
         }
@@ -162,6 +169,7 @@ impl<'c> Walker<'_, '_, 'c> {
             Kind::Dropped if operation.result_count() == 0 => Ok(()),
             Kind::Dropped | Kind::Undefined => self.fill(operation, |b, ty| b.undefined(ty)),
             Kind::Zero => self.fill(operation, |b, ty| b.bits(ty, 0)),
+            Kind::True => self.fill(operation, |b, ty| b.bits(ty, 1)),
             Kind::Constant => self.constant(operation),
             Kind::AddressOf(property) => {
                 let ty = self.result_type(operation)?;
@@ -219,7 +227,7 @@ impl<'c> Walker<'_, '_, 'c> {
                 let lane = operands.last_mut().expect("the lane comes last");
                 *lane = self.resize(*lane, Type::I64, Op::ZExt);
             }
-            Op::Ldexp => operands[1] = self.broadcast(operands[1], ty),
+            Op::Ldexp => operands[1] = self.exponent(operands[1], ty),
             _ => {}
         }
         let flags = self.flags(operation);

@@ -1,4 +1,4 @@
-//! The initial bytes of globals, the targets of aliases, and the tables of constructors.
+//! The initial bytes of globals, and the targets of aliases.
 //!
 //! An initializer's aggregates are written from the outside in, so each byte is written about
 //! once, and zeros at the end take no memory.
@@ -9,7 +9,7 @@ use dialects::{Op, Type};
 use lowering::{
     Error, SourceLoc,
     emit::MAX_STORED_BYTES,
-    ir::{Alias, Global, Linkage, Symbol, SymbolId, SymbolKind, Visibility},
+    ir::{Alias, Global, Linkage, Retention, Symbol, SymbolId, SymbolKind},
 };
 use melior::ir::{Attribute, BlockLike, ValueLike, operation::OperationLike};
 use rustc_hash::FxHashMap;
@@ -24,11 +24,13 @@ use super::{
     name_of, operations,
     properties::{Contents, Operand, Operation, Properties, llvm_number},
     shapes::{Form, Shape, Shapes},
-    symbols::{Address, SymbolTable, describe},
+    structors::add_structors,
+    symbols::{Address, SymbolTable},
 };
-use crate::ops::{NameTable, structure::definition};
-
-const DEFAULT_PRIORITY: i64 = 65535;
+use crate::{
+    langref::stated,
+    ops::{NameTable, structure::definition},
+};
 
 pub fn read_globals<'c>(
     table: &mut SymbolTable<'c>,
@@ -53,6 +55,7 @@ pub fn read_globals<'c>(
         let loc = evaluator.table.symbols[global.symbol].loc;
         globals.push((evaluator.global(global)).map_err(|message| Error::new(loc, message))?);
     }
+    attach_prefixes(table, &mut globals)?;
     for list in std::mem::take(&mut table.structors) {
         let loc = locations.add(list);
         add_structors(table, list, loc, &mut globals)
@@ -61,46 +64,47 @@ pub fn read_globals<'c>(
     Ok((globals, aliases))
 }
 
-/// Puts each function's address in the section that the C runtime calls through.
-fn add_structors(
-    table: &mut SymbolTable,
-    list: Operation,
-    loc: SourceLoc,
-    globals: &mut Vec<Global>,
-) -> Reading<()> {
-    let (functions, section) = match list.property("ctors") {
-        Some(functions) => (Some(functions), ".init_array"),
-        None => (list.property("dtors"), ".fini_array"),
+/// Gives a global the section that `#pragma clang section` names for its kind.
+fn apply_section_pragma(symbol: &mut Symbol, declaration: Operation, global: &Global) {
+    if symbol.section.is_some() || symbol.kind != SymbolKind::Data {
+        return;
+    }
+    let attribute = match symbol.is_constant {
+        true if global.has_absolute_addresses() => "relro-section",
+        true => "rodata-section",
+        false if global.is_zero() => "bss-section",
+        false => "data-section",
     };
-    let priorities = list
-        .property("priorities")
-        .into_iter()
-        .flat_map(Contents::elements);
-    for (function, priority) in functions
-        .into_iter()
-        .flat_map(Contents::elements)
-        .zip(priorities)
-    {
-        let function = table.address(function.text().unwrap_or_default())?;
-        let symbol = table.symbols.push(Symbol {
-            name: format!(".L{section}.{}", globals.len()),
-            kind: SymbolKind::Data,
-            linkage: Linkage::Local,
-            visibility: Visibility::Default,
-            is_defined: true,
-            is_dso_local: true,
-            is_constant: false,
-            section: Some(match priority.number() {
-                None | Some(DEFAULT_PRIORITY) => section.to_owned(),
-                Some(priority) => format!("{section}.{priority}"),
-            }),
-            align_log2: 3,
-            space: 0,
-            loc,
+    let name = stated::find(declaration, attribute).filter(|name| !name.is_empty());
+    symbol.section = name.map(String::from);
+    symbol.section_omits_zeros = attribute == "bss-section";
+}
+
+/// Ties each function to its prefix data, which is padded at the front to keep the code aligned.
+fn attach_prefixes(table: &mut SymbolTable, globals: &mut [Global]) -> Result<(), Error> {
+    /// No CPU aligns its functions to more by default.
+    const LEAST_ALIGN_LOG2: u8 = 6;
+    for function in &table.functions {
+        let mut carried = stated::carried(function.declaration);
+        let Some((prefix, _)) = carried.find(|(setting, _)| setting.name == "prefix") else {
+            continue;
+        };
+        let holder = table.address(prefix.value.as_bytes()).ok();
+        let index = holder.filter(|_| !table.is_gpu).and_then(|holder| {
+            (globals.binary_search_by_key(&holder.symbol, |global| global.symbol)).ok()
         });
-        let mut image = Image::new(symbol, 8);
-        image.write_scalar(0, Type::I64, Scalar::at(function))?;
-        globals.push(image.finish(8));
+        let symbol = &mut table.symbols[function.symbol];
+        let Some(global) = index.map(|index| &mut globals[index]) else {
+            let message = "prefix data needs a CPU, and a global that holds it";
+            return Err(Error::new(symbol.loc, message));
+        };
+        symbol.prefix = Some(global.symbol);
+        let size = (global.size).next_multiple_of(1 << symbol.align_log2.max(LEAST_ALIGN_LOG2));
+        let padding = size - std::mem::replace(&mut global.size, size);
+        global.bytes.splice(..0, vec![0; padding as usize]);
+        for address in &mut global.addresses {
+            address.offset += padding;
+        }
     }
     Ok(())
 }
@@ -141,7 +145,7 @@ impl<'c> Evaluator<'_, '_, 'c> {
         Ok(exported)
     }
 
-    /// Gives the alias its address. The linker needs to know only those that are not local.
+    /// Gives the alias its address. The result is what the linker needs to know, if anything.
     fn alias(&mut self, alias: Operation<'c>, loc: SourceLoc) -> Reading<Option<Alias>> {
         let result = self.evaluate_scalars(alias)?.expect("an alias has a body");
         let Scalar {
@@ -153,13 +157,18 @@ impl<'c> Evaluator<'_, '_, 'c> {
             return Err("an alias must name a place in a function or a global".into());
         };
         let (name, offset) = (alias.text("sym_name").unwrap_or_default(), bits as i64);
+        let kind = self.table.symbols[target.symbol].kind;
+        let mut symbol = self.table.describe(alias, kind, loc)?;
         let aliased = &self.table.symbols[target.symbol];
-        let symbol = describe(alias, aliased.kind, loc)?;
         let mut address = Address { offset, ..target };
-        if symbol.linkage == Linkage::Local {
+        // The target's name will do only if the linker cannot give it to another definition.
+        let is_fixed = matches!(aliased.linkage, Linkage::Local | Linkage::External)
+            && (aliased.is_near() || self.table.is_gpu);
+        if symbol.linkage == Linkage::Local && is_fixed {
             self.table.addresses.insert(name, address);
             return Ok(None);
         }
+        symbol.group = aliased.group.clone();
         // An alias of a weak alias names what that one names here.
         let (target, offset) = match self.alias_targets.get(&target.symbol) {
             Some(&(target, first)) => (target, first + offset as u64),
@@ -173,6 +182,9 @@ impl<'c> Evaluator<'_, '_, 'c> {
             .expect("an alias has a type");
         let size = self.shapes.of(ty).map_or(0, |shape| shape.size);
         let symbol = self.table.symbols.push(symbol);
+        if self.table.returning_twice.contains(&target) {
+            self.table.returning_twice.insert(symbol);
+        }
         // Another module may replace it, so uses go by its own name.
         (address.symbol, address.offset) = (symbol, 0);
         self.table.addresses.insert(name, address);
@@ -185,20 +197,18 @@ impl<'c> Evaluator<'_, '_, 'c> {
         }))
     }
 
-    /// Puts each local symbol of `llvm.used` in a section of its own, where it stays unused.
+    /// `llvm.used` binds the linker too, and `llvm.compiler.used` does not.
     fn keep_listed(&mut self, list: Operation<'c>) -> Reading<()> {
         self.evaluate_scalars(list)?;
+        let retention = match list.text("sym_name") {
+            Some(b"llvm.used") if !self.table.is_gpu => Retention::Linker,
+            _ => Retention::Compiler,
+        };
         for address in self.scalars.values().filter_map(|scalar| scalar.plus) {
-            let symbol = &mut self.table.symbols[address.symbol];
-            let prefix = match symbol.kind {
-                SymbolKind::Function => ".text",
-                SymbolKind::Data => ".data",
-                SymbolKind::ThreadLocal => ".tdata",
-            };
-            if symbol.linkage == Linkage::Local {
-                symbol
-                    .section
-                    .get_or_insert_with(|| format!("{prefix}.used"));
+            let target = self.alias_targets.get(&address.symbol).map(|found| found.0);
+            for kept in target.into_iter().chain([address.symbol]) {
+                let symbol = &mut self.table.symbols[kept];
+                symbol.retention = symbol.retention.max(retention);
             }
         }
         Ok(())
@@ -216,9 +226,11 @@ impl<'c> Evaluator<'_, '_, 'c> {
                 self.write(&mut image, value, offset, &mut pending)?;
             }
         }
-        let global = image.finish(shape.size);
-        self.room -= global.bytes.len() as u64;
-        Ok(global)
+        let contents = image.finish(shape.size);
+        self.room -= contents.bytes.len() as u64;
+        let symbol = &mut self.table.symbols[global.symbol];
+        apply_section_pragma(symbol, global.declaration, &contents);
+        Ok(contents)
     }
 
     /// Writes `value`, or leaves its parts on `pending` with the first to be written on top.

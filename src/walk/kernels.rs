@@ -28,6 +28,7 @@ const SEGMENT: Access = Access {
     align_log2: 4,
     space: space::CONSTANT,
     volatile: false,
+    in_line: false,
     ordering: lowering::ir::Ordering::NotAtomic,
     scope: lowering::ir::Scope::System,
     hints: lowering::ir::Hints::empty(),

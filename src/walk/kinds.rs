@@ -19,6 +19,7 @@ pub enum Kind {
 
     Constant,
     Zero,
+    True,
     Undefined,
     AddressOf(&'static str),
     BlockAddress,
@@ -62,9 +63,9 @@ pub enum Memory {
     Allocate,
     SaveStack,
     RestoreStack,
-    Copy,
+    Copy { in_line: bool },
     Move,
-    Set,
+    Set { in_line: bool },
     Atomic,
     CompareExchange,
     Fence,
@@ -114,6 +115,7 @@ pub enum Arithmetic {
     SinCos,
     /// IEEE 754's `minimumNumber` or `maximumNumber`, by way of this operation.
     IgnoringNan(Op),
+    Canonicalize,
     ObjectSize,
 }
 
@@ -182,7 +184,8 @@ impl Kind {
             .or(name.strip_prefix("amdgcn.").and_then(waves::kind));
         listed.unwrap_or_else(|| match name {
             "trap" | "debugtrap" | "ubsantrap" => Self::Control(Control::Trap),
-            "is.constant" | "allow.runtime.check" | "allow.ubsan.check" => Self::Zero,
+            "is.constant" => Self::Zero,
+            "allow.runtime.check" | "allow.ubsan.check" => Self::True,
             "arithmetic.fence" => Self::Pure(Op::Freeze),
             "expect" | "expect.with.probability" | "ssa.copy" | "threadlocal.address" => {
                 Self::Identity
@@ -236,9 +239,11 @@ fn memory_intrinsic(name: &str) -> Option<Memory> {
         "load.relative" => Memory::LoadRelative,
         "stacksave" => Memory::SaveStack,
         "stackrestore" => Memory::RestoreStack,
-        "memcpy" | "memcpy.inline" => Memory::Copy,
+        "memcpy" => Memory::Copy { in_line: false },
+        "memcpy.inline" => Memory::Copy { in_line: true },
         "memmove" => Memory::Move,
-        "memset" | "memset.inline" => Memory::Set,
+        "memset" => Memory::Set { in_line: false },
+        "memset.inline" => Memory::Set { in_line: true },
         "masked.load" => Memory::MaskedLoad,
         "masked.store" => Memory::MaskedStore,
         "masked.gather" => Memory::Gather,
@@ -296,6 +301,7 @@ fn arithmetic_intrinsic(name: &str) -> Option<Arithmetic> {
         "sincos" => Arithmetic::SinCos,
         "minimumnum" => Arithmetic::IgnoringNan(Op::Minimum),
         "maximumnum" => Arithmetic::IgnoringNan(Op::Maximum),
+        "canonicalize" => Arithmetic::Canonicalize,
         "objectsize" => Arithmetic::ObjectSize,
         _ => return None,
     })

@@ -95,9 +95,13 @@ impl<'c> Walker<'_, '_, 'c> {
                 self.builder.emit(copy, Type::VOID, &[to, from, bytes])
             }
             Memory::NextVariadic => self.next_variadic(operation)?,
-            Memory::Copy => self.block_access(operation, Opcode::MemoryCopy, 2)?,
-            Memory::Move => self.block_access(operation, Opcode::MemoryMove, 2)?,
-            Memory::Set => self.block_access(operation, Opcode::MemorySet, 1)?,
+            Memory::Copy { in_line } => {
+                self.block_access(operation, Opcode::MemoryCopy, 2, in_line)?
+            }
+            Memory::Move => self.block_access(operation, Opcode::MemoryMove, 2, false)?,
+            Memory::Set { in_line } => {
+                self.block_access(operation, Opcode::MemorySet, 1, in_line)?
+            }
             Memory::Atomic => self.atomic(operation)?,
             Memory::Fence => {
                 let fence = Opcode::Fence(ordering(operation, "ordering"), scope(operation));
@@ -329,6 +333,7 @@ impl<'c> Walker<'_, '_, 'c> {
         operation: Operation<'c>,
         opcode: fn(Access) -> Opcode,
         pointers: usize,
+        in_line: bool,
     ) -> Reading<Value> {
         let [mut to, mut from] = self.inputs(operation)?;
         let mut access = self.plain_access(operation.input(0), u8::MAX)?;
@@ -350,6 +355,7 @@ impl<'c> Walker<'_, '_, 'c> {
             let align_log2 = promised_alignment(operation, index)?.unwrap_or(0);
             access.align_log2 = access.align_log2.min(align_log2);
         }
+        access.in_line = in_line;
         access.volatile = self.immediate(operation, "isVolatile", 3)? != 0;
         Ok((self.builder).emit(opcode(access), Type::VOID, &[to, from, bytes]))
     }

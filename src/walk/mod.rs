@@ -19,6 +19,7 @@ mod kinds;
 mod lanes;
 mod layout;
 mod lines;
+mod linking;
 mod machine;
 mod memory;
 mod processors;
@@ -26,13 +27,17 @@ pub mod properties;
 mod shapes;
 mod signatures;
 mod spaces;
+mod structors;
 mod symbols;
 mod waves;
 mod wide;
 
+use std::sync::Arc;
+
 use lowering::{Error, SourceLoc, Target, ir};
 use melior::ir::{BlockLike, operation::OperationLike};
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 
 pub use kinds::{is_read_directly, refusal};
 use layout::DataLayout;
@@ -94,6 +99,7 @@ struct Surroundings<'c> {
     is_gpu: bool,
     layout: DataLayout,
     symbols: SymbolTable<'c>,
+    aliases: Option<Arc<FxHashSet<ir::SymbolId>>>,
 }
 
 // SAFETY: these hold handles to a module that no thread edits, and MLIR may be read from several.
@@ -115,6 +121,8 @@ pub fn read_module<'c>(
     let mut symbols = SymbolTable::read(module, is_gpu, &mut shapes, list)?;
     let (globals, aliases) = globals::read_globals(&mut symbols, &mut shapes, list)?;
     let surroundings = Surroundings {
+        aliases: (!aliases.is_empty())
+            .then(|| Arc::new(aliases.iter().map(|alias| alias.symbol).collect())),
         target,
         is_gpu,
         layout,

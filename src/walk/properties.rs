@@ -69,6 +69,10 @@ pub trait Contents<'c>: Copy {
     fn element(self, index: usize) -> Option<Attribute<'c>>;
     /// An entry of a dictionary.
     fn entry(self, name: &str) -> Option<Attribute<'c>>;
+    /// The names in a dictionary.
+    fn keys(self) -> impl Iterator<Item = &'c str>;
+    /// The last name in a reference to a symbol inside others.
+    fn leaf_name(self) -> Option<&'c [u8]>;
     /// The numbers of an `array<i32>` or an `array<i64>`.
     fn numbers(self) -> impl ExactSizeIterator<Item = i64>;
     /// The stored bytes of dense elements.
@@ -112,6 +116,21 @@ impl<'c> Contents<'c> for Attribute<'c> {
         let (raw, name) = (self.to_raw(), StringRef::new(name).to_raw());
         self.is_dictionary()
             .then(|| unsafe { present(mlirDictionaryAttrGetElementByName(raw, name)) })?
+    }
+
+    fn keys(self) -> impl Iterator<Item = &'c str> {
+        let raw = self.to_raw();
+        let count =
+            (self.is_dictionary()).then(|| unsafe { mlirDictionaryAttrGetNumElements(raw) });
+        (0..count.unwrap_or(0)).filter_map(move |index| unsafe {
+            let name = mlirDictionaryAttrGetElement(raw, index).name;
+            str::from_utf8(bytes(mlirIdentifierStr(name))).ok()
+        })
+    }
+
+    fn leaf_name(self) -> Option<&'c [u8]> {
+        (self.is_symbol_ref())
+            .then(|| unsafe { bytes(mlirSymbolRefAttrGetLeafReference(self.to_raw())) })
     }
 
     #[inline]

@@ -12,6 +12,7 @@ use super::{
     shapes::{Form, Shapes},
     symbols::align_log2,
 };
+use crate::langref::stated::check_parameter;
 
 /// The signature for `ty`, which lists a call's unnamed arguments too. The attributes of `owners`,
 /// a function or a call or both, say how each is passed.
@@ -81,6 +82,7 @@ fn split(
     into: &mut Vec<Parameter>,
 ) -> Reading<()> {
     let shape = shapes.of(ty)?;
+    dictionaries.iter().copied().try_for_each(check_parameter)?;
     let find = |name: &str| {
         dictionaries
             .iter()
@@ -107,12 +109,6 @@ fn split(
             ..Parameter::new(ty)
         }));
         return Ok(());
-    }
-    if let Some(name) = ["llvm.inalloca", "llvm.preallocated", "llvm.nest"]
-        .into_iter()
-        .find(|name| find(name).is_some())
-    {
-        return Err(format!("a parameter with `{name}` is not supported"));
     }
     let passing = if let Some(pointee) = find("llvm.byval").and_then(Contents::as_type) {
         if !matches!(shape.space, space::FLAT | space::PRIVATE) {

@@ -9,6 +9,7 @@ use melior::ir::operation::OperationLike;
 use rustc_hash::FxHashMap;
 
 use super::{Reading, function::Walker, properties::Operation};
+use crate::langref::stated;
 
 /// The null of the local and private spaces, where zero is an address.
 const NARROW_NULL: i64 = -1;
@@ -26,15 +27,31 @@ fn is_wide(space: u8) -> bool {
 
 /// What an operation promises about the memory of its access.
 pub fn hints(operation: Operation, access: Access) -> Hints {
-    const ON_ATOMICS: [(&str, Hints); 3] = [
-        ("rocdl.no_remote_memory", Hints::NOT_REMOTE),
-        ("rocdl.no_fine_grained_memory", Hints::COARSE_GRAINED),
-        ("rocdl.ignore_denormal_mode", Hints::MAY_FLUSH),
+    /// Each as MLIR spells it, and as LLVM does.
+    const ON_ATOMICS: [(&str, &str, Hints); 3] = [
+        (
+            "rocdl.no_remote_memory",
+            "amdgpu.no.remote.memory",
+            Hints::NOT_REMOTE,
+        ),
+        (
+            "rocdl.no_fine_grained_memory",
+            "amdgpu.no.fine.grained.memory",
+            Hints::COARSE_GRAINED,
+        ),
+        (
+            "rocdl.ignore_denormal_mode",
+            "amdgpu.ignore.denormal.mode",
+            Hints::MAY_FLUSH,
+        ),
     ];
     let is_atomic = access.ordering != Ordering::NotAtomic;
     let given = ON_ATOMICS.into_iter();
-    let given = given.filter(|(name, _)| is_atomic && operation.has_attribute(name));
-    given.map(|(_, hint)| hint).collect()
+    let given = given.filter(|(attribute, metadata, _)| {
+        is_atomic
+            && (operation.has_attribute(attribute) || stated::find(operation, metadata).is_some())
+    });
+    given.map(|(.., hint)| hint).collect()
 }
 
 impl Walker<'_, '_, '_> {

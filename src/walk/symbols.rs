@@ -11,11 +11,13 @@ use super::{
     LocationList, Reading, body,
     hardening::Hardening,
     kernels::is_kernel,
+    linking::Linking,
     name_of, operations,
     properties::{Contents, Operation, Properties, llvm_number},
     refusal,
     shapes::Shapes,
 };
+use crate::langref::stated::{self, SymbolChecker};
 
 /// LLVM's number for `available_externally`: a definition that is only there to be looked at.
 const AVAILABLE_EXTERNALLY: u32 = 1;
@@ -46,7 +48,10 @@ pub struct SymbolTable<'c> {
     /// The functions like `setjmp`.
     pub returning_twice: FxHashSet<SymbolId>,
     hardening: Hardening,
-    is_gpu: bool,
+    checker: SymbolChecker,
+    linking: Linking<'c>,
+    marked_names: Vec<&'c [u8]>,
+    pub is_gpu: bool,
     /// The LDS that a launch adds, which every undefined variable there names.
     dynamic_local: Option<Address<'c>>,
 }
@@ -60,6 +65,7 @@ impl<'c> SymbolTable<'c> {
     ) -> Result<Self, Error> {
         let mut table = Self {
             is_gpu,
+            linking: Linking::read(module, locations)?,
             ..Self::default()
         };
         let mut assembly = module
@@ -77,23 +83,57 @@ impl<'c> SymbolTable<'c> {
             let loc = locations.add(operation);
             (table.add(operation, shapes, loc)).map_err(|message| Error::new(loc, message))?;
         }
-        table.check_marked_names()?;
+        table.merge_marked_names()?;
         Ok(table)
     }
 
     /// MLIR takes a name with LLVM's mark and the same name without it for two.
-    fn check_marked_names(&self) -> Result<(), Error> {
-        for definition in self.functions.iter().chain(&self.globals) {
-            let symbol = &self.symbols[definition.symbol];
-            if let Some(twin) = self.addresses.get(symbol.name.as_bytes())
-                && twin.symbol != definition.symbol
-                && self.symbols[twin.symbol].is_defined
-            {
-                let message = format!("`{}` is defined twice", symbol.name);
-                return Err(Error::new(symbol.loc, message));
-            }
+    fn merge_marked_names(&mut self) -> Result<(), Error> {
+        for marked in std::mem::take(&mut self.marked_names) {
+            let Some(&plain) = self.addresses.get(&marked[1..]) else {
+                continue;
+            };
+            let own = self.addresses[marked].symbol;
+            let (name, kept) = match [own, plain.symbol].map(|id| self.symbols[id].is_defined) {
+                [true, true] => {
+                    let symbol = &self.symbols[own];
+                    let message = format!("`{}` is defined twice", symbol.name);
+                    return Err(Error::new(symbol.loc, message));
+                }
+                [true, false] => (&marked[1..], own),
+                [false, _] => (marked, plain.symbol),
+            };
+            self.addresses
+                .entry(name)
+                .and_modify(|address| address.symbol = kept);
         }
         Ok(())
+    }
+
+    /// The symbol of a function, a global or an alias.
+    pub fn describe(
+        &mut self,
+        operation: Operation<'c>,
+        kind: SymbolKind,
+        loc: SourceLoc,
+    ) -> Reading<Symbol> {
+        let mut symbol = plain_symbol(operation, kind, loc)?;
+        // A function that is only declared is checked where it is called.
+        if symbol.is_defined || kind != SymbolKind::Function {
+            self.checker.check(operation, symbol.is_defined)?;
+        }
+        symbol.is_interposable = self.linking.allows_interposition;
+        if symbol.is_defined {
+            symbol.group = self.linking.group(operation)?;
+        }
+        // A code object has no groups, and weak symbols are merged too.
+        if let Some(group) = symbol.group.take_if(|_| self.is_gpu)
+            && group.is_deduplicated
+            && symbol.linkage == Linkage::External
+        {
+            symbol.linkage = Linkage::Weak;
+        }
+        Ok(symbol)
     }
 
     pub fn address(&self, name: &[u8]) -> Reading<Address<'c>> {
@@ -111,7 +151,7 @@ impl<'c> SymbolTable<'c> {
     ) -> Reading<()> {
         match name_of(operation).as_str() {
             "llvm.func" => {
-                let mut symbol = describe(operation, SymbolKind::Function, loc)?;
+                let mut symbol = self.describe(operation, SymbolKind::Function, loc)?;
                 // The launcher uses it, though nothing here may.
                 if self.is_gpu && symbol.linkage == Linkage::Local && is_kernel(operation) {
                     symbol.linkage = Linkage::External;
@@ -121,6 +161,10 @@ impl<'c> SymbolTable<'c> {
                 if is_defined {
                     self.functions.push(address);
                     self.hardening.check(operation);
+                } else if body(operation).is_some() && operation.has("always_inline") {
+                    // C's headers define such functions, and no library has them.
+                    self.checker.check(operation, true)?;
+                    self.functions.push(address);
                 }
                 if returns_twice(operation, &self.symbols[address.symbol].name) {
                     self.returning_twice.insert(address.symbol);
@@ -134,7 +178,7 @@ impl<'c> SymbolTable<'c> {
                 }
             }
             "llvm.mlir.global" => {
-                let mut symbol = describe(operation, SymbolKind::Data, loc)?;
+                let mut symbol = self.describe(operation, SymbolKind::Data, loc)?;
                 if !operation.has("alignment") {
                     let ty = operation.type_property("global_type");
                     symbol.align_log2 = shapes.of(ty.expect("a global has a type"))?.align_log2;
@@ -151,7 +195,6 @@ impl<'c> SymbolTable<'c> {
             }
             "llvm.mlir.alias" => self.aliases.push(operation),
             "llvm.mlir.global_ctors" | "llvm.mlir.global_dtors" => self.structors.push(operation),
-            // A comdat's members are weak, which merges them too.
             "llvm.comdat" | "llvm.module_flags" | "llvm.linker_options" => {}
             name => return Err(refusal(name)),
         }
@@ -177,37 +220,41 @@ impl<'c> SymbolTable<'c> {
         };
         let name = declaration.text("sym_name").expect("a symbol has a name");
         self.addresses.insert(name, address);
+        self.marked_names
+            .extend(name.starts_with(b"\x01").then_some(name));
         address
     }
 }
 
 /// Front ends other than clang seldom set the attribute, so libc's names count too.
 fn returns_twice(function: Operation, name: &str) -> bool {
-    let mut attributes = function
-        .property("passthrough")
-        .into_iter()
-        .flat_map(Contents::elements);
     matches!(
         name.trim_start_matches('_'),
         "setjmp" | "sigsetjmp" | "vfork" | "getcontext"
-    ) || attributes.any(|attribute| attribute.text() == Some(b"returns_twice"))
+    ) || stated::find(function, "returns_twice").is_some()
 }
 
-/// The symbol of a function, a global or an alias.
-pub fn describe(operation: Operation, kind: SymbolKind, loc: SourceLoc) -> Reading<Symbol> {
-    let text = |name| {
-        let bytes = operation.text(name).unwrap_or_default();
-        let text = str::from_utf8(bytes)
-            .ok()
-            .filter(|text| !text.contains('\0'));
-        text.ok_or("the name of a symbol or section must be UTF-8, with no zero byte")
-    };
+fn checked_text(bytes: &[u8]) -> Reading<&str> {
+    let text = str::from_utf8(bytes)
+        .ok()
+        .filter(|text| !text.contains('\0'));
+    Ok(text.ok_or("the name of a symbol or section must be UTF-8, with no zero byte")?)
+}
+
+/// A name without LLVM's mark for one that is not to be mangled.
+pub fn linker_name(bytes: &[u8]) -> Reading<&str> {
+    match checked_text(bytes)?.trim_start_matches('\u{1}') {
+        "" => Err("a symbol's name cannot be empty".into()),
+        name => Ok(name),
+    }
+}
+
+/// What a symbol's own operation says of it.
+fn plain_symbol(operation: Operation, kind: SymbolKind, loc: SourceLoc) -> Reading<Symbol> {
     let number = llvm_number(operation, "linkage").unwrap_or(0);
     let linkage = match number {
         2 | 4 | 9 => Linkage::Weak,
         3 | 5 => Linkage::Mergeable,
-        // The linker keeps one copy of a comdat, whatever its members' linkage.
-        0 if operation.has("comdat") => Linkage::Weak,
         7 | 8 => Linkage::Local,
         10 => Linkage::Common,
         _ => Linkage::External,
@@ -218,18 +265,13 @@ pub fn describe(operation: Operation, kind: SymbolKind, loc: SourceLoc) -> Readi
             && !operation.has("value")
             && (kind == SymbolKind::Function || matches!(number, 0 | 9));
     let space = operation.number("addr_space").unwrap_or(0);
-    // LLVM's mark for a name that is not to be mangled.
-    let name = text("sym_name")?.trim_start_matches('\u{1}');
-    if name.is_empty() {
-        return Err("a symbol's name cannot be empty".into());
-    }
+    let name = linker_name(operation.text("sym_name").unwrap_or_default())?;
+    let kind = match operation.has("thread_local_") {
+        true => SymbolKind::ThreadLocal,
+        false => kind,
+    };
+    let section = checked_text(operation.text("section").unwrap_or_default())?;
     Ok(Symbol {
-        name: name.to_owned(),
-        kind: match operation.has("thread_local_") {
-            true => SymbolKind::ThreadLocal,
-            false => kind,
-        },
-        linkage,
         visibility: match operation.number("visibility_") {
             Some(1) => Visibility::Hidden,
             Some(2) => Visibility::Protected,
@@ -238,11 +280,13 @@ pub fn describe(operation: Operation, kind: SymbolKind, loc: SourceLoc) -> Readi
         is_defined: !is_declaration,
         is_dso_local: operation.has("dso_local"),
         is_constant: operation.has("constant") && !operation.has("externally_initialized"),
-        section: Some(text("section")?.to_owned()).filter(|name| !name.is_empty()),
+        // What is in `llvm.metadata` is for tools, and goes once nothing uses it.
+        section: (!matches!(section, "" | "llvm.metadata")).then(|| section.to_owned()),
         align_log2: align_log2(operation.number("alignment"))?.unwrap_or(0),
         space: u8::try_from(space)
             .map_err(|_| format!("address space {space} is not supported"))?,
         loc,
+        ..Symbol::new(name, kind, linkage)
     })
 }
 

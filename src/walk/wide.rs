@@ -1,7 +1,8 @@
-//! Integers of more than 128 bits, which clang makes of long runs of bit-fields.
+//! Integers of more than 128 bits, which clang makes of long runs of bit-fields, and LLVM's
+//! optimizer of vectors and masks.
 //!
 //! Their shape is a struct of 64-bit limbs, lowest first, so they move as any aggregate does. Here
-//! is what reads and writes a field: casts, logic, shifts, sums and comparisons.
+//! is what those two ask for: casts, logic, shifts, sums, products, counts of bits and comparisons.
 
 use dialects::{IntCondition, Op, Type};
 use lowering::ir::{Builder, Value};
@@ -36,7 +37,9 @@ impl<'c> Walker<'_, '_, 'c> {
             Op::SExt | Op::AShr => Op::SExt,
             Op::ICmp(condition) if condition != condition.unsigned() => Op::SExt,
             Op::ZExt | Op::Trunc | Op::And | Op::Or | Op::Xor | Op::Add | Op::Sub => Op::ZExt,
-            Op::Shl | Op::LShr | Op::ICmp(_) => Op::ZExt,
+            Op::Shl | Op::LShr | Op::ICmp(_) | Op::Mul => Op::ZExt,
+            Op::Bitcast => return self.cast_wide_bits(operation),
+            Op::Ctpop | Op::Ctlz | Op::Cttz => return self.count_wide_bits(operation, op),
             _ => {
                 let (name, most) = (name_of(operation), Type::MAX_INT_BITS);
                 return Err(format!(
@@ -70,8 +73,73 @@ impl<'c> Walker<'_, '_, 'c> {
                     add_with_carry(builder, op, [a.get(index), b.get(index)], &mut carry)
                 })
             }
+            Op::Mul => {
+                let product = multiply(&mut self.builder, &a.low, &b.low);
+                self.define_limbs(result, |_, index| product[index])
+            }
             _ => self.define_limbs(result, |builder, i| builder.binary(op, a.get(i), b.get(i))),
         }
+    }
+
+    /// A bitcast to or from a vector, by way of a longer one that is whole limbs.
+    fn cast_wide_bits(&mut self, operation: Operation<'c>) -> Reading<()> {
+        let (source, result) = (operation.input(0), operation.output());
+        let padded = |ty: Type| {
+            let lanes = (ty.lanes()).next_multiple_of(64 >> ty.lane_bits().trailing_zeros().min(6));
+            match lanes <= Type::MAX_LANES {
+                true => Ok((
+                    ty.vector(lanes),
+                    Type::I64.vector(lanes * ty.lane_bits() / 64),
+                )),
+                false => Err("the vector is too long for a cast to an integer"),
+            }
+        };
+        if let Some(vector) = self.leaf(source) {
+            let ty = self.builder.ty(vector);
+            let ((long, limbs), zeros) = (padded(ty)?, self.builder.bits(ty, 0));
+            let lanes = (0..long.lanes()).map(|lane| lane.min(ty.lanes()));
+            let vector = self.shuffle(vector, zeros, lanes);
+            let limbs = self.builder.emit(Op::Bitcast, limbs, &[vector]);
+            return self.define_limbs(result, |b, index| b.extract_lane(limbs, index as u32));
+        }
+        let Ok(ty) = self.result_type(operation) else {
+            let leaves = self.leaves(source);
+            return self.define_leaves(result, leaves);
+        };
+        let (long, limbs) = padded(ty)?;
+        let mut vector = self.builder.bits(limbs, 0);
+        for (lane, limb) in (0..).zip(self.limbs(source, Op::ZExt).low) {
+            vector = self.builder.insert_lane(vector, limb, lane);
+        }
+        let vector = self.builder.emit(Op::Bitcast, long, &[vector]);
+        let vector = self.shuffle(vector, vector, 0..ty.lanes());
+        self.give(operation, vector)
+    }
+
+    fn count_wide_bits(&mut self, operation: Operation<'c>, op: Op) -> Reading<()> {
+        let mut limbs = self.leaves(operation.input(0));
+        // From the limb that counts last. Each has its own width, which is its count if it is zero.
+        if op == Op::Cttz {
+            limbs.reverse();
+        }
+        let b = &mut self.builder;
+        let zero = b.int(Type::I64, 0);
+        let total = limbs.into_iter().fold(zero, |rest, limb| {
+            let own = b.unary(op, limb);
+            let own = b.resize(own, Type::I64, Op::ZExt);
+            let sum = b.binary(Op::Add, own, rest);
+            if op == Op::Ctpop {
+                return sum;
+            }
+            let ty = b.ty(limb);
+            let none = b.int(ty, 0);
+            let goes_on = b.compare(IntCondition::Eq, limb, none);
+            b.select(goes_on, sum, own)
+        });
+        self.define_limbs(
+            operation.output(),
+            |_, index| if index == 0 { total } else { zero },
+        )
     }
 
     /// Reads an integer of any width.
@@ -177,6 +245,22 @@ fn add_with_carry(b: &mut Builder, op: Op, [x, y]: [Value; 2], carry: &mut Value
     let either = b.binary(Op::Or, wraps[0], wraps[1]);
     *carry = b.resize(either, Type::I64, Op::ZExt);
     total
+}
+
+/// The low limbs of a product, by long multiplication.
+fn multiply(b: &mut Builder, x: &[Value], y: &[Value]) -> Vec<Value> {
+    let zero = b.int(Type::I64, 0);
+    let mut product = vec![zero; x.len()];
+    for (start, &digit) in y.iter().enumerate() {
+        for (half, shift) in [(Op::Mul, 0), (Op::UMulHigh, 1)] {
+            let mut carry = zero;
+            for (sum, &limb) in product.iter_mut().skip(start + shift).zip(x) {
+                let term = b.binary(half, limb, digit);
+                *sum = add_with_carry(b, Op::Add, [*sum, term], &mut carry);
+            }
+        }
+    }
+    product
 }
 
 /// The highest limbs that differ decide. Only the top one has a sign.

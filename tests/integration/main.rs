@@ -1,6 +1,7 @@
 //! The one test binary that links MLIR. Each module is a topic.
 
 mod abi;
+mod attributes;
 mod batch;
 mod both_hosts;
 mod c_api;
@@ -22,6 +23,7 @@ mod linking;
 mod machines;
 mod passes;
 mod plugin;
+mod programs;
 mod real_programs;
 mod release;
 mod run;

@@ -7,13 +7,13 @@ use object::{
     SymbolFlags, SymbolScope, elf,
     write::{self, Object, SectionId, SymbolSection},
 };
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
     Assembler, Format, Fragment,
     code::Relocation,
     dwarf::DwarfFormat,
-    lines,
+    groups, lines,
     sections::{Item, Plan},
     unwind,
 };
@@ -29,8 +29,14 @@ pub(super) fn write_object(plan: &Plan, assembler: &dyn Assembler, notes: &[u8])
     let format = assembler.format();
     // `object` does not know every machine, and any 64-bit one with addends is laid out alike.
     let mut object = Object::new(BinaryFormat::Elf, Architecture::Aarch64, Endianness::Little);
+    // GNU's linker reads its own flags only in files that say that they have some.
+    let has_gnu_flags = plan.sections.iter().any(|section| section.is_retained);
     object.flags = FileFlags::Elf {
-        os_abi: format.os_abi[0],
+        os_abi: if has_gnu_flags {
+            elf::ELFOSABI_GNU
+        } else {
+            format.os_abi[0]
+        },
         abi_version: format.os_abi[1],
         e_flags: format.elf_flags,
     };
@@ -41,19 +47,22 @@ pub(super) fn write_object(plan: &Plan, assembler: &dyn Assembler, notes: &[u8])
         symbols: plan.symbols,
         symbol_ids: SecondaryMap::new(),
         constants: FxHashMap::default(),
+        relocated: FxHashSet::default(),
     };
-    let mut placed = Vec::new();
+    let (mut placed, mut members) = (Vec::new(), Vec::new());
     for section in &plan.sections {
-        let table = section.table_type();
-        let kind = table.map_or(section.kind, |(number, _)| SectionKind::Elf(number));
+        let kind =
+            (section.special_type()).map_or(section.kind, |(number, _)| SectionKind::Elf(number));
         let id = writer
             .object
             .add_section(Vec::new(), section.name.into(), kind);
-        if table.is_some() {
-            let sh_flags = (elf::SHF_ALLOC | elf::SHF_WRITE).into();
-            writer.object.section_mut(id).flags = SectionFlags::Elf { sh_flags };
-        }
+        let sh_flags = section.flags().map(|(bit, _)| u64::from(bit)).sum();
+        writer.object.section_mut(id).flags = SectionFlags::Elf { sh_flags };
+        members.extend(section.group.map(|group| (group, id)));
         for (align_log2, item) in &section.items {
+            if section.kind == SectionKind::Text {
+                writer.fill_with_nops(id, 1 << align_log2);
+            }
             placed.push((item, id, writer.place(item, id, 1 << align_log2)));
         }
     }
@@ -105,7 +114,7 @@ pub(super) fn write_object(plan: &Plan, assembler: &dyn Assembler, notes: &[u8])
     writer
         .object
         .add_section(Vec::new(), b".note.GNU-stack".into(), SectionKind::Other);
-    let mut bytes = writer.object.write().expect("the object is well formed");
+    let mut bytes = groups::write_with_groups(writer.object, &members, &writer.relocated);
     let machine = std::mem::offset_of!(elf::FileHeader64<Endianness>, e_machine);
     bytes[machine..][..2].copy_from_slice(&format.machine.to_le_bytes());
     bytes
@@ -120,17 +129,22 @@ struct Writer<'a> {
     symbol_ids: SecondaryMap<SymbolId, Option<write::SymbolId>>,
     /// Where each function's constants went.
     constants: FxHashMap<(SymbolId, u32), (SectionId, u64)>,
+    relocated: FxHashSet<SectionId>,
 }
 
 impl Writer<'_> {
+    fn fill_with_nops(&mut self, section: SectionId, align: u64) {
+        let data = self.object.section_mut(section);
+        while !(data.data().len() as u64).is_multiple_of(align) {
+            data.append_data(&self.format.nop, 1);
+        }
+    }
+
     /// Appends an item to a section, and returns its offset.
     fn place(&mut self, item: &Item, section: SectionId, align: u64) -> u64 {
         let data = self.object.section_mut(section);
         let (symbol, start, size) = match item {
             Item::Function(fragment) => {
-                while !(data.data().len() as u64).is_multiple_of(align) {
-                    data.append_data(&self.format.nop, 1);
-                }
                 let start = data.append_data(&fragment.contents, align);
                 (fragment.symbol, start, fragment.contents.len() as u64)
             }
@@ -294,6 +308,7 @@ impl Writer<'_> {
         symbol: write::SymbolId,
         addend: i64,
     ) {
+        self.relocated.insert(section);
         let flags = RelocationFlags::Elf { r_type: kind };
         let added = self.object.add_relocation(
             section,

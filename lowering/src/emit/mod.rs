@@ -6,6 +6,7 @@
 mod code;
 mod dwarf;
 mod elf;
+mod groups;
 mod lines;
 mod names;
 mod offsets;

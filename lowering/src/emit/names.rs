@@ -24,6 +24,12 @@ pub(crate) fn avoid_reserved_names(symbols: &mut Symbols) -> Result<()> {
             );
             return Err(Error::new(symbol.loc, message));
         }
+        let group = symbol.group.as_ref().map(|group| &*group.name);
+        if let Some(group) = group.filter(|name| name.contains(['"', '\\'])) {
+            let message =
+                format!("assembly cannot spell the comdat `{group}`; rename it, or emit an object");
+            return Err(Error::new(symbol.loc, message));
+        }
         let name = &symbol.name;
         if !(name == "." || name.starts_with(".L") || sections.contains(name)) {
             continue;

@@ -9,7 +9,7 @@ use super::{Output, assemble, write_module};
 use crate::{
     SourceLoc, Target,
     cfg::{Block, Cfg, Dominators, Loops, Order},
-    ir::{Linkage, Module, Symbol, SymbolId, SymbolKind, Visibility},
+    ir::{Linkage, Module, Symbol, SymbolId, SymbolKind},
     mir::{self, Constraint, InstructionInfo, Opcode, Operand, OperandInfo, PhysReg, Reference},
 };
 
@@ -108,17 +108,8 @@ pub fn check_every_row(
 
 fn symbol(name: &str, kind: SymbolKind) -> Symbol {
     Symbol {
-        name: name.into(),
-        kind,
-        linkage: Linkage::External,
-        visibility: Visibility::Default,
         is_defined: kind == SymbolKind::Function,
-        is_dso_local: false,
-        is_constant: false,
-        section: None,
-        align_log2: 0,
-        space: 0,
-        loc: SourceLoc::default(),
+        ..Symbol::new(name, kind, Linkage::External)
     }
 }
 

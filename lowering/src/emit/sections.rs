@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use super::{Format, Fragment};
 use crate::{
     Error, Result, SourceMap,
-    ir::{Alias, Global, Linkage, Module, Symbol, SymbolKind, Symbols},
+    ir::{Alias, Global, Group, Linkage, Module, Retention, Symbol, SymbolKind, Symbols},
 };
 
 /// The most bytes of code and data in one file. Code reaches no further than this.
@@ -39,22 +39,57 @@ pub(super) struct Plan<'a> {
     pub source_map: Option<&'a SourceMap>,
 }
 
+/// Several may have one name, if they differ in their group or in being retained.
 pub(super) struct Section<'a> {
     pub name: &'a str,
     pub kind: SectionKind,
+    pub group: Option<&'a Group>,
+    /// The linker must keep it, even if nothing refers to it.
+    pub is_retained: bool,
     /// Each with the log2 of its alignment.
     pub items: Vec<(u8, Item<'a>)>,
 }
 
 impl Section<'_> {
-    /// For a table of constructors or destructors, its ELF type and the assembler's word for it.
-    pub fn table_type(&self) -> Option<(u32, &'static str)> {
-        match self.name.split('.').nth(1) {
-            Some("init_array") => Some((elf::SHT_INIT_ARRAY, "init_array")),
-            Some("fini_array") => Some((elf::SHT_FINI_ARRAY, "fini_array")),
-            _ => None,
-        }
+    /// The ELF type that its name asks for, if any, and the assembler's word for that.
+    pub fn special_type(&self) -> Option<(u32, &'static str)> {
+        let tables = [
+            (".init_array", elf::SHT_INIT_ARRAY),
+            (".fini_array", elf::SHT_FINI_ARRAY),
+            (".preinit_array", elf::SHT_PREINIT_ARRAY),
+        ];
+        let table = tables.iter().find(|table| is_in_family(self.name, table.0));
+        let note = self
+            .name
+            .starts_with(".note")
+            .then_some((elf::SHT_NOTE, "note"));
+        table.map(|&(name, number)| (number, &name[1..])).or(note)
     }
+
+    /// Its ELF flags, each with the assembler's letter.
+    pub fn flags(&self) -> impl Iterator<Item = (u32, char)> {
+        use SectionKind::{ReadOnlyData, Text, Tls, UninitializedTls};
+        let is_table = (self.special_type()).is_some_and(|(number, _)| number != elf::SHT_NOTE);
+        let is_writable = is_table || !matches!(self.kind, Text | ReadOnlyData);
+        let flags = [
+            (elf::SHF_ALLOC, 'a', true),
+            (elf::SHF_WRITE, 'w', is_writable),
+            (elf::SHF_EXECINSTR, 'x', self.kind == Text),
+            (
+                elf::SHF_TLS,
+                'T',
+                matches!(self.kind, Tls | UninitializedTls),
+            ),
+            (elf::SHF_GROUP, 'G', self.group.is_some()),
+            (elf::SHF_GNU_RETAIN, 'R', self.is_retained),
+        ];
+        (flags.into_iter()).filter_map(|(bit, letter, is_set)| is_set.then_some((bit, letter)))
+    }
+}
+
+/// Whether `name` is `family`, alone or followed by a dot and more.
+fn is_in_family(name: &str, family: &str) -> bool {
+    (name.strip_prefix(family)).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
 }
 
 pub(super) enum Item<'a> {
@@ -68,23 +103,35 @@ impl<'a> Plan<'a> {
     pub fn new(module: &'a Module, fragments: &'a [Fragment], format: &Format) -> Result<Self> {
         let symbols = &module.symbols;
         let mut sections = Sections::default();
+        let mut prefixes: FxHashMap<_, _> = (symbols.values())
+            .filter_map(|symbol| Some((symbol.prefix?, None)))
+            .collect();
+        for global in &module.globals {
+            (prefixes.entry(global.symbol)).and_modify(|prefix| *prefix = Some(global));
+        }
         for fragment in fragments {
             let symbol = &symbols[fragment.symbol];
-            let align_log2 = symbol.align_log2.max(format.function_align_log2);
+            let mut align_log2 = symbol.align_log2.max(format.function_align_log2);
             let section = sections.for_symbol(symbol, ".text", SectionKind::Text)?;
+            if let Some(prefix) = symbol.prefix.and_then(|prefix| prefixes[&prefix]) {
+                section.items.push((align_log2, Item::Global(prefix)));
+                align_log2 = 0;
+            }
             section.items.push((align_log2, Item::Function(fragment)));
         }
         let constants = merged_constants(fragments);
         if !constants.is_empty() {
             sections
-                .named(".rodata", SectionKind::ReadOnlyData)
+                .named((".rodata", None, false), SectionKind::ReadOnlyData)
                 .items
                 .extend(constants);
         }
         let mut commons = Vec::new();
         for global in &module.globals {
             let symbol = &symbols[global.symbol];
-            if symbol.linkage == Linkage::Common {
+            if prefixes.contains_key(&global.symbol) {
+                continue;
+            } else if symbol.linkage == Linkage::Common {
                 commons.push(global);
                 continue;
             }
@@ -114,18 +161,24 @@ impl<'a> Plan<'a> {
     }
 }
 
+/// A section's name, its group, and whether it is retained.
+type Identity<'a> = (&'a str, Option<&'a Group>, bool);
+
 #[derive(Default)]
 struct Sections<'a> {
     list: Vec<Section<'a>>,
-    indices: FxHashMap<&'a str, usize>,
+    indices: FxHashMap<Identity<'a>, usize>,
 }
 
 impl<'a> Sections<'a> {
-    fn named(&mut self, name: &'a str, kind: SectionKind) -> &mut Section<'a> {
-        let index = *self.indices.entry(name).or_insert_with(|| {
+    fn named(&mut self, identity: Identity<'a>, kind: SectionKind) -> &mut Section<'a> {
+        let index = *self.indices.entry(identity).or_insert_with(|| {
+            let (name, group, is_retained) = identity;
             self.list.push(Section {
                 name,
                 kind,
+                group,
+                is_retained,
                 items: Vec::new(),
             });
             self.list.len() - 1
@@ -141,7 +194,9 @@ impl<'a> Sections<'a> {
         kind: SectionKind,
     ) -> Result<&mut Section<'a>> {
         use SectionKind::{Data, ReadOnlyData, Tls, UninitializedData, UninitializedTls};
-        let section = self.named(symbol.section.as_deref().unwrap_or(default), kind);
+        let name = symbol.section.as_deref().unwrap_or(default);
+        let is_retained = symbol.retention == Retention::Linker;
+        let section = self.named((name, symbol.group.as_ref(), is_retained), kind);
         section.kind = match (section.kind, kind) {
             (a, b) if a == b => a,
             (Data | ReadOnlyData | UninitializedData, Data | ReadOnlyData | UninitializedData) => {
@@ -183,22 +238,22 @@ fn check_size(sections: &[Section], symbols: &Symbols) -> Result<()> {
 }
 
 fn default_section(symbol: &Symbol, global: &Global) -> (&'static str, SectionKind) {
-    let has_addresses = !global.addresses.is_empty();
-    let has_absolute_addresses = global
-        .addresses
-        .iter()
-        .any(|address| !address.is_relative());
     // A section of the user's takes up room unless its name says otherwise, as with LLVM.
-    let may_be_omitted = symbol
-        .section
-        .as_deref()
-        .is_none_or(|name| name.starts_with(".bss") || name.starts_with(".tbss"));
-    let is_zero = may_be_omitted && !has_addresses && global.bytes.iter().all(|&byte| byte == 0);
+    let omits_zeros = |name| {
+        [".bss", ".sbss", ".tbss"]
+            .iter()
+            .any(|f| is_in_family(name, f))
+    };
+    let may_be_omitted =
+        symbol.section_omits_zeros || symbol.section.as_deref().is_none_or(omits_zeros);
+    let is_zero = may_be_omitted && global.is_zero();
     match symbol.kind {
         SymbolKind::ThreadLocal if is_zero => (".tbss", SectionKind::UninitializedTls),
         SymbolKind::ThreadLocal => (".tdata", SectionKind::Tls),
         // The dynamic linker writes the addresses, and then protects the page.
-        _ if symbol.is_constant && has_absolute_addresses => (".data.rel.ro", SectionKind::Data),
+        _ if symbol.is_constant && global.has_absolute_addresses() => {
+            (".data.rel.ro", SectionKind::Data)
+        }
         _ if symbol.is_constant => (".rodata", SectionKind::ReadOnlyData),
         _ if is_zero => (".bss", SectionKind::UninitializedData),
         _ => (".data", SectionKind::Data),

@@ -4,7 +4,6 @@ use std::fmt::{self, Display, Write};
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 use gimli::{SectionId, write::RelocationTarget};
-use object::SectionKind;
 
 use super::{
     Assembler,
@@ -233,18 +232,24 @@ fn open_section(out: &mut String, section: &Section) {
         true => write!(f, "\"{}\"", section.name),
         false => name(section.name).fmt(f),
     });
-    if let Some((_, table)) = section.table_type() {
-        return put!(out, "\n\t.section {label},\"aw\",@{table}\n");
-    }
-    let attributes = match section.kind {
-        SectionKind::Text => r#""ax",@progbits"#,
-        SectionKind::ReadOnlyData => r#""a",@progbits"#,
-        SectionKind::UninitializedData => r#""aw",@nobits"#,
-        SectionKind::Tls => r#""awT",@progbits"#,
-        SectionKind::UninitializedTls => r#""awT",@nobits"#,
-        _ => r#""aw",@progbits"#,
+    let letters: String = section.flags().map(|(_, letter)| letter).collect();
+    let plain = if section.kind.is_bss() {
+        "nobits"
+    } else {
+        "progbits"
     };
-    put!(out, "\n\t.section {label},{attributes}\n");
+    let word = section.special_type().map_or(plain, |(_, word)| word);
+    put!(out, "\n\t.section {label},\"{letters}\",@{word}");
+    if let Some(group) = section.group {
+        put!(out, ",{}", name(&group.name));
+        out.push_str(if group.is_deduplicated { ",comdat" } else { "" });
+    }
+    // That tells it from a section of the same name that is not retained.
+    out.push_str(if section.is_retained {
+        ",unique,1\n"
+    } else {
+        "\n"
+    });
 }
 
 fn print_item(out: &mut String, item: &Item, plan: &Plan, unwinds: bool) {

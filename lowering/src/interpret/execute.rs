@@ -160,6 +160,14 @@ impl<'m> Interpreter<'m> {
                 let address = self.memory.allocate(Region::Stack, size, align_log2)?;
                 Step::Next(Some(Datum::of(ty, address.into())))
             }
+            Opcode::ObjectSize(_) => {
+                let arbitrary = ty.lane_mask();
+                let size = Lane {
+                    arbitrary,
+                    ..Lane::default()
+                };
+                Step::Next(Some(Datum::splat(ty, size)))
+            }
             Opcode::SaveStack => {
                 let token = self.memory.end_of(Region::Stack);
                 Step::Next(Some(Datum::of(ty, token.into())))
@@ -196,7 +204,10 @@ impl<'m> Interpreter<'m> {
     ) -> Result<Step<'m>, Fault> {
         let symbols = &self.module.symbols;
         let symbol = match &site.callee {
-            Callee::Symbol(symbol) => Ok(*symbol),
+            Callee::Symbol(symbol) => {
+                let alias = (self.module.aliases.iter()).find(|alias| alias.symbol == *symbol);
+                Ok(alias.map_or(*symbol, |alias| alias.target))
+            }
             Callee::Runtime(name) => Err(&**name),
             Callee::Indirect => {
                 let target = address(&arguments.pop().expect("the callee is last"), 0, 0)?;

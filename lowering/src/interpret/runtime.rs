@@ -141,6 +141,29 @@ fn libc(memory: &mut Memory, name: &str, arguments: &[Datum]) -> Result<u64, Fau
             0 => Ok(0),
             address => memory.free(address).map(|()| 0),
         },
+        "__atomic_load" => {
+            memory.copy(argument(2)?, argument(1)?, argument(0)?)?;
+            Ok(0)
+        }
+        "__atomic_store" => {
+            memory.copy(argument(1)?, argument(2)?, argument(0)?)?;
+            Ok(0)
+        }
+        "__atomic_compare_exchange" => {
+            let (size, place, expected) = (argument(0)?, argument(1)?, argument(2)?);
+            let bits = |address| {
+                Ok(memory
+                    .read(address, size)?
+                    .into_iter()
+                    .map(|byte| byte.bits))
+            };
+            let is_expected = bits(place)?.eq(bits(expected)?);
+            match is_expected {
+                true => memory.copy(place, argument(3)?, size)?,
+                false => memory.copy(expected, place, size)?,
+            }
+            Ok(is_expected.into())
+        }
         "abort" => Err(Fault::Trap),
         _ => Err(Fault::Missing(name.into())),
     }

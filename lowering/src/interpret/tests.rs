@@ -120,6 +120,7 @@ fn a_runtime_function_matches_its_operation() {
                 callee: Callee::Runtime(name.into()),
                 signature: signature(Type::F32, Type::F32),
                 memory: MemoryEffect::None,
+                marks: Default::default(),
             };
             b.call(site, &[x])[0]
         })

@@ -23,7 +23,10 @@ impl Object {
             address = match function.opcode(address) {
                 Opcode::Pure(Op::PtrAdd) => function.operand(address, 0),
                 Opcode::Slot(slot) => return Self::Slot(slot),
-                Opcode::Symbol(symbol) => return Self::Symbol(symbol),
+                Opcode::Symbol(symbol) => match &function.attributes.aliases {
+                    Some(aliases) if aliases.contains(&symbol) => break,
+                    _ => return Self::Symbol(symbol),
+                },
                 Opcode::Parameter(index) => {
                     let no_alias = function.signature.parameters[index as usize].no_alias;
                     return Self::Parameter { index, no_alias };

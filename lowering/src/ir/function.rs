@@ -8,7 +8,7 @@ use std::{hash::BuildHasher, sync::Arc};
 use cranelift_entity::{PrimaryMap, SecondaryMap, packed_option::PackedOption};
 use dialects::{Constant, Denormals, Flags, Op, Type};
 use hashbrown::HashTable;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::{
@@ -54,6 +54,14 @@ pub struct FunctionAttributes {
     pub subtarget: Option<Subtarget>,
     /// It calls `setjmp` or the like, so its frame must outlast its calls and keep its dead values.
     pub is_reentered: bool,
+    /// Its switches must not become indirect jumps.
+    pub shuns_jump_tables: bool,
+    /// None of its calls may become a jump.
+    pub shuns_tail_calls: bool,
+    /// It may hold an [`Opcode::ObjectSize`].
+    pub asks_object_sizes: bool,
+    /// The module's aliases. Unlike other symbols, one may share its bytes with another.
+    pub aliases: Option<Arc<FxHashSet<SymbolId>>>,
     /// Set for a function that a GPU launches.
     pub kernel: Option<Arc<Kernel>>,
     /// Once a GPU target has laid out LDS: where this function's variables are, and their end.

@@ -26,11 +26,13 @@ pub use builder::{Builder, Position};
 pub use function::{Function, FunctionAttributes, Inlining, StackSlot, SwitchTable};
 pub use gpu::{Axis, GpuOp, Kernel, KernelArgument, is_tuple, space};
 pub use module::{
-    AddressForm, AddressInData, Alias, Global, Linkage, Module, Symbol, SymbolKind, Symbols,
-    Visibility,
+    AddressForm, AddressInData, Alias, Global, Group, Linkage, Module, Retention, Symbol,
+    SymbolKind, Symbols, Visibility,
 };
-pub use opcode::{Access, AtomicOp, Hints, Opcode, Ordering, Scope};
-pub use signature::{CallSite, Callee, MemoryEffect, Parameter, Part, Passing, Signature, Whole};
+pub use opcode::{Access, AtomicOp, Hints, Opcode, Ordering, Scope, SizeQuery};
+pub use signature::{
+    CallMarks, CallSite, Callee, MemoryEffect, Parameter, Part, Passing, Signature, Whole,
+};
 pub use verify::verify;
 
 /// An instruction, and its result if it has one.

@@ -1,5 +1,7 @@
 //! A module: its symbols, and the functions and data that define some of them.
 
+use std::sync::Arc;
+
 use cranelift_entity::PrimaryMap;
 
 use super::{Function, SymbolId};
@@ -9,6 +11,7 @@ use crate::{SourceLoc, SourceMap};
 #[derive(Clone, Default)]
 pub struct Module {
     pub symbols: Symbols,
+    /// One whose symbol is not defined is a copy of another module's, only there to be inlined.
     pub functions: Vec<Function>,
     pub globals: Vec<Global>,
     pub aliases: Vec<Alias>,
@@ -28,9 +31,17 @@ pub struct Symbol {
     pub is_defined: bool,
     /// The input promises that the definition ends up in the same executable or library.
     pub is_dso_local: bool,
+    /// Unless it is near, the loader may put a definition with another meaning in its place.
+    pub is_interposable: bool,
     /// Nothing writes to it.
     pub is_constant: bool,
     pub section: Option<String>,
+    /// Its section takes no room in the file if it holds only zeros, whatever its name.
+    pub section_omits_zeros: bool,
+    pub group: Option<Group>,
+    pub retention: Retention,
+    /// For a function, the global whose bytes end where it starts.
+    pub prefix: Option<SymbolId>,
     pub align_log2: u8,
     /// LLVM's address space.
     pub space: u8,
@@ -38,6 +49,28 @@ pub struct Symbol {
 }
 
 impl Symbol {
+    /// A definition that asks for nothing special.
+    pub fn new(name: impl Into<String>, kind: SymbolKind, linkage: Linkage) -> Self {
+        Self {
+            name: name.into(),
+            kind,
+            linkage,
+            visibility: Visibility::Default,
+            is_defined: true,
+            is_dso_local: false,
+            is_interposable: false,
+            is_constant: false,
+            section: None,
+            section_omits_zeros: false,
+            group: None,
+            retention: Retention::IfUsed,
+            prefix: None,
+            align_log2: 0,
+            space: 0,
+            loc: SourceLoc::default(),
+        }
+    }
+
     /// Whether position-independent code may reach it without the global offset table.
     pub fn is_near(&self) -> bool {
         let may_be_null = !self.is_defined && self.linkage == Linkage::Weak;
@@ -47,8 +80,26 @@ impl Symbol {
 
     /// Whether the definition here is what runs, so that it may be inlined or read.
     pub fn is_definitive(&self) -> bool {
-        self.is_defined && !matches!(self.linkage, Linkage::Weak | Linkage::Common)
+        self.is_defined
+            && !matches!(self.linkage, Linkage::Weak | Linkage::Common)
+            && (!self.is_interposable || self.is_near())
     }
+}
+
+/// A comdat: symbols that the linker keeps or drops together.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Group {
+    pub name: Arc<str>,
+    /// Whether the linker keeps only one of the groups of this name.
+    pub is_deduplicated: bool,
+}
+
+/// Who must keep a definition that nothing refers to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Retention {
+    IfUsed,
+    Compiler,
+    Linker,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -89,6 +140,17 @@ pub struct Global {
     pub addresses: Vec<AddressInData>,
 }
 
+impl Global {
+    pub fn is_zero(&self) -> bool {
+        self.addresses.is_empty() && self.bytes.iter().all(|&byte| byte == 0)
+    }
+
+    /// Whether the dynamic linker has to write to it.
+    pub fn has_absolute_addresses(&self) -> bool {
+        self.addresses.iter().any(|address| !address.is_relative())
+    }
+}
+
 /// Data that the linker fills with a symbol's address.
 #[derive(Clone, Copy, Debug)]
 pub struct AddressInData {
@@ -121,7 +183,7 @@ impl AddressInData {
     }
 }
 
-/// A second name, for other modules, for a place in a function or global that is defined here.
+/// A second name for a place in a function or global that is defined here.
 #[derive(Clone, Copy, Debug)]
 pub struct Alias {
     pub symbol: SymbolId,

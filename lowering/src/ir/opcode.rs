@@ -54,6 +54,8 @@ pub enum Opcode {
     SaveStack,
     /// `[token]`. Frees what was allocated since.
     RestoreStack,
+    /// `[address]`. The bytes from there to the end of its object. The optimizer replaces it.
+    ObjectSize(SizeQuery),
     /// `[address]`. Fills in the target's `va_list`.
     StartVariadic,
 
@@ -128,6 +130,7 @@ impl Opcode {
     pub fn has_effect(self) -> bool {
         match self {
             Self::Pure(_) | Self::Parameter(_) | Self::Phi | Self::CallResult(_) => false,
+            Self::ObjectSize(_) => false,
             Self::Load(access) | Self::MaskedLoad(access) | Self::Gather(access) => {
                 !access.is_plain()
             }
@@ -143,6 +146,15 @@ impl From<Op> for Opcode {
     }
 }
 
+/// What an [`Opcode::ObjectSize`] may answer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct SizeQuery {
+    /// In doubt it gives too little, down to zero, and not too much, up to all ones.
+    pub errs_low: bool,
+    /// It may be computed when the program runs.
+    pub is_dynamic: bool,
+}
+
 /// The properties of a memory access.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Access {
@@ -151,6 +163,8 @@ pub struct Access {
     /// LLVM's address space.
     pub space: u8,
     pub volatile: bool,
+    /// A copy or a fill that must not become a call.
+    pub in_line: bool,
     pub ordering: Ordering,
     pub scope: Scope,
     pub hints: Hints,

@@ -4,7 +4,7 @@ use std::{borrow::Cow, sync::Arc};
 
 use dialects::{Signedness, Type};
 
-use super::SymbolId;
+use super::{Inlining, SymbolId};
 
 /// The parameters and results of a function or of one call.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -93,6 +93,18 @@ pub struct CallSite {
     pub callee: Callee,
     pub signature: Arc<Signature>,
     pub memory: MemoryEffect,
+    pub marks: CallMarks,
+}
+
+/// What the input says about one call, beyond what it passes.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct CallMarks {
+    /// Unless it is the default, it overrides the callee's.
+    pub inlining: Inlining,
+    /// The call must not become a jump.
+    pub keeps_caller: bool,
+    /// If it gives new memory: the operands whose product is the size, or the one that is.
+    pub allocates: Option<(u8, Option<u8>)>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -27,6 +27,7 @@ pub fn runtime_call(
             named_parameters: None,
         }),
         memory,
+        marks: Default::default(),
     }
 }
 

@@ -2,7 +2,10 @@
 
 use dialects::{Op, Type};
 
-use super::machine::{Machine, is_test};
+use super::{
+    control::is_misaligned_atomic,
+    machine::{Machine, is_test},
+};
 use crate::ir::{Function, Opcode, Signature, Value};
 
 impl Machine<'_> {
@@ -17,6 +20,7 @@ impl Machine<'_> {
         match opcode {
             Opcode::Pure(op) => self.accepts_pure(function, op, ty, function.operands(value)),
             Opcode::Phi => self.is_legal(ty),
+            _ if is_misaligned_atomic(function, value) => false,
             Opcode::Load(_) => {
                 ty != Type::I1
                     && self.is_legal(ty)

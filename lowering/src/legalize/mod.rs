@@ -35,7 +35,7 @@ pub(crate) mod tests;
 use dialects::Op;
 pub use legality::Legality;
 use machine::Machine;
-pub use sine_cosine::{has_sincos, pair_sines_with_cosines};
+pub use sine_cosine::pair_sines_with_cosines;
 
 use crate::{
     Result, Target,

@@ -4,17 +4,7 @@ use dialects::{Element, Op, Type};
 use rustc_hash::FxHashMap;
 
 use super::calls::runtime_call;
-use crate::{
-    Target,
-    ir::{Access, Builder, Function, MemoryEffect, Opcode, StackSlot, Symbols, Value},
-};
-
-/// Whether libm's function can be called. One that the module defines may mean anything.
-pub fn has_sincos(symbols: &Symbols, target: &dyn Target) -> bool {
-    let mut defined = symbols.values().filter(|symbol| symbol.is_defined);
-    target.legality().has_runtime()
-        && !defined.any(|symbol| matches!(&*symbol.name, "sincos" | "sincosf"))
-}
+use crate::ir::{Access, Builder, Function, MemoryEffect, Opcode, StackSlot, Value};
 
 pub fn pair_sines_with_cosines(function: &mut Function) {
     let pairs = find_pairs(function);

@@ -9,6 +9,8 @@ use crate::ir::{Function, Global, Location, Module, Object, Opcode, SymbolId, Va
 #[derive(Default)]
 pub struct ConstantData<'a> {
     globals: SecondaryMap<SymbolId, Option<&'a Global>>,
+    /// The size of each global, constant or not, that no other definition can replace.
+    pub(super) sizes: SecondaryMap<SymbolId, Option<u64>>,
 }
 
 impl<'a> ConstantData<'a> {
@@ -16,6 +18,7 @@ impl<'a> ConstantData<'a> {
         let mut data = Self::default();
         for global in &module.globals {
             let symbol = &module.symbols[global.symbol];
+            data.sizes[global.symbol] = symbol.is_definitive().then_some(global.size);
             if symbol.is_constant && symbol.is_definitive() {
                 data.globals[global.symbol] = Some(global);
             }

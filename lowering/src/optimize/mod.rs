@@ -16,6 +16,7 @@ mod inline;
 mod known_bits;
 mod loops;
 mod numbering;
+mod object_sizes;
 mod reaching;
 mod simplify;
 mod sink;
@@ -91,6 +92,10 @@ pub fn optimize_module(module: &mut Module, target: &dyn Target, observer: Obser
 pub fn optimize_function(function: &mut Function, data: &ConstantData, observer: Observer) {
     let mut passes = Passes::new(function, data, observer);
     passes.clean_up();
+    if passes.function.attributes.asks_object_sizes {
+        object_sizes::resolve(passes.function, data);
+        passes.clean_up();
+    }
     passes.function.compact();
     if !passes.flow.loops.is_empty() {
         passes.optimize_loops();

@@ -2,15 +2,17 @@
 
 use cranelift_entity::SecondaryMap;
 
-use crate::ir::{Callee, Function, Linkage, Module, Opcode, SymbolId};
+use crate::ir::{Callee, Function, Linkage, Module, Opcode, Retention, Symbol, SymbolId};
 
 pub(super) fn remove(module: &mut Module) {
+    (module.functions).retain(|function| module.symbols[function.symbol].is_defined);
     if !(module.symbols.values()).any(|symbol| symbol.linkage == Linkage::Local) {
         return;
     }
     let mut references = SecondaryMap::<SymbolId, Vec<SymbolId>>::new();
     for function in &module.functions {
         references[function.symbol] = referenced_symbols(function).collect();
+        references[function.symbol].extend(module.symbols[function.symbol].prefix);
     }
     for global in &module.globals {
         references[global.symbol] = global.addresses.iter().map(|a| a.symbol).collect();
@@ -19,8 +21,13 @@ pub(super) fn remove(module: &mut Module) {
         references[alias.symbol].push(alias.target);
     }
     // What lies in a section of the user's may be found through that section.
+    let is_root = |symbol: &Symbol| {
+        symbol.linkage != Linkage::Local
+            || symbol.section.is_some()
+            || symbol.retention != Retention::IfUsed
+    };
     let mut pending: Vec<SymbolId> = (module.symbols.iter())
-        .filter(|(_, symbol)| symbol.linkage != Linkage::Local || symbol.section.is_some())
+        .filter(|(_, symbol)| is_root(symbol))
         .map(|(id, _)| id)
         .collect();
     let mut is_used = SecondaryMap::<SymbolId, bool>::new();
@@ -31,6 +38,7 @@ pub(super) fn remove(module: &mut Module) {
     }
     module.functions.retain(|function| is_used[function.symbol]);
     module.globals.retain(|global| is_used[global.symbol]);
+    module.aliases.retain(|alias| is_used[alias.symbol]);
 }
 
 /// The symbols that `function` calls, once for each call, and those whose address it takes.

@@ -1,6 +1,6 @@
 //! Walks a signature, for the targets' calling conventions.
 
-use crate::ir::{Function, Opcode, Parameter, Value};
+use crate::ir::{Function, Opcode, Parameter, Passing, Value};
 
 /// What one function's calls and returns tell each other.
 #[derive(Default)]
@@ -30,6 +30,11 @@ impl Function {
     pub fn lends_frame(&self) -> bool {
         self.values().any(|value| match self.opcode(value) {
             Opcode::Slot(_) => self.use_count(value) > 0,
+            // A convention may keep the copy in the frame, or where a jump's arguments go.
+            Opcode::Parameter(index) => {
+                let passing = self.signature.parameters[index as usize].passing;
+                matches!(passing, Passing::Copy { .. }) && self.use_count(value) > 0
+            }
             opcode => matches!(opcode, Opcode::Allocate(_) | Opcode::StartVariadic),
         })
     }
@@ -44,6 +49,9 @@ impl Function {
         let results = self.call_results(call).map(|(_, result)| result);
         let passes_results = self.calls[site].signature.results == self.signature.results
             && results.eq(self.operands(exit).iter().copied());
-        (passes_results && !self.attributes.is_reentered).then_some(call)
+        let keeps_frame = self.attributes.is_reentered
+            || self.attributes.shuns_tail_calls
+            || self.calls[site].marks.keeps_caller;
+        (passes_results && !keeps_frame).then_some(call)
     }
 }

@@ -32,6 +32,10 @@ pub fn lower_switches(function: &mut Function, fewest_in_table: usize) {
     if function.switches.is_empty() {
         return;
     }
+    let fewest_in_table = match function.attributes.shuns_jump_tables {
+        true => usize::MAX,
+        false => fewest_in_table,
+    };
     for block in function.blocks().collect::<Vec<_>>() {
         if let Opcode::Switch(id) = function.opcode(function.terminator(block)) {
             lower_switch(function, block, id, fewest_in_table);

@@ -13,7 +13,7 @@ use testbed::{
 use crate::{
     Options, Output, Target, compile,
     interpret::{Argument, Datum, Effects, Fault, Interpreter, Lane},
-    ir::{Linkage, Module, Symbol, SymbolId, SymbolKind, Visibility},
+    ir::{Linkage, Module, Symbol, SymbolId, SymbolKind},
     legalize, optimize,
     subtarget::Subtarget,
     targets,
@@ -32,17 +32,10 @@ pub struct Case {
 /// A symbol that the module defines.
 pub fn symbol(name: &str, kind: SymbolKind, linkage: Linkage) -> Symbol {
     Symbol {
-        name: name.into(),
-        kind,
-        linkage,
-        visibility: Visibility::Default,
-        is_defined: true,
         is_dso_local: true,
         is_constant: kind == SymbolKind::Data,
-        section: None,
         align_log2: 4,
-        space: 0,
-        loc: Default::default(),
+        ..Symbol::new(name, kind, linkage)
     }
 }
 
@@ -182,7 +175,8 @@ fn run<'t>(trials: &'t [Trial], target: &'static dyn Target) -> Vec<(&'t Trial, 
             Err(fault) => faults.push((trial, fault)),
         }
     }
-    link.args(["-rdynamic", "-lm", "-o"]).arg(&program);
+    link.args(["-rdynamic", "-lm", "-latomic", "-o"])
+        .arg(&program);
     link.run().unwrap();
 
     // A crash ends the process, so the trials after it get another.

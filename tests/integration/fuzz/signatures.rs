@@ -69,6 +69,12 @@ fn module(seeds: &[u64], machine: Machine, [own, other]: [&str; 2]) -> String {
         "declare i32 @puts(ptr)
          declare void @{other}_all()
          @done = private constant [13 x i8] c\"{own} is done\\00\"
+         define private i8 @read_after_writing_stack(ptr %p) noinline {{
+           %scratch = alloca [256 x i8]
+           call void @llvm.memset(ptr %scratch, i8 0, i64 256, i1 true)
+           %byte = load i8, ptr %p
+           ret i8 %byte
+         }}
          define private void @expect(i1 %holds, ptr %message) noinline {{
            br i1 %holds, label %end, label %wrong
          wrong:
@@ -124,9 +130,40 @@ fn module(seeds: &[u64], machine: Machine, [own, other]: [&str; 2]) -> String {
             result.typed()
         )
         .unwrap();
-        writeln!(calls, "call void @call{seed}()").unwrap();
+        text += &lender(seed, rng, [own, other]);
+        writeln!(calls, "call void @call{seed}() call void @borrow{seed}()").unwrap();
     }
     text + &format!("define void @{own}_all() {{ {calls} call i32 @puts(ptr @done) ret void }}\n")
+}
+
+/// A function that lends its `byval` copy to its last call, and a caller of the other's.
+fn lender(seed: u64, rng: &mut Rng, [own, other]: [&str; 2]) -> String {
+    let (size, before) = (rng.usize(1..100), rng.usize(..10));
+    let (at, copy) = (
+        rng.usize(..size),
+        format!("ptr byval([{size} x i8]) align 8"),
+    );
+    let bytes = String::from_iter(std::iter::repeat_with(|| rng.alphabetic()).take(size));
+    let (parameters, arguments) = ("i64, ".repeat(before), "i64 0, ".repeat(before));
+    let message = format!("seed {seed}: {other} loses its copy");
+    format!(
+        "@bytes{seed} = private constant [{size} x i8] c\"{bytes}\", align 8
+         @lost{seed} = private constant [{length} x i8] c\"{message}\\00\"
+         declare i8 @{other}_lend{seed}({parameters}{copy})
+         define i8 @{own}_lend{seed}({parameters}{copy} %copy) {{
+           %place = getelementptr i8, ptr %copy, i64 {at}
+           %byte = call i8 @read_after_writing_stack(ptr %place)
+           ret i8 %byte
+         }}
+         define private void @borrow{seed}() noinline {{
+           %byte = call i8 @{other}_lend{seed}({arguments}{copy} @bytes{seed})
+           %holds = icmp eq i8 %byte, {wanted}
+           call void @expect(i1 %holds, ptr @lost{seed})
+           ret void
+         }}\n",
+        length = message.len() + 1,
+        wanted = bytes.as_bytes()[at],
+    )
 }
 
 /// Whether `llc` refuses a type, or its own callers and callees disagree on it.

@@ -1,7 +1,11 @@
 //! Checks that our assembly, through LLVM's assembler, gives our object, and that llc finds no
 //! hazard in it.
 
-use std::{collections::BTreeSet, fs, path::Path};
+use std::{
+    collections::{BTreeSet, HashMap},
+    fs,
+    path::Path,
+};
 
 use anyhow::{Result, ensure};
 use bench::{
@@ -11,7 +15,8 @@ use bench::{
 use gimli::UnwindSection;
 use lowering::Identity;
 use object::{
-    File, Object, ObjectSection, ObjectSymbol, Relocation, RelocationTarget, SectionKind, Symbol,
+    File, Object, ObjectComdat, ObjectSection, ObjectSymbol, Relocation, RelocationTarget, Section,
+    SectionKind, Symbol,
 };
 
 use super::Compiled;
@@ -82,12 +87,22 @@ fn unwind_rows(bytes: &[u8], starts: &[String]) -> Result<Vec<String>> {
 fn facts(path: &Path) -> Result<BTreeSet<String>> {
     let bytes = fs::read(path)?;
     let file = File::parse(&*bytes)?;
+    let mut groups = HashMap::new();
+    for group in file.comdats() {
+        let name = group.name()?;
+        groups.extend(group.sections().map(|index| (index, name)));
+    }
+    // Sections may share a name.
+    let label = |section: &Section| {
+        let (group, flags) = (groups.get(&section.index()), section.flags());
+        anyhow::Ok(format!("{} in {group:?} {flags:x?}", section.name()?))
+    };
     // An assembler may name a local symbol by its section and offset.
     let place = |symbol: &Symbol, addend: i64| {
         anyhow::Ok(match symbol.section_index() {
             Some(section) => {
                 let offset = symbol.address().wrapping_add_signed(addend);
-                format!("{}+{offset:#x}", file.section_by_index(section)?.name()?)
+                format!("{}+{offset:#x}", label(&file.section_by_index(section)?)?)
             }
             None => format!("{}{addend:+}", symbol.name()?),
         })
@@ -98,9 +113,9 @@ fn facts(path: &Path) -> Result<BTreeSet<String>> {
         if section.size() == 0 || !is_loaded(section.kind()) {
             continue;
         }
-        let (name, size, align) = (section.name()?, section.size(), section.align());
+        let (name, size, align) = (label(&section)?, section.size(), section.align());
         let kind = section.kind();
-        if name == ".eh_frame" {
+        if section.name()? == ".eh_frame" {
             let mut starts = Vec::new();
             for (_, relocation) in section.relocations() {
                 let symbol = symbol_of(&file, &relocation)?;

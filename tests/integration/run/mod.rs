@@ -57,7 +57,7 @@ fn cases() {
 }
 
 /// The files in a folder of `tests/` and below it, each with its name from there.
-fn files(folder: &str) -> Vec<(String, PathBuf)> {
+pub fn files(folder: &str) -> Vec<(String, PathBuf)> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests");
     let (mut found, mut pending) = (Vec::new(), vec![root.join(folder)]);
     while let Some(path) = pending.pop() {

@@ -54,6 +54,7 @@ fn add_kernel(module: &mut Module, callee: usize) {
         callee: Callee::Symbol(callee.symbol),
         signature: callee.signature.clone(),
         memory: MemoryEffect::Writes,
+        marks: Default::default(),
     };
     let mut b = Builder::new(
         &mut kernel,

@@ -89,17 +89,11 @@ pub fn generate(rng: &mut fastrand::Rng, functions: usize, size: Size) -> Module
 
 pub fn symbol(name: String, kind: SymbolKind) -> Symbol {
     Symbol {
-        name,
-        kind,
-        linkage: Linkage::External,
         visibility: Visibility::Protected,
-        is_defined: true,
         is_dso_local: true,
-        is_constant: false,
-        section: None,
         align_log2: 2,
         space: space::GLOBAL,
-        loc: SourceLoc::default(),
+        ..Symbol::new(name, kind, Linkage::External)
     }
 }
 
@@ -353,6 +347,7 @@ impl Program<'_> {
                     callee: Callee::Symbol(callee),
                     signature: self.b.signature.clone(),
                     memory: MemoryEffect::Writes,
+                    marks: Default::default(),
                 };
                 self.b.call(site, &[a, b, self.buffer])[0]
             }

@@ -10,7 +10,10 @@ use crate::{
 
 impl Site<'_> {
     fn supports(&self, opcode: Opcode, ty: Type) -> bool {
-        ty != Type::I1 && self.machine.is_legal(ty) && self.machine.rules.supports(opcode, ty, ty)
+        ty != Type::I1
+            && !self.is_misaligned()
+            && self.machine.is_legal(ty)
+            && self.machine.rules.supports(opcode, ty, ty)
     }
 
     pub(super) fn expand_atomic(&mut self) -> Result<Value> {
@@ -19,10 +22,11 @@ impl Site<'_> {
         let operands = self.build.operands(self.root);
         let (address, operand, last) = (operands[0], operands[1], operands[operands.len() - 1]);
         let word = match ty.bits() {
+            bits if self.needs_libatomic() => Some(Type::int(bits)),
             bits @ (8 | 16 | 32 | 64) => [Type::int(bits), Type::int(bits.max(32))]
                 .into_iter()
                 .find(|&word| self.supports(Opcode::CompareExchange(access), word)),
-            _ => self.is_wide_atomic().then_some(Type::I128),
+            _ => None,
         };
         let Some(word) = word else {
             let message = format!("this target cannot update {ty} atomically");
@@ -127,9 +131,9 @@ impl Site<'_> {
                 new = site.build.binary(Op::Xor, expected, flips);
             }
             let operands = [address, expected, new];
-            let found = match word {
-                Type::I128 => site.exchange_wide(operands),
-                _ => (site.build).emit(Opcode::CompareExchange(access), word, &operands),
+            let found = match site.needs_libatomic() {
+                true => site.exchange_by_library(operands),
+                false => (site.build).emit(Opcode::CompareExchange(access), word, &operands),
             };
             (
                 [found],

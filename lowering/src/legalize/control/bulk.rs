@@ -24,7 +24,7 @@ impl Site<'_> {
             Some(bytes) if bytes <= (MOST_STORES * u64::from(widest)).into() => {
                 self.move_in_line(bytes as u32, widest, access);
             }
-            _ if self.machine.rules.has_runtime() => {
+            _ if self.machine.rules.has_runtime() && !access.in_line => {
                 let (name, source) = match opcode {
                     Opcode::MemoryCopy(_) => ("memcpy", source),
                     Opcode::MemoryMove(_) => ("memmove", source),
@@ -38,10 +38,19 @@ impl Site<'_> {
             }
             known => {
                 let twos = known.map_or(0, u128::trailing_zeros);
-                let unit = widest.min(1 << twos.min(access.align_log2.into()).min(4));
+                let aligned = match self.may_misalign(access) {
+                    true => twos,
+                    false => access.align_log2.into(),
+                };
+                let unit = widest.min(1 << twos.min(aligned).min(4));
                 self.move_in_loop(unit, access);
             }
         }
+    }
+
+    /// Where there is no libc, misaligned accesses are slow.
+    fn may_misalign(&self, access: Access) -> bool {
+        access.is_plain() && self.machine.rules.has_runtime()
     }
 
     /// The type that moves `bytes`, a power of two, at once.
@@ -87,8 +96,7 @@ impl Site<'_> {
     /// Every load comes before the first store, so the two ranges may overlap.
     fn move_in_line(&mut self, bytes: u32, widest: u32, access: Access) {
         let mut stores = SmallVec::<[_; 16]>::new();
-        // Where there is no libc, misaligned accesses are slow.
-        let may_repeat = access.is_plain() && self.machine.rules.has_runtime();
+        let may_repeat = self.may_misalign(access);
         let mut done = 0;
         while done < bytes {
             let left = bytes - done;

@@ -4,15 +4,16 @@
 mod atomics;
 mod bulk;
 mod full_masks;
+mod libatomic;
 mod masked;
 mod remainder;
-mod wide_atomics;
 
 use dialects::{Op, Type};
+pub use libatomic::is_misaligned_atomic;
 
 use super::machine::Machine;
 use crate::{
-    Result,
+    Error, Result,
     cfg::Block,
     ir::{Builder, Function, Opcode, Ordering, Position, Value},
 };
@@ -54,6 +55,10 @@ fn expand_block(
             root: value,
             rest: None,
         };
+        if site.is_misaligned() && !machine.rules.has_runtime() {
+            let message = "on this target, an atomic access must be aligned to its size";
+            return Err(Error::new(site.build.loc, message));
+        }
         if let Some(mask) = unknown_mask {
             for arm in site.branch_on_full(mask) {
                 expand_block(function, machine, arm, false)?;
@@ -63,8 +68,8 @@ fn expand_block(
         }
         let result = match opcode {
             Opcode::Atomic(..) | Opcode::CompareExchange(_) => Some(site.expand_atomic()?),
-            Opcode::Load(_) | Opcode::Store(_) if site.is_wide_atomic() => {
-                site.expand_wide_access()
+            Opcode::Load(_) | Opcode::Store(_) if site.needs_libatomic() => {
+                site.access_by_library()
             }
             Opcode::Load(_) | Opcode::Store(_) => continue,
             Opcode::Pure(_) => Some(site.expand_remainder()),

@@ -105,6 +105,7 @@ impl Program<'_> {
             callee: Callee::Symbol(SymbolId::from_u32(1 + self.build.calls.len() as u32)),
             signature: signature(&types, &results),
             memory: MemoryEffect::None,
+            marks: Default::default(),
         };
         for result in self.build.call(site, &arguments) {
             self.observe(result);

@@ -423,10 +423,14 @@ impl Program<'_> {
             ),
         };
         let (word, mut access) = self.reserve_aligned(16, 3);
-        let address = self
-            .build
-            .offset(word, (ty.bytes() * self.rng.u32(..2)).into());
-        access.align_log2 = ty.bytes().ilog2() as u8;
+        let step = if self.has_runtime && self.one_in(4) {
+            1
+        } else {
+            ty.bytes()
+        };
+        let offset = step * self.rng.u32(..=(16 - ty.bytes()) / step);
+        let address = self.build.offset(word, offset.into());
+        access.align_log2 = step.ilog2() as u8;
         let operand = self.value(ty);
         let old = self.build.load(ty, address, access);
         access.ordering = Ordering::Sequential;

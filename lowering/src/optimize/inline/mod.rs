@@ -14,7 +14,8 @@ use super::{InliningGrowth, Tuning, branches, flow::Flow, unused_symbols::refere
 use crate::{
     cfg::Order,
     ir::{
-        Callee, Function, Inlining, Linkage, Module, Opcode, Parameter, SymbolId, Symbols, Value,
+        CallSite, Callee, Function, Inlining, Linkage, Module, Opcode, Parameter, SymbolId,
+        Symbols, Value,
     },
     observer::Observer,
 };
@@ -66,9 +67,14 @@ struct Summary {
 
 impl Summary {
     fn of(function: &Function, symbols: &Symbols) -> Option<Self> {
-        if function.attributes.inlining == Inlining::Never
-            || function.signature.named_parameters.is_some()
-            || !symbols[function.symbol].is_definitive()
+        let own = &symbols[function.symbol];
+        // The linker may drop this object's copy of a group, and its local members with it.
+        let is_tied = |symbol: SymbolId| {
+            symbols[symbol].linkage == Linkage::Local && symbols[symbol].group.is_some()
+        };
+        if function.signature.named_parameters.is_some()
+            || own.is_defined && !own.is_definitive()
+            || own.group.is_some() && referenced_symbols(function).any(is_tied)
             || function.attributes.is_reentered
             || direct_callees(function).any(|symbol| symbol == function.symbol)
         {
@@ -138,11 +144,8 @@ impl Inliner {
 
     fn inline_into(&mut self, functions: &mut [Function], index: usize, symbols: &Symbols) -> bool {
         let caller = &functions[index];
-        let may_pay = |symbol: SymbolId| {
-            let callee = self.summaries[symbol].zip(self.indices[symbol]);
-            callee.is_some_and(|(summary, at)| self.pays(&functions[at], summary, true, symbols))
-        };
-        if !direct_callees(caller).any(may_pay) {
+        let may_pay = |site| self.choose(site, functions, true, symbols).is_some();
+        if !caller.calls.values().any(may_pay) {
             return false;
         }
         let flow = Flow::new(caller);
@@ -152,11 +155,9 @@ impl Inliner {
             let is_hot = around.is_some_and(|id| flow.loops.blocks(id).len() <= LARGEST_HOT_LOOP);
             for call in caller.instructions(block) {
                 if let Opcode::Call(id) = caller.opcode(call)
-                    && let Callee::Symbol(symbol) = caller.calls[id].callee
-                    && let Some(summary) = self.summaries[symbol]
-                    && let Some(callee) = self.indices[symbol]
+                    && let Some((callee, summary)) =
+                        self.choose(&caller.calls[id], functions, is_hot, symbols)
                     && is_compatible(caller, call, &functions[callee])
-                    && self.pays(&functions[callee], summary, is_hot, symbols)
                 {
                     self.copied += summary.size;
                     chosen.push((call, callee));
@@ -179,11 +180,33 @@ impl Inliner {
         !chosen.is_empty()
     }
 
+    /// The callee's index and summary, if it is to be inlined here.
+    fn choose(
+        &self,
+        site: &CallSite,
+        functions: &[Function],
+        is_hot: bool,
+        symbols: &Symbols,
+    ) -> Option<(usize, Summary)> {
+        let Callee::Symbol(symbol) = site.callee else {
+            return None;
+        };
+        let (index, summary) = self.indices[symbol].zip(self.summaries[symbol])?;
+        let callee = &functions[index];
+        let wanted = match site.marks.inlining {
+            Inlining::IfProfitable => callee.attributes.inlining,
+            stated => stated,
+        };
+        let is_chosen = match wanted {
+            Inlining::Never => false,
+            Inlining::Always => self.copied + summary.size <= 16 * self.budget,
+            Inlining::IfProfitable => self.pays(callee, summary, is_hot, symbols),
+        };
+        is_chosen.then_some((index, summary))
+    }
+
     fn pays(&self, callee: &Function, summary: Summary, is_hot: bool, symbols: &Symbols) -> bool {
         let copied = self.copied + summary.size;
-        if callee.attributes.inlining == Inlining::Always {
-            return copied <= 16 * self.budget;
-        }
         let parameters = &callee.signature.parameters;
         // What the parameters promise is lost in the caller, and loops gain the most from it.
         let loses_promises = summary.has_loop && parameters.iter().any(|p| p.no_alias);

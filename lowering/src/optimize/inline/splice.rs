@@ -17,6 +17,11 @@ pub(super) fn inline_call(caller: &mut Function, call: Value, callee: &Function)
     let last = results.last().map_or(call, |&(_, result)| result);
     caller.move_tail(caller.next(last).expect("a terminator follows"), tail);
 
+    caller.attributes.shuns_jump_tables |= callee.attributes.shuns_jump_tables;
+    caller.attributes.asks_object_sizes |= callee.attributes.asks_object_sizes;
+    let keeps_caller =
+        matches!(caller.opcode(call), Opcode::Call(id) if caller.calls[id].marks.keeps_caller);
+    let first_copied_call = caller.calls.len();
     let arguments = pass_arguments(caller, call, callee);
     let mut splice = Splice {
         caller,
@@ -25,6 +30,9 @@ pub(super) fn inline_call(caller: &mut Function, call: Value, callee: &Function)
         slots: SecondaryMap::new(),
     };
     let returns = splice.copy_body(head, &arguments);
+    for site in caller.calls.values_mut().skip(first_copied_call) {
+        site.marks.keeps_caller |= keeps_caller;
+    }
     if callee
         .values()
         .any(|value| matches!(callee.opcode(value), Opcode::Allocate(_)))

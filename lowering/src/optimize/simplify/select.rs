@@ -82,7 +82,16 @@ fn as_extreme(f: &mut Folder, condition: Value, a: Value, b: Value) -> Option<Va
     };
     let ty = f.ty(x);
     let Some(signedness) = test.signedness() else {
-        return (other == right).then_some(if test == IntCondition::Eq { other } else { x });
+        // Equal addresses may belong to different objects, and nothing tells them from numbers.
+        let (kept, lost) = if test == IntCondition::Eq {
+            (other, x)
+        } else {
+            (x, other)
+        };
+        let keeps_object = !matches!(ty.lane_bits(), 32 | 64)
+            || f.as_constant(kept).is_some()
+            || f.as_bits(lost) == Some(0);
+        return (other == right && keeps_object).then_some(kept);
     };
     let keeps_lower = orders(test) & LESS != 0;
     // `x < c` is also `x <= c - 1`, and so on; the comparison is not constant, so none wraps.

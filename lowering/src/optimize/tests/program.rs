@@ -9,8 +9,8 @@ use crate::{
     SourceLoc,
     cfg::{Block, Order},
     ir::{
-        Access, Builder, Function, Global, Linkage, Module, Opcode, Parameter, Passing, Position,
-        Signature, StackSlot, SymbolId, SymbolKind, Value,
+        Access, Alias, Builder, Function, Global, Linkage, Module, Opcode, Parameter, Passing,
+        Position, Signature, StackSlot, SymbolId, SymbolKind, Value,
     },
     tests::symbol,
 };
@@ -43,6 +43,11 @@ pub(super) fn table_symbol() -> SymbolId {
     SymbolId::from_u32(2)
 }
 
+/// A global that is written, and an alias of it.
+pub(super) fn shared_symbols() -> [SymbolId; 2] {
+    [3, 4].map(SymbolId::from_u32)
+}
+
 /// A number of `width` bits that is often at or next to a point where something wraps.
 pub(super) fn edge_case(rng: &mut Rng, width: u32) -> u128 {
     let near: u128 = match rng.u8(..8) {
@@ -62,6 +67,8 @@ pub(super) fn generate(rng: &mut Rng, style: Style) -> Module {
         ("main", SymbolKind::Function, Linkage::External),
         ("helper", SymbolKind::Function, Linkage::Local),
         ("table", SymbolKind::Data, Linkage::Local),
+        ("shared", SymbolKind::Data, Linkage::Local),
+        ("alias", SymbolKind::Data, Linkage::Local),
     ] {
         module.symbols.push(symbol(name, kind, linkage));
     }
@@ -70,6 +77,19 @@ pub(super) fn generate(rng: &mut Rng, style: Style) -> Module {
         size: RECORD_BYTES as u64,
         bytes: (0..24).map(|_| rng.u8(..)).collect(),
         addresses: Vec::new(),
+    });
+    let ([shared, alias], size) = (shared_symbols(), RECORD_BYTES as u64);
+    module.symbols[shared].is_constant = false;
+    module.symbols[alias].is_constant = false;
+    module.globals.push(Global {
+        symbol: shared,
+        ..module.globals[0].clone()
+    });
+    module.aliases.push(Alias {
+        symbol: alias,
+        target: shared,
+        offset: 0,
+        size,
     });
     let mut main = signature();
     main.parameters[1].no_alias = rng.bool();
@@ -111,6 +131,8 @@ fn function(
     helper: Option<Arc<Signature>>,
 ) -> Function {
     let mut function = Function::new(symbol, signature.clone());
+    let aliases = FromIterator::from_iter([shared_symbols()[1]]);
+    function.attributes.aliases = Some(Arc::new(aliases));
     let entry = Position::End(Block::ENTRY);
     let mut b = Builder::new(&mut function, entry, SourceLoc::default());
     let parameters: Vec<Value> = (0..signature.parameters.len() as u32)

@@ -2,10 +2,12 @@
 
 use dialects::{Flags, IntCondition, Op, Type};
 
-use super::program::{RECORD_BYTES, Style, VECTOR, Writer, helper_symbol};
+use super::program::{
+    RECORD_BYTES, Style, VECTOR, Writer, helper_symbol, shared_symbols, table_symbol,
+};
 use crate::{
     cfg::Block,
-    ir::{CallSite, Callee, MemoryEffect, Opcode, Position, SwitchTable},
+    ir::{CallSite, Callee, MemoryEffect, Opcode, Position, SwitchTable, Value},
 };
 
 impl Writer<'_> {
@@ -18,6 +20,7 @@ impl Writer<'_> {
             (Style::Branches, 6) => self.move_record(),
             (Style::Branches, 7) if self.helper.is_some() => self.call(),
             (_, 8) if !self.loop_exits.is_empty() && self.one_in(2) => self.leave_early(),
+            (_, 9) if self.one_in(3) => self.store_by_another_name(),
             _ => match self.rng.u8(..4) {
                 0 => self.assign(2),
                 1 => self.accumulate(),
@@ -67,6 +70,40 @@ impl Writer<'_> {
         self.store(address, value);
     }
 
+    /// Writes some bytes under one name and then another, and reads them under the first.
+    fn store_by_another_name(&mut self) {
+        let (variable, ty) = self.pick(&self.variables.clone()[1..]);
+        let [own, other] = if self.rng.bool() {
+            let mut symbols = shared_symbols();
+            self.rng.shuffle(&mut symbols);
+            symbols.map(|symbol| self.b.floating(Opcode::Symbol(symbol), Type::I64))
+        } else {
+            let own = self.address(ty, true);
+            [own, self.chosen_over_a_twin(own)]
+        };
+        for address in [own, other] {
+            let value = self.expression(ty, 0);
+            self.store(address, value);
+        }
+        let seen = self.load(ty, own);
+        self.store(variable, seen);
+    }
+
+    /// `address`, as a select chooses it over an equal one that belongs to another object.
+    fn chosen_over_a_twin(&mut self, address: Value) -> Value {
+        let stranger = self.b.floating(Opcode::Symbol(table_symbol()), Type::I64);
+        let distance = self.b.binary(Op::Sub, address, stranger);
+        let twin = self.b.binary(Op::PtrAdd, stranger, distance);
+        let (condition, arms) = self.pick(&[
+            (IntCondition::Eq, [address, twin]),
+            (IntCondition::Ne, [twin, address]),
+        ]);
+        let mut sides = arms;
+        self.rng.shuffle(&mut sides);
+        let holds = self.b.compare(condition, sides[0], sides[1]);
+        self.b.select(holds, arms[0], arms[1])
+    }
+
     fn move_record(&mut self) {
         let bytes = self.rng.i64(0..=RECORD_BYTES);
         let [to, from] = [(); 2].map(|()| {
@@ -89,6 +126,7 @@ impl Writer<'_> {
             callee: Callee::Symbol(helper_symbol()),
             signature: self.helper.clone().expect("only `main` calls"),
             memory: MemoryEffect::Writes,
+            marks: Default::default(),
         };
         for (index, result) in self.b.call(site, &arguments).into_iter().enumerate() {
             if self.rng.bool() {

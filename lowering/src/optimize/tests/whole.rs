@@ -51,6 +51,7 @@ pub fn case(seed: u64) -> Option<Case> {
         callee: Callee::Symbol(main_symbol()),
         signature: module.functions[0].signature.clone(),
         memory: MemoryEffect::Writes,
+        marks: Default::default(),
     };
     for (index, result) in b.call(site, &parameters).into_iter().enumerate() {
         let address = b.offset(buffer, (STRIDE * index) as i64);
