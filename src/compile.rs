@@ -17,7 +17,7 @@ use crate::{
     lower::{self, gpu::modules},
     native::{self, RustOptCodegenOptions},
     ops::borrow_context,
-    target,
+    target, tensors,
 };
 
 /// The form of machine code.
@@ -199,6 +199,7 @@ fn lower(
     target: Option<&dyn Target>,
     calls_libm: bool,
 ) -> Result<(), Reported> {
+    tensors::bufferize(module, options.verify_backend)?;
     let bare_pointers = options.bare_pointers;
     lower::to_llvm_dialect(
         module,

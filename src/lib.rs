@@ -25,6 +25,7 @@ mod passes;
 mod source;
 mod stack;
 mod target;
+mod tensors;
 mod walk;
 
 pub use api::{

@@ -21,6 +21,7 @@ pub fn register(context: &Context) {
     // SAFETY: the context is alive, and MLIR's handles are static.
     unsafe {
         native::rustOptLoadLoweringDialects(context.to_raw());
+        native::rustOptLoadTensorDialects(context.to_raw());
         native::rustOptRegisterLlvmExport(context.to_raw());
         for handle in [
             mlir_sys::mlirGetDialectHandle__gpu__(),

@@ -327,13 +327,18 @@ pub fn refusal(name: &str) -> String {
             return "a value of a type that has no lowering to the `llvm` dialect is left".into();
         }
         ("linalg", _) => "lower it first, with `convert-linalg-to-loops` on buffers",
-        ("tensor" | "bufferization", _) => "bufferize first, with `one-shot-bufferize`",
-        ("tosa", _) => "lower it first, with `tosa-to-linalg-pipeline`",
+        ("bufferization", "clone") => "lower it first, with `convert-bufferization-to-memref`",
+        ("bufferization", "dealloc") => "lower it first, with `bufferization-lower-deallocations`",
+        ("tensor" | "bufferization", _) => "tensors belong in a `func.func` or a `gpu.func`",
+        ("tosa", _) => {
+            "lower it first, with `--pass-pipeline=builtin.module(tosa-to-scf,func.func(\
+             tosa-to-linalg-named,tosa-to-linalg,tosa-to-arith{include-apply-rescale},tosa-to-tensor))`"
+        }
         ("complex", _) => {
             "lower it first, with `convert-complex-to-standard` and `convert-complex-to-llvm`"
         }
         ("async", _) => "lower it first, with `async-to-async-runtime` and `convert-async-to-llvm`",
-        ("sparse_tensor", _) => "lower it first, with `sparsification-and-bufferization`",
+        ("sparse_tensor", _) => "lower it first, with `--sparsifier=enable-runtime-library=false`",
         _ => "it has no automatic lowering to the `llvm` dialect in this form",
     };
     format!("`{name}` cannot be compiled: {advice}")

@@ -60,14 +60,6 @@ const REFUSED: &[(&str, &str)] = &[
         "convert-linalg-to-loops",
     ),
     (
-        "func.func @f() {\n %0 = tensor.empty() : tensor<4xf32>\n return }",
-        "one-shot-bufferize",
-    ),
-    (
-        "func.func @f(%t: tensor<4xf32>) {\n %0 = arith.negf %t : tensor<4xf32>\n return }",
-        "one-shot-bufferize",
-    ),
-    (
         "func.func @f(%x: f32) {\n %0 = vector.broadcast %x : f32 to vector<[4]xf32>\n return }",
         "scalable vectors",
     ),

@@ -16,7 +16,7 @@ const CODEGEN: &str =
     "--pass-pipeline=builtin.module(rust-codegen{target=aarch64 output=/dev/null})";
 
 /// Compiles with 1.5 GB of address space, and with CPU time enough only for a prompt answer.
-fn under_limits(source: &str) -> Invocation {
+pub fn under_limits(source: &str) -> Invocation {
     Invocation::new(Path::new("sh"), "-c")
         .arg(r#"ulimit -v 1500000; ulimit -t 10; exec "$@""#)
         .args("sh")
@@ -202,8 +202,8 @@ fn a_host_gets_each_failure_as_a_diagnostic() {
         ),
         (
             &keep,
-            "func.func @f() { tensor.empty() : tensor<4xf32> return }",
-            "bufferize",
+            "func.func private @f() -> tensor<*xf32>",
+            "needs a rank",
         ),
         (
             &keep,
