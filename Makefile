@@ -21,7 +21,7 @@ install: all
 	@tools/install "$(RELEASE)" "$(PREFIX)"
 
 demo:
-	@tools/install-missing build run
+	@tools/install-missing build
 	$(CARGO) build --locked --release --workspace
 	@$(BENCH) demo
 

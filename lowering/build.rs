@@ -230,11 +230,13 @@ fn operand(record: Record) -> Result<String> {
     };
     Ok(format!(
         "OperandInfo {{ kind: Kind::{} as u8, shift: {}, role: Role::{}, \
-         constraint: Constraint::{}, class: {class}, read_delay: {} }}",
+         constraint: Constraint::{}, class: {class}, read_delay: {}, \
+         may_fold: {} }}",
         kind.name()?,
         record.int_value("shift")?,
         record.str_value("role")?,
         record.str_value("constraint")?,
         record.int_value("readDelay")?,
+        record.bit_value("mayFold")?,
     ))
 }

@@ -29,12 +29,18 @@ pub fn show(settings: &Settings) -> Result<()> {
             .compile(identity, &kernel, "asm", &assembly)
             .run()?;
         println!("{}", fs::read_to_string(&assembly)?);
+        if !machine.is_installed() {
+            println!("With a cross compiler and qemu-user, it would run here too.\n");
+            continue;
+        }
         settings.compile(identity, &kernel, "obj", &object).run()?;
         let output = machine.link_and_run(&[&caller, &object], &program)?;
-        println!(
-            "Linked with examples/dot.c, under qemu-{}: {output}",
-            identity.name
-        );
+        let place = if machine.is_native() {
+            "on this machine"
+        } else {
+            "under qemu"
+        };
+        println!("Linked with examples/dot.c, {place}: {output}");
     }
     Ok(())
 }

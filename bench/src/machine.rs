@@ -13,9 +13,13 @@ pub struct Machine {
 }
 
 impl Machine {
-    /// Every CPU target of this build.
+    /// Every CPU target of this build, or the one that `ONLY_CPU` names.
     pub fn all() -> impl Iterator<Item = Self> {
-        lowering::targets().iter().copied().filter_map(Self::of)
+        lowering::targets()
+            .iter()
+            .copied()
+            .filter_map(Self::of)
+            .filter(|machine| Toolchain::is_wanted(machine.name()))
     }
 
     /// `None` for a GPU.
@@ -40,7 +44,12 @@ impl Deref for Machine {
 pub fn clang(identity: &Identity) -> Command {
     let mut clang = tool::command(tool::llvm("clang"));
     clang.arg(format!("--target={}", identity.triple));
-    clang.arg(format!("-mcpu={}", identity.cpu)).arg("-fPIC");
+    let option = if identity.name == "x86_64" {
+        "-march"
+    } else {
+        "-mcpu"
+    };
+    clang.arg(format!("{option}={}", identity.cpu)).arg("-fPIC");
     clang
 }
 

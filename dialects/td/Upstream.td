@@ -147,6 +147,7 @@ let isLanewise = false in {
   def Lookup : Upstream<2, "For each of the 16 bytes of `b`, that byte of `a`, or zero past its end">;
   let rustPayload = "Factors" in
   def MatrixDot : Upstream<3, "The 2x2 `i32` of `a`, plus the `Dot`s of the rows of `b` and of `c`">;
+  def SignBits : Upstream<1, "The top bit of each of up to 32 integer lanes, packed into an `i32`">;
 
   def ReduceAdd : Reduction<"Add", "add">;
   def ReduceMul : Reduction<"Mul", "mul">;

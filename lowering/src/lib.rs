@@ -30,6 +30,7 @@ mod target;
 mod targets;
 #[cfg(test)]
 mod tests;
+mod x86;
 
 pub use emit::Output;
 pub use error::{Error, Result, SourceLoc};

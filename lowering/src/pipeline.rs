@@ -102,12 +102,17 @@ fn compile_function(
     observer.verify("selection", &function);
     drop(function);
     observer.after_machine("selection", &machine);
+    let unscheduled = verify.then(|| machine.clone());
     schedule::schedule(&mut machine, target);
     observer.after_machine("scheduling", &machine);
     let unallocated = verify.then(|| machine.clone());
     regalloc::allocate(&mut machine)?;
     observer.after_machine("allocation", &machine);
-    if let Some(Err(fault)) = unallocated.map(|before| regalloc::check(&before, &machine)) {
+    let check = |(unscheduled, unallocated)| {
+        regalloc::check_statuses(&unscheduled, &unallocated)?;
+        regalloc::check(&unallocated, &machine)
+    };
+    if let Some(Err(fault)) = unscheduled.zip(unallocated).map(check) {
         panic!(
             "wrong allocation in `{}`: {fault}",
             observer.name(machine.symbol)

@@ -64,6 +64,13 @@ pub trait Target: Sync {
         8
     }
 
+    /// For the interpreter: a `va_list` whose arguments are all on the stack, from `address` on.
+    fn variadic_list_for_stack(&self, address: u64) -> Vec<u8> {
+        let mut list = address.to_le_bytes().to_vec();
+        list.resize(self.variadic_list_bytes() as usize, 0);
+        list
+    }
+
     /// The alignment of an unnamed argument on the stack.
     fn variadic_alignment(&self, ty: Type) -> u32 {
         if ty.is_vector() { ty.bytes().max(8) } else { 8 }

@@ -8,6 +8,7 @@ pub fn targets() -> &'static [&'static dyn Target] {
     static ALL: &[&dyn Target] = &[
         &crate::aarch64::TARGET,
         &crate::powerpc::TARGET,
+        &crate::x86::TARGET,
         &Gfx1010,
         &Gfx1030,
         &Gfx1100,

@@ -19,6 +19,8 @@ class Operand<OperandKind kind_, int shift_> {
   string constraint = "Any";
   // How many cycles after issue the operand is read, as an accumulator may be.
   int readDelay = 0;
+  // Whether the finishing pass can make the instruction read it from its spill slot instead.
+  bit mayFold = false;
 }
 
 class Use<OperandKind kind_, int shift_ = 0, int delay = 0> : Operand<kind_, shift_> {

@@ -37,7 +37,7 @@ fn calls_to_and_from_gcc() {
             ("-pie", &library),
         ] {
             gcc(option, &[&theirs, code], &program);
-            let output = machine.qemu().arg(&program).text().unwrap();
+            let output = machine.runner().arg(&program).text().unwrap();
             assert_eq!(output, "gcc_check\nours_check\n", "{option} {code:?}");
         }
         assembler::check(&ours, identity).unwrap();

@@ -101,7 +101,7 @@ fn each_failure_names_its_cause_and_keeps_the_old_output() {
     let bytecode = rust_opt("every_op.mlir --emit=bytecode").bytes();
     let bitcode = upstream("llvm-as", "scale.ll -o -").bytes();
     let foreign = format!(
-        "target triple = \"x86_64-linux-gnu\"\n{}",
+        "target triple = \"riscv64-linux-gnu\"\n{}",
         sample("scale.ll")
     );
     let assembly = "define void @f() {\n  call void asm \"nop\", \"\"()\n  ret void\n}";
@@ -154,7 +154,7 @@ fn each_failure_names_its_cause_and_keeps_the_old_output() {
         (
             TO_OBJECT,
             foreign.as_bytes(),
-            "the module is for 'x86_64-linux-gnu'",
+            "the module is for 'riscv64-linux-gnu'",
         ),
         (TO_OBJECT, assembly.as_bytes(), "<stdin>:2:3"),
     ];

@@ -113,12 +113,12 @@ fn regions_built_too_deep_are_refused() {
 #[test]
 fn an_error_has_its_kind_and_its_line() {
     let assembly = "define void @f() {\n  call void asm \"nop\", \"\"()\n  ret void\n}";
-    let on_x86 = "\nmodule attributes {llvm.target_triple = \"x86_64-linux-gnu\"} {}";
+    let on_riscv = "\nmodule attributes {llvm.target_triple = \"riscv64-linux-gnu\"} {}";
     for (name, source, kind, words) in [
         ("a.mlir", "\nnonsense", ErrorKind::Invalid, "nonsense"),
         ("a.ll", "\nnonsense", ErrorKind::Invalid, "top-level"),
         ("a.ll", assembly, ErrorKind::Unsupported, "assembly"),
-        ("a.mlir", on_x86, ErrorKind::Target, "x86_64"),
+        ("a.mlir", on_riscv, ErrorKind::Target, "riscv64"),
     ] {
         let error = compile(name, source, &for_aarch64()).unwrap_err();
         assert_eq!(error.kind(), kind, "{error}");

@@ -197,8 +197,8 @@ fn a_host_gets_each_failure_as_a_diagnostic() {
         ),
         (
             &keep,
-            "module attributes {llvm.target_triple = \"x86_64-linux-gnu\"} {}",
-            "x86_64",
+            "module attributes {llvm.target_triple = \"riscv64-linux-gnu\"} {}",
+            "riscv64",
         ),
         (
             &keep,

@@ -62,7 +62,7 @@ fn check(machine: Machine, options: [&str; 2], outputs: &[&str]) -> Result<()> {
         } else {
             link(output, &[&main, &ours.object], &program)?;
         }
-        let printed = machine.qemu().arg(&program).text()?;
+        let printed = machine.runner().arg(&program).text()?;
         ensure!(printed == "checked\nclosing\nlast\n", "{printed}");
         Ok(())
     };

@@ -42,7 +42,7 @@ fn every_instruction_unwinds_to_the_callers_registers() {
         let mut link = machine.gxx();
         link.args(["-O1", "-pthread", "-o"]);
         link.args([&program, &driver, &ours.object]).run().unwrap();
-        let output = machine.qemu().arg(&program).text();
+        let output = machine.runner().arg(&program).text();
         assert_eq!(output.unwrap(), "caught\nwalked\n");
     }
 }
@@ -71,7 +71,7 @@ fn lines(machine: Machine, input: &Path, function: &str) -> Vec<String> {
         let bytes = fs::read(&library).unwrap();
         let file = object::File::parse(&*bytes).unwrap();
         let symbol = file.symbol_by_name(function).unwrap();
-        let addresses = (symbol.address()..).take(symbol.size() as usize).step_by(4);
+        let addresses = (symbol.address()..).take(symbol.size() as usize);
         let mut find = tool::command(tool::llvm("llvm-addr2line"));
         find.args(["--functions=short", "--output-style=LLVM", "-p", "-e"]);
         find.arg(&library);

@@ -1,4 +1,5 @@
 ; Integers and floats that no register holds, and operations that no instruction does.
+; skip llvm on x86_64: it converts to bf16 by calls that GCC 12's libgcc lacks
 ; skip llvm on ppc64le: it cannot select conversions to bf16
 
 ; run: @odd_average(-5, 1) -> -2

@@ -64,6 +64,9 @@ __attribute__((noipa)) static bool call(Function *function, long argument) {
 #ifdef __aarch64__
 static const int preserved[][2] = {{19, 29}, {72, 79}};
 #define PC(context) (context)->uc_mcontext.pc
+#elif defined(__x86_64__)
+static const int preserved[][2] = {{3, 3}, {6, 6}, {12, 15}};
+#define PC(context) (context)->uc_mcontext.gregs[REG_RIP]
 #else
 static const int preserved[][2] = {{14, 31}, {46, 63}};
 #define PC(context) (context)->uc_mcontext.gp_regs[32]
@@ -124,16 +127,34 @@ static _Unwind_Reason_Code visit(_Unwind_Context *frame, void *found) {
   return _URC_END_OF_STACK;
 }
 
+#ifdef __x86_64__
+static const int STOP = SIGTRAP;
+
+// Instructions differ in length, so the trap flag stops at each. The pushes stay off the red zone.
+static void stop_everywhere(bool stops) {
+  asm volatile("sub $128, %%rsp; pushf; andq $~256, (%%rsp); or %0, (%%rsp); popf; add $128, %%rsp"
+               : : "r"(256L * stops) : "cc", "memory");
+}
+#else
+static const int STOP = SIGILL;
+
 static void patch(uint32_t *at, uint32_t word) {
   *at = word;
   __builtin___clear_cache((char *)at, (char *)(at + 1));
 }
 
-// Each instruction is illegal until it has stopped here once.
+// Each instruction is illegal until it has stopped once.
+static void stop_everywhere(bool stops) {
+  for (uint32_t *at = __start_ours; stops && at < __stop_ours; ++at)
+    patch(at, 0);
+}
+#endif
+
 static void stop(int, siginfo_t *, void *context) {
   auto *at = (uint32_t *)PC(static_cast<ucontext_t *>(context));
-  long offset = 4 * (at - __start_ours);
-  require(__start_ours <= at && at < __stop_ours, "an illegal instruction", offset);
+  long offset = (char *)at - (char *)__start_ours;
+  if (at < __start_ours || at >= __stop_ours)
+    return require(STOP == SIGTRAP, "an illegal instruction", offset);
   State state;
 #ifdef __powerpc64__
   backtrace_from(visit, &state, static_cast<ucontext_t *>(context)->uc_mcontext.gp_regs);
@@ -144,7 +165,9 @@ static void stop(int, siginfo_t *, void *context) {
   if (at_entry.empty())
     at_entry = state;
   require(state == at_entry, "the caller's registers are wrong", offset);
+#ifndef __x86_64__
   patch(at, code[offset / 4]);
+#endif
   ++stops;
 }
 
@@ -159,10 +182,10 @@ static void *run(void *) {
   throws = false;
   for (Function *function : functions)
     for (long argument : {0, 1, 2}) {
-      for (uint32_t *at = __start_ours; at < __stop_ours; ++at)
-        patch(at, 0);
       at_entry.clear();
+      stop_everywhere(true);
       call(function, argument);
+      stop_everywhere(false);
     }
   require(stops > (long)code.size(), "too few stops", stops);
   puts("walked");
@@ -179,7 +202,7 @@ int main() {
   struct sigaction action = {};
   action.sa_sigaction = stop;
   action.sa_flags = SA_SIGINFO;
-  sigaction(SIGILL, &action, nullptr);
+  sigaction(STOP, &action, nullptr);
 
   // The main thread's stack is too small for `huge`.
   pthread_attr_t attributes;

@@ -5,10 +5,12 @@
 mod aarch64;
 mod amdgpu;
 mod powerpc;
+mod x86;
 
 pub use aarch64::Aarch64Costs;
 pub use amdgpu::AmdgpuCosts;
 pub use powerpc::PowerPcCosts;
+pub use x86::X86Costs;
 
 use crate::{Op, Type};
 

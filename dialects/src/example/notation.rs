@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::{Definition, Example, Id, Node};
 use crate::{
     Denormals, Flags, FloatClasses, FloatCondition, IntCondition, OPS, Op, Signedness, Type,
-    costs::{Aarch64Costs, AmdgpuCosts, Costs, PowerPcCosts},
+    costs::{Aarch64Costs, AmdgpuCosts, Costs, PowerPcCosts, X86Costs},
 };
 
 /// The costs of the target that an example names.
@@ -15,6 +15,7 @@ pub fn costs_named(name: &str) -> &'static dyn Costs {
     match name {
         "aarch64" => &Aarch64Costs,
         "ppc64le" => &PowerPcCosts,
+        "x86_64" => &X86Costs,
         "gfx1010" => &AmdgpuCosts::GFX1010,
         "gfx1030" => &AmdgpuCosts::GFX1030,
         _ => panic!("no example has the target {name}"),

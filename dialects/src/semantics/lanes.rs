@@ -36,6 +36,10 @@ pub(super) fn compute(op: Op, ty: Type, operands: &[(Type, &Constant)]) -> Outco
             })
         }),
         Op::Concat => each_lane(&of_both),
+        Op::SignBits => each_lane(&|_| {
+            let sign = |lane| operand(0, lane) >> (source.lane_bits() - 1) << lane;
+            (0..source_lanes).map(sign).sum()
+        }),
         Op::Shuffle => {
             let pick = |lane| Some(operand(2, lane)).filter(|&index| index != Constant::ANY_LANE);
             // A free lane repeats a listed one, so that a splat stays a splat.

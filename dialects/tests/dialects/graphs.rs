@@ -7,7 +7,13 @@ use dialects::{
     example::{Definition, Example},
 };
 
-pub const TARGETS: [Option<&str>; 4] = [None, Some("aarch64"), Some("ppc64le"), Some("gfx1030")];
+pub const TARGETS: [Option<&str>; 5] = [
+    None,
+    Some("aarch64"),
+    Some("ppc64le"),
+    Some("x86_64"),
+    Some("gfx1030"),
+];
 pub const OPS: [Op; 18] = [
     FNeg, FAdd, FSub, FMul, Fma, FDiv, FAbs, Sqrt, FMulAdd, Fmad, FMulLegacy, FmaLegacy, MinNum,
     Maximum, FMed3, Rcp, Floor, Fract,

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use dialects::Type;
 
-use crate::mir::{Bank, BankInfo, ClassInfo, PhysReg, RegClass, RegSet, RegisterFile};
+use crate::mir::{Bank, BankInfo, ClassInfo, PhysReg, RegClass, RegisterFile};
 
 pub const GENERAL_BANK: Bank = Bank(0);
 pub const SIMD_BANK: Bank = Bank(1);
@@ -83,45 +83,14 @@ pub static FILE: LazyLock<RegisterFile> = LazyLock::new(|| {
     let general = (8..16).chain(17..19).chain((0..8).rev()).chain(19..31);
     let simd = (16..32).chain((0..8).rev()).chain(8..16);
     let low = simd.clone().filter(|&index| index < 16);
-    let class = |name, bank, spill_bytes, order: Vec<u8>, preserved: RegSet| ClassInfo {
-        name,
-        bank,
-        size: 1,
-        spill_bytes,
-        allowed: order.iter().copied().collect(),
-        order,
-        preserved,
-    };
-    let bank = |prefix| BankInfo {
-        prefix,
-        is_per_lane: false,
-    };
     RegisterFile {
-        banks: vec![bank("x"), bank("v")],
+        banks: vec![BankInfo::uniform("x"), BankInfo::uniform("v")],
         classes: vec![
-            class(
-                "general",
-                GENERAL_BANK,
-                8,
-                general.collect(),
-                (19..30).collect(),
-            ),
-            class(
-                "short",
-                SIMD_BANK,
-                8,
-                simd.clone().collect(),
-                (8..16).collect(),
-            ),
-            class("long", SIMD_BANK, 16, simd.collect(), RegSet::default()),
-            class(
-                "low_long",
-                SIMD_BANK,
-                16,
-                low.clone().collect(),
-                RegSet::default(),
-            ),
-            class("low_short", SIMD_BANK, 8, low.collect(), (8..16).collect()),
+            ClassInfo::single("general", GENERAL_BANK, 8, general.collect(), 19..30),
+            ClassInfo::single("short", SIMD_BANK, 8, simd.clone().collect(), 8..16),
+            ClassInfo::single("long", SIMD_BANK, 16, simd.collect(), []),
+            ClassInfo::single("low_long", SIMD_BANK, 16, low.clone().collect(), []),
+            ClassInfo::single("low_short", SIMD_BANK, 8, low.collect(), 8..16),
         ],
     }
 });

@@ -3,7 +3,10 @@
 use dialects::{IntCondition, Op, Type};
 
 use super::registers::is_simd;
-use crate::ir::{Access, Builder, Value};
+use crate::{
+    cpu::saved_or_on_stack,
+    ir::{Access, Builder, Value},
+};
 
 /// The address of the next argument: in its bank's save area while that lasts, then on the stack.
 pub fn next_argument(b: &mut Builder, list: Value, ty: Type) -> Value {
@@ -28,11 +31,5 @@ pub fn next_argument(b: &mut Builder, list: Value, ty: Type) -> Value {
         b.resize(offset, Type::I64, Op::SExt),
     );
     let saved = b.binary(Op::PtrAdd, end, offset);
-
-    let stack = b.load(Type::I64, list, access);
-    let on_stack = b.align_up(stack, size);
-    let after = b.offset(on_stack, size.into());
-    let next_stack = b.select(is_saved, stack, after);
-    b.store(list, next_stack, access);
-    b.select(is_saved, saved, on_stack)
+    saved_or_on_stack(b, is_saved, saved, list, size)
 }

@@ -50,7 +50,7 @@ const fn format(elf_flags: u32, preamble: &'static str) -> Format {
         address_relocation: relocation::ABS64,
         relative_relocations: [relocation::REL32, relocation::REL64],
         function_align_log2: 8,
-        nop: 0xbf80_0000_u32.to_le_bytes(),
+        nop: const { &0xbf80_0000_u32.to_le_bytes() },
         preamble,
     }
 }

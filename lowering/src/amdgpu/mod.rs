@@ -164,10 +164,12 @@ impl Assembler for Chip {
         code_object::link(*self, object, symbols)
     }
 
-    fn pad(&self, function: &mut mir::Function) {
-        if self.has_quirk(Quirks::FAULTY_BRANCH) && function.layout.len() > 1 {
+    fn pad(&self, function: &mut mir::Function) -> bool {
+        let may_pad = self.has_quirk(Quirks::FAULTY_BRANCH) && function.layout.len() > 1;
+        if may_pad {
             branches::avoid_faulty_distance(function, *self);
         }
+        may_pad
     }
 
     fn lengthen(&self, function: &mut mir::Function, branch: Inst) -> Option<SmallVec<[Inst; 4]>> {

@@ -46,6 +46,12 @@ pub trait Calls {
         true
     }
 
+    /// Defines the results of a call, just emitted, whose `registers` are in no bank of the file.
+    fn take_the_rest(&mut self, _call: Value, _site: &CallSite, _registers: &[PhysReg]) {}
+
+    /// Passes such results of a return. It adds anything else that the caller reads to `operands`.
+    fn return_the_rest(&mut self, _exit: Value, _registers: &[PhysReg], _: &mut CallOperands) {}
+
     /// Stores a `ty` in a slot, or at an immediate offset on the stack.
     fn store_in_frame(&mut self, ty: Type, data: VReg, place: Operand);
 
@@ -68,7 +74,7 @@ where
         let mut operands = self.pass_arguments(call, site, &Self::arguments(&site.signature))?;
         let registers = Self::result_registers(&site.signature.results).expect("the call is legal");
         for (index, value) in function.call_results(call) {
-            if self.is_needed(value) {
+            if self.is_needed(value) && self.machine.registers.has(registers[index].bank) {
                 operands.push(self.receive(value, registers[index]));
             }
         }
@@ -77,6 +83,7 @@ where
             _ => Self::LINKAGE.call,
         };
         self.emit(row, operands);
+        self.take_the_rest(call, site, &registers);
         Ok(())
     }
 
@@ -99,9 +106,12 @@ where
         }
         let (results, values) = (&function.signature.results, function.operands(exit));
         let registers = Self::result_registers(results).expect("the signature is legal");
-        let mut operands = SmallVec::<[Operand; 4]>::new();
+        let mut operands = CallOperands::new();
+        self.return_the_rest(exit, &registers, &mut operands);
         for ((&value, result), register) in values.iter().zip(results).zip(registers) {
-            operands.push(Operand::fixed(self.passed(value, result, true)?, register));
+            if self.machine.registers.has(register.bank) {
+                operands.push(Operand::fixed(self.passed(value, result, true)?, register));
+            }
         }
         self.emit(Self::LINKAGE.return_row, operands);
         Ok(())

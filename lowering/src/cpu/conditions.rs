@@ -85,7 +85,7 @@ where
     }
 
     pub fn as_chain(&self, value: Value) -> Option<Chain> {
-        let (pair, is_and) = self.as_junction(value)?;
+        let (pair, is_and) = self.function.as_junction(value)?;
         let can_end = |&[_, last]: &[Value; 2]| {
             self.is_comparison(last)
                 && self.can_continue_chain(last)

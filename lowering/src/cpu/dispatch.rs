@@ -107,6 +107,10 @@ where
         s.build_literal(ty, bits)
     }
 
+    fn wide_constant(s: &mut Selector<T>, value: Value) -> VReg {
+        Constants::wide_constant(s, value)
+    }
+
     fn address(s: &mut Selector<T>, value: Value) -> Result<VReg> {
         Ok(s.build_address(value))
     }

@@ -13,6 +13,8 @@ mod finish;
 mod masks;
 mod parameters;
 mod topics;
+mod upper_bits;
+mod variadic;
 
 pub use arguments::{Arguments, Place};
 pub use calls::{CallOperands, Calls};
@@ -24,3 +26,5 @@ pub use parameters::{Parameters, Save};
 pub use topics::{
     Atomics, Branches, Constants, Conversions, Floats, Integers, Lanes, Memory, Shuffles, Vectors,
 };
+pub use upper_bits::ClearsUpperHalf;
+pub use variadic::saved_or_on_stack;

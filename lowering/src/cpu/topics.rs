@@ -13,6 +13,11 @@ use crate::{
 pub trait Constants {
     /// See [`crate::select::Selection::literal`].
     fn build_literal(&mut self, ty: Type, bits: u128) -> VReg;
+
+    /// See [`crate::select::Selection::wide_constant`].
+    fn wide_constant(&mut self, _value: Value) -> VReg {
+        unreachable!("this CPU has no register so wide")
+    }
 }
 
 pub trait Integers {

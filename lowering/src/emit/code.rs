@@ -30,7 +30,12 @@ impl Code<'_> {
         self.bytes.extend_from_slice(&word.to_le_bytes());
     }
 
-    /// Bytes from the next word to the start of `block`.
+    #[inline]
+    pub fn append(&mut self, bytes: &[u8]) {
+        self.bytes.extend_from_slice(bytes);
+    }
+
+    /// Bytes from the next one to the start of `block`.
     pub fn distance_to(&self, block: Block) -> i64 {
         i64::from(self.offsets.blocks[block]) - self.bytes.len() as i64
     }
@@ -40,7 +45,7 @@ impl Code<'_> {
         i64::from(self.offsets.jump_tables[table as usize]) - self.bytes.len() as i64
     }
 
-    /// Asks the linker to patch the next word.
+    /// Asks the linker to patch what is appended next.
     pub fn relocate(&mut self, kind: u32, reference: Reference, addend: i64) {
         let offset = self.bytes.len() as u32;
         self.relocations.push(Relocation {

@@ -10,6 +10,10 @@ use gimli::{
 pub struct DwarfFormat {
     pub stack_pointer: Register,
     pub return_address: Register,
+    /// Whether a call leaves the return address on the stack, and not in that register.
+    pub pushes_return_address: bool,
+    /// Every instruction's size is a multiple of this.
+    pub instruction_align: u8,
     /// The relocation for four bytes that hold an offset into another section.
     pub offset_relocation: u32,
 }

@@ -136,7 +136,7 @@ impl Writer<'_> {
     fn fill_with_nops(&mut self, section: SectionId, align: u64) {
         let data = self.object.section_mut(section);
         while !(data.data().len() as u64).is_multiple_of(align) {
-            data.append_data(&self.format.nop, 1);
+            data.append_data(self.format.nop, 1);
         }
     }
 
@@ -217,7 +217,7 @@ impl Writer<'_> {
         }
     }
 
-    /// Fills in a branch to a local function of the same section, as an assembler does.
+    /// Fills in the distance to a local function of the same section, as an assembler does.
     fn resolve_locally(
         &mut self,
         section: SectionId,

@@ -27,6 +27,7 @@ pub use text::{Text, name as quoted_name};
 
 use crate::{
     Error, Result, SourceLoc, Target,
+    cfg::Block,
     ir::{Module, SymbolId, Symbols},
     mir::{self, FrameChange, Inst, Launch, LocalData, OperandInfo},
 };
@@ -60,8 +61,8 @@ pub trait Assembler: Sync {
         function.info(inst).size.into()
     }
 
-    /// The bits that make an instruction with a relocation of this kind branch by `distance`
-    /// bytes, if it is a branch that reaches so far without the linker.
+    /// The bits to set in the four bytes under a relocation of this kind, for a local symbol
+    /// `distance` bytes away, if an assembler would fill those in without the linker.
     fn resolve_branch(&self, _kind: u32, _distance: i64) -> Option<u32> {
         None
     }
@@ -72,8 +73,16 @@ pub trait Assembler: Sync {
         false
     }
 
-    /// Adds the no-ops that depend on where instructions land. It runs again if those move.
-    fn pad(&self, _function: &mut mir::Function) {}
+    /// Adds the no-ops that depend on where instructions land, and says whether it may have. It
+    /// runs again if those move.
+    fn pad(&self, _function: &mut mir::Function) -> bool {
+        false
+    }
+
+    /// Appends so many bytes of no-ops to a block, ahead of one that the target asked to align.
+    fn fill(&self, _function: &mut mir::Function, _block: Block, _bytes: u32) {
+        unreachable!("this target aligns no block");
+    }
 
     /// Code that does what `branch` does and reaches further, or `None` if there is none. A branch
     /// within that code skips ahead by a number, and names no block.
@@ -117,8 +126,8 @@ pub struct Format {
     /// The relocations for four bytes, and for eight, that hold the distance to an address.
     pub relative_relocations: [u32; 2],
     pub function_align_log2: u8,
-    /// What fills the gaps in code.
-    pub nop: [u8; 4],
+    /// What fills the gaps between functions.
+    pub nop: &'static [u8],
     /// The lines that open an assembly file.
     pub preamble: &'static str,
 }

@@ -1,4 +1,4 @@
-//! Where each block lands, once the branches that cannot reach are lengthened.
+//! Branch relaxation: where each block lands, once the branches that cannot reach are lengthened.
 
 use cranelift_entity::SecondaryMap;
 use smallvec::{SmallVec, smallvec};
@@ -10,33 +10,35 @@ use crate::{
     mir::{self, Inst},
 };
 
+/// Lengthening one branch can push another out of reach. After so many rounds, branches near their
+/// limit are lengthened too, so that the rounds stay few.
+const EXACT_ROUNDS: usize = 3;
+
 /// Byte offsets from the function's start.
 pub(super) struct Offsets {
     pub blocks: SecondaryMap<Block, u32>,
+    /// Without the padding that follows.
+    sizes: SecondaryMap<Block, u32>,
     pub jump_tables: Vec<u32>,
     pub end: u32,
 }
 
 impl Offsets {
-    fn new(function: &mut mir::Function, assembler: &dyn Assembler) -> Self {
-        assembler.pad(function);
-        let (mut blocks, mut end) = (function.cfg.block_table(), 0);
+    fn measure(&mut self, function: &mir::Function, block: Block, assembler: &dyn Assembler) {
+        let code = function.blocks[block].iter();
+        self.sizes[block] = code.map(|&inst| assembler.size(function, inst)).sum();
+    }
+
+    fn place(&mut self, function: &mir::Function) {
+        self.end = 0;
         for &block in &function.layout {
-            blocks[block] = end;
-            let code = function.blocks[block].iter();
-            end += code
-                .map(|&inst| assembler.size(function, inst))
-                .sum::<u32>();
+            self.blocks[block] = (self.end).next_multiple_of(1 << function.block_align_log2[block]);
+            self.end = self.blocks[block] + self.sizes[block];
         }
-        let mut jump_tables = Vec::new();
+        self.jump_tables.clear();
         for table in &function.data.jump_tables {
-            jump_tables.push(end);
-            end += 4 * table.len() as u32;
-        }
-        Self {
-            blocks,
-            jump_tables,
-            end,
+            self.jump_tables.push(self.end);
+            self.end += 4 * table.len() as u32;
         }
     }
 }
@@ -45,72 +47,98 @@ pub(super) fn relax_branches(
     function: &mut mir::Function,
     assembler: &dyn Assembler,
 ) -> Result<Offsets> {
-    let mut offsets = Offsets::new(function, assembler);
-    // Lengthening one branch can push another out of reach. After the first round, branches near
-    // their limit are lengthened too, so that the rounds stay few.
-    let mut margin = 0;
-    loop {
+    let mut offsets = Offsets {
+        blocks: function.cfg.block_table(),
+        sizes: function.cfg.block_table(),
+        jump_tables: Vec::new(),
+        end: 0,
+    };
+    for round in 0.. {
+        if assembler.pad(function) || round == 0 {
+            for &block in &function.layout {
+                offsets.measure(function, block, assembler);
+            }
+        }
+        offsets.place(function);
+        let margin = if round < EXACT_ROUNDS { 0 } else { 4 };
         let mut changed = false;
         for position in 0..function.layout.len() {
             let block = function.layout[position];
-            changed |= relax_block(function, block, &offsets, margin, assembler)?;
+            changed |= relax_block(function, block, &mut offsets, margin, assembler)?;
         }
         if !changed {
-            return Ok(offsets);
+            break;
         }
-        offsets = Offsets::new(function, assembler);
-        margin = 4;
     }
+    for position in 1..function.layout.len() {
+        let (block, next) = (function.layout[position - 1], function.layout[position]);
+        if let gap @ 1.. = offsets.blocks[next] - offsets.blocks[block] - offsets.sizes[block] {
+            assembler.fill(function, block, gap);
+        }
+    }
+    Ok(offsets)
 }
 
 /// Lengthens the branches that use more than all but `margin` sixteenths of their reach.
 fn relax_block(
     function: &mut mir::Function,
     block: Block,
-    offsets: &Offsets,
+    offsets: &mut Offsets,
     margin: i64,
     assembler: &dyn Assembler,
 ) -> Result<bool> {
-    // No target's shortest branch reaches less far than this.
-    const ALWAYS_IN_REACH: u32 = 1 << 14;
-    if offsets.end < ALWAYS_IN_REACH {
+    let may_fall_short = |&inst: &Inst| {
+        let bits = function.info(inst).reach_bits;
+        bits > 0 && u64::from(offsets.end) >= 1 << (bits - 2)
+    };
+    let Some(first) = function.blocks[block].iter().position(may_fall_short) else {
         return Ok(false);
-    }
-    let code = std::mem::take(&mut function.blocks[block]);
-    let mut relaxed = Vec::with_capacity(code.len());
-    let mut at = offsets.blocks[block];
-    for &inst in &code {
+    };
+    // Branches come last, so working back from the end measures few instructions.
+    let (mut end, mut changed) = (offsets.blocks[block] + offsets.sizes[block], false);
+    for index in (first..function.blocks[block].len()).rev() {
+        let inst = function.blocks[block][index];
         let size = assembler.size(function, inst);
-        let used = sixteenths_of_reach(function, inst, at, offsets);
+        end -= size;
+        let used = sixteenths_of_reach(function, inst, end..end + size, offsets);
         match (used + margin >= 16)
             .then(|| assembler.lengthen(function, inst))
             .flatten()
         {
-            Some(longer) => relaxed.extend(longer),
-            None if used >= 16 => {
-                return Err(Error::new(
-                    inst.loc,
-                    "the function is too large for this target's branches",
-                ));
+            Some(longer) => {
+                let sizes = longer.iter().map(|&inst| assembler.size(function, inst));
+                offsets.sizes[block] += sizes.sum::<u32>() - size;
+                function.blocks[block].splice(index..=index, longer);
+                changed = true;
             }
-            None => relaxed.push(inst),
+            None if used >= 16 => {
+                let message = "the function is too large for this target's branches";
+                return Err(Error::new(inst.loc, message));
+            }
+            None => {}
         }
-        at += size;
     }
-    let changed = relaxed.len() != code.len();
-    function.blocks[block] = relaxed;
     Ok(changed)
 }
 
-fn sixteenths_of_reach(function: &mir::Function, inst: Inst, at: u32, offsets: &Offsets) -> i64 {
+/// Some targets count from the branch's start and some from its end, so the further one decides.
+fn sixteenths_of_reach(
+    function: &mir::Function,
+    inst: Inst,
+    place: std::ops::Range<u32>,
+    offsets: &Offsets,
+) -> i64 {
     let bits = function.info(inst).reach_bits;
     match function
         .operands(inst)
         .last()
         .and_then(|last| last.as_block())
     {
-        // The extra word covers targets that count from the next instruction.
-        Some(to) if bits > 0 => (i64::from(offsets.blocks[to].abs_diff(at) + 4) * 16) >> (bits - 1),
+        Some(to) if bits > 0 => {
+            let to = offsets.blocks[to];
+            let distance = to.abs_diff(place.start).max(to.abs_diff(place.end));
+            (i64::from(distance) * 16) >> (bits - 1)
+        }
         _ => 0,
     }
 }

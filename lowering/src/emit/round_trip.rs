@@ -1,9 +1,13 @@
 //! A test for every target: LLVM's assembler turns our text into our bytes and relocations.
 
-use std::{fs, path::Path, process::Command};
+use std::{fs, process::Command};
 
 use cranelift_entity::EntityRef;
 use object::{Object, ObjectSection, ObjectSymbol, RelocationTarget};
+use testbed::{
+    Toolchain,
+    tool::{self, Run},
+};
 
 use super::{Output, assemble, write_module};
 use crate::{
@@ -17,9 +21,11 @@ const SAMPLES_PER_ROW: usize = 12;
 
 /// Names that an assembler could take for something else.
 const AWKWARD_NAMES: [&str; 14] = [
-    "plain", "x0", "W1", "sp", "v0.4s", "r3", "lsl", "eq", "1st", "a b", "a+4", "a\"b", "a\nb",
-    "é//#",
+    "plain", "x0", "W1", "sp", "v0.4s", "r3", "lsl", "eq", "1st", "a b", "a+4", "é//#", "a\"b",
+    "a\nb",
 ];
+/// GNU as cannot read the others in an operand.
+const NAMES_FOR_GNU: usize = 12;
 
 /// What a target has to go on when it makes up one operand.
 pub struct Sampler<'a> {
@@ -29,6 +35,7 @@ pub struct Sampler<'a> {
     /// The instruction's operands so far.
     pub earlier: &'a [Operand],
     block: Block,
+    name_count: usize,
 }
 
 impl Sampler<'_> {
@@ -47,7 +54,7 @@ impl Sampler<'_> {
     }
 
     pub fn symbol(&mut self, offset: i32) -> Operand {
-        let symbol = SymbolId::new(2 + self.rng.usize(..AWKWARD_NAMES.len()));
+        let symbol = SymbolId::new(2 + self.rng.usize(..self.name_count));
         Operand::Address(Reference::Symbol(symbol), offset)
     }
 
@@ -71,6 +78,23 @@ pub fn check_every_row(
     arguments: &[&str],
     sample: fn(&mut Sampler) -> Operand,
 ) {
+    let mut assembler = tool::command(tool::llvm("llvm-mc"));
+    assembler.args(arguments).arg("-filetype=obj");
+    check_rows(target, assembler, AWKWARD_NAMES.len(), sample);
+}
+
+/// The same for GNU as.
+pub fn check_every_row_with_gnu(target: &dyn Target, sample: fn(&mut Sampler) -> Operand) {
+    let assembler = Toolchain::named(target.identity().name).gnu("as");
+    check_rows(target, assembler, NAMES_FOR_GNU, sample);
+}
+
+fn check_rows(
+    target: &dyn Target,
+    assembler: Command,
+    name_count: usize,
+    sample: fn(&mut Sampler) -> Operand,
+) {
     let mut module = Module::default();
     module
         .symbols
@@ -78,16 +102,16 @@ pub fn check_every_row(
     module
         .symbols
         .push(symbol("per_thread", SymbolKind::ThreadLocal));
-    for name in AWKWARD_NAMES {
+    for name in &AWKWARD_NAMES[..name_count] {
         module.symbols.push(symbol(name, SymbolKind::Data));
     }
-    let function = every_row(target, sample);
+    let function = every_row(target, name_count, sample);
     let write = |output| {
         let fragment = assemble(function.clone(), &module, target, output).unwrap();
         write_module(module.clone(), &[fragment], target, output).unwrap()
     };
     let (our_code, our_relocations) = read_code(&write(Output::Object));
-    let (code, relocations) = read_code(&run_assembler(&write(Output::Assembly), arguments));
+    let (code, relocations) = read_code(&run_assembler(&write(Output::Assembly), assembler));
 
     let (mut at, mut wrong) = (0, Vec::new());
     for &inst in function.blocks.values().flatten() {
@@ -114,7 +138,11 @@ fn symbol(name: &str, kind: SymbolKind) -> Symbol {
 }
 
 /// A function with a block of samples for each row.
-fn every_row(target: &dyn Target, sample: fn(&mut Sampler) -> Operand) -> mir::Function {
+fn every_row(
+    target: &dyn Target,
+    name_count: usize,
+    sample: fn(&mut Sampler) -> Operand,
+) -> mir::Function {
     let mut cfg = Cfg::default();
     let layout: Vec<_> = (0..=target.instructions().len())
         .map(|_| cfg.add_block())
@@ -138,6 +166,7 @@ fn every_row(target: &dyn Target, sample: fn(&mut Sampler) -> Operand) -> mir::F
                         operand,
                         earlier: &operands,
                         block,
+                        name_count,
                     }),
                 });
             }
@@ -149,24 +178,11 @@ fn every_row(target: &dyn Target, sample: fn(&mut Sampler) -> Operand) -> mir::F
     function
 }
 
-fn run_assembler(text: &[u8], arguments: &[&str]) -> Vec<u8> {
+fn run_assembler(text: &[u8], mut assembler: Command) -> Vec<u8> {
     let folder = tempfile::tempdir().unwrap();
     let (source, object) = (folder.path().join("rows.s"), folder.path().join("rows.o"));
     fs::write(&source, text).unwrap();
-    let assembler = Path::new(env!("TABLEGEN_220_PREFIX")).join("bin/llvm-mc");
-    let mut command = Command::new(assembler);
-    command
-        .args(arguments)
-        .arg("-filetype=obj")
-        .arg(&source)
-        .arg("-o")
-        .arg(&object);
-    let output = command.output().expect("llvm-mc is installed");
-    assert!(
-        output.status.success(),
-        "{}",
-        String::from_utf8_lossy(&output.stderr)
-    );
+    assembler.arg(&source).arg("-o").arg(&object).run().unwrap();
     fs::read(object).unwrap()
 }
 
@@ -185,5 +201,7 @@ fn read_code(object: &[u8]) -> (Vec<u8>, Vec<String>) {
             relocation.addend()
         )
     });
-    (section.data().unwrap().to_vec(), relocations.collect())
+    let mut relocations = Vec::from_iter(relocations);
+    relocations.sort();
+    (section.data().unwrap().to_vec(), relocations)
 }

@@ -273,7 +273,7 @@ fn merged_constants(fragments: &[Fragment]) -> Vec<(u8, Item<'_>)> {
             merged[index].1.push((fragment, number));
         }
     }
-    let align_log2 = |bytes: &[u8]| bytes.len().next_power_of_two().ilog2().min(4) as u8;
+    let align_log2 = |bytes: &[u8]| bytes.len().next_power_of_two().ilog2() as u8;
     merged.sort_by_key(|(bytes, _)| std::cmp::Reverse(align_log2(bytes)));
     merged
         .into_iter()

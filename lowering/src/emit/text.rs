@@ -151,7 +151,12 @@ pub(super) fn print_module(plan: &Plan, assembler: &dyn Assembler) -> Vec<u8> {
     for section in &plan.sections {
         open_section(&mut out, section);
         for (align_log2, item) in &section.items {
-            put!(out, "\n\t.p2align {align_log2}\n");
+            put!(out, "\n\t.p2align {align_log2}");
+            // Assemblers differ in their choice among no-ops of many lengths.
+            match (section.kind, assembler.format().nop) {
+                (object::SectionKind::Text, [filler]) => put!(out, ", {filler:#04x}\n"),
+                _ => out.push('\n'),
+            }
             print_item(&mut out, item, plan, assembler.dwarf().is_some());
         }
     }

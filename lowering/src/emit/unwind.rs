@@ -15,7 +15,6 @@ use super::{
 };
 use crate::mir::FrameChange;
 
-const INSTRUCTION_ALIGN: u8 = 4;
 /// Registers are saved at multiples of this, most of them below the base.
 const SAVE_STEP: i8 = -4;
 
@@ -27,12 +26,16 @@ pub(super) fn eh_frame(plan: &Plan, format: &DwarfFormat) -> Table {
     };
     let mut common = CommonInformationEntry::new(
         encoding,
-        INSTRUCTION_ALIGN,
+        format.instruction_align,
         SAVE_STEP,
         format.return_address,
     );
     common.fde_address_encoding = gimli::DW_EH_PE_pcrel | gimli::DW_EH_PE_sdata4;
-    common.add_instruction(CallFrameInstruction::Cfa(format.stack_pointer, 0));
+    let pushed = 8 * i32::from(format.pushes_return_address);
+    common.add_instruction(CallFrameInstruction::Cfa(format.stack_pointer, pushed));
+    if format.pushes_return_address {
+        common.add_instruction(CallFrameInstruction::Offset(format.return_address, -pushed));
+    }
     let mut frames = FrameTable::default();
     let common = frames.add_cie(common);
     for (index, fragment) in plan.functions().enumerate() {

@@ -52,6 +52,17 @@ fn move_lanes(op: Op, ty: Type, operands: &[&Datum]) -> Datum {
     if op == Op::Bitcast && ty.lane_bits() != first.ty.lane_bits() {
         return Datum::repack(&first.lanes, first.ty.lane_bits(), ty);
     }
+    if op == Op::SignBits {
+        let top = |lane: &Lane| lane.map(|bits| bits >> (first.ty.lane_bits() - 1));
+        let zeros = std::iter::repeat(Lane::exactly(0));
+        let signs = first.lanes.iter().map(top).chain(zeros).take(32);
+        // Poison in a spare lane must not spread to the others.
+        let signs = signs.map(|sign| Lane {
+            is_poison: false,
+            ..sign
+        });
+        return Datum::repack(&Vec::from_iter(signs), 1, ty);
+    }
     let count = first.lanes.len();
     let of_both = |lane: usize| operands[lane / count].lanes[lane % count];
     // The lane number in an operand, if `length` lanes from there on exist.

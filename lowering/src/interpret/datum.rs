@@ -63,7 +63,7 @@ impl Lane {
     }
 
     /// Moves the bits, and what is known about them, in the same way.
-    fn map(self, change: impl Fn(u128) -> u128) -> Self {
+    pub(super) fn map(self, change: impl Fn(u128) -> u128) -> Self {
         Self {
             bits: change(self.bits),
             undefined: change(self.undefined),

@@ -244,8 +244,9 @@ impl<'m> Interpreter<'m> {
         bytes.resize(bytes.len().next_multiple_of(8), Lane::default());
         let area = self.memory.allocate(Region::Stack, bytes.len() as u64, 4)?;
         self.memory.write(area, &bytes)?;
-        (self.memory).fill(list, Lane::default(), target.variadic_list_bytes().into())?;
-        self.memory.store(list, &Datum::of(Type::I64, area.into()))
+        let contents = target.variadic_list_for_stack(area).into_iter();
+        let contents = Vec::from_iter(contents.map(|byte| Lane::exactly(byte.into())));
+        self.memory.write(list, &contents)
     }
 }
 

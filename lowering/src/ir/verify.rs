@@ -142,6 +142,7 @@ fn op_is_well_typed(op: Op, ty: Type, operands: &[Type]) -> bool {
         Op::InsertLane => first == ty && operands[1] == ty.scalar(),
         Op::Shuffle => first == operands[1] && last.with_element(first.element()) == ty,
         Op::Slice => first.element() == ty.element() && ty.lanes() <= first.lanes(),
+        Op::SignBits => first.is_vector() && first.lanes() <= 32 && ty == Type::I32,
         Op::Concat => first == last && ty == first.vector(2 * first.lanes()),
         _ if op.info().combiner.is_some() => first.is_vector() && ty == first.scalar(),
         _ => operands.iter().all(|&operand| operand == ty),

@@ -78,6 +78,15 @@ impl Legalizer<'_> {
         } else if self.machine.is_mask(ty) {
             let carrier = self.part(value, 0);
             let width = self.ty(carrier).lane_bits();
+            let lanes = self.machine.register_lanes(self.ty(carrier));
+            if self.has_sign_bits(self.ty(carrier).vector(lanes)) {
+                for start in (0..ty.lanes()).step_by(lanes as usize) {
+                    let group = self.piece(carrier, start, lanes);
+                    let signs = self.build(Op::SignBits, Type::I32, &[group]);
+                    bits.push(self.resize(signs, lanes.min(ty.lanes() - start), Op::ZExt));
+                }
+                return bits;
+            }
             for start in (0..ty.lanes()).step_by(width as usize) {
                 let lanes = width.min(ty.lanes() - start);
                 let group = self.gather_run(carrier, start, lanes);
@@ -97,6 +106,20 @@ impl Legalizer<'_> {
             }
         }
         bits
+    }
+
+    pub fn has_sign_bits(&self, ty: Type) -> bool {
+        self.machine.converts(Op::SignBits, Type::I32, ty)
+    }
+
+    pub fn lower_sign_bits(&mut self, vector: Value) -> Value {
+        let ty = self.ty(vector);
+        if self.has_sign_bits(ty) {
+            return self.emit(Op::SignBits, Type::I32, &[vector], Flags::NONE);
+        }
+        let signs = self.compare_bits(IntCondition::Slt, vector, 0);
+        let bits = self.bitcast(signs, Type::int(ty.lanes()));
+        self.resize(bits, 32, Op::ZExt)
     }
 
     /// Like `piece`, but a vector even of one lane.

@@ -5,6 +5,7 @@ use dialects::{Op, Type};
 use super::{
     control::is_misaligned_atomic,
     machine::{Machine, is_test},
+    masked,
 };
 use crate::ir::{Function, Opcode, Signature, Value};
 
@@ -32,7 +33,14 @@ impl Machine<'_> {
                 self.is_legal(operand_type(0)) && self.rules.supports(opcode, ty, operand_type(0))
             }
             Opcode::Call(id) => self.accepts_signature(&function.calls[id].signature),
-            _ => opcode.access().is_none(),
+            _ => match masked::positions(opcode) {
+                Some([mask, data]) => {
+                    let ty = operand_type(data);
+                    self.masked_part(function, value) == Some(ty)
+                        && operand_type(mask) == ty.as_int()
+                }
+                None => opcode.access().is_none(),
+            },
         }
     }
 
@@ -78,7 +86,8 @@ impl Machine<'_> {
             Op::SExt | Op::ZExt | Op::FExt | Op::MulWide(_) => bits == 2 * source_bits,
             Op::Trunc | Op::FTrunc => 2 * bits == source_bits,
             Op::Bitcast => true,
-            _ => bits == source_bits,
+            _ if bits != source_bits => return self.rules.converts_across_widths(op, ty, source),
+            _ => true,
         };
         has_legal_shape && self.rules.supports(op.into(), ty, source)
     }

@@ -19,7 +19,27 @@ impl Legalizer<'_> {
     pub fn convert_in_steps(&mut self, op: Op, ty: Type, x: Value, flags: Flags) -> Option<Value> {
         use Op::*;
         let (from, to) = (self.ty(x).lane_bits(), ty.lane_bits());
+        // Whether one instruction converts a register's worth, with these integer lanes.
+        let has = |op, int_bits| {
+            let lanes = (self.machine.max_lanes(from.max(to))).min(ty.lanes().next_power_of_two());
+            let [result, operand] = [ty, self.ty(x)].map(|ty| match ty.is_float() {
+                true => ty.vector(lanes),
+                false => Type::int(int_bits).vector(lanes),
+            });
+            self.machine
+                .rules
+                .converts_across_widths(op, result, operand)
+        };
         let nearer = match op {
+            SIToFP | UIToFP if has(op, from) => return None,
+            FPToSI | FPToUI if has(op, to) => return None,
+            SIToFP | UIToFP if from < 32 && has(SIToFP, 32) => {
+                let words = self.resize(x, 32, if op == SIToFP { SExt } else { ZExt });
+                return Some(self.build_flagged(SIToFP, ty, &[words], flags));
+            }
+            FPToSI | FPToUI if to < 32 && has(FPToSI, 32) => {
+                return Some(self.promote(FPToSI, ty, &[x], 32));
+            }
             SExt | ZExt if to > 2 * from => self.resize(x, to / 2, op),
             Trunc if from > 2 * to => return Some(self.narrow_in_steps(x, to)),
             FExt if to > 2 * from => self.extend_float(x, Element::F32),

@@ -54,6 +54,7 @@ impl Legalizer<'_> {
                 return self.expand_matrix_dot(factors, [first, operands[1], last]);
             }
             (Op::Bitcast, _) => return self.lower_bitcast(ty, first),
+            (Op::SignBits, _) => return self.lower_sign_bits(first),
             (Op::Splat, _) => return self.splat(ty, first),
             (Op::ExtractLane | Op::InsertLane | Op::Slice, Some(index))
                 if index >= count.into() =>

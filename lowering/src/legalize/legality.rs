@@ -18,8 +18,7 @@
 //! `LShr` on `i64`; `FAdd`, `FMul` and `FCmp` on `f32` and `f64`, conversions between these two
 //! and with `i32`; or an aligned `Load` or `Store` of `i8`, `i16` or `i32`.
 //!
-//! **Never seen:** masked, gathered or scattered access; `MemoryCopy` and its kin; a load or
-//! store of `i1`.
+//! **Never seen:** `MemoryCopy` and its kin; a load or store of `i1`.
 //!
 //! **Shapes.**
 //! - A scalar comparison gives `i1`. A vector one gives a *mask*: integer lanes as wide as its
@@ -29,7 +28,10 @@
 //!   whole register widens as `SExt(Slice(x))` twice, and two narrow as
 //!   `Concat(Trunc(a), Trunc(b))`. A clamp to the narrow range stays right under its `Trunc`, as
 //!   `SMin(SMax(x, low), high)` or `UMin(x, high)`.
-//! - A vector conversion between integers and floats keeps the lanes' width.
+//! - A vector conversion between integers and floats keeps the lanes' width, unless the target
+//!   [has one that does not](Legality::converts_across_widths).
+//! - A masked, gathered or scattered access is asked about with its data's type twice, and takes a
+//!   mask of that lane width.
 //! - A `Shuffle` has operands and a result of one type, and a constant list of `i32` lanes, which
 //!   may hold `Constant::ANY_LANE`. With one source, the second operand is undefined.
 //! - An `i64` operation that is refused works on `Trunc(x)` and `Trunc(LShr(x, 32))`, and ends in
@@ -39,7 +41,7 @@
 //! or its lanes where LLVM passes those, each marked as a [`Part`](crate::ir::Part). A `bf16` is
 //! passed as an `f16` with the same bits.
 
-use dialects::{Element, Type};
+use dialects::{Element, Op, Type};
 
 use crate::ir::{Access, Opcode, Parameter};
 
@@ -54,6 +56,12 @@ pub trait Legality: Sync {
     /// operand that tells most about it (the first; for a store or an atomic update, the value).
     /// A target that compares no vectors gets an `i1` for each lane instead of masks.
     fn supports(&self, opcode: Opcode, result: Type, operand: Type) -> bool;
+
+    /// Whether one instruction converts between these legal vectors of integers and of floats,
+    /// whose lanes differ in width.
+    fn converts_across_widths(&self, _op: Op, _result: Type, _operand: Type) -> bool {
+        false
+    }
 
     /// Whether the code may call libc, libm and libgcc.
     fn has_runtime(&self) -> bool {

@@ -37,6 +37,9 @@ impl MaskWidths {
                     Opcode::Pure(Op::Select | Op::SExt | Op::ZExt) => {
                         widths.vote(mask, function.ty(user));
                     }
+                    _ if let Some(part) = machine.masked_part(function, user) => {
+                        widths.vote(mask, part);
+                    }
                     _ => {}
                 }
             }

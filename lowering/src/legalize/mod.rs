@@ -20,6 +20,7 @@ mod lanes;
 mod lanewise;
 pub mod legality;
 mod machine;
+mod masked;
 mod masks;
 mod memory;
 mod parts;
@@ -57,6 +58,7 @@ fn legalize_for(function: &mut Function, rules: &dyn Legality) -> Result<bool> {
             continue;
         }
         if control::handles(function.opcode(value), machine) {
+            // The sweep follows, and takes what is left.
             needs_control |= !machine.accepts(function, value);
         } else if !needs_sweep {
             needs_sweep = !machine.accepts(function, value) || starts_shuffle(function, value);

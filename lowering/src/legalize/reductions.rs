@@ -1,6 +1,6 @@
 //! Reductions: a tree over a vector's registers, and then one reduction within a register.
 
-use dialects::{Flags, Op, Type};
+use dialects::{Flags, IntCondition, Op, Type};
 
 use super::{
     builder::Legalizer,
@@ -78,6 +78,17 @@ impl Legalizer<'_> {
             Op::Or | Op::UMax | Op::SMin => (Op::ReduceUMax, Op::ReduceOr),
             _ => (Op::ReduceUMin, Op::ReduceAnd),
         };
+        if ty.lanes() <= 64 && self.has_sign_bits(ty.vector(self.machine.register_lanes(ty))) {
+            let bits = self.bitcast(mask, Type::int(ty.lanes()));
+            return match bitwise {
+                Op::ReduceOr => self.compare_bits(IntCondition::Ne, bits, 0),
+                Op::ReduceAnd => self.compare_bits(IntCondition::Eq, bits, u128::MAX),
+                _ => {
+                    let count = self.unary(Op::Ctpop, bits);
+                    self.resize(count, 1, Op::ZExt)
+                }
+            };
+        }
         let op = if self.machine.has(arithmetic, ty) {
             arithmetic
         } else {

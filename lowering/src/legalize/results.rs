@@ -27,7 +27,7 @@ pub fn move_to_memory(function: &mut Function, machine: Machine) -> bool {
             && overflows(&function.calls[id].signature)
         {
             let site = function.calls[id].clone();
-            load_results(function, call, site);
+            load_results(function, call, site, machine);
         }
     }
     let in_returns = overflows(&function.signature);
@@ -61,12 +61,21 @@ fn lay_out(results: &[Parameter]) -> (Vec<i64>, u64) {
     (results.iter().map(place).collect(), end)
 }
 
-fn load_results(function: &mut Function, call: Value, site: CallSite) {
+fn load_results(function: &mut Function, call: Value, site: CallSite, machine: Machine) {
     let (offsets, size) = lay_out(&site.signature.results);
+    // LLVM may write a short vector whole, and a register's worth with an aligned store.
+    let widest = site
+        .signature
+        .results
+        .iter()
+        .map(|result| result.ty.bytes());
+    let align = widest
+        .fold(16, u32::max)
+        .next_power_of_two()
+        .min(machine.max_lanes(8).max(16));
     let slot = function.slots.push(StackSlot {
-        // LLVM may write a short vector whole.
-        size: size.next_multiple_of(16),
-        align_log2: 4,
+        size: size.next_multiple_of(align.into()),
+        align_log2: align.ilog2() as u8,
     });
     let base = function.floating(Opcode::Slot(slot), Type::I64);
     let results: SmallVec<[_; 8]> = function.call_results(call).collect();

@@ -158,6 +158,13 @@ impl Sweep<'_> {
                 self.lower_switch(value, id);
                 return next;
             }
+            _ if let Some(part) = build.machine.masked_part(build.function, value) => {
+                let Some(loaded) = build.access_masked(value, part) else {
+                    build.function.remove(value);
+                    return next;
+                };
+                loaded
+            }
             _ => build.fail(ty, format!("this target cannot update {ty} atomically")),
         };
         self.replace(value, new);

@@ -38,13 +38,13 @@ pub mod pseudo {
 }
 
 /// An entry in a function's memory locations.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct LocationId(u32);
 entity_impl!(LocationId, "location");
 
 /// A machine instruction. Its operands are in its function's pool, definitions first; those past
 /// the table's, such as a call's arguments, are neither printed nor encoded.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Inst {
     pub opcode: Opcode,
     pub loc: SourceLoc,
@@ -68,6 +68,8 @@ pub struct Function {
     /// The blocks in the order they are emitted. A block follows its dominators until tidied.
     pub layout: Vec<Block>,
     pub blocks: SecondaryMap<Block, Vec<Inst>>,
+    /// For the blocks that the finishing pass wants aligned, no more than the function is.
+    pub block_align_log2: SecondaryMap<Block, u8>,
     pub classes: PrimaryMap<VReg, RegClass>,
     pub frame: Frame,
     pub locations: PrimaryMap<LocationId, Location>,
@@ -84,6 +86,8 @@ pub struct Frame {
     pub slots: PrimaryMap<Slot, StackSlot>,
     /// Bytes at the bottom of the frame for the arguments of calls.
     pub outgoing_bytes: u32,
+    /// What the stack pointer must be aligned to for those, if that is more than the ABI gives.
+    pub outgoing_align_log2: u8,
     /// An empty slot that stands for the parameters on the stack, if any are used.
     pub incoming: Option<Slot>,
     pub has_calls: bool,
@@ -104,7 +108,7 @@ pub struct Frame {
 /// What a function's [`Reference`]s name, other than the module's symbols.
 #[derive(Clone, Default)]
 pub struct LocalData {
-    /// Read-only bytes, each aligned to its size or to 16.
+    /// Read-only bytes, each aligned to its size.
     pub constants: Vec<Box<[u8]>>,
     /// Emitted after the code, each entry as four bytes of distance from the table's start.
     pub jump_tables: Vec<Vec<Block>>,
@@ -150,6 +154,7 @@ impl Function {
             lane_cfg: None,
             layout: loops.nested_order().to_vec(),
             loops,
+            block_align_log2: SecondaryMap::new(),
             classes: PrimaryMap::new(),
             frame: Frame::default(),
             locations: PrimaryMap::new(),

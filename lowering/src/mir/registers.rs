@@ -18,6 +18,11 @@ pub struct PhysReg {
     pub index: u8,
 }
 
+impl PhysReg {
+    /// In a bank of fewer registers, the index for a value that its user reads from memory.
+    pub const IN_MEMORY: u8 = u8::MAX;
+}
+
 /// The registers of one bank that a value may live in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct RegClass(pub u8);
@@ -178,7 +183,43 @@ pub struct ClassInfo {
     pub preserved: RegSet,
 }
 
+impl BankInfo {
+    /// A bank whose registers all lanes share, as a CPU's are.
+    pub fn uniform(prefix: &'static str) -> Self {
+        Self {
+            prefix,
+            is_per_lane: false,
+        }
+    }
+}
+
+impl ClassInfo {
+    /// A class whose values take one register.
+    pub fn single(
+        name: &'static str,
+        bank: Bank,
+        spill_bytes: u32,
+        order: Vec<u8>,
+        preserved: impl IntoIterator<Item = u8>,
+    ) -> Self {
+        Self {
+            name,
+            bank,
+            size: 1,
+            spill_bytes,
+            allowed: order.iter().copied().collect(),
+            order,
+            preserved: preserved.into_iter().collect(),
+        }
+    }
+}
+
 impl RegisterFile {
+    #[inline]
+    pub fn has(&self, bank: Bank) -> bool {
+        usize::from(bank.0) < self.banks.len()
+    }
+
     #[inline]
     pub fn class(&self, class: RegClass) -> &ClassInfo {
         &self.classes[usize::from(class.0)]

@@ -70,6 +70,7 @@ pub struct OperandInfo {
     pub constraint: Constraint,
     pub class: Option<RegClass>,
     pub read_delay: u8,
+    pub may_fold: bool,
 }
 
 bitflags::bitflags! {
@@ -91,7 +92,7 @@ bitflags::bitflags! {
         const REMATERIALIZABLE = 1 << 7;
         /// Another encoding of the nearest earlier row that is not one, with the same operands.
         const ALTERNATIVE = 1 << 8;
-        /// Defines one register from two, and is worth looking for earlier in its block.
+        /// Defines one register from up to three operands, and is worth looking for earlier in its block.
         const REPEATED = 1 << 9;
     }
 }

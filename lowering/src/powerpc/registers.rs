@@ -91,29 +91,18 @@ pub static FILE: LazyLock<RegisterFile> = LazyLock::new(|| {
         .chain(high)
         .chain(SAVED_FLOATS.rev())
         .chain(SAVED_VECTORS.rev());
-    let class = |name, bank, spill_bytes, order: Vec<u8>, preserved: &[Range<u8>]| ClassInfo {
-        name,
-        bank,
-        size: 1,
-        spill_bytes,
-        allowed: order.iter().copied().collect(),
-        order,
-        preserved: preserved.iter().cloned().flatten().collect(),
+    let integer = |name, order| ClassInfo::single(name, GENERAL_BANK, 8, order, SAVED_GENERAL);
+    let float = |name, order| {
+        ClassInfo::single(name, VSX_BANK, 8, order, SAVED_FLOATS.chain(SAVED_VECTORS))
     };
-    let integer = |name, order| class(name, GENERAL_BANK, 8, order, &[SAVED_GENERAL]);
-    let float = |name, order| class(name, VSX_BANK, 8, order, &[SAVED_FLOATS, SAVED_VECTORS]);
-    let vector = |name, order| class(name, VSX_BANK, 16, order, &[SAVED_VECTORS]);
-    let bank = |prefix| BankInfo {
-        prefix,
-        is_per_lane: false,
-    };
+    let vector = |name, order| ClassInfo::single(name, VSX_BANK, 16, order, SAVED_VECTORS);
     let half = |is_high| {
         vsx.clone()
             .filter(|&index| (index >= 32) == is_high)
             .collect()
     };
     RegisterFile {
-        banks: vec![bank("r"), bank("vs")],
+        banks: vec![BankInfo::uniform("r"), BankInfo::uniform("vs")],
         classes: vec![
             integer("general", general.clone().collect()),
             integer("base", general.filter(|&index| index != 0).collect()),

@@ -15,7 +15,7 @@ impl Allocator<'_> {
         self.loc = inst.loc;
         let is_call = self.function.info(inst).is(Properties::CALL);
         let mut is_simple = !is_call;
-        let mut definition = None;
+        let (mut definition, mut missing) = (None, 0);
         self.step.leaving.clear();
         for (index, operand) in self.function.operand_pool[inst].iter_mut().enumerate() {
             let Operand::Reg(reg) = operand else { continue };
@@ -45,7 +45,7 @@ impl Allocator<'_> {
                         reg.phys = value.physical(register);
                     }
                 }
-                None => is_simple = false,
+                None => missing += 1,
             }
         }
 
@@ -55,10 +55,15 @@ impl Allocator<'_> {
         if is_call {
             self.next_call = self.liveness.call_after(self.position);
         }
-        if is_simple && self.try_in_place(inst, definition) {
-            return Ok(());
+        let folded = (missing > 0).then(|| self.fold_use(inst)).flatten();
+        is_simple &= missing == usize::from(folded.is_some());
+        if !(is_simple && self.try_in_place(inst, definition)) {
+            self.satisfy_constraints(inst)?;
         }
-        self.satisfy_constraints(inst)
+        if let Some((index, operand)) = folded {
+            self.function.operands_mut(inst)[index] = operand;
+        }
+        Ok(())
     }
 
     /// Says whether that is all that the instruction needs.

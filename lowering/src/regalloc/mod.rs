@@ -4,7 +4,7 @@
 //! sweep then keeps each live value in a register, in its slot, or in both. A block starts from a
 //! predecessor's registers ([`joins`]); ahead of a loop, what the loop has no room for is spilled
 //! first ([`loops`]). An instruction takes free registers ([`choice`]), or else evicts the value
-//! whose next use is furthest ([`constraints`]). Last, [`edges`] reconciles the two ends of each
+//! whose next use is furthest ([`constraints`]), unless it can read memory ([`folding`]). Last, [`edges`] reconciles the two ends of each
 //! edge with parallel [`moves`], and [`spills`] share slots.
 //!
 //! Eviction is part of assignment because, with tuples and overlapping classes, no count of live
@@ -22,6 +22,7 @@ mod choice;
 mod constraints;
 mod edges;
 mod flow;
+mod folding;
 mod instruction;
 mod joins;
 mod liveness;
@@ -42,7 +43,7 @@ use crate::{
     mir::{Bank, BankInfo, Function, Inst, RegSet, RegisterFile, VReg},
 };
 use banks::{BankState, Class};
-pub use check::check;
+pub use check::{check, check_statuses};
 use flow::{Flow, Position, Rank};
 use liveness::Liveness;
 use value::Value;

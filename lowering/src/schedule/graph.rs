@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::lifetimes::{Lifetimes, Pressure};
 use crate::{
     ir::Location,
-    mir::{Function, Inst, InstructionInfo, Operand, Properties, Role, VReg},
+    mir::{Function, Inst, InstructionInfo, Operand, Properties, Reference, Role, VReg},
 };
 
 /// An instruction, by its place in the region before scheduling.
@@ -150,9 +150,10 @@ impl Graph {
         let (id, info) = (self.nodes.len() as NodeId, function.info(inst));
         let (mut status_reads, mut status_writes) =
             (u16::from(info.status_reads), u16::from(info.status_writes));
-        let mut written = Pressure::default();
+        let (mut written, mut reads_pool) = (Pressure::default(), false);
         let first_read = self.reads.len();
         for (index, &operand) in function.operands(inst).iter().enumerate() {
+            reads_pool |= matches!(operand, Operand::Address(Reference::Constant(_), _));
             let Operand::Reg(reg) = operand else { continue };
             let Some(vreg) = reg.vreg.expand() else {
                 status_reads |= UNALLOCATED;
@@ -219,8 +220,8 @@ impl Graph {
         if status_reads | status_writes != 0 {
             self.order_statuses(id, status_reads, status_writes);
         }
-        if info.is(Properties::LOADS | Properties::STORES) && !info.is(Properties::REMATERIALIZABLE)
-        {
+        let reads_constant = reads_pool || info.is(Properties::REMATERIALIZABLE);
+        if info.is(Properties::LOADS | Properties::STORES) && !reads_constant {
             let location = inst.location.expand().map(|id| function.locations[id]);
             self.order_access(id, location, info.is(Properties::STORES));
         }

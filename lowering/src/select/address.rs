@@ -36,8 +36,7 @@ impl<T: Selection> Selector<'_, T> {
         let function = self.function;
         let sum = self.as_sum(address)?;
         // A sum that was hoisted from a loop holds one register there, and its parts two.
-        let loops = &self.machine.loops;
-        let is_close = loops.innermost(function.block_of(address)?) == loops.innermost(self.block);
+        let is_close = self.is_in_this_loop(address);
         let accesses = |(user, index)| {
             index == 0 && matches!(function.opcode(user), Opcode::Load(_) | Opcode::Store(_))
         };
@@ -63,7 +62,7 @@ impl<T: Selection> Selector<'_, T> {
 
     /// Whether `sum` is the next value of the phi `base`. Going back to the phi would keep both
     /// alive at once, and so cost a move.
-    fn steps_phi(&self, sum: Value, base: Value) -> bool {
+    pub fn steps_phi(&self, sum: Value, base: Value) -> bool {
         self.function.is_phi(base)
             && self
                 .function

@@ -24,22 +24,26 @@ use crate::{
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Floating {
     Literal(Type, u128),
-    Address(Value),
+    /// An address, or a constant that is too wide for a literal.
+    Value(Value),
 }
 
 impl Floating {
     pub fn of(function: &Function, value: Value) -> Self {
         match function.as_packed(value) {
             Some(bits) => Self::Literal(function.ty(value), bits),
-            None => Self::Address(value),
+            None => Self::Value(value),
         }
     }
 }
 
 impl Function {
-    /// All lanes of `value` from the low bits up, if it is a constant. It must fit in 128 bits.
+    /// All lanes of `value` from the low bits up, if it is a constant that fits.
     pub fn as_packed(&self, value: Value) -> Option<u128> {
-        let (constant, ty) = (self.as_constant(value)?, self.ty(value));
+        let ty = self.ty(value);
+        let constant = self
+            .as_constant(value)
+            .filter(|_| ty.bits() <= u128::BITS)?;
         let lanes =
             (0..ty.lanes()).map(|lane| constant.lane(lane as usize) << (lane * ty.lane_bits()));
         Some(lanes.fold(0, |packed, lane| packed | lane))
@@ -97,7 +101,10 @@ impl<T: Selection> Selector<'_, T> {
     pub(super) fn materialize(&mut self, value: Floating) -> Result<VReg> {
         match value {
             Floating::Literal(ty, bits) => Ok(T::literal(self, ty, bits)),
-            Floating::Address(value) => T::address(self, value),
+            Floating::Value(value) if self.ty(value).is_vector() => {
+                Ok(T::wide_constant(self, value))
+            }
+            Floating::Value(value) => T::address(self, value),
         }
     }
 

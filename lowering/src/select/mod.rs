@@ -46,9 +46,14 @@ pub trait Selection: Sized {
     /// Not called for phis, parameters, jumps, or call results, which their call defines.
     fn select(s: &mut Selector<Self>, value: Value) -> Result<Option<VReg>>;
 
-    /// Emits the code for a constant, whose lanes are packed from the low bits up. It may not ask
-    /// for the register of another value.
+    /// Emits the code for a constant, whose lanes are packed from the low bits up, and repeat in a
+    /// type that is wider than they are. It may not ask for the register of another value.
     fn literal(s: &mut Selector<Self>, ty: Type, bits: u128) -> VReg;
+
+    /// The same for a constant of the SSA that has more than 128 bits.
+    fn wide_constant(_s: &mut Selector<Self>, _value: Value) -> VReg {
+        unreachable!("the target has no register so wide")
+    }
 
     /// The same for the address of a symbol or slot.
     fn address(s: &mut Selector<Self>, value: Value) -> Result<VReg>;
@@ -152,6 +157,20 @@ impl<'a, T: Selection> Selector<'a, T> {
     /// Whether something selected so far asked for the register of `value`.
     pub fn is_needed(&self, value: Value) -> bool {
         self.placeholders.is_demanded(value)
+    }
+
+    /// Whether the register of `value` is free after the root. Later users were selected first.
+    #[inline]
+    pub fn is_last_use(&self, value: Value) -> bool {
+        !self.is_needed(value) && self.is_in_this_loop(value)
+    }
+
+    /// Whether `value` is computed in the root's innermost loop, or outside all as the root is.
+    #[inline]
+    pub fn is_in_this_loop(&self, value: Value) -> bool {
+        let loops = &self.machine.loops;
+        let block = self.function.block_of(value);
+        block.is_some_and(|block| loops.innermost(block) == loops.innermost(self.block))
     }
 
     /// Says that `vreg` holds `value`, which then needs no code of its own.

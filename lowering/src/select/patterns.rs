@@ -4,7 +4,7 @@ use dialects::{Flags, FloatCondition, Op, Signedness, Type};
 
 use super::{Selection, Selector};
 use crate::{
-    ir::{Opcode, SymbolKind, Value},
+    ir::{Function, Opcode, SymbolKind, Value},
     mir::{Operand, Reference},
 };
 
@@ -239,20 +239,6 @@ impl<T: Selection> Selector<'_, T> {
         }
     }
 
-    /// The operands of `value` and whether both must hold, if it is an `and` or `or` of conditions.
-    pub fn as_junction(&self, value: Value) -> Option<([Value; 2], bool)> {
-        let operands = self.function.operands(value);
-        Some(match self.function.op(value)? {
-            Op::And => ([operands[0], operands[1]], true),
-            Op::Or => ([operands[0], operands[1]], false),
-            Op::Select if self.is_zero(operands[2]) => ([operands[0], operands[1]], true),
-            Op::Select if self.function.as_bits(operands[1]) == Some(1) => {
-                ([operands[0], operands[2]], false)
-            }
-            _ => return None,
-        })
-    }
-
     /// `a & mask | b & !mask` as `[mask, a, b]`, if the root can absorb both sides of the `Or`.
     pub fn absorb_merge(&self, sides: [Value; 2]) -> Option<[Value; 3]> {
         both_orders(sides).into_iter().find_map(|[set, clear]| {
@@ -264,6 +250,24 @@ impl<T: Selection> Selector<'_, T> {
                     .find(|&[_, other]| other == mask)?;
                 Some([mask, a, b])
             })
+        })
+    }
+}
+
+impl Function {
+    /// The operands of `value` and whether both must hold, if it is an `and` or `or` of conditions.
+    pub fn as_junction(&self, value: Value) -> Option<([Value; 2], bool)> {
+        let operands = self.operands(value);
+        Some(match self.op(value)? {
+            Op::And => ([operands[0], operands[1]], true),
+            Op::Or => ([operands[0], operands[1]], false),
+            Op::Select if self.as_bits(operands[2]) == Some(0) => {
+                ([operands[0], operands[1]], true)
+            }
+            Op::Select if self.as_bits(operands[1]) == Some(1) => {
+                ([operands[0], operands[2]], false)
+            }
+            _ => return None,
         })
     }
 }

@@ -22,7 +22,8 @@ pub fn drop_repeats(
             let inst = code[index];
             let (info, operands) = (function.info(inst), function.operands(inst));
             if info.status_writes != 0 {
-                let is_pure = info.status_reads == 0 && !info.is(Properties::CALL);
+                let effects = Properties::CALL | Properties::LOADS | Properties::STORES;
+                let is_pure = info.status_reads == 0 && !info.is(effects);
                 let previous = std::mem::replace(&mut last_set, is_pure.then_some(inst));
                 let is_repeated = previous.is_some_and(|previous| {
                     previous.opcode == inst.opcode && function.operands(previous) == operands
@@ -31,14 +32,16 @@ pub fn drop_repeats(
                     continue;
                 }
             } else if info.is(Properties::REPEATED) {
-                let [result, a, b] = [0, 1, 2].map(|index| {
-                    let vreg = operands[index]
-                        .as_vreg()
-                        .expect("the row has three registers");
-                    replacements[vreg].expand().unwrap_or(vreg)
+                let result = operands[0].as_vreg().expect("the row has a result");
+                let sources = [1, 2, 3].map(|index| match *operands.get(index)? {
+                    Operand::Imm(number) => Some(number),
+                    register => {
+                        let vreg = register.as_vreg().expect("the others are virtual");
+                        Some(replacements[vreg].expand().unwrap_or(vreg).as_u32().into())
+                    }
                 });
                 // Only a result of the same class suits this one's users.
-                let key = (block, inst.opcode, function.classes[result], a, b);
+                let key = (block, inst.opcode, function.classes[result], sources);
                 let first = *results.entry(key).or_insert(result);
                 if first != result {
                     replacements[result] = first.into();

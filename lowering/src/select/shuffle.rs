@@ -1,10 +1,12 @@
-//! Recognizes the pattern in a shuffle of two 16-byte registers.
+//! Recognizes the pattern in a shuffle of two registers.
 
 use dialects::Constant;
 
 use crate::ir::{Function, Opcode, Value};
 
+/// The usual size of a register, and of the parts that a wider one shuffles separately.
 const REGISTER_BYTES: usize = 16;
+const MOST_LANES: usize = 32;
 
 /// The shuffles of two sources that vector units have instructions for.
 #[derive(Clone, Copy)]
@@ -37,18 +39,32 @@ impl Permutation {
 /// The second source's lanes are numbered after the whole first register.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct LaneMask {
-    lanes: [Option<u8>; REGISTER_BYTES],
+    lanes: [Option<u8>; MOST_LANES],
     lane_bytes: usize,
+    register_bytes: usize,
 }
 
 impl LaneMask {
-    /// A mask from its first lanes.
+    /// A mask for registers of 16 bytes, from its first lanes.
     pub fn new(lane_bytes: usize, first: impl IntoIterator<Item = Option<usize>>) -> Self {
-        let mut lanes = [None; REGISTER_BYTES];
+        Self::sized(REGISTER_BYTES, lane_bytes, first)
+    }
+
+    /// The same for registers of any size.
+    pub fn sized(
+        register_bytes: usize,
+        lane_bytes: usize,
+        first: impl IntoIterator<Item = Option<usize>>,
+    ) -> Self {
+        let mut lanes = [None; MOST_LANES];
         for (lane, from) in lanes.iter_mut().zip(first) {
             *lane = from.map(|from| from as u8);
         }
-        Self { lanes, lane_bytes }
+        Self {
+            lanes,
+            lane_bytes,
+            register_bytes,
+        }
     }
 
     /// The mask and sources of a `Shuffle`. If it reads one source, both are that one, and the
@@ -62,14 +78,15 @@ impl LaneMask {
             function.ty(a).lanes() as usize,
             function.ty(a).lane_bits() as usize / 8,
         );
-        let width = REGISTER_BYTES / lane_bytes;
+        let register_bytes = REGISTER_BYTES.max(count * lane_bytes);
+        let width = register_bytes / lane_bytes;
         let lanes = (0..function.ty(shuffle).lanes() as usize).map(|lane| {
             let from = Some(list.lane(lane)).filter(|&from| from != Constant::ANY_LANE)? as usize;
             let source = if from < count { a } else { b };
             let is_defined = function.opcode(source) != Opcode::Undefined;
             is_defined.then(|| from % count + if source == a { 0 } else { width })
         });
-        let mask = Self::new(lane_bytes, lanes);
+        let mask = Self::sized(register_bytes, lane_bytes, lanes);
         match [false, true].map(|second| mask.defined().any(|(_, from)| (from >= width) == second))
         {
             [true, true] => (mask, [a, b]),
@@ -84,7 +101,16 @@ impl LaneMask {
 
     /// The number of lanes in a register.
     pub fn width(&self) -> usize {
-        REGISTER_BYTES / self.lane_bytes
+        self.register_bytes / self.lane_bytes
+    }
+
+    pub fn register_bytes(&self) -> usize {
+        self.register_bytes
+    }
+
+    /// The lane that `lane` takes, if it matters.
+    pub fn source(&self, lane: usize) -> Option<usize> {
+        self.lanes[lane].map(usize::from)
     }
 
     /// Each lane that matters, with the lane that it takes.
@@ -126,7 +152,7 @@ impl LaneMask {
 
     /// The same shuffle on lanes twice as wide, up to eight bytes, if they move in pairs.
     pub fn widened(&self) -> Option<Self> {
-        let mut lanes = [None; REGISTER_BYTES];
+        let mut lanes = [None; MOST_LANES];
         for (lane, from) in self.defined() {
             let wide = (from / 2) as u8;
             if from % 2 != lane % 2 || *lanes[lane / 2].get_or_insert(wide) != wide {
@@ -136,10 +162,11 @@ impl LaneMask {
         (self.lane_bytes < 8).then_some(Self {
             lanes,
             lane_bytes: 2 * self.lane_bytes,
+            ..*self
         })
     }
 
-    /// A constant for a permuting instruction: `entry` of the byte that each byte takes.
+    /// A constant for an instruction that permutes 16 bytes: `entry` of the byte that each byte takes.
     pub fn byte_table(&self, entry: impl Fn(u8) -> u8) -> u128 {
         let mut table = [0; REGISTER_BYTES];
         for (lane, from) in self.defined() {

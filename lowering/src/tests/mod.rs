@@ -72,7 +72,8 @@ fn check(count: u64, generate: fn(u64) -> Option<Case>) {
 
 /// Each CPU as `--target` names it, and with the fewest features that it may have.
 fn cpus() -> Vec<&'static dyn Target> {
-    let named = targets().iter().filter_map(|target| target.subtarget());
+    let is_wanted = |target: &&&dyn Target| Toolchain::is_wanted(target.identity().name);
+    let named = (targets().iter().filter(is_wanted)).filter_map(|target| target.subtarget());
     let oldest = named
         .clone()
         .filter(|cpu| cpu.left_open().features != cpu.features);
@@ -184,7 +185,7 @@ fn run<'t>(trials: &'t [Trial], target: &'static dyn Target) -> Vec<(&'t Trial, 
     while !pending.is_empty() {
         let requests = pending.iter().flat_map(|trial| trial.request());
         fs::write(&calls, Vec::from_iter(requests)).unwrap();
-        let output = machine.qemu().args([&program, &calls]).attempt().unwrap();
+        let output = machine.runner().args([&program, &calls]).attempt().unwrap();
         let mut printed = &output.stdout[..];
         while let Some(&trial) = pending.split_off_first() {
             let size = trial.wanted.buffers.iter().map(Vec::len).sum();

@@ -99,7 +99,7 @@ fn check(names: &[String], machine: Machine, folder: &Path) -> Result<usize> {
 
     let run = |object: &Path, limit: &str, names: &[&str]| {
         machine.link(&[Path::new("-rdynamic"), &runner, object], &program)?;
-        machine.qemu().arg(&program).arg(limit).args(names).text()
+        machine.runner().arg(&program).arg(limit).args(names).text()
     };
     let names = Vec::from_iter(names.iter().map(String::as_str));
     let printed = run(&reference, REFERENCE_MILLISECONDS, &names)?;

@@ -46,7 +46,7 @@ fn has(assembly: &str, mnemonic: &str) -> bool {
 
 /// Links an object as a program, and runs it on qemu's model of a processor.
 fn run_on(target: &str, processor: &str, object: &[u8], arguments: &[&str]) -> Output {
-    let toolchain = Machine::all().find(|machine| machine.name() == target);
+    let toolchain = lowering::target_named(target).and_then(Machine::of);
     let (toolchain, folder) = (toolchain.unwrap(), tempfile::tempdir().unwrap());
     let [input, program] = ["input.o", "program"].map(|name| folder.path().join(name));
     fs::write(&input, object).unwrap();

@@ -8,8 +8,8 @@ use regex::Regex;
 use super::listing::{Expectation, Listing};
 
 /// What a directive may name. A target that this build lacks is no mistake.
-const TARGETS: [&str; 8] = [
-    "all", "aarch64", "ppc64le", "amdgpu", "gfx1010", "gfx1030", "gfx1100", "gfx942",
+const TARGETS: [&str; 9] = [
+    "all", "aarch64", "ppc64le", "x86_64", "amdgpu", "gfx1010", "gfx1030", "gfx1100", "gfx942",
 ];
 
 #[derive(Default)]

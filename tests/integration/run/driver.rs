@@ -111,7 +111,7 @@ impl Driver {
     pub fn run(&self, machine: Machine, object: &Path) -> Result<Vec<Seen>> {
         let program = object.with_extension("exe");
         machine.link(&[&self.object, object], &program)?;
-        self.read(&machine.qemu().arg(&program).attempt()?)
+        self.read(&machine.runner().arg(&program).attempt()?)
     }
 
     /// What each call did, from the output of the linked program.

@@ -75,6 +75,7 @@ impl Listing {
             // `#` starts a comment on PowerPC, and an immediate on AArch64.
             let words = line.split_whitespace();
             let words: Vec<&str> = words
+                .skip_while(|&word| word == "{disp32}")
                 .take_while(|&w| !matches!(w, "//" | "#" | ";"))
                 .collect();
             let position = listing.functions.get(function).map_or(0, Vec::len);
@@ -87,12 +88,14 @@ impl Listing {
                     let code = listing.functions.entry(function.into()).or_default();
                     // Every callable function on AMDGPU opens with a wait for its caller's loads.
                     let is_entry = code.is_empty() && first.starts_with("s_waitcnt");
-                    let is_hint = matches!(first, "s_delay_alu" | "s_clause");
+                    let is_padding = first.starts_with("nop") && first != "nop"
+                        || words == ["xchgw", "%ax,", "%ax"];
+                    let is_hint = is_padding || matches!(first, "s_delay_alu" | "s_clause");
                     if !is_entry
                         && !is_hint
                         && !matches!(
                             words[..],
-                            ["ret" | "blr" | "s_endpgm"] | ["s_setpc_b64", "s[30:31]"]
+                            ["ret" | "retq" | "blr" | "s_endpgm"] | ["s_setpc_b64", "s[30:31]"]
                         )
                     {
                         code.push(Instruction::new(&words.join(" ")));

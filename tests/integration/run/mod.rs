@@ -39,7 +39,10 @@ fn run_tests() {
 fn cases() {
     let files = files("cases");
     let counts = batch::check_each(&files, |path| check_file(path, true));
-    if batch::filter().is_some() {
+    let mut names = lowering::targets()
+        .iter()
+        .map(|target| target.identity().name);
+    if batch::filter().is_some() || !names.all(bench::Toolchain::is_wanted) {
         return;
     }
     for (index, target) in lowering::targets().iter().enumerate() {
@@ -99,7 +102,10 @@ fn check_file(path: &Path, wants_counts: bool) -> Result<Vec<Vec<Count>>> {
     }
     let on_target = |&target: &&'static dyn Target| {
         let name = target.identity().name;
-        if directives.skips(name) || directives.has_launches() && !target.identity().is_gpu {
+        if !bench::Toolchain::is_wanted(name)
+            || directives.skips(name)
+            || directives.has_launches() && !target.identity().is_gpu
+        {
             return Ok(Vec::new());
         }
         let Some(part) = directives.text_for(name, &text) else {

@@ -41,7 +41,7 @@ fn wrong_code_is_caught() {
     let path = folder.path().join("test.ll");
     let text = format!("; run: @f(f32[0], 0) -> 0{STORE}");
     fs::write(&path, &text).unwrap();
-    let machine = Machine::all().find(|m| m.name() == "aarch64").unwrap();
+    let machine = Machine::of(lowering::target_named("aarch64").unwrap()).unwrap();
     let identity = machine.target.identity();
     let context = inkwell::context::Context::create();
     let reference = Reference::read(&context, &path, identity).unwrap();

@@ -1,5 +1,6 @@
 ; Intrinsics that LLVM's loop vectorizer brings in.
 ; skip llvm on amdgpu: it cannot split one of these vectors
+; skip llvm on x86_64: it never finishes `last_negative`
 ; skip llvm on ppc64le: it cannot select the comparison in `last_negative`
 
 ; Only the total of the lanes is defined.

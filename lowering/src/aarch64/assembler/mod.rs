@@ -26,7 +26,7 @@ impl Assembler for AArch64 {
             address_relocation: elf::R_AARCH64_ABS64,
             relative_relocations: [elf::R_AARCH64_PREL32, elf::R_AARCH64_PREL64],
             function_align_log2: 4,
-            nop: [0x1f, 0x20, 0x03, 0xd5],
+            nop: &[0x1f, 0x20, 0x03, 0xd5],
             preamble: "\t.arch armv8.2-a+fp16+dotprod+i8mm+bf16\n",
         }
     }
@@ -35,6 +35,8 @@ impl Assembler for AArch64 {
         Some(&DwarfFormat {
             stack_pointer: gimli::AArch64::SP,
             return_address: gimli::AArch64::X30,
+            pushes_return_address: false,
+            instruction_align: 4,
             offset_relocation: elf::R_AARCH64_ABS32,
         })
     }

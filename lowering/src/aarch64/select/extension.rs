@@ -1,9 +1,6 @@
-//! Extensions of scalars, and what is known about the bits above a value in its register.
-//!
-//! That knowledge rests on one rule for all patterns: unless listed in [`Selector::used_bits`],
-//! an integer of 32 bits or fewer comes from an instruction that writes a `W` register.
+//! Extensions of scalars.
 
-use dialects::{Op, Signedness, Type};
+use dialects::{Op, Signedness};
 
 use super::{Selector, by_sign};
 use crate::{
@@ -12,32 +9,22 @@ use crate::{
         shape::{Shape, Transfer},
         table::op,
     },
-    ir::{Opcode, Value},
+    cpu::ClearsUpperHalf,
+    ir::Value,
     mir::VReg,
     operands,
 };
 
-const SEARCH_DEPTH: u32 = 3;
+impl ClearsUpperHalf for Selector<'_> {}
 
 impl Selector<'_> {
     /// The register of `narrow`, with its bits extended to fill `width`.
     pub(super) fn extended(&mut self, narrow: Value, signedness: Signedness, width: Shape) -> VReg {
         let ty = self.ty(narrow);
         let (bits, is_signed) = (ty.bits(), signedness == Signedness::Signed);
-        let wide = if width == Shape::X {
-            Type::I64
-        } else {
-            Type::I32
-        };
-        if bits >= wide.bits() {
-            return self.reg(narrow);
-        }
-        if let Some(constant) = self.function.as_bits(narrow) {
-            let number = by_sign(signedness, ty.signed(constant) as u128, constant);
-            return self.literal(wide, number & wide.lane_mask());
-        }
-        if self.used_bits(narrow) + u32::from(is_signed) <= bits {
-            return self.reg(narrow);
+        let wide = if width == Shape::X { 64 } else { 32 };
+        if let Some(register) = self.extended_freely(narrow, signedness, wide) {
+            return register;
         }
         if !is_signed {
             let register = self.reg(narrow);
@@ -124,50 +111,5 @@ impl Selector<'_> {
     pub(super) fn extends_freely(&self, narrow: Value, signedness: Signedness) -> bool {
         let sign_bits = by_sign(signedness, 1, 0);
         self.can_absorb_load(narrow) || self.used_bits(narrow) + sign_bits <= self.ty(narrow).bits()
-    }
-
-    /// How many low bits of the register that holds `value` may be set.
-    pub(super) fn used_bits(&self, value: Value) -> u32 {
-        self.used_bits_within(value, SEARCH_DEPTH)
-    }
-
-    fn used_bits_within(&self, value: Value, depth: u32) -> u32 {
-        let function = self.function;
-        let bits = self.ty(value).bits();
-        let written = bits.max(32);
-        let of = |index| match depth {
-            0 => 64,
-            _ => self.used_bits_within(function.operand(value, index), depth - 1),
-        };
-        let op = match function.opcode(value) {
-            Opcode::Pure(op) => op,
-            Opcode::Constant(_) => {
-                return 128 - function.as_bits(value).map_or(0, u128::leading_zeros);
-            }
-            Opcode::Load(_) | Opcode::Atomic(..) | Opcode::CompareExchange(_) => return bits,
-            Opcode::Phi if function.operands(value).len() <= 3 => {
-                return (0..function.operands(value).len())
-                    .map(of)
-                    .max()
-                    .unwrap_or(64);
-            }
-            _ => return 64,
-        };
-        let operand_bits = self.ty(function.operand(value, 0)).bits();
-        match op {
-            Op::Trunc | Op::Freeze | Op::IntToPtr => of(0),
-            Op::Bitcast => 64,
-            Op::ICmp(_) | Op::FCmp(_) => 1,
-            Op::ExtractLane => bits,
-            Op::ZExt => of(0).min(operand_bits),
-            Op::And => of(0).min(of(1)).min(written),
-            Op::Or | Op::Xor => of(0).max(of(1)).min(written),
-            Op::Select => of(1).max(of(2)).min(written),
-            Op::LShr => {
-                let amount = self.as_shift(value, op).map_or(0, |(_, amount)| amount);
-                of(0).min(written).saturating_sub(amount)
-            }
-            _ => written,
-        }
     }
 }

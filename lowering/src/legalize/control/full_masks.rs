@@ -8,11 +8,12 @@ use rustc_hash::FxHashMap;
 
 use super::{
     Site,
-    masked::{SCALAR_DEPTH, WORD_LANES, mask_of},
+    masked::{SCALAR_DEPTH, WORD_LANES},
 };
 use crate::{
     cfg::Block,
     ir::{Opcode, Position, Value},
+    legalize::masked::mask_of,
 };
 
 /// How many instructions away a user of the mask, or a value only they need, is looked for.

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use super::Site;
 use crate::{
     Error, Result,
-    ir::{Access, Function, Opcode, Value},
+    ir::{Access, Opcode, Value},
 };
 
 /// How many operations deep a lane is computed on scalars.
@@ -25,15 +25,6 @@ struct Masked {
     data: Value,
     is_load: bool,
     access: Access,
-}
-
-/// The mask of `value`, if it is an access that has one.
-pub fn mask_of(function: &Function, value: Value) -> Option<Value> {
-    match function.opcode(value) {
-        Opcode::MaskedLoad(_) | Opcode::Gather(_) => Some(function.operand(value, 1)),
-        Opcode::MaskedStore(_) | Opcode::Scatter(_) => Some(function.operand(value, 2)),
-        _ => None,
-    }
 }
 
 impl Site<'_> {

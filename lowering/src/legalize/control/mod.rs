@@ -11,7 +11,7 @@ mod remainder;
 use dialects::{Op, Type};
 pub use libatomic::is_misaligned_atomic;
 
-use super::machine::Machine;
+use super::{machine::Machine, masked::mask_of};
 use crate::{
     Error, Result,
     cfg::Block,
@@ -47,7 +47,12 @@ fn expand_block(
         if !handles(opcode, machine) || machine.accepts(function, value) {
             continue;
         }
-        let mask = masked::mask_of(function, value);
+        let mask = mask_of(function, value);
+        let is_full = mask.is_some_and(|mask| function.as_bits(mask) == Some(1));
+        // With no branch to save, a gather is no faster than its loads, and on some cores far slower.
+        if !is_full && machine.masked_part(function, value).is_some() {
+            continue;
+        }
         let unknown_mask = mask.filter(|&mask| tests_masks && function.block_of(mask).is_some());
         let mut site = Site {
             build: Builder::before(function, value),

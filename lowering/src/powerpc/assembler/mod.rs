@@ -28,7 +28,7 @@ impl Assembler for PowerPc {
             address_relocation: elf::R_PPC64_ADDR64,
             relative_relocations: [elf::R_PPC64_REL32, elf::R_PPC64_REL64],
             function_align_log2: 4,
-            nop: [0, 0, 0, 0x60],
+            nop: &[0, 0, 0, 0x60],
             preamble: "\t.machine power9\n\t.abiversion 2\n",
         }
     }
@@ -37,6 +37,8 @@ impl Assembler for PowerPc {
         Some(&DwarfFormat {
             stack_pointer: gimli::PowerPc64::R1,
             return_address: gimli::PowerPc64::LR,
+            pushes_return_address: false,
+            instruction_align: 4,
             offset_relocation: elf::R_PPC64_ADDR32,
         })
     }

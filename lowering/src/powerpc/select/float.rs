@@ -75,13 +75,6 @@ impl Selector<'_> {
         self.build_in(class_for(ty), opcode, operands)
     }
 
-    /// Whether the register of `value` is free after the root. Later users were selected first.
-    fn is_last_use(&self, value: Value) -> bool {
-        let loops = &self.machine.loops;
-        let is_in_this_loop = |block| loops.innermost(block) == loops.innermost(self.block());
-        !self.is_needed(value) && self.function.block_of(value).is_some_and(is_in_this_loop)
-    }
-
     /// `value`, made a quiet NaN if it is a signalling one, which `xsmaxdp` would not ignore.
     fn quieted(&mut self, value: Value) -> VReg {
         if self.function.flags(self.root()).contains(Flags::NNAN)

@@ -3,10 +3,12 @@
 //! The allocated code is run on names instead of bits, to a fixed point over the control flow, and
 //! each instruction must find the names that it read before allocation. [`operands`] checks what
 //! does not depend on the path: that the instructions are the same and their constraints hold.
+//! [`statuses`] follows the flags, and the other registers that are never allocated.
 
 mod contents;
 mod names;
 mod operands;
+mod statuses;
 
 use std::collections::BTreeSet;
 
@@ -18,6 +20,7 @@ use crate::{
 };
 use contents::{Contents, Place};
 use names::Names;
+pub use statuses::check_statuses;
 
 type Verdict = Result<(), String>;
 
@@ -25,6 +28,7 @@ type Verdict = Result<(), String>;
 pub fn check(before: &Function, after: &Function) -> Verdict {
     let names = Names::new(before);
     operands::check_instructions(before, after, &names)?;
+    check_statuses(before, after)?;
     let execute = |cfg, lanes| {
         let execution = Execution {
             before,

@@ -123,7 +123,8 @@ fn check_instruction(before: &Function, original: Inst, after: &Function, inst: 
         opcode == inst.opcode && old.len() == new.len(),
         "is not the instruction that was here",
     )?;
-    for (&old, &operand) in old.iter().zip(new) {
+    let info = after.info(inst);
+    for (index, (&old, &operand)) in old.iter().zip(new).enumerate() {
         let Some(vreg) = old.as_vreg() else {
             require(old == operand, "has a changed operand")?;
             continue;
@@ -135,7 +136,12 @@ fn check_instruction(before: &Function, original: Inst, after: &Function, inst: 
         let class = before.registers.class(before.classes[vreg]);
         let is_tied_use =
             |other: Reg| matches!(other.constraint, Constraint::Tied(_)) && other.phys == reg.phys;
+        let may_be_in_memory = match reg.role {
+            Role::Use => info.operands.get(index).is_some_and(|info| info.may_fold),
+            _ => (info.properties).contains(Properties::REMATERIALIZABLE | Properties::LOADS),
+        };
         match old.constraint {
+            _ if reg.phys.index == PhysReg::IN_MEMORY && may_be_in_memory => {}
             Constraint::Fixed => require(reg.phys == old.phys, "misses a fixed register")?,
             Constraint::Tied(index) if new[usize::from(index)].reg().phys != reg.phys => {
                 return Err("breaks a tie".into());
