@@ -1,49 +1,25 @@
-// Upstream's lowering patterns, which the C API reaches only as whole passes. Those passes also
-// fold every operation that they meet, and these functions do not.
+// What the lowering of upstream's dialects needs, and MLIR's C API lacks.
 #ifndef RUST_OPT_LOWERING_H
 #define RUST_OPT_LOWERING_H
 
 #include "mlir-c/IR.h"
-#include "mlir-c/Rewrite.h"
 
 #ifdef __cplusplus
 extern "C" {
 #endif
 
-typedef enum {
-  // Masks, contractions, reductions and scans become simpler vector operations.
-  RustOptPatternsReductions,
-  // What is left of `vector` and `memref` becomes what converts to `llvm` directly.
-  RustOptPatternsDataMovement,
-} RustOptPatterns;
-
-typedef enum {
-  RustOptVerdictRewritten,
-  // Upstream's folder may run on the operation, and then upstream's patterns.
-  RustOptVerdictMayFold,
-  RustOptVerdictMustNotFold,
-} RustOptVerdict;
-
-// Sees each operation first. The rewriter inserts just before it.
-typedef RustOptVerdict (*RustOptExpand)(MlirOperation op, MlirRewriterBase rewriter, void *data);
-
-// Loads the dialects that lowering builds.
+// Loads the dialects that are lowered without a pipeline.
 void rustOptLoadLoweringDialects(MlirContext context);
 void rustOptLoadGpuDialects(MlirContext context);
 
-// Rewrites the operations, the last one first, and all that they turn into.
-void rustOptApplyPatterns(const MlirOperation *ops, size_t count, RustOptPatterns patterns,
-                          RustOptExpand expand, void *data);
+// Gives the name of each operation of the dialects that are loaded.
+void rustOptVisitOperationNames(MlirContext context, MlirStringCallback visit, void *data);
 
-typedef enum {
-  RustOptConversionAffine,
-  RustOptConversionScf,
-  RustOptConversionLlvm,
-} RustOptConversion;
+// An `!llvm.array`, whose length may need 64 bits.
+MlirType rustOptLlvmArray(MlirType element, uint64_t length);
 
-// Converts what it can, except for the operations that `keeps` picks. False after an error.
-bool rustOptConvert(MlirOperation module, RustOptConversion conversion,
-                    bool (*keeps)(MlirOperation op, void *data), void *data);
+// Marks an `llvm.getelementptr` as `inbounds`, as `nuw`, or as both.
+void rustOptLlvmSetWrapFlags(MlirOperation gep, bool isInBounds, bool hasNoUnsignedWrap);
 
 #ifdef __cplusplus
 }

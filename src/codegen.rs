@@ -21,7 +21,7 @@ pub struct Reported;
 /// How the diagnostic for a panic begins.
 pub const INTERNAL_ERROR: &str = "internal error in rust-opt";
 
-/// Compiles a module that [`crate::lower::to_llvm_dialect`] has nothing more to do on.
+/// Compiles a module that [`crate::lower::run`] has prepared.
 pub fn compile<'c>(
     module: OperationRef<'c, 'c>,
     options: &Options,

@@ -193,19 +193,20 @@ pub fn unit<'c, 'a>(
     Ok(modules::merge(&modules::device_modules(module)?)?.unwrap_or(module))
 }
 
-fn lower(
-    module: OperationRef,
+fn lower<'c>(
+    module: OperationRef<'c, 'c>,
     options: &Options,
     target: Option<&dyn Target>,
-    calls_libm: bool,
+    builds_llvm: bool,
 ) -> Result<(), Reported> {
     tensors::bufferize(module, options.verify_backend)?;
     let bare_pointers = options.bare_pointers;
-    lower::to_llvm_dialect(
+    lower::run(
         module,
         &lower::Options {
             bare_pointers,
-            calls_libm,
+            builds_llvm,
+            data_layout: target.map(|target| target.identity().data_layout),
             wave_size: target
                 .filter(|target| target.identity().is_gpu)
                 .map(Target::subgroup_size),

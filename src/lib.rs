@@ -50,6 +50,7 @@ pub mod internal {
         compile::{Emit, Options, lower_for_target, to_llvm_ir},
         explain::enable as enable_explaining,
         langref::manual as attribute_manual,
+        lower::is_lowered,
         ops::borrow_context,
         passes::{full_registry, register_dialects_raw},
         source::Source,

@@ -10,12 +10,20 @@ use crate::{
 
 /// Input that nests as deep as it may takes about half of this.
 const NEEDED_BYTES: usize = 6 << 20;
+/// More than any one level takes, with all that it calls.
+const LEVEL_BYTES: usize = 256 << 10;
 /// Only what is used is mapped in.
 const NEW_STACK_BYTES: usize = 64 << 20;
 
 /// Runs `work` on a larger stack, if the thread's own is short.
 pub fn with_room<T>(work: impl FnOnce() -> T) -> T {
     stacker::maybe_grow(NEEDED_BYTES, NEW_STACK_BYTES, work)
+}
+
+/// The same for one level of our own recursion, which may be on a small thread of a pool.
+#[inline]
+pub fn growing<T>(work: impl FnOnce() -> T) -> T {
+    stacker::maybe_grow(LEVEL_BYTES, NEEDED_BYTES, work)
 }
 
 /// Refuses regions deeper than MLIR can recurse. It may run ahead of the verifier.

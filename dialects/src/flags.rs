@@ -19,6 +19,8 @@ bitflags::bitflags! {
         const NUW = 1 << 8;
         /// A division or right shift drops only zeros.
         const EXACT = 1 << 9;
+        /// On the phi of a loop's counter: no round touches memory that another writes.
+        const PARALLEL = 1 << 15;
     }
 }
 

@@ -26,6 +26,7 @@ pub fn register(context: &Context) {
         for handle in [
             mlir_sys::mlirGetDialectHandle__gpu__(),
             mlir_sys::mlirGetDialectHandle__index__(),
+            mlir_sys::mlirGetDialectHandle__linalg__(),
             mlir_sys::mlirGetDialectHandle__rocdl__(),
         ] {
             DialectHandle::from_raw(handle).load_dialect(context);

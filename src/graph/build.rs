@@ -1,6 +1,7 @@
 //! Makes MLIR operations for what the rules build.
 
 use dialects::{Constant, Flags, Graph, Op, Signedness, Type};
+use melior::Context;
 use melior::ir::{
     Attribute, Identifier, OperationRef, Type as MlirType, Value, ValueLike,
     attribute::{
@@ -73,7 +74,7 @@ impl<'c, 'a> MlirGraph<'c, 'a> {
             fitting.or(info.twins.first()).copied()
         });
         let name = name.unwrap_or_else(|| panic!("MLIR has no operation for {op:?}"));
-        let property = self.payload(op, name);
+        let property = payload(self.context(), op, name);
         self.create(name, result_type, operands, property.as_slice(), flags)
     }
 
@@ -184,23 +185,6 @@ impl<'c, 'a> MlirGraph<'c, 'a> {
         )
     }
 
-    /// The attribute that says which variant of `name` is meant.
-    fn payload(&self, op: Op, name: &str) -> Option<Property<'c>> {
-        let context = self.context();
-        let number = |bits, value| {
-            IntegerAttribute::new(IntegerType::new(context, bits).into(), value).into()
-        };
-        Some(match (op, name) {
-            (Op::ICmp(condition), _) => ("predicate", number(64, condition as i64)),
-            (Op::FCmp(condition), _) => ("predicate", number(64, condition as i64)),
-            (Op::IsClass(classes), _) => ("bit", number(32, classes.bits().into())),
-            (Op::MulWide(Signedness::Unsigned), _) => ("isUnsigned", Attribute::unit(context)),
-            (_, "llvm.intr.abs") => ("is_int_min_poison", number(1, 0)),
-            (_, "llvm.intr.ctlz" | "llvm.intr.cttz") => ("is_zero_poison", number(1, 0)),
-            _ => return None,
-        })
-    }
-
     fn create(
         &mut self,
         name: &str,
@@ -253,4 +237,19 @@ impl<'c, 'a> MlirGraph<'c, 'a> {
             }
         }
     }
+}
+
+/// The attribute that says which variant of `name` is meant.
+pub fn payload<'c>(context: &'c Context, op: Op, name: &str) -> Option<Property<'c>> {
+    let number =
+        |bits, value| IntegerAttribute::new(IntegerType::new(context, bits).into(), value).into();
+    Some(match (op, name) {
+        (Op::ICmp(condition), _) => ("predicate", number(64, condition as i64)),
+        (Op::FCmp(condition), _) => ("predicate", number(64, condition as i64)),
+        (Op::IsClass(classes), _) => ("bit", number(32, classes.bits().into())),
+        (Op::MulWide(Signedness::Unsigned), _) => ("isUnsigned", Attribute::unit(context)),
+        (_, "llvm.intr.abs") => ("is_int_min_poison", number(1, 0)),
+        (_, "llvm.intr.ctlz" | "llvm.intr.cttz") => ("is_zero_poison", number(1, 0)),
+        _ => return None,
+    })
 }

@@ -13,7 +13,7 @@ use std::{
     iter,
 };
 
-pub use build::Vocabulary;
+pub use build::{Vocabulary, payload};
 use dialects::{Constant, Denormals, Flags, Graph, Op, Type};
 use melior::{
     Context, RewriterBase,

@@ -29,8 +29,15 @@ pub fn constant(attribute: Attribute, ty: Type) -> Option<Constant> {
 pub fn constant_attribute<'c>(mlir_type: MlirType<'c>, constant: &Constant) -> Attribute<'c> {
     let ty = super::ty(mlir_type).expect("a constant is a number or a vector of numbers");
     let count = constant.splat().map_or(ty.lanes() as usize, |_| 1);
-    let lanes: SmallVec<[[u64; 2]; 16]> = (0..count)
-        .map(|index| constant.lane(index))
+    lanes_attribute(mlir_type, (0..count).map(|index| constant.lane(index)))
+}
+
+/// The same from the bits of each lane, or of just one for all.
+pub fn lanes_attribute<'c>(
+    mlir_type: MlirType<'c>,
+    lanes: impl Iterator<Item = u128>,
+) -> Attribute<'c> {
+    let lanes: SmallVec<[[u64; 2]; 16]> = lanes
         .map(|lane| [lane as u64, (lane >> 64) as u64])
         .collect();
     // SAFETY: the type is numeric, and there is one lane or one for each of its own.
@@ -39,7 +46,7 @@ pub fn constant_attribute<'c>(mlir_type: MlirType<'c>, constant: &Constant) -> A
         Attribute::from_raw(native::rustOptLanesAttribute(
             mlir_type.to_raw(),
             words,
-            count,
+            lanes.len(),
         ))
     }
 }

@@ -10,8 +10,8 @@ pub mod structure;
 mod types;
 
 pub use attributes::{
-    constant, constant_attribute, denormals, integer_attribute, intrinsic_name, string_attribute,
-    symbol_attribute,
+    constant, constant_attribute, denormals, integer_attribute, intrinsic_name, lanes_attribute,
+    string_attribute, symbol_attribute,
 };
 pub use context::borrow_context;
 use dialects::{Flags, FloatClasses, FloatCondition, IntCondition, Op, Signedness};

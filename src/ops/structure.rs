@@ -2,8 +2,11 @@
 
 use std::{ffi::c_void, iter};
 
-use melior::ir::{BlockLike, OperationRef, RegionLike, Value, ValueLike, operation::OperationLike};
+use melior::ir::{
+    BlockLike, BlockRef, OperationRef, RegionLike, Value, ValueLike, operation::OperationLike,
+};
 use mlir_sys::{MlirOpOperand, MlirValue};
+use rustc_hash::FxHashSet;
 
 use super::Parts;
 use crate::native;
@@ -102,4 +105,29 @@ pub fn nested<'c: 'a, 'a>(
         open(&mut pending, operation, depth + 1);
         Some((operation, depth))
     })
+}
+
+/// The blocks that `entry` reaches, so that each definition comes before its uses.
+pub fn reverse_postorder<'c>(entry: BlockRef<'c, 'c>) -> Vec<BlockRef<'c, 'c>> {
+    let unvisited = |block: BlockRef<'c, 'c>| {
+        let end = block.terminator();
+        (block, end, end.map_or(0, |end| end.successor_count()))
+    };
+    let (mut order, mut stack) = (Vec::new(), vec![unvisited(entry)]);
+    // No branch leads to an entry.
+    let mut seen = FxHashSet::default();
+    while let Some((block, end, remaining)) = stack.last_mut() {
+        let Some(end) = end.filter(|_| *remaining > 0) else {
+            order.push(*block);
+            stack.pop();
+            continue;
+        };
+        *remaining -= 1;
+        let next = end.successor_at(*remaining).expect("it is below the count");
+        if seen.insert(next.to_raw().ptr) {
+            stack.push(unvisited(next));
+        }
+    }
+    order.reverse();
+    order
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 use melior::{
     IrRewriter,
     ir::{
-        Attribute, AttributeLike, Identifier, OperationRef,
+        Attribute, AttributeLike, Identifier, Operation, OperationRef,
         attribute::ArrayAttribute,
         operation::{OperationBuilder, OperationLike},
     },
@@ -14,7 +14,7 @@ use melior::{
 use crate::{
     codegen::{Reported, report},
     compile::{Emit, Options, compile, lower_for_target},
-    lower::gpu::modules::device_modules,
+    lower::{self, gpu::modules::device_modules},
     native::{self, string_ref},
     ops::borrow_context,
     output::{self, COMMAND_INPUT, FileId},
@@ -28,7 +28,7 @@ pub fn run(module: OperationRef, options: &Options, file: Option<&Path>) -> Resu
         let refuse = |message: String| report(module, &message);
         let source = source_of(module);
         output::spare(source.iter().chain(COMMAND_INPUT.get()), file).map_err(refuse)?;
-        return output::write(file, &compile(module, options)?).map_err(refuse);
+        return output::write(file, &compile_copy(module, options)?).map_err(refuse);
     }
     let may_be_gpu = options.target.is_none_or(|target| target.identity().is_gpu);
     let devices = match may_be_gpu {
@@ -36,7 +36,7 @@ pub fn run(module: OperationRef, options: &Options, file: Option<&Path>) -> Resu
         false => Vec::new(),
     };
     if devices.is_empty() {
-        let bytes = compile(module, options)?;
+        let bytes = compile_copy(module, options)?;
         // SAFETY: the pass may change its module, and the context copies the bytes.
         unsafe {
             let context = mlir_sys::mlirOperationGetContext(module.to_raw());
@@ -46,6 +46,14 @@ pub fn run(module: OperationRef, options: &Options, file: Option<&Path>) -> Resu
         }
     }
     (devices.into_iter()).try_for_each(|device| replace_with_binary(device, options))
+}
+
+/// Lowering leaves a module that only the walk can read, and later passes need a valid one.
+fn compile_copy(module: OperationRef, options: &Options) -> Result<Vec<u8>, Reported> {
+    let copy = lower::has_work(module).then(|| Operation::clone(&module));
+    // SAFETY: the copy lives until the end of this function.
+    let borrow = |copy: &Operation| unsafe { OperationRef::from_raw(copy.to_raw()) };
+    compile(copy.as_ref().map_or(module, borrow), options)
 }
 
 /// The file that the module's location names, which is all that a host says of its input.

@@ -64,11 +64,24 @@ impl<'c> Walker<'_, '_, 'c> {
         if leaves.len() as u64 != shape.leaf_count {
             return Err("the result does not fit its type".into());
         } else if shape.is_aggregate() {
-            (self.aggregates.live).insert(key(source), (leaves, users(source).count()));
+            self.define_aggregate(source, leaves);
         } else {
             self.define(source, leaves[0]);
         }
         Ok(())
+    }
+
+    pub fn define_aggregate(&mut self, source: Operand, leaves: Leaves) {
+        (self.aggregates.live).insert(key(source), (leaves, users(source).count()));
+    }
+
+    /// The leaves of a value of any type, without counting a use.
+    #[inline]
+    pub fn peek_leaves(&self, value: Operand) -> Leaves {
+        match self.leaf(value) {
+            Some(leaf) => smallvec![leaf],
+            None => self.aggregates.live[&key(value)].0.clone(),
+        }
     }
 
     pub fn insert_value(&mut self, operation: Operation<'c>) -> Reading<()> {

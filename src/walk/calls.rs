@@ -146,6 +146,35 @@ impl<'c> Walker<'_, '_, 'c> {
         }
     }
 
+    /// A call of a function by an operation of another dialect, with the arguments that it declares.
+    pub fn declared_site(
+        &mut self,
+        call: Operation<'c>,
+        declaration: Operation<'c>,
+    ) -> Reading<CallSite> {
+        let name = declaration.property("sym_name");
+        let cache_key = [key(name), 0, 0, 0, 0];
+        if !self.caches.callees.signatures.contains_key(&cache_key) {
+            let ty = function_type(declaration, "function_type").expect("it is a function");
+            let described =
+                self.describe(&ty, ty.parameters.len(), &[declaration], Some(declaration))?;
+            self.caches.callees.signatures.insert(cache_key, described);
+        }
+        let described = self.caches.callees.signatures[&cache_key].clone();
+        let symbols = &self.module.symbols;
+        let symbol = (symbols.address(name.and_then(Contents::text).unwrap_or_default()))?.symbol;
+        self.builder.attributes.is_reentered |= symbols.returning_twice.contains(&symbol);
+        Ok(CallSite {
+            callee: Callee::Symbol(symbol),
+            signature: described.signature,
+            memory: described.memory,
+            marks: CallMarks {
+                inlining: inlining(call),
+                ..CallMarks::default()
+            },
+        })
+    }
+
     fn describe_call(
         &mut self,
         call: Operation<'c>,
@@ -175,6 +204,18 @@ impl<'c> Walker<'_, '_, 'c> {
         };
         let named = variadic.map_or(0, |ty| ty.parameters.len());
         let owners: Vec<_> = std::iter::once(call).chain(declaration).collect();
+        let described = self.describe(&ty, named, &owners, declaration)?;
+        (self.caches.callees.signatures).extend(cache_key.map(|key| (key, described.clone())));
+        Ok(described)
+    }
+
+    fn describe(
+        &mut self,
+        ty: &FunctionType,
+        named: usize,
+        owners: &[Operation<'c>],
+        declaration: Option<Operation<'c>>,
+    ) -> Reading<Description> {
         if self.is_on_gpu() {
             if declaration.is_some_and(is_kernel) {
                 return Err("a kernel can be launched, but not called".into());
@@ -183,17 +224,15 @@ impl<'c> Walker<'_, '_, 'c> {
                 .iter()
                 .try_for_each(|&owner| check_for_gpu(owner, self.module.target))?;
         }
-        let signature = signature(&mut self.caches.shapes, &ty, named, &owners)?;
+        let signature = signature(&mut self.caches.shapes, ty, named, owners)?;
         if let Some(declaration) = declaration {
             self.caches.callees.checker.check(declaration, false)?;
         }
         let sizes = declaration.and_then(|declaration| stated::find(declaration, "allocsize"));
-        let described = Description {
+        Ok(Description {
             signature: Arc::new(signature),
-            memory: memory_effect(&owners),
+            memory: memory_effect(owners),
             allocates: sizes.and_then(size_arguments),
-        };
-        (self.caches.callees.signatures).extend(cache_key.map(|key| (key, described.clone())));
-        Ok(described)
+        })
     }
 }

@@ -25,7 +25,7 @@ use super::{
     properties::{MlirBlockRef, Operation, Properties, llvm_number},
     shapes::Form,
 };
-use crate::ops::{Parts, arguments};
+use crate::ops::{Parts, arguments, structure::reverse_postorder};
 
 /// The address of a block is a small number, since only `llvm.indirectbr` can use it.
 pub fn block_address(tag: u32) -> u128 {
@@ -65,18 +65,25 @@ fn key(block: MlirBlockRef) -> usize {
 type Edge = (usize, Leaves);
 
 impl<'c> Walker<'_, '_, 'c> {
-    /// Makes the parameters, and the reachable blocks with their phis. Lists the blocks so that
-    /// each definition comes before its uses.
+    /// Makes the parameters.
+    pub fn open_entry(&mut self, function: Operation<'c>) -> Reading<()> {
+        let entry = body(function).expect("the function is defined");
+        match self.is_on_gpu() && is_kernel(function) {
+            true => self.open_kernel(function, arguments(entry)),
+            false => self.open_parameters(entry),
+        }
+    }
+
+    /// Makes the reachable blocks with their phis. Lists them so that each definition comes before
+    /// its uses.
     pub fn open_blocks(
         &mut self,
         function: Operation<'c>,
     ) -> Reading<Vec<(MlirBlockRef<'c>, Block)>> {
         let entry = body(function).expect("the function is defined");
-        match self.is_on_gpu() && is_kernel(function) {
-            true => self.open_kernel(function, arguments(entry))?,
-            false => self.open_parameters(entry)?,
-        }
-        let order = self.reverse_postorder(entry);
+        let order = reverse_postorder(entry);
+        let unopened = |&block| (key(block), Opened::new(Block::ENTRY, Leaves::new()));
+        self.blocks.known.extend(order.iter().map(unopened));
         // In the input's order, which is a hint for the layout.
         for source in std::iter::successors(entry.next_in_region(), |block| block.next_in_region())
         {
@@ -98,30 +105,6 @@ impl<'c> Walker<'_, '_, 'c> {
             self.define_leaves(argument, leaves)?;
         }
         Ok(())
-    }
-
-    fn reverse_postorder(&mut self, entry: MlirBlockRef<'c>) -> Vec<MlirBlockRef<'c>> {
-        let unvisited = |block: MlirBlockRef<'c>| {
-            let end = block.terminator();
-            (block, end, end.map_or(0, |end| end.successor_count()))
-        };
-        let (mut order, mut stack) = (Vec::new(), vec![unvisited(entry)]);
-        let unopened = || Opened::new(Block::ENTRY, Leaves::new());
-        self.blocks.known.insert(key(entry), unopened());
-        while let Some((block, end, remaining)) = stack.last_mut() {
-            let Some(end) = end.filter(|_| *remaining > 0) else {
-                order.push(*block);
-                stack.pop();
-                continue;
-            };
-            *remaining -= 1;
-            let next = end.successor_at(*remaining).expect("it is below the count");
-            if self.blocks.known.insert(key(next), unopened()).is_none() {
-                stack.push(unvisited(next));
-            }
-        }
-        order.reverse();
-        order
     }
 
     fn open_block(&mut self, source: MlirBlockRef<'c>) -> Reading<()> {

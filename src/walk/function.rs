@@ -18,6 +18,7 @@ use super::{
     calls::Callees,
     constants::{Leaf, visit_constant},
     control::{Blocks, block_address},
+    host::SsaHost,
     kernels::{check_for_gpu, is_kernel},
     kinds::Kind,
     name_of, operations,
@@ -31,6 +32,7 @@ use super::{
     waves::Inputs,
 };
 use crate::langref::stated;
+use crate::lower;
 use crate::ops::{self, NameTable, Parts, Reader};
 
 /// Room for this many spares most functions their first few reallocations.
@@ -41,7 +43,7 @@ pub struct Caches<'w> {
     pub shapes: Shapes<'w>,
     pub callees: Callees,
     pub reader: Reader,
-    kinds: NameTable<Kind>,
+    pub kinds: NameTable<Kind>,
     processors: Processors,
     /// The SSA value of each MLIR value that is a scalar or a vector.
     values: AddressMap<Value>,
@@ -61,6 +63,7 @@ pub fn read_functions<'c>(
         processors: Processors::default(),
         values: AddressMap::default(),
     };
+    let mut lowering = lower::Caches::default();
     let read = |&Address {
                     symbol,
                     declaration,
@@ -101,7 +104,7 @@ pub fn read_functions<'c>(
             launch: Inputs::default(),
             narrow_twins: NarrowTwins::default(),
         };
-        let walked = walker.walk(declaration, locations);
+        let walked = walker.walk(declaration, locations, &mut lowering);
         walked.map_err(|message| Error::new(walker.builder.loc, message))?;
         Ok(function)
     };
@@ -131,8 +134,12 @@ pub struct Walker<'f, 'w, 'c> {
 }
 
 impl<'c> Walker<'_, '_, 'c> {
-    fn walk(&mut self, function: Operation<'c>, locations: &mut LocationList<'c>) -> Reading<()> {
-        let function_loc: SourceLoc = self.builder.loc;
+    fn walk(
+        &mut self,
+        function: Operation<'c>,
+        locations: &mut LocationList<'c>,
+        lowering: &mut lower::Caches<'c>,
+    ) -> Reading<()> {
         if self.is_on_gpu() {
             check_for_gpu(function, self.module.target)?;
             let mut parameters = self.builder.signature.parameters.iter();
@@ -142,6 +149,28 @@ impl<'c> Walker<'_, '_, 'c> {
                 return Err("on a GPU, a `byval` pointer must be in address space 5".into());
             }
         }
+        self.open_entry(function)?;
+        if function.has_attribute(lower::NEEDS_LOWERING) {
+            let target = self.module.target;
+            let wave_size = self.is_on_gpu().then(|| target.subgroup_size());
+            let host = &mut SsaHost::new(self, locations, function);
+            lower::lower_body(function, host, lowering, wave_size)?;
+        } else {
+            self.read_blocks(function, locations)?;
+        }
+        // A frame on a GPU never grows.
+        if self.is_on_gpu() {
+            self.builder.give_slots_to_allocations();
+        }
+        Ok(())
+    }
+
+    fn read_blocks(
+        &mut self,
+        function: Operation<'c>,
+        locations: &mut LocationList<'c>,
+    ) -> Reading<()> {
+        let function_loc: SourceLoc = self.builder.loc;
         for (source, block) in self.open_blocks(function)? {
             (self.builder.position, self.builder.loc) = (Position::End(block), function_loc);
             for operation in operations(source) {
@@ -150,10 +179,6 @@ impl<'c> Walker<'_, '_, 'c> {
                 stated::check_carried(operation)?;
                 self.operation(operation, kind)?;
             }
-        }
-        // A frame on a GPU never grows.
-        if self.is_on_gpu() {
-            self.builder.give_slots_to_allocations();
         }
         Ok(())
     }

@@ -288,6 +288,16 @@ impl<'c> Evaluator<'_, '_, 'c> {
                 image.window(offset, shape.size)?.copy_from_slice(all.bytes);
                 return Ok(());
             }
+            Some(all) if all.is_splat && is_unpadded(shape, all.bits) && shape.size > 0 => {
+                let window = image.window(offset, shape.size)?;
+                let mut filled = all.bytes.len();
+                window[..filled].copy_from_slice(all.bytes);
+                while filled < window.len() {
+                    window.copy_within(..filled.min(window.len() - filled), filled);
+                    filled *= 2;
+                }
+                return Ok(());
+            }
             _ => image.window(offset, shape.size)?,
         };
         let mut outcome = Ok(());

@@ -202,20 +202,10 @@ impl Kind {
     }
 
     fn of_pure(name: &str) -> Self {
-        let is_low_level =
-            name.starts_with("llvm.") || name.starts_with("rocdl.") || is_read_directly(name);
+        let dialect = name.split('.').next();
+        let is_low_level = matches!(dialect, Some("llvm" | "rocdl" | "rarith" | "amdgcn"));
         (op_named(name).filter(|_| is_low_level)).map_or(Self::Unsupported, Self::Pure)
     }
-}
-
-/// Whether this is arithmetic from outside `llvm` that needs no lowering: an operation of our own
-/// dialects or of `arm_neon`, or a function of libm that LLVM has no intrinsic for.
-pub fn is_read_directly(name: &str) -> bool {
-    machine::claims(name)
-        || op_named(name).map(Op::info).is_some_and(|info| {
-            info.own_name == Some(name)
-                || info.libm.is_some() && info.twins == [name] && name.starts_with("math.")
-        })
 }
 
 /// An intrinsic's name, without the types that it is overloaded on.
@@ -326,16 +316,13 @@ pub fn refusal(name: &str) -> String {
         ("builtin", "unrealized_conversion_cast") => {
             return "a value of a type that has no lowering to the `llvm` dialect is left".into();
         }
-        ("linalg", _) => "lower it first, with `convert-linalg-to-loops` on buffers",
+        ("linalg", _) => "decompose it first, into structured operations",
         ("bufferization", "clone") => "lower it first, with `convert-bufferization-to-memref`",
         ("bufferization", "dealloc") => "lower it first, with `bufferization-lower-deallocations`",
         ("tensor" | "bufferization", _) => "tensors belong in a `func.func` or a `gpu.func`",
         ("tosa", _) => {
             "lower it first, with `--pass-pipeline=builtin.module(tosa-to-scf,func.func(\
              tosa-to-linalg-named,tosa-to-linalg,tosa-to-arith{include-apply-rescale},tosa-to-tensor))`"
-        }
-        ("complex", _) => {
-            "lower it first, with `convert-complex-to-standard` and `convert-complex-to-llvm`"
         }
         ("async", _) => "lower it first, with `async-to-async-runtime` and `convert-async-to-llvm`",
         ("sparse_tensor", _) => "lower it first, with `--sparsifier=enable-runtime-library=false`",

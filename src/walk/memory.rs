@@ -17,6 +17,34 @@ use super::{
     symbols::align_log2,
 };
 
+/// By the dialect's numbers.
+pub const ATOMIC_OPS: [AtomicOp; 21] = {
+    use AtomicOp::*;
+    [
+        Exchange,
+        Add,
+        Sub,
+        And,
+        Nand,
+        Or,
+        Xor,
+        SMax,
+        SMin,
+        UMax,
+        UMin,
+        FAdd,
+        FSub,
+        MaxNum,
+        MinNum,
+        IncrementWrapping,
+        DecrementWrapping,
+        SubIfFits,
+        USubSat,
+        Maximum,
+        Minimum,
+    ]
+};
+
 /// One term of the offset that an `llvm.getelementptr` adds.
 pub enum Step<'c> {
     Bytes(i64),
@@ -361,32 +389,7 @@ impl<'c> Walker<'_, '_, 'c> {
     }
 
     fn atomic(&mut self, operation: Operation<'c>) -> Reading<Value> {
-        use AtomicOp::*;
-        /// By the dialect's numbers.
-        const OPS: [AtomicOp; 21] = [
-            Exchange,
-            Add,
-            Sub,
-            And,
-            Nand,
-            Or,
-            Xor,
-            SMax,
-            SMin,
-            UMax,
-            UMin,
-            FAdd,
-            FSub,
-            MaxNum,
-            MinNum,
-            IncrementWrapping,
-            DecrementWrapping,
-            SubIfFits,
-            USubSat,
-            Maximum,
-            Minimum,
-        ];
-        let op = OPS[operation.number("bin_op").unwrap_or(0) as usize];
+        let op = ATOMIC_OPS[operation.number("bin_op").unwrap_or(0) as usize];
         let ([address, operand], ty) = (self.inputs(operation)?, self.result_type(operation)?);
         let mut access = self.access(operation, 0, natural_align_log2(ty), "ordering")?;
         let address = self.narrowed(address, &mut access);

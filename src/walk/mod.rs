@@ -13,6 +13,7 @@ mod control;
 mod function;
 mod globals;
 mod hardening;
+mod host;
 mod image;
 pub mod kernels;
 mod kinds;
@@ -39,16 +40,19 @@ use melior::ir::{BlockLike, operation::OperationLike};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-pub use kinds::{is_read_directly, refusal};
-use layout::DataLayout;
+pub use aggregates::Leaves;
+pub use kinds::refusal;
+pub use layout::DataLayout;
+pub use memory::ATOMIC_OPS;
 use properties::{MlirBlockRef, Operation};
-use shapes::Shapes;
+pub use shapes::Shapes;
 use symbols::SymbolTable;
+pub use symbols::align_log2;
 
 use crate::ops::Parts;
 
 /// A result, or why the input is refused. The caller knows where.
-type Reading<T> = Result<T, String>;
+pub type Reading<T> = Result<T, String>;
 
 /// Functions are read in this many batches, each with its own caches and list of locations.
 const BATCHES: usize = 16;

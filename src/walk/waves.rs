@@ -96,11 +96,7 @@ impl<'c> Walker<'_, '_, 'c> {
             Wave::Input(input) => self.bounded_input(operation, input, ty),
             Wave::Plain(op, _) => self.builder.emit(Opcode::Gpu(op), ty, &operands),
             Wave::EachWord(op, _) => self.each_word(op, operands),
-            Wave::Synchronize => {
-                self.fence(Ordering::Release, Scope::Workgroup);
-                self.builder.emit(Opcode::Gpu(GpuOp::Barrier), ty, &[]);
-                self.fence(Ordering::Acquire, Scope::Workgroup)
-            }
+            Wave::Synchronize => self.synchronize(),
             Wave::Fence(scope) => self.fence(Ordering::AcquireRelease, scope),
             Wave::Size => (self.builder).int(ty, self.module.target.subgroup_size().into()),
             Wave::IsInSpace(space) => {
@@ -137,6 +133,13 @@ impl<'c> Walker<'_, '_, 'c> {
             }
             Wave::IsInSpace(_) => types == [Type::I64] && ty == Type::I1,
         }
+    }
+
+    /// A barrier that also orders memory.
+    pub fn synchronize(&mut self) -> Value {
+        self.fence(Ordering::Release, Scope::Workgroup);
+        (self.builder).emit(Opcode::Gpu(GpuOp::Barrier), Type::VOID, &[]);
+        self.fence(Ordering::Acquire, Scope::Workgroup)
     }
 
     fn fence(&mut self, ordering: Ordering, scope: Scope) -> Value {
@@ -184,7 +187,10 @@ impl<'c> Walker<'_, '_, 'c> {
                 .entry("llvm.range")
         };
         let bound = operation.property("range").or_else(on_call);
-        let bound = bound.map_or(u32::MAX, attribute_number);
+        self.input_below(bound.map_or(u32::MAX, attribute_number), input, ty)
+    }
+
+    pub fn input_below(&mut self, bound: u32, input: GpuOp, ty: Type) -> Value {
         let kernel = self.builder.attributes.kernel.as_ref();
         let sizes = kernel.and_then(|kernel| kernel.workgroup_size);
         let id = match input {

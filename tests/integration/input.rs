@@ -56,8 +56,8 @@ const REFUSED: &[(&str, &str)] = &[
         "initialized bytes",
     ),
     (
-        "func.func @f(%m: memref<4xf32>) {\n linalg.copy ins(%m : memref<4xf32>) outs(%m : memref<4xf32>)\n return }",
-        "convert-linalg-to-loops",
+        "func.func @f(%m: memref<2x3xi32>) {\n vector.type_cast %m : memref<2x3xi32> to memref<vector<2x3xi32>>\n return }",
+        "is not laid out as",
     ),
     (
         "func.func @f(%x: f32) {\n %0 = vector.broadcast %x : f32 to vector<[4]xf32>\n return }",

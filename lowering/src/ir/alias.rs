@@ -12,7 +12,12 @@ const SEARCH_DEPTH: usize = 12;
 pub enum Object {
     Slot(Slot),
     Symbol(SymbolId),
-    Parameter { index: u32, no_alias: bool },
+    Parameter {
+        index: u32,
+        no_alias: bool,
+    },
+    /// What this call gave, whose result is `noalias`, as that of `malloc` is.
+    Fresh(Value),
     Unknown,
 }
 
@@ -30,6 +35,15 @@ impl Object {
                 Opcode::Parameter(index) => {
                     let no_alias = function.signature.parameters[index as usize].no_alias;
                     return Self::Parameter { index, no_alias };
+                }
+                Opcode::CallResult(0) => {
+                    let call = function.operand(address, 0);
+                    match function.opcode(call) {
+                        Opcode::Call(id) if function.calls[id].signature.results[0].no_alias => {
+                            return Self::Fresh(call);
+                        }
+                        _ => break,
+                    }
                 }
                 Opcode::Phi => {
                     let steps = |value| matches!(function.matches(value, Op::PtrAdd), Some([base, _]) if base == address);

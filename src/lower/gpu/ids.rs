@@ -1,18 +1,19 @@
 //! Where a thread is, and how large its workgroup and its grid are. All are worked out as `i32`.
 
-use melior::ir::{Attribute, TypeLike, ValueLike, operation::OperationLike};
+use dialects::{Op, Type};
+use lowering::ir::{Access, Axis, GpuOp, Opcode, Value, space};
+use melior::ir::operation::OperationLike;
 
-use super::Wave;
-use crate::ops::Parts;
 use crate::{
+    lower::{attributes::integers, function::Lowerer, host::Reading},
     ops::structure,
-    walk::properties::{Contents, Operand, Properties, attribute_number},
+    walk::properties::{Operation, Properties},
 };
 
-const AXES: [&str; 3] = ["x", "y", "z"];
+const AXES: [(&str, Axis); 3] = [("x", Axis::X), ("y", Axis::Y), ("z", Axis::Z)];
 /// Where the runtime's hidden arguments hold the 16-bit sizes of a workgroup. The 32-bit counts of
 /// workgroups come first.
-const GROUP_SIZES: usize = 12;
+const GROUP_SIZES: i64 = 12;
 
 pub fn is_query(name: &str) -> bool {
     matches!(
@@ -23,139 +24,128 @@ pub fn is_query(name: &str) -> bool {
         || name.starts_with("rocdl.grid.dim.")
 }
 
-pub fn query(w: Wave) -> Option<()> {
-    let (b, name) = (w.b, structure::name(w.b.root));
-    let ty = b.root.output().r#type();
-    let axis = match AXES.iter().position(|axis| name.ends_with(axis)) {
-        Some(axis) => axis,
-        None => b.root.property("dimension").map_or(0, attribute_number) as usize,
-    };
-    let bound = b.root.number("upper_bound");
-    // At the function's start, equal queries are easy to merge, and no store comes before a load.
-    let function = structure::enclosing_function(b.root)?;
-    b.move_to_start(function.entry_of(0)?);
-    let word = match name.trim_end_matches(['x', 'y', 'z', '.']) {
-        "gpu.thread_id" => w.thread_id(axis, bound),
-        "gpu.block_id" => w.block_id(axis, bound),
-        "gpu.block_dim" | "rocdl.workgroup.dim" => w.block_dim(axis),
-        "gpu.grid_dim" | "rocdl.grid.dim" => w.grid_dim(axis),
-        "gpu.lane_id" => w.lane_id(),
-        "gpu.subgroup_id" => w.subgroup_id(),
-        "gpu.num_subgroups" => w.subgroup_count(),
-        // A grid has fewer than 2^32 threads along each axis.
-        "gpu.global_id" => {
-            let start = b.simple("arith.muli", &[w.block_id(axis, None), w.block_dim(axis)]);
-            b.simple("arith.addi", &[start, w.thread_id(axis, None)])
+impl<'c> Lowerer<'_, 'c> {
+    pub(super) fn query(&mut self, operation: Operation<'c>) -> Reading<()> {
+        let (name, stated) = (
+            structure::name(operation),
+            self.keyword_of(operation, "dimension"),
+        );
+        let axis = AXES
+            .iter()
+            .position(|(axis, _)| name.ends_with(axis) || **axis == *stated);
+        let (axis, bound) = (axis.unwrap_or(0), operation.number("upper_bound"));
+        let word = match name.trim_end_matches(['x', 'y', 'z', '.']) {
+            "gpu.thread_id" => self.thread_id(axis, bound),
+            "gpu.block_id" => self.block_id(axis, bound),
+            "gpu.block_dim" | "rocdl.workgroup.dim" => self.block_dim(axis),
+            "gpu.grid_dim" | "rocdl.grid.dim" => self.grid_dim(axis),
+            "gpu.lane_id" => self.lane_id(),
+            "gpu.subgroup_id" => self.subgroup_id(),
+            "gpu.num_subgroups" => self.subgroup_count(),
+            // A grid has fewer than 2^32 threads along each axis.
+            "gpu.global_id" => {
+                let group = self.block_id(axis, None);
+                self.thread_within(group, axis)
+            }
+            _ => self.word(self.lanes_in_wave().into()),
+        };
+        let bits = self.form(operation.output())?.leaf.bits();
+        let result = self.resize(word, bits, Op::ZExt);
+        self.give(operation, result)
+    }
+
+    /// The size that the function promises, by the name of `gpu`'s attribute.
+    fn promised(&self, name: &str, axis: usize) -> Option<i64> {
+        let sizes = integers(self.function.attribute(name).ok()?);
+        (sizes.len() == AXES.len()).then(|| sizes[axis])
+    }
+
+    pub(super) fn known_block_size(&self, axis: usize) -> Option<i64> {
+        self.promised("gpu.known_block_size", axis)
+    }
+
+    fn id(&mut self, input: GpuOp, bounds: [Option<i64>; 2]) -> Value {
+        let bound = bounds
+            .into_iter()
+            .flatten()
+            .min()
+            .filter(|bound| (1..1 << 31).contains(bound));
+        self.host
+            .launch_input(input, bound.map(|bound| bound as u32))
+    }
+
+    fn thread_id(&mut self, axis: usize, bound: Option<i64>) -> Value {
+        self.id(
+            GpuOp::WorkItemId(AXES[axis].1),
+            [bound, self.known_block_size(axis)],
+        )
+    }
+
+    fn block_id(&mut self, axis: usize, bound: Option<i64>) -> Value {
+        let known = self.promised("gpu.known_grid_size", axis);
+        self.id(GpuOp::WorkgroupId(AXES[axis].1), [bound, known])
+    }
+
+    /// This thread's number along an axis, after those of `earlier` whole workgroups.
+    fn thread_within(&mut self, earlier: Value, axis: usize) -> Value {
+        let size = self.block_dim(axis);
+        let (start, own) = (self.mul(earlier, size), self.thread_id(axis, None));
+        self.add(start, own)
+    }
+
+    fn block_dim(&mut self, axis: usize) -> Value {
+        if let Some(size) = self.known_block_size(axis) {
+            return self.word(size);
         }
-        _ => w.word(w.size.into()),
-    };
-    b.replace(&[match ty {
-        _ if ty.is_index() => w.to_index(word),
-        _ => w.resize(word, ty),
-    }]);
-    Some(())
-}
-
-impl<'c> Wave<'c> {
-    /// The sizes that the function promises, by the name of `gpu`'s attribute.
-    fn known(self, name: &str) -> Option<Vec<i64>> {
-        let function = structure::enclosing_function(self.b.root)?;
-        let sizes: Attribute = function.attribute(name).ok()?;
-        Some(sizes.numbers().collect::<Vec<_>>()).filter(|sizes| sizes.len() == AXES.len())
-    }
-
-    pub(super) fn known_block_size(self) -> Option<Vec<i64>> {
-        self.known("gpu.known_block_size")
-    }
-
-    fn id(self, kind: &str, axis: usize, bounds: [Option<i64>; 2]) -> Operand<'c> {
-        let bound = bounds.into_iter().flatten().min();
-        let range = bound
-            .filter(|bound| (1..1 << 31).contains(bound))
-            .map(|bound| {
-                let text = format!("#llvm.constant_range<i32, 0, {bound}>");
-                ("range", self.b.attribute(&text))
-            });
-        let name = format!("rocdl.{kind}.id.{}", AXES[axis]);
-        let id = (self.b).create(&name, &[], &[self.int_type(32)], range.as_slice());
-        id.output()
-    }
-
-    fn thread_id(self, axis: usize, bound: Option<i64>) -> Operand<'c> {
-        let known = self.known_block_size().map(|sizes| sizes[axis]);
-        self.id("workitem", axis, [bound, known])
-    }
-
-    fn block_id(self, axis: usize, bound: Option<i64>) -> Operand<'c> {
-        let known = self.known("gpu.known_grid_size").map(|sizes| sizes[axis]);
-        self.id("workgroup", axis, [bound, known])
-    }
-
-    fn block_dim(self, axis: usize) -> Operand<'c> {
-        if let Some(sizes) = self.known_block_size() {
-            return self.word(sizes[axis]);
-        }
-        let pair = self.hidden_argument(GROUP_SIZES + axis / 2 * 4);
-        let shift = self.word(16 * (axis as i64 % 2));
-        let size = self.b.simple("arith.shrui", &[pair, shift]);
+        let pair = self.hidden_argument(GROUP_SIZES + axis as i64 / 2 * 4);
+        let size = self.binary_int(Op::LShr, pair, 16 * (axis as i64 % 2));
         // A size is at most 1024, and a narrow one keeps products narrow.
-        self.b.simple("arith.andi", &[size, self.word(0x7ff)])
+        self.binary_int(Op::And, size, 0x7ff)
     }
 
-    fn grid_dim(self, axis: usize) -> Operand<'c> {
-        match self.known("gpu.known_grid_size") {
-            Some(sizes) => self.word(sizes[axis]),
-            None => self.hidden_argument(4 * axis),
+    fn grid_dim(&mut self, axis: usize) -> Value {
+        match self.promised("gpu.known_grid_size", axis) {
+            Some(size) => self.word(size),
+            None => self.hidden_argument(4 * axis as i64),
         }
     }
 
-    fn hidden_argument(self, offset: usize) -> Operand<'c> {
-        let b = self.b;
-        let pointer = [b.parse_type("!llvm.ptr<4>")];
-        let call = [
-            ("intrin", "\"llvm.amdgcn.implicitarg.ptr\""),
-            ("operandSegmentSizes", "array<i32: 0, 0>"),
-            ("op_bundle_sizes", "array<i32>"),
-        ];
-        let call = call.map(|(name, text)| (name, b.attribute(text)));
-        let start = b.create("llvm.call_intrinsic", &[], &pointer, &call);
-        let indices = b.attribute(&format!("array<i32: {offset}>"));
-        let step = [
-            ("elem_type", b.attribute("i8")),
-            ("rawConstantIndices", indices),
-        ];
-        let place = b.create("llvm.getelementptr", &[start.output()], &pointer, &step);
-        let aligned = [("alignment", b.attribute("4"))];
-        let word = [self.int_type(32)];
-        (b.create("llvm.load", &[place.output()], &word, &aligned)).output()
+    fn hidden_argument(&mut self, offset: i64) -> Value {
+        let start = self.host.launch_input(GpuOp::HiddenArguments, None);
+        let address = self.binary_int(Op::PtrAdd, start, offset);
+        let access = Access {
+            align_log2: 2,
+            space: space::CONSTANT,
+            ..Access::default()
+        };
+        self.effect(Opcode::Load(access), Type::I32, &[address])
     }
 
-    pub(super) fn lane_id(self) -> Operand<'c> {
-        let all = self.word(-1);
-        let low = self.b.simple("rocdl.mbcnt.lo", &[all, self.word(0)]);
-        match self.size {
-            32 => low,
-            _ => self.b.simple("rocdl.mbcnt.hi", &[all, low]),
-        }
+    pub(super) fn lane_id(&mut self) -> Value {
+        let (all, zero) = (self.word(-1), self.word(0));
+        let halves = [GpuOp::CountLowLanes, GpuOp::CountHighLanes].into_iter();
+        (halves.take(self.lanes_in_wave() as usize / 32)).fold(zero, |count, half| {
+            self.effect(Opcode::Gpu(half), Type::I32, &[all, count])
+        })
     }
 
     /// Waves take a workgroup's threads in order, x first.
-    pub(super) fn subgroup_id(self) -> Operand<'c> {
-        let b = self.b;
+    pub(super) fn subgroup_id(&mut self) -> Value {
+        let plane = self.thread_id(2, None);
         let linear = [1, 0]
             .into_iter()
-            .fold(self.thread_id(2, None), |outer, axis| {
-                let start = b.simple("arith.muli", &[outer, self.block_dim(axis)]);
-                b.simple("arith.addi", &[start, self.thread_id(axis, None)])
-            });
-        b.simple("arith.divui", &[linear, self.word(self.size.into())])
+            .fold(plane, |outer, axis| self.thread_within(outer, axis));
+        self.binary_int(Op::UDiv, linear, self.lanes_in_wave().into())
     }
 
-    pub(super) fn subgroup_count(self) -> Operand<'c> {
-        let (b, size) = (self.b, i64::from(self.size));
-        let plane = b.simple("arith.muli", &[self.block_dim(0), self.block_dim(1)]);
-        let threads = b.simple("arith.muli", &[plane, self.block_dim(2)]);
-        let rounded = b.simple("arith.addi", &[threads, self.word(size - 1)]);
-        b.simple("arith.divui", &[rounded, self.word(size)])
+    pub(super) fn subgroup_count(&mut self) -> Value {
+        let ([x, y, z], size) = (
+            [0, 1, 2].map(|axis| self.block_dim(axis)),
+            i64::from(self.lanes_in_wave()),
+        );
+        let plane = self.mul(x, y);
+        let threads = self.mul(plane, z);
+        let rounded = self.binary_int(Op::Add, threads, size - 1);
+        self.binary_int(Op::UDiv, rounded, size)
     }
 }

@@ -1,120 +1,119 @@
 //! Values that move between the lanes of a wave, 32 bits at a time.
 
-use std::cmp::Ordering;
+use dialects::{IntCondition, Op, Type};
+use lowering::ir::{GpuOp, Opcode, Value};
+use melior::ir::operation::OperationLike;
 
-use melior::ir::{Type, TypeLike, ValueLike, operation::OperationLike};
-
-use super::{ULT, Wave};
 use crate::{
-    lower::build::{lane_type, sizes},
-    walk::properties::{Operand, Properties, attribute_number},
+    lower::{function::Lowerer, host::Reading},
+    walk::properties::{Operation, Properties},
 };
 
-/// Past the first `width` lanes, whose results are all that `gpu` defines, each further group of
-/// as many shuffles among itself. So a shuffle of 32 lanes means the same in a wave of 64.
-pub fn shuffle(w: Wave) -> Option<()> {
-    const STEPS: [&str; 3] = ["arith.xori", "arith.addi", "arith.subi"];
-    let b = w.b;
-    let [value, offset, width] = [0, 1, 2].map(|index| b.root.input(index));
-    let lane = w.lane_id();
-    let in_group = w.ones_to_cover(b.simple("arith.subi", &[width, w.word(1)]));
-    let own_place = b.simple("arith.andi", &[lane, in_group]);
-    let (source, place) = match STEPS.get(attribute_number(b.root.property("mode")?) as usize) {
-        Some(step) => (
-            b.simple(step, &[lane, offset]),
-            b.simple(step, &[own_place, offset]),
-        ),
-        None => {
-            let group = b.simple("arith.xori", &[lane, own_place]);
-            (b.simple("arith.addi", &[group, offset]), offset)
-        }
-    };
-    let is_valid = b.compare("arith.cmpi", ULT, place, width);
-    let moved = w.permute(value, b.select(is_valid, source, lane))?;
-    b.replace(&[moved, is_valid]);
-    Some(())
-}
+type OnWord<'f, 'a, 'c> = &'f dyn Fn(&mut Lowerer<'a, 'c>, Value) -> Value;
 
-pub fn rotate(w: Wave) -> Option<()> {
-    let (b, lane) = (w.b, w.lane_id());
-    let (offset, width) = (b.root.number("offset")?, b.root.number("width")?);
-    let further = b.simple("arith.addi", &[lane, w.word(offset)]);
-    let place = b.simple("arith.andi", &[further, w.word(width - 1)]);
-    let group = b.simple("arith.andi", &[lane, w.word(-width)]);
-    let moved = w.permute(b.root.input(0), b.simple("arith.ori", &[group, place]))?;
-    b.replace(&[moved, b.compare("arith.cmpi", ULT, lane, w.word(width))]);
-    Some(())
-}
+impl<'a, 'c> Lowerer<'a, 'c> {
+    /// Past the first `width` lanes, whose results are all that `gpu` defines, each further group
+    /// of as many shuffles among itself. So a shuffle of 32 lanes means the same in a wave of 64.
+    pub(super) fn shuffle_in_wave(&mut self, operation: Operation<'c>) -> Reading<()> {
+        let ([offset, width], lane) = (
+            [1, 2].map(|index| self.input(operation, index)),
+            self.lane_id(),
+        );
+        let last = self.binary_int(Op::Sub, width, 1);
+        let in_group = self.ones_to_cover(last);
+        let own_place = self.and(lane, in_group);
+        let step = match &*self.keyword_of(operation, "mode") {
+            "xor" => Some(Op::Xor),
+            "down" => Some(Op::Add),
+            "up" => Some(Op::Sub),
+            _ => None,
+        };
+        let [source, place] = match step {
+            Some(step) => [lane, own_place].map(|from| self.binary(step, from, offset)),
+            None => {
+                let group = self.binary(Op::Xor, lane, own_place);
+                [self.add(group, offset), offset]
+            }
+        };
+        let is_valid = self.compare(IntCondition::Ult, place, width);
+        let source = self.select(is_valid, source, lane);
+        self.lanewise(operation, &|l, x, _| l.permute(x[0], source))?;
+        self.lanewise_result(operation, 1, &|_, _, _| is_valid)
+    }
 
-pub fn broadcast(w: Wave) -> Option<()> {
-    let (b, value) = (w.b, w.b.root.input(0));
-    let shared = match b.root.operand_count() {
-        1 => w.each_word(value, &|word| b.simple("rocdl.readfirstlane", &[word])),
-        _ => w.read_lane(value, b.root.input(1)),
-    };
-    b.replace(&[shared?]);
-    Some(())
-}
+    pub(super) fn rotate_in_wave(&mut self, operation: Operation<'c>) -> Reading<()> {
+        let [offset, width] =
+            ["offset", "width"].map(|name| operation.number(name).expect("it has both"));
+        let lane = self.lane_id();
+        let further = self.binary_int(Op::Add, lane, offset);
+        let (place, group) = (
+            self.binary_int(Op::And, further, width - 1),
+            self.binary_int(Op::And, lane, -width),
+        );
+        let source = self.or(group, place);
+        self.lanewise(operation, &|l, x, _| l.permute(x[0], source))?;
+        self.lanewise_result(operation, 1, &|l, _, _| {
+            l.compare_int(IntCondition::Ult, lane, width)
+        })
+    }
 
-impl<'c> Wave<'c> {
+    pub(super) fn broadcast_in_wave(&mut self, operation: Operation<'c>) -> Reading<()> {
+        self.lanewise(operation, &|l, x, _| match operation.operand_count() {
+            1 => l.each_word(x[0], &|l, word| l.on_wave(GpuOp::ReadFirstLane, &[word])),
+            _ => l.read_lane(x[0], x[1]),
+        })
+    }
+
+    fn on_wave(&mut self, op: GpuOp, operands: &[Value]) -> Value {
+        self.effect(Opcode::Gpu(op), Type::I32, operands)
+    }
+
     /// Each lane gets the value in the lane that it names.
-    pub(super) fn permute(self, value: Operand<'c>, lane: Operand<'c>) -> Option<Operand<'c>> {
-        let address = self.b.simple("arith.shli", &[lane, self.word(2)]);
-        let permute = |word| self.b.simple("rocdl.ds_bpermute", &[address, word]);
-        self.each_word(value, &permute)
+    pub(super) fn permute(&mut self, value: Value, lane: Value) -> Value {
+        let address = self.binary_int(Op::Shl, lane, 2);
+        self.each_word(value, &|l, word| {
+            l.on_wave(GpuOp::Permute, &[address, word])
+        })
     }
 
     /// All lanes name the same one.
-    pub(super) fn read_lane(self, value: Operand<'c>, lane: Operand<'c>) -> Option<Operand<'c>> {
-        let read = |word| self.b.simple("rocdl.readlane", &[word, lane]);
-        self.each_word(value, &read)
+    pub(super) fn read_lane(&mut self, value: Value, lane: Value) -> Value {
+        self.each_word(value, &|l, word| l.on_wave(GpuOp::ReadLane, &[word, lane]))
     }
 
     /// The least run of low ones that is not below `number`.
-    fn ones_to_cover(self, number: Operand<'c>) -> Operand<'c> {
-        let zeros = self.b.simple("math.ctlz", &[number]);
-        let shift = self.b.simple("arith.subi", &[zeros, self.word(1)]);
-        let most = self.word(i32::MAX.into());
-        self.b.simple("arith.shrui", &[most, shift])
+    fn ones_to_cover(&mut self, number: Value) -> Value {
+        let (zeros, most) = (self.unary(Op::Ctlz, number), self.word(i32::MAX.into()));
+        let shift = self.binary_int(Op::Sub, zeros, 1);
+        self.binary(Op::LShr, most, shift)
     }
 
-    fn each_word(
-        self,
-        value: Operand<'c>,
-        apply: &dyn Fn(Operand<'c>) -> Operand<'c>,
-    ) -> Option<Operand<'c>> {
-        let (b, ty) = (self.b, value.r#type());
-        let (sizes, lane) = (sizes(ty), lane_type(ty).filter(|_| !ty.is_mem_ref())?);
-        let bits = i64::from(lane.bits()) * sizes.iter().product::<i64>();
-        if ty.is_vector() && (bits > 128 || sizes.len() > 1 || lane.bits() > 32) {
-            let row = |index| self.each_word(b.extract(value, &[index]), apply);
-            let rows = (0..*sizes.first()?).map(row).collect::<Option<Vec<_>>>()?;
-            return Some(b.assemble(ty, &rows));
+    fn each_word(&mut self, value: Value, apply: OnWord<'_, 'a, 'c>) -> Value {
+        let ty = self.ty(value);
+        if ty.is_vector() && (ty.bits() > 128 || ty.lane_bits() > 32) {
+            let scalars = self.scalars_of(&[value]).into_iter();
+            let moved: Vec<_> = scalars
+                .map(|scalar| self.each_word(scalar, apply))
+                .collect();
+            return self.row_of(&moved);
         }
-        let exact = self.int_type(bits as u32);
-        let cast = |value: Operand<'c>, to| match value.r#type() == to {
-            true => value,
-            false if ty.is_index() => b.value("arith.index_cast", &[value], to),
-            false => b.value("llvm.bitcast", &[value], to),
-        };
-        let padded = self.int_type((bits as u32).next_multiple_of(32));
-        let whole = self.resize(cast(value, exact), padded);
-        let moved = (0..bits).step_by(32).map(|shift| {
-            let shift = b.bits(padded, shift as u128);
-            let word = self.resize(b.simple("arith.shrui", &[whole, shift]), self.int_type(32));
-            b.simple("arith.shli", &[self.resize(apply(word), padded), shift])
-        });
-        let moved = moved.reduce(|low, high| b.simple("arith.ori", &[low, high]))?;
-        Some(cast(self.resize(moved, exact), ty))
-    }
-
-    /// An unsigned integer, at another width.
-    pub(super) fn resize(self, value: Operand<'c>, ty: Type<'c>) -> Operand<'c> {
-        let bits = |ty| lane_type(ty).map(|lane| lane.bits());
-        match bits(value.r#type()).cmp(&bits(ty)) {
-            Ordering::Less => self.b.value("arith.extui", &[value], ty),
-            Ordering::Equal => value,
-            Ordering::Greater => self.b.value("arith.trunci", &[value], ty),
+        let (exact, padded) = (
+            self.bitcast(value, Type::int(ty.bits())),
+            ty.bits().next_multiple_of(32),
+        );
+        let (whole, mut moved) = (
+            self.resize(exact, padded, Op::ZExt),
+            self.int(Type::int(padded), 0),
+        );
+        for shift in (0..i64::from(padded)).step_by(32) {
+            let word = self.binary_int(Op::LShr, whole, shift);
+            let word = self.resize(word, 32, Op::ZExt);
+            let word = apply(self, word);
+            let word = self.resize(word, padded, Op::ZExt);
+            let word = self.binary_int(Op::Shl, word, shift);
+            moved = self.or(moved, word);
         }
+        let moved = self.resize(moved, ty.bits(), Op::ZExt);
+        self.bitcast(moved, ty)
     }
 }
