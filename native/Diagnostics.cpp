@@ -9,7 +9,3 @@ using namespace mlir;
 void rustOptEmitRemark(MlirLocation location, MlirStringRef message) {
   emitRemark(unwrap(location)) << unwrap(message).str();
 }
-
-void rustOptEmitWarning(MlirLocation location, MlirStringRef message) {
-  emitWarning(unwrap(location)) << unwrap(message).str();
-}

@@ -9,7 +9,6 @@ extern "C" {
 #endif
 
 void rustOptEmitRemark(MlirLocation location, MlirStringRef message);
-void rustOptEmitWarning(MlirLocation location, MlirStringRef message);
 
 #ifdef __cplusplus
 }

@@ -41,12 +41,6 @@ struct Options {
                               cl::value_desc("name"), cl::cat(ours)};
   cl::opt<std::string> emit{"emit", cl::desc("mlir (default), bytecode, llvm, asm, obj or hsaco"),
                             cl::value_desc("kind"), cl::cat(ours)};
-  cl::opt<std::string> triple{"mtriple", cl::desc("The machine, as llc names it"),
-                              cl::value_desc("triple"), cl::cat(ours)};
-  cl::opt<std::string> cpu{"mcpu", cl::desc("The processor, as llc names it"),
-                           cl::value_desc("cpu"), cl::cat(ours)};
-  cl::list<std::string> features{"mattr", cl::desc("Features to add or take away, as in +lse,-i8mm"),
-                                 cl::value_desc("list"), cl::cat(ours)};
   cl::opt<bool> barePointers{"bare-pointers", cl::desc("Pass static memrefs as plain pointers"),
                              cl::cat(ours)};
   cl::opt<bool> lineTables{"g", cl::desc("Add line tables for debuggers and profilers"),
@@ -58,17 +52,33 @@ struct Options {
   cl::opt<bool> printBackend{"print-backend", cl::desc("Print each stage of the back end"),
                              cl::cat(ours)};
   cl::opt<bool> listTargets{"list-targets", cl::desc("List the values of --target"), cl::cat(ours)};
+
+  cl::OptionCategory llc{"As llc spells them"};
+  cl::opt<std::string> triple{"mtriple", cl::desc("The machine"), cl::cat(llc)};
+  cl::opt<std::string> architecture{"march", cl::desc("Its architecture"), cl::cat(llc)};
+  cl::opt<std::string> cpu{"mcpu", cl::desc("Its processor, or native"), cl::cat(llc)};
+  cl::list<std::string> features{"mattr", cl::desc("Its features, as in +lse,-i8mm"), cl::cat(llc)};
+  cl::opt<std::string> fileType{"filetype", cl::desc("asm or obj"), cl::cat(llc)};
+  cl::opt<std::string> relocationModel{"relocation-model", cl::desc("pic or static"), cl::cat(llc)};
+  cl::opt<std::string> codeModel{"code-model", cl::desc("small"), cl::cat(llc)};
+  cl::opt<std::string> level{"O", cl::desc("0 to 3; all give the same code"), cl::Prefix,
+                             cl::cat(llc)};
+  cl::opt<bool> functionSections{"function-sections", cl::desc("A section for each function"),
+                                 cl::cat(llc)};
+  cl::opt<bool> dataSections{"data-sections", cl::desc("A section for each global"), cl::cat(llc)};
 };
 
 // `--help-hidden` still shows everything, which `cl::HideUnrelatedOptions` would prevent.
-void shortenHelp(cl::OptionCategory &ours) {
+void shortenHelp(Options &options) {
   const StringRef common[] = {"help", "help-hidden", "version", "pass-pipeline", "list-passes",
                               "split-input-file", "mlir-timing", "mlir-disable-threading",
                               "mlir-print-ir-after-all", "allow-unregistered-dialect"};
   for (auto &entry : cl::getRegisteredOptions()) {
     cl::Option &option = *entry.second;
-    if (option.getOptionHiddenFlag() == cl::NotHidden &&
-        !llvm::is_contained(option.Categories, &ours) && !llvm::is_contained(common, option.ArgStr))
+    bool isOurs = llvm::is_contained(option.Categories, &options.ours) ||
+                  llvm::is_contained(option.Categories, &options.llc);
+    if (option.getOptionHiddenFlag() == cl::NotHidden && !isOurs &&
+        !llvm::is_contained(common, option.ArgStr))
       option.setHiddenFlag(cl::Hidden);
   }
 }
@@ -243,7 +253,7 @@ bool rustOptParseCommandLine(int argc, const char *const *argv, MlirDialectRegis
   static Options options;
   static cl::extrahelp extraHelp(examples);
   registerCLIOptions("rust-opt", *unwrap(registry));
-  shortenHelp(options.ours);
+  shortenHelp(options);
 
   std::string problems;
   llvm::raw_string_ostream problemStream(problems);
@@ -258,9 +268,9 @@ bool rustOptParseCommandLine(int argc, const char *const *argv, MlirDialectRegis
   auto text = [](const std::string &option) { return wrap(StringRef(option)); };
   auto config = MlirOptMainConfig::createFromCLOptions();
   *parsed = {text(options.input),
-             text(options.triple),
-             text(options.cpu),
-             text(features),
+             {text(options.triple), text(options.architecture), text(options.cpu), text(features),
+              text(options.fileType), text(options.relocationModel), text(options.codeModel),
+              text(options.level), options.functionSections, options.dataSections},
              {text(options.target), text(options.emit), text(options.output), options.barePointers,
               options.verifyBackend, options.printBackend, options.lineTables},
              config.shouldEmitBytecode(),

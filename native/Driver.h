@@ -11,9 +11,16 @@ extern "C" {
 // The exit status after a panic or a crash, as rustc's. Bad input gives 1.
 enum RustOptStatus { RustOptBugStatus = 101 };
 
+// The options that are spelled as `llc` has them.
+typedef struct {
+  MlirStringRef triple, architecture, cpu, features, fileType, relocationModel, codeModel, level;
+  bool functionSections, dataSections;
+} RustOptLlcOptions;
+
 // The strings live as long as the process.
 typedef struct {
-  MlirStringRef input, triple, cpu, features;
+  MlirStringRef input;
+  RustOptLlcOptions llc;
   RustOptCodegenOptions codegen;
   bool emitBytecode, listTargets, listsOnly, explain;
 } RustOptCommandLine;

@@ -17,6 +17,8 @@ uint32_t rustOptLlvmAttributeNumber(MlirAttribute raw) {
     return uint32_t(convention.getCallingConv());
   if (auto kind = dyn_cast<TailCallKindAttr>(attribute))
     return uint32_t(kind.getTailCallKind());
+  if (auto kind = dyn_cast<FramePointerKindAttr>(attribute))
+    return uint32_t(kind.getFramePointerKind());
   if (auto tag = dyn_cast<BlockTagAttr>(attribute))
     return tag.getId();
   if (auto address = dyn_cast<BlockAddressAttr>(attribute))

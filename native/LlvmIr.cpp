@@ -180,7 +180,7 @@ MlirOperation rustOptImportLlvm(MlirContext wrapped, MlirStringRef name, MlirStr
   auto module = llvm::parseIR({unwrap(source), unwrap(name)}, error, llvmContext, {}, &text);
   if (!module) {
     emitError(FileLineColLoc::get(file, std::max(error.getLineNo(), 0), error.getColumnNo() + 1),
-              error.getMessage());
+              error.getMessage() + "; this build reads the IR of LLVM 22 and earlier");
     return {};
   }
   std::string problems;

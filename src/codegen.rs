@@ -26,10 +26,12 @@ pub fn compile<'c>(
     module: OperationRef<'c, 'c>,
     options: &Options,
     has_lines: bool,
+    own_sections: ir::OwnSections,
 ) -> Result<Vec<u8>, Reported> {
     reporting(module, |locations| {
         let mut ssa = walk::read_module(module, options.target, options.parallel, locations)?;
         ssa.source_map = has_lines.then(|| locations.source_map());
+        ssa.own_sections = own_sections;
         let journal = explain::is_enabled().then(Journal::default);
         let bytes = lowering::compile_explained(ssa, options, journal.as_ref());
         let locate = |loc| locations.operation(loc).unwrap_or(module);
@@ -81,13 +83,6 @@ pub fn report(operation: OperationRef, message: &str) -> Reported {
     // SAFETY: the location's context is alive, and the text is copied.
     unsafe { mlir_sys::mlirEmitError(operation.location().to_raw(), message.as_ptr()) };
     Reported
-}
-
-/// The same for a warning.
-pub(crate) fn warn(operation: OperationRef, message: &str) {
-    let (location, message) = (operation.location(), placed(operation, message));
-    // SAFETY: the location's context is alive, and the text is copied.
-    unsafe { native::rustOptEmitWarning(location.to_raw(), native::string_ref(&message)) };
 }
 
 fn placed(operation: OperationRef, message: &str) -> String {

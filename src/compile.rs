@@ -5,7 +5,7 @@
 
 use std::str::FromStr;
 
-use lowering::{Output, Target};
+use lowering::{Output, Target, ir::OwnSections};
 use melior::{
     ir::{AttributeLike, OperationRef, attribute::StringAttribute, operation::OperationLike},
     pass::PassManager,
@@ -53,6 +53,7 @@ pub struct Options {
     pub bare_pointers: bool,
     /// Adds line tables, as `-g` does.
     pub line_tables: bool,
+    pub own_sections: OwnSections,
     /// Checks the SSA after each pass, and every allocation.
     pub verify_backend: bool,
     /// Prints each function to standard error after each stage.
@@ -73,6 +74,7 @@ impl Options {
             emit: Emit::default(),
             bare_pointers: raw.barePointers,
             line_tables: raw.lineTables,
+            own_sections: OwnSections::default(),
             verify_backend: raw.verifyBackend,
             print_backend: raw.printBackend,
         })
@@ -91,6 +93,7 @@ pub struct Lowered<'c> {
     pub module: OperationRef<'c, 'c>,
     pub options: lowering::Options,
     line_tables: bool,
+    own_sections: OwnSections,
 }
 
 /// The machine that the options name, or else the module.
@@ -118,7 +121,7 @@ pub fn lower_for_target<'c>(
     target::check_module(module, target).map_err(|message| report(module, &message))?;
     lower(module, options, Some(target), false)?;
     let context = borrow_context(module.context());
-    let line_tables = options.line_tables;
+    let (line_tables, own_sections) = (options.line_tables, options.own_sections);
     let options = lowering::Options {
         target,
         output: match options.emit {
@@ -134,13 +137,19 @@ pub fn lower_for_target<'c>(
         module,
         options,
         line_tables,
+        own_sections,
     })
 }
 
 impl Lowered<'_> {
     /// The second half of [`compile`]: the back end.
     pub fn generate(&self) -> Result<Vec<u8>, Reported> {
-        codegen::compile(self.module, &self.options, self.line_tables)
+        codegen::compile(
+            self.module,
+            &self.options,
+            self.line_tables,
+            self.own_sections,
+        )
     }
 }
 

@@ -1,21 +1,20 @@
 //! Which machine a module is compiled for.
 
-use lowering::{
-    Target,
-    subtarget::{NATIVE, Subtarget},
-};
+use lowering::{Target, subtarget::Subtarget};
 use melior::ir::{Attribute, OperationRef, attribute::StringAttribute, operation::OperationLike};
 
 use crate::ops::{self, structure};
 
 type Choice = Result<&'static dyn Target, String>;
 
-/// The target that `--target` calls `name`.
+/// The target that `--target` calls `name`, which may be a processor's, or `native`.
 pub fn named(name: &str) -> Choice {
-    if name == NATIVE {
-        return with_processor(for_processor(NATIVE)?, Some(NATIVE), "");
+    if let Some(target) = lowering::target_named(name) {
+        return Ok(target);
     }
-    lowering::target_named(name).ok_or_else(|| format!("unknown target '{name}'; {}", choices()))
+    let target =
+        for_processor(name).map_err(|_| format!("unknown target '{name}'; {}", choices()))?;
+    with_processor(target, Some(name), "")
 }
 
 /// The target for a triple. A GPU's needs its chip, and a CPU's leaves the processor open.
@@ -88,11 +87,13 @@ fn check_gpu_features(target: &dyn Target, features: &str) -> Result<(), String>
     }
 }
 
-/// What `--target`, `-mtriple`, `-mcpu` and `-mattr` say.
+/// What `--target`, `-mtriple`, `-march`, `-mcpu` and `-mattr` say.
 #[derive(Default)]
 pub struct Request {
     pub target: Option<&'static dyn Target>,
     pub triple: Option<String>,
+    /// It takes the place of the first part of the triple.
+    pub architecture: Option<String>,
     pub processor: Option<String>,
     pub features: String,
 }
@@ -105,10 +106,16 @@ impl Request {
         module: Option<OperationRef>,
     ) -> Result<Option<&'static dyn Target>, String> {
         let processor = self.processor.as_deref();
-        let target = match (self.target, self.triple.as_deref(), module) {
+        let triple = self.architecture.as_ref().map(|architecture| {
+            let whole = self.triple.as_deref().or(module.and_then(triple_of));
+            let rest = whole.and_then(|whole| whole.find('-').map(|end| &whole[end..]));
+            format!("{architecture}{}", rest.unwrap_or_default())
+        });
+        let triple = triple.as_deref().or(self.triple.as_deref());
+        let target = match (self.target, triple, module) {
             (Some(target), Some(triple), _) if !serves(target, triple) => {
                 return Err(format!(
-                    "-mtriple contradicts --target={}",
+                    "'{triple}' contradicts --target={}",
                     target.identity().name
                 ));
             }
@@ -190,8 +197,36 @@ pub fn check_module(module: OperationRef, target: &dyn Target) -> Result<(), Str
             "the module is for '{triple}', but the target is {}",
             identity.name
         )),
-        _ => Ok(()),
+        _ if identity.is_gpu => Ok(()),
+        _ => check_layout(module),
     }
+}
+
+/// Refuses a module whose data layout says what no CPU here has.
+fn check_layout(module: OperationRef) -> Result<(), String> {
+    let stated = module
+        .attribute("dlti.dl_spec")
+        .map(|spec| spec.to_string());
+    let spec = stated.unwrap_or_default();
+    let bits_after = |key: &str| {
+        let (_, rest) = spec.split_once(key)?;
+        let mut numbers = rest.split(|c: char| !c.is_ascii_digit());
+        numbers.find_map(|number| number.parse::<u32>().ok())
+    };
+    let text = ops::string_attribute(module, "llvm.data_layout").unwrap_or_default();
+    let has_item = |start| text.split('-').any(|item| item.starts_with(start));
+    let what = if bits_after("index = ").is_some_and(|bits| bits != 64) {
+        "an `index` that does not have 64 bits"
+    } else if bits_after("!llvm.ptr = ").is_some_and(|bits| bits != 64) || has_item("p:32") {
+        "pointers that do not have 64 bits"
+    } else if spec.contains("endianness\" = \"big") || has_item("E") {
+        "big-endian data"
+    } else {
+        return Ok(());
+    };
+    Err(format!(
+        "the module's data layout asks for {what}, which is not supported"
+    ))
 }
 
 /// Whether `operation` is in a module for AMDGPU, whichever chip that has.

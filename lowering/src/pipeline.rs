@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use crate::{
-    Journal, Observer, Options, Result,
+    Journal, Observer, Options, Result, cpu,
     emit::{self, Fragment, Output},
     ir, legalize, mir,
     optimize::{self, ConstantData},
@@ -36,6 +36,7 @@ pub fn compile_explained(
         .for_each(|function| observer.after("reading", function));
     optimize::optimize_module(&mut module, options.target, observer);
     options.target.prepare_module(&mut module)?;
+    cpu::add_property_note(&mut module, options.target);
     if options.output == Output::Loadable {
         module
             .symbols
@@ -57,6 +58,9 @@ pub fn compile_explained(
     };
     // In order, so that the error does not depend on the threads.
     let fragments = fragments.into_iter().collect::<Result<Vec<_>>>()?;
+    if options.output != Output::Loadable {
+        emit::name_own_sections(&mut module, &fragments);
+    }
     emit::write_module(module, &fragments, options.target, options.output)
 }
 

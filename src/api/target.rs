@@ -9,9 +9,16 @@ use crate::{Error, ErrorKind};
 pub struct Target(pub(crate) &'static dyn lowering::Target);
 
 impl Target {
-    /// The target that `--target` calls `name`, such as `aarch64` or `gfx1100`.
+    /// The target that `--target` calls `name`, such as `aarch64`, `neoverse-v2`, `native` or
+    /// `gfx1100`.
     pub fn named(name: &str) -> Result<Self, Error> {
         let found = crate::target::named(name).map(Self);
+        found.map_err(|message| Error::without_location(ErrorKind::Target, message))
+    }
+
+    /// The same machine with more features or fewer, listed as for `-mattr`: `+dotprod,-lse`.
+    pub fn with_features(self, features: &str) -> Result<Self, Error> {
+        let found = crate::target::with_processor(self.0, None, features).map(Self);
         found.map_err(|message| Error::without_location(ErrorKind::Target, message))
     }
 
@@ -20,7 +27,7 @@ impl Target {
         lowering::targets().iter().copied().map(Self)
     }
 
-    /// What `--target` calls it.
+    /// Its name in `--list-targets`, whichever processor it is for.
     pub fn name(self) -> &'static str {
         self.0.identity().name
     }
@@ -46,7 +53,7 @@ impl FromStr for Target {
 
 impl PartialEq for Target {
     fn eq(&self, other: &Self) -> bool {
-        self.name() == other.name()
+        self.name() == other.name() && self.0.subtarget() == other.0.subtarget()
     }
 }
 

@@ -5,7 +5,7 @@ use std::{env, ffi::CString, mem::MaybeUninit, os::unix::ffi::OsStringExt, path:
 use melior::dialect::DialectRegistry;
 use rust_opt::internal::{Options, enable_explaining, native, target};
 
-use crate::Failure;
+use crate::{Failure, llc::Llc};
 
 const OVERVIEW: &std::ffi::CStr = c"Optimizes MLIR, and compiles it to machine code.
 
@@ -56,7 +56,10 @@ impl Command {
         };
         // SAFETY: as above.
         let mut options = unsafe { Options::from_raw(&raw.codegen) }?;
-        let product = match (text(raw.codegen.emit).as_deref(), raw.emitBytecode) {
+        let llc = Llc(raw.llc);
+        llc.apply(&mut options)?;
+        let emit = llc.emit(text(raw.codegen.emit))?;
+        let product = match (emit.as_deref(), raw.emitBytecode) {
             (None | Some("mlir" | "bytecode"), true) | (Some("bytecode"), _) => Product::Bytecode,
             (Some(other), true) => {
                 return Err(format!("--emit-bytecode contradicts --emit={other}").into());
@@ -70,12 +73,7 @@ impl Command {
                 Product::MachineCode
             }
         };
-        let machine = target::Request {
-            target: options.target,
-            triple: text(raw.triple),
-            processor: text(raw.cpu),
-            features: text(raw.features).unwrap_or_default(),
-        };
+        let machine = llc.machine(&options);
         if product == Product::MachineCode || machine.target.is_some() {
             machine.resolve(None)?;
         }

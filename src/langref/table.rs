@@ -72,22 +72,37 @@ pub const FUNCTION: &[Row] = &[
         "it means nothing in ELF",
     ),
     // The processor and the frame.
-    dropped(
-        "target-cpu, target-features, use-soft-float, noimplicitfloat, noredzone, frame-pointer",
-        "the target decides",
+    honoured(
+        "target-cpu, target-features",
+        "see [processors](targets.md#processors)",
+    ),
+    honoured("frame-pointer, noredzone", "on a CPU, as in `llc`").unless(&["none"]),
+    refused(
+        "use-soft-float",
+        "floats are passed and computed in their own registers",
+    )
+    .unless(&["false"]),
+    refused_to_define(
+        "noimplicitfloat",
+        "any function may use the vector registers",
     ),
     // Hardening: see `walk/hardening.rs`.
-    dropped(
-        "ssp, sspreq, sspstrong, probe-stack, safestack, shadowcallstack, guarded-control-stack, \
-         sign-return-address, ptrauth-returns, branch-target-enforcement, zero-call-used-regs, \
-         speculative_load_hardening",
-        "the protection is not added, and a warning says so",
+    honoured(
+        "ssp, sspreq, sspstrong, probe-stack, stack-probe-size, sign-return-address, \
+         branch-target-enforcement, guarded-control-stack",
+        "see [hardening](targets.md#hardening)",
     ),
     dropped(
-        "stack-protector-buffer-size, stack-probe-size, no-stack-arg-probe, nocf_check, \
+        "stack-protector-buffer-size, no-stack-arg-probe",
+        "it would only leave out some of a protection",
+    ),
+    refused_to_define(
+        "safestack, shadowcallstack, zero-call-used-regs, speculative_load_hardening, \
          sign-return-address-key, branch-protection-pauth-lr",
-        "it only tunes a protection",
-    ),
+        "rust-opt does not add this protection",
+    )
+    .unless(&["skip", "a_key", "false"]),
+    refused("nocf_check", "every indirect call is checked, if any is"),
     // AMDGPU.
     honoured(
         "amdgpu-no-hostcall-ptr, amdgpu-no-multigrid-sync-arg, amdgpu-no-heap-ptr, \
@@ -141,12 +156,8 @@ pub const PARAMETER: &[Row] = &[
         "elementtype, immarg, noext, workgroup_attribution",
         "it does not change how the value is passed",
     ),
-    dropped(
-        "swiftself, swiftasync, swifterror",
-        "the value is passed as any other",
-    ),
     refused(
-        "inalloca, preallocated, nest",
+        "inalloca, preallocated, nest, swiftself, swiftasync, swifterror",
         "calls follow the C convention",
     ),
 ];
@@ -283,10 +294,21 @@ pub const MODULE_FLAG: &[Row] = &[
         "it is for the optimizer, the linker or another format",
     ),
     // The frame, and hardening.
-    dropped(
-        "frame-pointer, branch-target-enforcement, branch-protection-pauth-lr, \
-         guarded-control-stack, sign-return-address*, stack-protector-guard*, cf-protection-*",
-        "each function's own attributes decide",
+    honoured(
+        "branch-target-enforcement, guarded-control-stack, sign-return-address, \
+         sign-return-address-all, cf-protection-branch, cf-protection-return",
+        "every function gets the protection, and a note says so",
+    )
+    .unless(&["0"]),
+    dropped("frame-pointer", "each function's own attribute decides"),
+    refused(
+        "branch-protection-pauth-lr, sign-return-address-with-bkey, cf-branch-label-scheme",
+        "rust-opt does not add this protection",
+    )
+    .unless(&["0"]),
+    refused(
+        "stack-protector-guard*",
+        "a stack protector's value is where the C library keeps it",
     ),
     // AMDGPU.
     dropped(

@@ -18,6 +18,7 @@ use super::{
     calls::Callees,
     constants::{Leaf, visit_constant},
     control::{Blocks, block_address},
+    hardening,
     host::SsaHost,
     kernels::{check_for_gpu, is_kernel},
     kinds::Kind,
@@ -84,6 +85,9 @@ pub fn read_functions<'c>(
         function.reserve(USUAL_INSTRUCTIONS);
         let processor = caches.processors.of(declaration, module.target);
         function.attributes.subtarget = processor.map_err(|message| Error::new(loc, message))?;
+        let protections = hardening::of_function(declaration, module.protections, module.target);
+        function.attributes.protections =
+            protections.map_err(|message| Error::new(loc, message))?;
         function.attributes.denormals = ops::denormals(declaration);
         function.attributes.inlining = inlining(declaration);
         let has = |name| stated::find(declaration, name).is_some();

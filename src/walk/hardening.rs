@@ -1,62 +1,108 @@
-//! The protections that a function can ask for, and that the back end does not add.
+//! The protections that a module and its functions ask for. `langref` refuses those that we lack.
 
-use melior::ir::{Attribute, AttributeLike};
-use rustc_hash::FxHashSet;
+use lowering::{
+    Target,
+    ir::{Functions, Guard, Protections},
+};
 
-use super::properties::{Contents, Operation, Properties};
-use crate::codegen::warn;
+use super::{
+    Reading, body, name_of, operations,
+    properties::{Operation, Properties, llvm_number},
+};
+use crate::langref::stated;
 
-/// Each with the names of LLVM's attributes that ask for it.
-const PROTECTIONS: [(&str, &[&str]); 7] = [
-    ("stack protector", &["ssp", "sspstrong", "sspreq"]),
-    ("stack probes", &["probe-stack"]),
-    (
-        "second stack",
-        &["safestack", "shadowcallstack", "guarded-control-stack"],
-    ),
-    (
-        "signing of return addresses",
-        &["sign-return-address", "ptrauth-returns"],
-    ),
-    ("landing pads for branches", &["branch-target-enforcement"]),
-    ("clearing of registers", &["zero-call-used-regs"]),
-    ("guard against speculation", &["speculative_load_hardening"]),
-];
+/// The most bytes between probes, which is the smallest page.
+const PAGE_BYTES: u32 = 4096;
 
-/// Warns about each protection once, at the first function that asks for it.
-#[derive(Default)]
-pub struct Hardening {
-    seen_lists: FxHashSet<usize>,
-    is_reported: [bool; PROTECTIONS.len()],
+/// What the module's flags ask of every function.
+pub fn of_module(module: Operation, target: &dyn Target) -> Reading<Protections> {
+    let mut asked = Protections::default();
+    let all = body(module).into_iter().flat_map(operations);
+    let lists = all.filter(|&each| each.has("flags") && name_of(each) == "llvm.module_flags");
+    for (name, value) in lists.flat_map(stated::module_flags) {
+        match name {
+            _ if value == "0" => {}
+            "branch-target-enforcement" | "cf-protection-branch" => asked.has_landing_pads = true,
+            "guarded-control-stack" | "cf-protection-return" => asked.suits_shadow_stack = true,
+            "sign-return-address" => {
+                asked.signed_return = asked.signed_return.max(Functions::NonLeaf)
+            }
+            "sign-return-address-all" => asked.signed_return = Functions::All,
+            _ => {}
+        }
+    }
+    check(asked, target)
 }
 
-impl Hardening {
-    pub fn check(&mut self, function: Operation) {
-        let is_new = |list: &Attribute| self.seen_lists.insert(list.to_raw().ptr as usize);
-        let list = function.property("passthrough").filter(is_new);
-        for name in list
-            .into_iter()
-            .flat_map(Contents::elements)
-            .filter_map(switched_on)
-        {
-            let found = PROTECTIONS
-                .iter()
-                .position(|(_, names)| names.contains(&name));
-            if let Some(index) = found
-                && !std::mem::replace(&mut self.is_reported[index], true)
-            {
-                let protection = PROTECTIONS[index].0;
-                let message = format!("`{name}` has no effect: rust-opt adds no {protection}");
-                warn(function, &message);
-            }
+/// What a function asks for, on top of what its module does.
+pub fn of_function(
+    function: Operation,
+    mut asked: Protections,
+    target: &dyn Target,
+) -> Reading<Protections> {
+    let (mut probes, mut interval) = (false, PAGE_BYTES);
+    for setting in stated::settings(function) {
+        match (setting.name, setting.value) {
+            (_, "false" | "none") => {}
+            ("ssp" | "sspstrong", _) => asked.guard = asked.guard.max(Guard::IfExposed),
+            ("sspreq", _) => asked.guard = Guard::Always,
+            ("probe-stack", _) => probes = true,
+            ("stack-probe-size", bytes) => interval = bytes.parse().unwrap_or(interval),
+            ("noredzone", _) => asked.shuns_red_zone = true,
+            ("frame-pointer", kind) => asked.frame_pointer = functions(kind),
+            ("sign-return-address", kind) => asked.signed_return = functions(kind),
+            ("branch-target-enforcement", _) => asked.has_landing_pads = true,
+            ("guarded-control-stack", _) => asked.suits_shadow_stack = true,
+            _ => {}
         }
+    }
+    asked.probe_interval = probes.then(|| interval.min(PAGE_BYTES));
+    if probes && interval < Protections::LEAST_PROBE_INTERVAL {
+        return Err(format!("a `stack-probe-size` of {interval} is too small"));
+    }
+    if let Some(kind) = llvm_number(function, "frame_pointer") {
+        asked.frame_pointer = match kind {
+            0 => Functions::None,
+            2 => Functions::All,
+            _ => Functions::NonLeaf,
+        };
+    }
+    check(asked, target)
+}
+
+/// Anything but `all` is less than `non-leaf` asks for, or the same.
+fn functions(kind: &str) -> Functions {
+    if kind == "all" {
+        Functions::All
+    } else {
+        Functions::NonLeaf
     }
 }
 
-/// The name of an attribute, which is a string or a pair of them, unless its value turns it off.
-fn switched_on(attribute: Attribute<'_>) -> Option<&str> {
-    let value = attribute.element(1).and_then(Contents::text);
-    let name = attribute.element(0).unwrap_or(attribute).text()?;
-    let is_off = matches!(value, Some(b"none" | b"false" | b"skip"));
-    str::from_utf8(name).ok().filter(|_| !is_off)
+fn check(asked: Protections, target: &dyn Target) -> Reading<Protections> {
+    let is_cpu = target.subtarget().is_some();
+    let property = target
+        .subtarget()
+        .and_then(|cpu| cpu.architecture.branch_property);
+    let signs = property.is_some_and(|property| property.signed_returns != 0);
+    let needs = [
+        (asked.guard != Guard::Never && !is_cpu, "stack protector"),
+        (asked.probe_interval.is_some() && !is_cpu, "stack probes"),
+        (
+            asked.signed_return != Functions::None && !signs,
+            "signed return addresses",
+        ),
+        (
+            asked.has_landing_pads && property.is_none(),
+            "landing pads for branches",
+        ),
+        (
+            asked.suits_shadow_stack && property.is_none(),
+            "shadow stack",
+        ),
+    ];
+    match needs.iter().find(|(is_missing, _)| *is_missing) {
+        Some((_, what)) => Err(format!("{} has no {what}", target.identity().name)),
+        None => Ok(asked),
+    }
 }

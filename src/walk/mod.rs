@@ -102,6 +102,7 @@ struct Surroundings<'c> {
     target: &'static dyn Target,
     is_gpu: bool,
     layout: DataLayout,
+    protections: ir::Protections,
     symbols: SymbolTable<'c>,
     aliases: Option<Arc<FxHashSet<ir::SymbolId>>>,
 }
@@ -124,7 +125,10 @@ pub fn read_module<'c>(
     let is_gpu = target.identity().is_gpu;
     let mut symbols = SymbolTable::read(module, is_gpu, &mut shapes, list)?;
     let (globals, aliases) = globals::read_globals(&mut symbols, &mut shapes, list)?;
+    let protections =
+        hardening::of_module(module, target).map_err(|why| Error::new(list.add(module), why))?;
     let surroundings = Surroundings {
+        protections,
         aliases: (!aliases.is_empty())
             .then(|| Arc::new(aliases.iter().map(|alias| alias.symbol).collect())),
         target,
@@ -158,7 +162,8 @@ pub fn read_module<'c>(
         functions,
         globals,
         aliases,
-        source_map: None,
+        protections,
+        ..ir::Module::default()
     })
 }
 

@@ -6,9 +6,9 @@ use rustc_hash::FxHashMap;
 
 use super::{
     Reading,
-    properties::{Contents, Operation, Properties},
+    properties::{Operation, Properties},
 };
-use crate::target;
+use crate::{langref::stated, target};
 
 /// The properties of a function that may speak of its processor.
 const PROPERTIES: [&str; 3] = ["target_cpu", "target_features", "passthrough"];
@@ -38,20 +38,13 @@ impl Processors {
 
 fn read(function: Operation, machine: Subtarget) -> Reading<Subtarget> {
     let machine = machine.on_system(target::triple_of(function).unwrap_or_default());
-    let stated = target::stated_in_module(function).unwrap_or_default();
+    let shared = target::stated_in_module(function).unwrap_or_default();
     let processor = crate::ops::string_attribute(function, "target_cpu")
-        .or_else(|| passed_through(function, "target-cpu"))
-        .or(stated.processor.as_deref());
+        .or_else(|| stated::find(function, "target-cpu"))
+        .or(shared.processor.as_deref());
     let listed = function.attribute("target_features").ok();
-    let mut features = stated.features.clone();
+    let mut features = shared.features.clone();
     features.extend(listed.iter().flat_map(target::quoted_words));
-    features.extend(passed_through(function, "target-features").map(String::from));
+    features.extend(stated::find(function, "target-features").map(String::from));
     machine.for_function(processor, &features.join(","))
-}
-
-fn passed_through<'c>(function: Operation<'c>, name: &str) -> Option<&'c str> {
-    let mut entries = function.property("passthrough")?.elements();
-    let entry =
-        entries.find(|entry| entry.element(0).and_then(Contents::text) == Some(name.as_bytes()))?;
-    str::from_utf8(entry.element(1)?.text()?).ok()
 }

@@ -9,7 +9,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
     LocationList, Reading, body,
-    hardening::Hardening,
     kernels::is_kernel,
     linking::Linking,
     name_of, operations,
@@ -47,7 +46,6 @@ pub struct SymbolTable<'c> {
     pub used_lists: Vec<Operation<'c>>,
     /// The functions like `setjmp`.
     pub returning_twice: FxHashSet<SymbolId>,
-    hardening: Hardening,
     checker: SymbolChecker,
     linking: Linking<'c>,
     marked_names: Vec<&'c [u8]>,
@@ -160,7 +158,6 @@ impl<'c> SymbolTable<'c> {
                 let address = self.declare(operation, symbol);
                 if is_defined {
                     self.functions.push(address);
-                    self.hardening.check(operation);
                 } else if body(operation).is_some() && operation.has("always_inline") {
                     // C's headers define such functions, and no library has them.
                     self.checker.check(operation, true)?;

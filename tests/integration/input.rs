@@ -143,19 +143,3 @@ fn constructors_and_used_symbols_reach_the_object() {
     assert_eq!(table.relocations().count(), 1);
     assert_eq!(file.symbol_by_name("marker").unwrap().size(), 4);
 }
-
-#[test]
-fn hardening_that_is_not_added_gets_one_warning() {
-    let source = r#"
-        define void @plain() "sign-return-address"="none" { ret void }
-        define void @first() sspstrong { ret void }
-        define void @second() ssp "sign-return-address"="all" { ret void }"#;
-    let output = rust_opt("--target=aarch64 --emit=obj")
-        .stdin(source)
-        .output();
-    assert!(output.status.success());
-    let warnings = String::from_utf8(output.stderr).unwrap();
-    assert_eq!(warnings.matches("warning: ").count(), 2, "{warnings}");
-    assert!(warnings.contains(":3:1: warning: `sspstrong` has no effect"));
-    assert!(warnings.contains(":4:1: warning: `sign-return-address` has no effect"));
-}

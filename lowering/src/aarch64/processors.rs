@@ -3,7 +3,7 @@
 use feature::*;
 
 use super::{AArch64, table};
-use crate::subtarget::{Architecture, Core, Features, Group};
+use crate::subtarget::{Architecture, BranchProperty, Core, Features, Group};
 
 pub mod feature {
     use super::Features;
@@ -64,6 +64,12 @@ pub static ARCHITECTURE: Architecture = Architecture {
     refused: REFUSED,
     systems: &[("android", &[reserves(18)]), ("ohos", &[reserves(18)])],
     cores: &[],
+    branch_property: Some(BranchProperty {
+        number: object::elf::GNU_PROPERTY_AARCH64_FEATURE_1_AND,
+        landing_pads: 1,
+        signed_returns: 2,
+        shadow_stack: 4,
+    }),
     host,
     rows_selecting: table::rows_selecting,
     target: |subtarget| Box::new(AArch64(subtarget)),

@@ -226,23 +226,26 @@ where
     }
 
     /// The address of a symbol or slot, in one instruction that can be repeated instead of spilled.
-    pub(super) fn build_address(&mut self, value: Value) -> VReg {
+    pub(super) fn build_address(&mut self, value: Value) -> Result<VReg> {
         if let Some(address) = self.fixed_address(value, 0) {
-            return self.build_fixed_address(address);
+            return Ok(self.build_fixed_address(address));
         }
         let symbol = match self.function.opcode(value) {
-            Opcode::Slot(slot) => return self.build_fixed_address(Operand::Slot(slot, 0)),
+            Opcode::Slot(slot) => return Ok(self.build_fixed_address(Operand::Slot(slot, 0))),
             Opcode::Symbol(symbol) => symbol,
             _ => unreachable!("only symbols and slots have addresses"),
         };
         let reference = Reference::Symbol(symbol).into();
         if self.symbols[symbol].kind != SymbolKind::ThreadLocal {
-            return self.build(Self::LINKAGE.far_address, [reference]);
+            return Ok(self.build(Self::LINKAGE.far_address, [reference]));
+        }
+        if self.target.subtarget().is_some_and(|cpu| cpu.emulates_tls) {
+            return Err(self.error("thread-local variables need Android's API level 29"));
         }
         let (row, register, class) = Self::LINKAGE.thread_address;
         let address = self.machine.new_vreg(class);
         self.emit(row, [Operand::fixed(address, register), reference]);
-        address
+        Ok(address)
     }
 
     /// The same for what [`Self::fixed_address`] gives.

@@ -5,11 +5,11 @@ use smallvec::SmallVec;
 
 use super::{
     Atomics, Branches, Calls, Conditions, Constants, Conversions, Floats, Integers, Lanes, Masks,
-    Memory, Parameters, Shuffles, Vectors,
+    Memory, Parameters, Shuffles, Vectors, stack_checks,
 };
 use crate::{
     Error, Result, Target,
-    ir::{self, Opcode, Symbols, Value},
+    ir::{self, Functions, Opcode, Symbols, Value},
     mir::{self, PhysReg, RegClass, VReg, pseudo},
     select::{self, Selection, Selector},
     subtarget::Features,
@@ -78,8 +78,13 @@ where
     for<'a> Selector<'a, T>: Cpu,
 {
     select::lower_switches(function, Selector::<T>::FEWEST_IN_TABLE);
+    stack_checks::add_probes(function);
+    let guard = stack_checks::add_guard(function);
     let mut machine = select::select(function, symbols, target, state)?;
-    if machine.frame.has_frame_pointer() {
+    let protections = function.attributes.protections;
+    (machine.frame.guard, machine.frame.protections) = (guard, protections);
+    // A leaf that sets up no frame pointer must keep its caller's.
+    if machine.frame.is_dynamic || protections.frame_pointer != Functions::None {
         let frame_pointer = Selector::<T>::LINKAGE.frame_pointer;
         machine.frame.reserved.push(frame_pointer);
     }
@@ -112,7 +117,7 @@ where
     }
 
     fn address(s: &mut Selector<T>, value: Value) -> Result<VReg> {
-        Ok(s.build_address(value))
+        s.build_address(value)
     }
 }
 
@@ -137,6 +142,7 @@ where
                 self.machine.frame.is_dynamic = true;
                 self.allocate(self.function.operand(value, 0), align_log2)
             }
+            Opcode::StackGuard => self.stack_guard(),
             Opcode::SaveStack => self.save_stack(),
             _ => return self.dispatch_effect(opcode, value).map(|()| None),
         }))

@@ -1,12 +1,13 @@
 //! The pass over allocated code that adds the frame and replaces the pseudo-instructions.
 
+use cranelift_entity::SecondaryMap;
 use gimli::Register;
 
 use crate::{
     SourceLoc,
     cfg::Block,
     ir::{Slot, Symbols},
-    mir::{self, FrameChange, Inst, Opcode, Operand, PhysReg, Reg, pseudo},
+    mir::{self, FrameChange, Inst, Opcode, Operand, PhysReg, Properties, Reg, pseudo},
 };
 
 /// Appends finished instructions to one block's new code. `F` is the target's plan of the frame.
@@ -19,10 +20,28 @@ pub struct Writer<'f, F> {
     is_last_block: bool,
 }
 
+/// What kind of indirect branch may arrive somewhere.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Landing {
+    Call,
+    Jump,
+}
+
 /// What a CPU's [`Writer`] does.
 pub trait Finishing {
     /// The unconditional branch to a block.
     const JUMP: Opcode;
+
+    /// How far below the stack pointer, as the function finds it, the frame ends.
+    fn frame_bytes(&self) -> i64;
+
+    /// Before the prologue, reads `count` bytes below the stack pointer, `step` apart and downwards.
+    fn probe(&mut self, count: i64, step: i64);
+
+    /// Only for an architecture that has a bit for them in its `BranchProperty`.
+    fn landing_pad(&mut self, _landing: Landing) {
+        unreachable!("this CPU has no landing pads")
+    }
 
     fn prologue(&mut self);
 
@@ -63,10 +82,15 @@ where
         loc: SourceLoc::default(),
         is_last_block: false,
     };
+    let mut is_in_table = SecondaryMap::<Block, bool>::new();
+    for &block in writer.function.data.jump_tables.iter().flatten() {
+        is_in_table[block] = true;
+    }
     let block_count = writer.function.layout.len();
     for position in 0..block_count {
         writer.is_last_block = position + 1 == block_count;
-        writer.finish_block(writer.function.layout[position]);
+        let block = writer.function.layout[position];
+        writer.finish_block(block, is_in_table[block]);
     }
 }
 
@@ -132,12 +156,34 @@ where
         }
     }
 
-    fn finish_block(&mut self, block: Block) {
+    fn allow(&mut self, landing: Landing) {
+        if self.function.frame.protections.has_landing_pads {
+            self.landing_pad(landing);
+        }
+    }
+
+    /// Two small frames in a row are less than an interval, and a caller touches its own.
+    fn probe_frame(&mut self) {
+        let Some(interval) = self.function.frame.protections.probe_interval else {
+            return;
+        };
+        let (bytes, interval) = (self.frame_bytes() as u64, u64::from(interval));
+        if bytes > interval / 4 {
+            let count = bytes.div_ceil(interval);
+            self.probe(count as i64, bytes.div_ceil(count) as i64);
+        }
+    }
+
+    fn finish_block(&mut self, block: Block, is_in_table: bool) {
         let mut original = std::mem::take(&mut self.function.blocks[block]);
         self.code.reserve(original.len());
+        self.loc = original.first().map_or(self.loc, |inst| inst.loc);
         if block == Block::ENTRY {
-            self.loc = original.first().map_or(self.loc, |inst| inst.loc);
+            self.allow(Landing::Call);
+            self.probe_frame();
             self.prologue();
+        } else if is_in_table {
+            self.allow(Landing::Jump);
         }
         for &inst in &original {
             self.loc = inst.loc;
@@ -145,6 +191,10 @@ where
                 self.replace(inst);
             } else {
                 self.rewrite(inst);
+            }
+            // `longjmp` comes back by a jump.
+            if self.function.frame.is_reentered && self.function.info(inst).is(Properties::CALL) {
+                self.allow(Landing::Jump);
             }
         }
         self.merge(block, &original);

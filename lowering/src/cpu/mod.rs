@@ -11,7 +11,9 @@ mod conditions;
 mod dispatch;
 mod finish;
 mod masks;
+mod note;
 mod parameters;
+mod stack_checks;
 mod topics;
 mod upper_bits;
 mod variadic;
@@ -20,8 +22,9 @@ pub use arguments::{Arguments, Place};
 pub use calls::{CallOperands, Calls};
 pub use conditions::{Chain, Conditions};
 pub use dispatch::{Cpu, Linkage, select};
-pub use finish::{Finishing, Writer, finish};
+pub use finish::{Finishing, Landing, Writer, finish};
 pub use masks::Masks;
+pub use note::add_property_note;
 pub use parameters::{Parameters, Save};
 pub use topics::{
     Atomics, Branches, Constants, Conversions, Floats, Integers, Lanes, Memory, Shuffles, Vectors,

@@ -72,6 +72,10 @@ pub trait Memory {
     /// Grows the frame by the integer `bytes`, and gives the new memory's address.
     fn allocate(&mut self, bytes: Value, align_log2: u8) -> VReg;
 
+    /// Loads the C library's value for stack protectors.
+    fn stack_guard(&mut self) -> VReg;
+
+    /// The stack pointer.
     fn save_stack(&mut self) -> VReg;
 
     fn restore_stack(&mut self, token: VReg);

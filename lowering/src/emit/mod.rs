@@ -23,6 +23,7 @@ pub use dwarf::DwarfFormat;
 pub(crate) use names::avoid_reserved_names;
 pub use offsets::skip_over_jump;
 pub use sections::MAX_STORED_BYTES;
+pub(crate) use sections::name_own_sections;
 pub use text::{Text, name as quoted_name};
 
 use crate::{

@@ -237,6 +237,23 @@ fn check_size(sections: &[Section], symbols: &Symbols) -> Result<()> {
     Ok(())
 }
 
+/// Names the sections that [`Module::own_sections`] asks for.
+pub(crate) fn name_own_sections(module: &mut Module, fragments: &[Fragment]) {
+    let name = |symbol: &mut Symbol, family: &str| {
+        if symbol.section.is_none() && symbol.linkage != Linkage::Common {
+            symbol.section = Some(format!("{family}.{}", symbol.name));
+        }
+    };
+    for fragment in fragments.iter().filter(|_| module.own_sections.functions) {
+        name(&mut module.symbols[fragment.symbol], ".text");
+    }
+    for global in module.globals.iter().filter(|_| module.own_sections.data) {
+        let symbol = &mut module.symbols[global.symbol];
+        let (family, _) = default_section(symbol, global);
+        name(symbol, family);
+    }
+}
+
 fn default_section(symbol: &Symbol, global: &Global) -> (&'static str, SectionKind) {
     // A section of the user's takes up room unless its name says otherwise, as with LLVM.
     let omits_zeros = |name| {

@@ -58,6 +58,7 @@ fn instruction(change: FrameChange) -> CallFrameInstruction {
         FrameChange::Depth(offset) => CallFrameInstruction::CfaOffset(narrow(offset)),
         FrameChange::Saved(register, at) => CallFrameInstruction::Offset(register, narrow(at)),
         FrameChange::Restored(register) => CallFrameInstruction::Restore(register),
+        FrameChange::ToggleSigned => CallFrameInstruction::NegateRaState,
         FrameChange::Remember => CallFrameInstruction::RememberState,
         FrameChange::Recall => CallFrameInstruction::RestoreState,
     }
@@ -69,6 +70,7 @@ pub(super) fn directive(change: FrameChange) -> impl Display {
         FrameChange::Depth(offset) => write!(f, ".cfi_def_cfa_offset {offset}"),
         FrameChange::Saved(Register(number), at) => write!(f, ".cfi_offset {number}, {at}"),
         FrameChange::Restored(Register(number)) => write!(f, ".cfi_restore {number}"),
+        FrameChange::ToggleSigned => f.write_str(".cfi_negate_ra_state"),
         FrameChange::Remember => f.write_str(".cfi_remember_state"),
         FrameChange::Recall => f.write_str(".cfi_restore_state"),
     })

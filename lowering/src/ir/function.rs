@@ -12,8 +12,8 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::{
-    CallId, CallSite, ConstantId, Kernel, Opcode, Position, Signature, Slot, SwitchId, SymbolId,
-    Value,
+    CallId, CallSite, ConstantId, Kernel, Opcode, Position, Protections, Signature, Slot, SwitchId,
+    SymbolId, Value,
     uses::{Use, UseLink},
 };
 use crate::{
@@ -50,6 +50,7 @@ pub struct Function {
 pub struct FunctionAttributes {
     pub denormals: Denormals,
     pub inlining: Inlining,
+    pub protections: Protections,
     /// On a CPU, its processor. Without one it has the module's.
     pub subtarget: Option<Subtarget>,
     /// It calls `setjmp` or the like, so its frame must outlast its calls and keep its dead values.

@@ -15,6 +15,7 @@ mod gpu;
 mod module;
 mod opcode;
 mod print;
+mod protections;
 mod signature;
 mod uses;
 mod verify;
@@ -26,10 +27,11 @@ pub use builder::{Builder, Position};
 pub use function::{Function, FunctionAttributes, Inlining, StackSlot, SwitchTable};
 pub use gpu::{Axis, GpuOp, Kernel, KernelArgument, is_tuple, space};
 pub use module::{
-    AddressForm, AddressInData, Alias, Global, Group, Linkage, Module, Retention, Symbol,
-    SymbolKind, Symbols, Visibility,
+    AddressForm, AddressInData, Alias, Global, Group, Linkage, Module, OwnSections, Retention,
+    Symbol, SymbolKind, Symbols, Visibility,
 };
 pub use opcode::{Access, AtomicOp, Hints, Opcode, Ordering, Scope, SizeQuery};
+pub use protections::{Functions, Guard, Protections};
 pub use signature::{
     CallMarks, CallSite, Callee, MemoryEffect, Parameter, Part, Passing, Signature, Whole,
 };

@@ -15,7 +15,17 @@ pub struct Module {
     pub functions: Vec<Function>,
     pub globals: Vec<Global>,
     pub aliases: Vec<Alias>,
+    /// What the module asks of every function.
+    pub protections: super::Protections,
+    pub own_sections: OwnSections,
     pub source_map: Option<SourceMap>,
+}
+
+/// Which symbols get a section each, unless they name one, so that a linker can drop them singly.
+#[derive(Clone, Copy, Default)]
+pub struct OwnSections {
+    pub functions: bool,
+    pub data: bool,
 }
 
 /// All that a function may know about the rest of the module while it is compiled.

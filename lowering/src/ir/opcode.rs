@@ -56,6 +56,8 @@ pub enum Opcode {
     RestoreStack,
     /// `[address]`. The bytes from there to the end of its object. The optimizer replaces it.
     ObjectSize(SizeQuery),
+    /// The process's value for stack protectors. It appears only during selection.
+    StackGuard,
     /// `[address]`. Fills in the target's `va_list`.
     StartVariadic,
 

@@ -28,7 +28,7 @@ pub use unwind::FrameChange;
 use crate::{
     SourceLoc, Target,
     cfg::{Block, Cfg, Loops},
-    ir::{Location, Slot, StackSlot, SymbolId},
+    ir::{Location, Protections, Slot, StackSlot, SymbolId},
     subtarget::Subtarget,
 };
 
@@ -90,6 +90,9 @@ pub struct Frame {
     pub outgoing_align_log2: u8,
     /// An empty slot that stands for the parameters on the stack, if any are used.
     pub incoming: Option<Slot>,
+    /// A stack protector's slot, which goes above the others.
+    pub guard: Option<Slot>,
+    pub protections: Protections,
     pub has_calls: bool,
     /// Whether the stack pointer moves after the prologue.
     pub is_dynamic: bool,
@@ -246,7 +249,7 @@ impl Function {
 impl Frame {
     /// Whether a register points at the frame, and so is not allocated.
     pub fn has_frame_pointer(&self) -> bool {
-        self.is_dynamic
+        self.is_dynamic || self.protections.frame_pointer.includes(!self.has_calls)
     }
 
     /// Whether the allocator handed out `register`.

@@ -33,7 +33,9 @@ impl SlotLayout {
                 }
             }
         }
-        used.sort_unstable_by_key(|&(slot, _)| (slots[slot].size, slot));
+        used.sort_unstable_by_key(|&(slot, _)| {
+            (Some(slot) == function.frame.guard, slots[slot].size, slot)
+        });
         let check = |end: u64, loc| {
             let fits = end.saturating_add(function.frame.outgoing_bytes.into()) <= LARGEST_FRAME;
             fits.then_some(())

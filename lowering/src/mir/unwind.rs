@@ -19,6 +19,8 @@ pub enum FrameChange {
     Saved(Register, i64),
     /// The register holds the caller's value again.
     Restored(Register),
+    /// The return address has been signed, or is plain again.
+    ToggleSigned,
     /// Opens an epilogue that other code follows.
     Remember,
     /// Closes it: all is again as it was at `Remember`.

@@ -51,6 +51,7 @@ pub static ARCHITECTURE: Architecture = Architecture {
     refused: REFUSED,
     systems: &[],
     cores: &[],
+    branch_property: None,
     host,
     rows_selecting: table::rows_selecting,
     target: |subtarget| Box::new(PowerPc(subtarget)),

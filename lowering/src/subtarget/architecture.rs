@@ -27,11 +27,23 @@ pub struct Architecture {
     pub systems: &'static [Group],
     /// The processors whose cores differ from that of the target's own.
     pub cores: &'static [(&'static str, Core)],
+    /// `None` if it has no protection for branches.
+    pub branch_property: Option<BranchProperty>,
     /// The features of the machine that is compiling, if it has this architecture.
     pub host: fn() -> Option<Features>,
     /// The table's rows that select an op, narrowest first.
     pub rows_selecting: fn(Op) -> &'static [Selects],
     pub target: fn(Subtarget) -> Box<dyn Target>,
+}
+
+/// The GNU property that lists the protections of branches, and its bit for each. Zero is for one
+/// that the architecture lacks.
+#[derive(Clone, Copy)]
+pub struct BranchProperty {
+    pub number: u32,
+    pub landing_pads: u32,
+    pub signed_returns: u32,
+    pub shadow_stack: u32,
 }
 
 /// How a processor runs instructions. See [`Target::issue_width`] and the methods after it.

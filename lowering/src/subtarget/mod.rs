@@ -9,14 +9,14 @@ mod features;
 use std::{fmt, sync::Mutex};
 
 use architecture::Meaning;
-pub use architecture::{Architecture, Core, Group, Selects};
+pub use architecture::{Architecture, BranchProperty, Core, Group, Selects};
 use dialects::{Op, Type};
 pub use features::Features;
 
 use crate::{Target, mir::Opcode};
 
 /// The name for the machine that is compiling.
-pub const NATIVE: &str = "native";
+const NATIVE: &str = "native";
 
 /// The result of a request, or why it is refused.
 type Answer = Result<Subtarget, String>;
@@ -26,6 +26,8 @@ pub struct Subtarget {
     pub architecture: &'static Architecture,
     pub features: Features,
     pub core: Core,
+    /// Whether its system has thread-local storage only by way of a library.
+    pub emulates_tls: bool,
     /// Whether a function's attributes choose the processor.
     is_open: bool,
     /// The features that `-mattr` settled.
@@ -39,6 +41,7 @@ impl Subtarget {
             architecture,
             features,
             core,
+            emulates_tls: false,
             is_open: false,
             settled: Features::NONE,
         }
@@ -74,6 +77,9 @@ impl Subtarget {
     /// With what the system in `triple` asks of all code.
     pub fn on_system(mut self, triple: &str) -> Self {
         let environment = triple.rsplit('-').next().unwrap_or_default();
+        let android = environment.strip_prefix("android");
+        self.emulates_tls |=
+            android.is_some_and(|level| level.parse::<u32>().is_ok_and(|n| n < 29));
         for &(start, features) in self.architecture.systems {
             if environment.starts_with(start) {
                 self.features = self.features | Features::union(features);
@@ -194,7 +200,15 @@ impl Subtarget {
 
 impl PartialEq for Subtarget {
     fn eq(&self, other: &Self) -> bool {
-        let facts = |each: &Self| (each.features, each.core, each.is_open, each.settled);
+        let facts = |each: &Self| {
+            (
+                each.features,
+                each.core,
+                each.emulates_tls,
+                each.is_open,
+                each.settled,
+            )
+        };
         std::ptr::eq(self.architecture, other.architecture) && facts(self) == facts(other)
     }
 }

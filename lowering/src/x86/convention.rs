@@ -5,8 +5,9 @@ use smallvec::SmallVec;
 
 use super::registers::{RAX, RCX, RDX, X87_BANK, general, is_in_vector_bank, xmm};
 use crate::{
+    Error, Result,
     cpu::Arguments,
-    ir::{Parameter, Passing, Signature, Whole},
+    ir::{CallSite, Callee, Function, Linkage, Parameter, Passing, Signature, Symbols, Whole},
     mir::PhysReg,
     select::wholes,
 };
@@ -71,4 +72,27 @@ pub fn result_registers(results: &[Parameter]) -> Option<SmallVec<[PhysReg; 4]>>
         _ => general.next(),
     };
     results.iter().map(register).collect()
+}
+
+/// With AVX-512, other compilers' code would look for a vector of 512 bits in one register.
+pub fn refuse_widest_vectors(function: &Function, symbols: &Symbols) -> Result<()> {
+    let is_widest = |parameter: &Parameter| {
+        let part = parameter.part.filter(|part| part.whole == Whole::Vector);
+        parameter.ty.is_vector() && part.is_some_and(|part| part.count * parameter.ty.bytes() >= 64)
+    };
+    let own = &symbols[function.symbol];
+    let leaves_module =
+        |site: &&CallSite| !matches!(site.callee, Callee::Symbol(id) if symbols[id].is_defined);
+    let calls = function
+        .calls
+        .values()
+        .filter(leaves_module)
+        .map(|site| &site.signature);
+    let mut shared = calls.chain((own.linkage != Linkage::Local).then_some(&function.signature));
+    if shared.any(|each| each.parameters.iter().chain(&each.results).any(is_widest)) {
+        let message = "a vector of 512 bits cannot be passed as AVX-512 asks; \
+                       pass it in memory, or compile both sides with -mattr=-avx512f";
+        return Err(Error::new(own.loc, message));
+    }
+    Ok(())
 }

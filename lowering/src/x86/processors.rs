@@ -3,7 +3,7 @@
 use feature::*;
 
 use super::{X86, table};
-use crate::subtarget::{Architecture, Core, Features, Group};
+use crate::subtarget::{Architecture, BranchProperty, Core, Features, Group};
 
 pub mod feature {
     use super::Features;
@@ -64,6 +64,12 @@ pub static ARCHITECTURE: Architecture = Architecture {
     refused: REFUSED,
     systems: &[],
     cores: &[],
+    branch_property: Some(BranchProperty {
+        number: object::elf::GNU_PROPERTY_X86_FEATURE_1_AND,
+        landing_pads: 1,
+        signed_returns: 0,
+        shadow_stack: 2,
+    }),
     host,
     rows_selecting: table::rows_selecting,
     target: |subtarget| Box::new(X86(subtarget)),

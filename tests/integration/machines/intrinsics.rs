@@ -2,12 +2,12 @@
 
 use std::os::unix::process::ExitStatusExt;
 
-use super::{ARM, SIGILL, assembly, assert_refused, has, object, run_on, through_clang};
+use super::{ARM, SIGILL, X86, assembly, assert_refused, has, object, run_on, through_clang};
 use crate::invocation::upstream;
 
 #[track_caller]
 fn printed(target: &str, processor: &str, object: &[u8]) -> String {
-    let output = run_on(target, processor, object, &[]);
+    let output = run_on(target, Some(processor), object, &[]);
     assert!(output.status.success(), "on {processor}: {}", output.status);
     String::from_utf8(output.stdout).unwrap()
 }
@@ -35,6 +35,15 @@ fn neon() {
 }
 
 #[test]
+fn x86() {
+    let module = through_clang("x86.c", X86);
+    let [wanted, ours] = [through_llc(&module), object(&module, "")]
+        .map(|object| String::from_utf8(run_on("x86_64", None, &object, &[]).stdout).unwrap());
+    assert!(wanted.lines().count() > 100);
+    assert_same_lines(&ours, &wanted);
+}
+
+#[test]
 fn dot_products_run_with_and_without_their_features() {
     for (feature, mnemonics, [old, new]) in [
         ("dotprod", &["sdot", "udot"][..], ["a64fx", "cortex-a76"]),
@@ -56,7 +65,7 @@ fn dot_products_run_with_and_without_their_features() {
         let with = object(&module, "");
         assert_same_lines(&printed("aarch64", new, &with), &wanted);
         assert_eq!(
-            run_on("aarch64", old, &with, &[]).status.signal(),
+            run_on("aarch64", Some(old), &with, &[]).status.signal(),
             Some(SIGILL)
         );
         for processor in ["cortex-a53", old] {

@@ -1,6 +1,8 @@
 //! Code fits the machine that was named: its processor, its features and its protections.
 
+mod hardening;
 mod intrinsics;
+mod options;
 mod processors;
 mod tables;
 
@@ -11,6 +13,7 @@ use bench::{machine::Machine, tool::Run};
 use crate::invocation::{rust_opt, upstream};
 
 const ARM: &str = "--target=aarch64-linux-gnu";
+const X86: &str = "--target=x86_64-linux-gnu -march=x86-64-v3";
 const SIGILL: i32 = 4;
 const SOURCES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/machines");
 
@@ -44,14 +47,16 @@ fn has(assembly: &str, mnemonic: &str) -> bool {
     lines.any(|line| line.starts_with(mnemonic))
 }
 
-/// Links an object as a program, and runs it on qemu's model of a processor.
-fn run_on(target: &str, processor: &str, object: &[u8], arguments: &[&str]) -> Output {
+/// Links an object as a program, and runs it on qemu's model of a processor if one is named.
+fn run_on(target: &str, processor: Option<&str>, object: &[u8], arguments: &[&str]) -> Output {
     let toolchain = lowering::target_named(target).and_then(Machine::of);
     let (toolchain, folder) = (toolchain.unwrap(), tempfile::tempdir().unwrap());
     let [input, program] = ["input.o", "program"].map(|name| folder.path().join(name));
     fs::write(&input, object).unwrap();
     toolchain.link(&[&input], &program).unwrap();
-    let mut qemu = toolchain.qemu();
-    qemu.args(["-cpu", processor]).arg(program).args(arguments);
+    let mut qemu = processor.map_or(toolchain.runner(), |_| toolchain.qemu());
+    qemu.args(processor.into_iter().flat_map(|name| ["-cpu", name]))
+        .arg(program)
+        .args(arguments);
     qemu.attempt().unwrap()
 }

@@ -2,7 +2,9 @@
 
 use std::{fmt::Write, os::unix::process::ExitStatusExt};
 
-use super::{ARM, SIGILL, assembly, assert_refused, has, object, run_on, through_clang};
+use bench::machine::Machine;
+
+use super::{ARM, SIGILL, X86, assembly, assert_refused, has, object, run_on, through_clang};
 
 fn function(triple: &str, attributes: &str) -> String {
     format!(
@@ -24,10 +26,10 @@ fn check_feature(module: &str, feature: &str, mnemonics: &[&str], [old, new]: [&
     }
     let [without, with] = [without, with].map(|options| object(module, &options));
     for (processor, object) in [(old, &without), (new, &with)] {
-        let output = run_on("aarch64", processor, object, &[]);
+        let output = run_on("aarch64", Some(processor), object, &[]);
         assert_eq!(output.status.code(), Some(0), "{feature} on {processor}");
     }
-    let trapped = run_on("aarch64", old, &with, &[]).status;
+    let trapped = run_on("aarch64", Some(old), &with, &[]).status;
     assert_eq!(trapped.signal(), Some(SIGILL), "{feature} on {old}");
 }
 
@@ -36,7 +38,7 @@ fn atomics_run_with_and_without_lse() {
     let module = through_clang("atomics.c", ARM);
     let mnemonics = ["ldadd", "swp", "cas", "ldumax"];
     check_feature(&module, "lse", &mnemonics, ["cortex-a53", "neoverse-n1"]);
-    let own = run_on("aarch64", "cortex-a53", &object(&module, ""), &[]);
+    let own = run_on("aarch64", Some("cortex-a53"), &object(&module, ""), &[]);
     assert!(own.status.success());
 }
 
@@ -183,8 +185,14 @@ fn what_cannot_be_honoured_is_refused_by_name() {
         (power, "-mcpu=power8", "", "name it with --target"),
         (power, "", "-mcpu=pwr8", "isa-v30-instructions"),
         (power, "", "-mcpu=generic", "isa-v30-instructions"),
-        (power, "-msoft-float", "--target=ppc64le", "hard-float"),
+        (power, "-msoft-float", "--target=ppc64le", "soft-float"),
         (power, "-mno-vsx", "--target=ppc64le", "vsx"),
+        ("--target=x86_64-linux-gnu", "", "", "name it with --target"),
+        (X86, "", "-mcpu=ivybridge", "avx2"),
+        (X86, "", "-mattr=-fma", "needs fma"),
+        (X86, "-mno-sse", "--target=x86_64", "sse"),
+        (X86, "-mretpoline", "", "+retpoline"),
+        (X86, "-mx32", "--target=x86_64", "gnux32"),
         (power, "-mrop-protect", "", "+rop-protect"),
     ] {
         let module = through_clang("plain.c", &format!("{machine} {request}"));
@@ -192,6 +200,38 @@ fn what_cannot_be_honoured_is_refused_by_name() {
     }
     let old = through_clang("plain.c", "--target=powerpc64le-linux-gnu -mcpu=power8");
     assert!(has(&assembly(&old, "--target=ppc64le"), "modsw"));
+}
+
+#[test]
+fn native_is_this_machine() {
+    let module = "define i32 @f(i32 %a) { ret i32 %a }";
+    if Machine::all().any(|machine| machine.is_native()) {
+        let usual = object(module, "--target=x86_64");
+        for options in [
+            "--target=native",
+            "-mcpu=native",
+            "-march=x86-64 -mcpu=native",
+        ] {
+            assert_eq!(object(module, options), usual, "{options}");
+        }
+        assert_refused(
+            module,
+            "-mtriple=ppc64le -mcpu=native",
+            "another architecture",
+        );
+    }
+}
+
+#[test]
+fn a_vector_that_avx512_passes_whole_is_refused() {
+    for signature in [
+        "void @f(<16 x float> %v) { ret void }",
+        "<8 x i64> @f() { ret <8 x i64> poison }",
+    ] {
+        let module = format!("define {signature}");
+        assert_refused(&module, "--target=znver4", "512 bits");
+        object(&module, "--target=znver4 -mattr=-avx512f");
+    }
 }
 
 #[test]

@@ -27,7 +27,7 @@ impl Assembler for AArch64 {
             relative_relocations: [elf::R_AARCH64_PREL32, elf::R_AARCH64_PREL64],
             function_align_log2: 4,
             nop: &[0x1f, 0x20, 0x03, 0xd5],
-            preamble: "\t.arch armv8.2-a+fp16+dotprod+i8mm+bf16\n",
+            preamble: "\t.arch armv8.5-a+fp16+dotprod+i8mm+bf16\n",
         }
     }
 

@@ -33,7 +33,8 @@ pub struct Frame {
     /// Offsets count from the saved registers, and the end is where the caller's frame starts.
     slots: SlotLayout,
     pub outgoing_bytes: i64,
-    is_dynamic: bool,
+    has_frame_pointer: bool,
+    pub signs_return: bool,
     /// Whether the jump tables, which follow the code, are surely within the reach of `adr`.
     pub has_near_tables: bool,
 }
@@ -44,7 +45,7 @@ impl Frame {
         let is_used = |register: &PhysReg| {
             is_callee_saved(*register) && frame.uses(*register)
                 || (*register == LINK && frame.has_calls)
-                || (matches!(*register, FRAME_POINTER | LINK) && frame.is_dynamic)
+                || (matches!(*register, FRAME_POINTER | LINK) && frame.has_frame_pointer())
         };
         let general: SmallVec<[_; 12]> = (29..31).chain(19..29).map(x).filter(is_used).collect();
         let simd: SmallVec<[_; 12]> = (8..16).map(v).filter(is_used).collect();
@@ -58,19 +59,20 @@ impl Frame {
             saved,
             slots,
             outgoing_bytes,
-            is_dynamic: frame.is_dynamic,
+            has_frame_pointer: frame.has_frame_pointer(),
+            signs_return: (frame.protections.signed_return).includes(!general.contains(&LINK)),
             has_near_tables: has_near_tables(function),
         })
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.slots.end + self.outgoing_bytes == 0
+    pub fn bytes(&self) -> i64 {
+        self.slots.end + self.outgoing_bytes
     }
 
     /// The register and offset that reach `offset` bytes into `slot`.
     pub fn locate(&self, slot: Slot, offset: i32) -> (PhysReg, i64) {
         let offset = self.slots.offsets[slot] + i64::from(offset);
-        if self.is_dynamic {
+        if self.has_frame_pointer {
             (FRAME_POINTER, offset)
         } else {
             (SP, offset + self.outgoing_bytes)
@@ -123,7 +125,7 @@ impl Writer<'_> {
             }
         }
         self.describe_saved(frame.saved_offsets());
-        if frame.is_dynamic {
+        if frame.has_frame_pointer {
             self.put(op::GET_SP, operands![FRAME_POINTER]);
             self.describe(FrameChange::Base(
                 dwarf_number(FRAME_POINTER),
@@ -137,8 +139,10 @@ impl Writer<'_> {
 
     pub(super) fn take_down_frame(&mut self) {
         let frame = self.frame;
-        if frame.is_dynamic {
-            self.put(op::SET_SP, operands![FRAME_POINTER]);
+        if frame.has_frame_pointer {
+            if self.function.frame.is_dynamic || frame.outgoing_bytes > 0 {
+                self.put(op::SET_SP, operands![FRAME_POINTER]);
+            }
             self.describe(FrameChange::Base(dwarf_number(SP), frame.slots.end));
         } else {
             self.move_stack(frame.slots.end + frame.outgoing_bytes, frame.slots.end);

@@ -66,6 +66,15 @@ impl Memory for Selector<'_> {
         }
     }
 
+    fn stack_guard(&mut self) -> VReg {
+        let guard = self
+            .machine
+            .data
+            .runtime_function("__stack_chk_guard".into());
+        let address = self.build(op::FAR_ADDRESS, operands![guard]);
+        self.build(op::LDR_VOLATILE_X, operands![address])
+    }
+
     fn save_stack(&mut self) -> VReg {
         self.build(op::GET_SP, [])
     }

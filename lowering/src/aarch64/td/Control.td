@@ -41,6 +41,14 @@ let properties = ["CALL"], statusWrites = Flags in {
   def BLR : Instruction<"blr $0", 0xd63f0000, [Rn<X>], Branch>;
 }
 
+// The protections of branches. They are encoded as hints, which an older processor skips.
+let properties = ["BARRIER"] in {
+  def SIGN_RETURN : Instruction<"paciasp", 0xd503233f, [], Alu>;
+  def CHECK_RETURN : Instruction<"autiasp", 0xd50323bf, [], Alu>;
+  def LAND_CALL : Instruction<"bti c", 0xd503245f, [], Alu>;
+  def LAND_JUMP : Instruction<"bti j", 0xd503249f, [], Alu>;
+}
+
 def NOP : Instruction<"nop", 0xd503201f, [], Alu>;
 
 let properties = ["BARRIER"] in

@@ -17,6 +17,7 @@ pub(super) fn inline_call(caller: &mut Function, call: Value, callee: &Function)
     let last = results.last().map_or(call, |&(_, result)| result);
     caller.move_tail(caller.next(last).expect("a terminator follows"), tail);
 
+    (caller.attributes.protections).inherit(callee.attributes.protections);
     caller.attributes.shuns_jump_tables |= callee.attributes.shuns_jump_tables;
     caller.attributes.asks_object_sizes |= callee.attributes.asks_object_sizes;
     let keeps_caller =

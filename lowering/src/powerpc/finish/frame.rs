@@ -35,28 +35,34 @@ pub struct Frame {
     /// Where that is, from the stack pointer after the prologue.
     pub start: i64,
     /// How far the prologue moves the stack pointer.
-    size: i64,
+    pub size: i64,
     saves_link: bool,
-    is_dynamic: bool,
+    has_frame_pointer: bool,
 }
 
 impl Frame {
     pub fn new(function: &mir::Function) -> Result<Self> {
         let frame = &function.frame;
+        let has_frame_pointer = frame.has_frame_pointer();
+        let red_zone = if frame.protections.shuns_red_zone {
+            0
+        } else {
+            RED_ZONE
+        };
         let vectors = SAVED_VECTORS.map(|index| (vs(index), Transfer::Vector, 16));
         let floats = SAVED_FLOATS.map(|index| (vs(index), Transfer::Double, 8));
         // The frame pointer is last, so that it is restored last.
         let general = SAVED_GENERAL.map(|index| (r(index), Transfer::U64, 8));
         let (mut saved, mut end) = (SmallVec::new(), 0);
         for (register, transfer, bytes) in vectors.chain(floats).chain(general) {
-            if frame.uses(register) || (register == FRAME_POINTER && frame.is_dynamic) {
+            if frame.uses(register) || (register == FRAME_POINTER && has_frame_pointer) {
                 saved.push((register, transfer, end));
                 end += bytes;
             }
         }
         let mut slots = SlotLayout::new(function, end as u64)?;
         slots.place_incoming(function, LINKAGE_BYTES.into());
-        let start = if frame.has_calls || frame.is_dynamic || slots.end > RED_ZONE {
+        let start = if frame.has_calls || has_frame_pointer || slots.end > red_zone {
             (LINKAGE_BYTES + frame.outgoing_bytes)
                 .next_multiple_of(16)
                 .into()
@@ -69,7 +75,7 @@ impl Frame {
             size: start + slots.end,
             slots,
             saves_link: frame.has_calls,
-            is_dynamic: frame.is_dynamic,
+            has_frame_pointer,
         })
     }
 
@@ -84,7 +90,11 @@ impl Frame {
     }
 
     fn base(&self) -> PhysReg {
-        if self.is_dynamic { FRAME_POINTER } else { SP }
+        if self.has_frame_pointer {
+            FRAME_POINTER
+        } else {
+            SP
+        }
     }
 
     /// The register and offset that reach `offset` bytes into `slot`.
@@ -125,7 +135,7 @@ impl Writer<'_> {
             self.describe(FrameChange::Saved(PowerPc64::LR, SAVED_LINK));
         }
         self.describe_saved(frame.saved_offsets());
-        if frame.is_dynamic {
+        if frame.has_frame_pointer {
             self.put(op::MR, operands![FRAME_POINTER, SP]);
             self.describe(FrameChange::Base(dwarf_number(FRAME_POINTER), frame.size));
         }
@@ -133,7 +143,7 @@ impl Writer<'_> {
 
     pub(super) fn take_down_frame(&mut self) {
         let frame = self.frame;
-        if frame.is_dynamic {
+        if frame.has_frame_pointer {
             // Something must lead to the caller's frame once the frame pointer is restored.
             self.put(op::LOAD_U64, operands![r(0), SP, 0]);
             self.describe(FrameChange::Base(dwarf_number(r(0)), 0));
@@ -148,7 +158,7 @@ impl Writer<'_> {
             );
         }
         self.describe_restored(frame.saved_offsets());
-        if frame.is_dynamic {
+        if frame.has_frame_pointer {
             self.put(op::MR, operands![SP, r(0)]);
         } else if !is_short(frame.size) {
             self.put(op::LOAD_U64, operands![SP, SP, 0]);

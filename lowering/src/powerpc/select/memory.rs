@@ -9,7 +9,7 @@ use crate::{
     mir::{Opcode, Operand, Reference, VReg},
     operands,
     powerpc::{
-        registers::{SP, ZERO, is_vsx},
+        registers::{SP, ZERO, is_vsx, r},
         shape::{LOADS, Modes, STORES, Transfer, is_short},
         table::op,
     },
@@ -38,6 +38,11 @@ impl Memory for Selector<'_> {
         } else {
             self.round_down(address, slack, align_log2)
         }
+    }
+
+    /// It is in the thread's control block, which `r13` points past.
+    fn stack_guard(&mut self) -> VReg {
+        self.build(op::LOAD_U64, operands![r(13), -0x7010])
     }
 
     fn save_stack(&mut self) -> VReg {

@@ -54,9 +54,12 @@ impl Frame {
         let outgoing_bytes = frame.outgoing_bytes.next_multiple_of(alignment).into();
         let slots_depth = aligned + slots.end;
         let is_leaf = !frame.has_calls && !frame.is_dynamic;
-        let depth = match slots_depth - pushed {
-            ..=RED_ZONE if is_leaf => pushed,
-            _ => slots_depth + outgoing_bytes,
+        let has_red_zone = !frame.protections.shuns_red_zone;
+        let fits_below = slots.end == 0 || has_red_zone && slots_depth - pushed <= RED_ZONE;
+        let depth = if is_leaf && fits_below {
+            pushed
+        } else {
+            slots_depth + outgoing_bytes
         };
         Ok(Self {
             saved,
@@ -67,6 +70,11 @@ impl Frame {
             alignment: alignment.into(),
             has_frame_pointer,
         })
+    }
+
+    /// The most that the prologue can take below the return address.
+    pub fn bytes(&self) -> i64 {
+        self.depth - 8 + self.alignment - 16
     }
 
     pub fn is_empty(&self) -> bool {

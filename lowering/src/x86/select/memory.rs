@@ -11,7 +11,7 @@ use crate::{
     select::both_orders,
     x86::{
         fields::{Address, based},
-        registers::is_in_vector_bank,
+        registers::{RAX, class, is_in_vector_bank},
         shape::{Size, moving},
         table::op,
     },
@@ -44,6 +44,12 @@ impl Memory for Selector<'_> {
             16 => address,
             _ => self.round_down(address, align - 16, align),
         }
+    }
+
+    fn stack_guard(&mut self) -> VReg {
+        let guard = self.machine.new_vreg(class::GENERAL);
+        self.emit(op::LOAD_GUARD, [Operand::fixed(guard, RAX).defined()]);
+        guard
     }
 
     fn save_stack(&mut self) -> VReg {

@@ -31,6 +31,7 @@ use dialects::{Op, Type};
 
 use super::{
     X86, convention,
+    processors::feature,
     registers::{R11, RAX, RBP, class, class_for},
     table::op,
 };
@@ -58,6 +59,9 @@ pub fn select(
     symbols: &Symbols,
     target: &X86,
 ) -> Result<mir::Function> {
+    if target.0.has(feature::AVX512F) {
+        convention::refuse_widest_vectors(function, symbols)?;
+    }
     branches::split_junctions(function);
     let state = State {
         parameters: convention::arguments(&function.signature),

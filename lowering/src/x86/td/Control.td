@@ -28,6 +28,15 @@ let properties = ["BARRIER"] in {
   def POP : Encoded<"popq $0", 0x58, [Def<R64, InOpcode>], Load>;
 }
 
+let properties = ["BARRIER"] in {
+  def ENDBR : Fixed<"endbr64", 0xfa1e0ff3, 4, [], Alu>;
+  // The stack protector's value, in the thread's control block. Its result is an operand past these.
+  def LOAD_GUARD : Fixed<"movq %fs:40, %rax", 0x2825048b4864, 9, [], Load>;
+  // Ends a loop whose first seven bytes step `r11`.
+  let statusWrites = Flags in
+  def PROBE : Fixed<"testb %al, (%r11)\n\tdecl %r10d\n\tjne .-13", 0xf175caff41038441, 8, [], Load>;
+}
+
 // The general dynamic model. Linkers rewrite these 16 bytes, so the prefixes are only padding.
 def TLS_ARGUMENT : Fixed<".byte 0x66\n\tleaq $0, %rdi", 0x3d8d4866, 8, [Use<ThreadLocal>], Alu>;
 def TLS_CALL : Fixed<".byte 0x66, 0x66, 0x48\n\tcallq $0", 0xe8486666, 8, [Use<Callee>], Branch>;
