@@ -1,6 +1,7 @@
 #include "LlvmIr.h"
 
 #include "Carried.hpp"
+#include "LongLists.hpp"
 
 #include "mlir/CAPI/IR.h"
 #include "mlir/CAPI/Support.h"
@@ -124,6 +125,7 @@ struct LargeZeros final : llvm::ValueMaterializer {
 // Whether LLVM allows more in a call of this intrinsic than MLIR's operation for it does.
 static bool isNarrowed(const llvm::Function &function) {
   switch (function.getIntrinsicID()) {
+  case llvm::Intrinsic::expect:
   case llvm::Intrinsic::ldexp:
   case llvm::Intrinsic::lrint:
   case llvm::Intrinsic::llrint:
@@ -159,9 +161,9 @@ static void callNarrowedIntrinsics(ModuleOp module) {
     if (!name.consume_front(hiddenPrefix))
       return;
     OpBuilder builder(call);
-    auto intrinsic = LLVM::CallIntrinsicOp::create(builder, call.getLoc(), call.getResultTypes(),
-                                                   builder.getStringAttr(name),
-                                                   call.getArgOperands(), call.getFastmathFlagsAttr());
+    auto intrinsic = LLVM::CallIntrinsicOp::create(
+        builder, call.getLoc(), call.getResultTypes(), builder.getStringAttr(name),
+        call.getArgOperands(), call.getFastmathFlagsAttr());
     intrinsic.setArgAttrsAttr(call.getArgAttrsAttr());
     call.replaceAllUsesWith(intrinsic);
     call.erase();
@@ -203,6 +205,7 @@ MlirOperation rustOptImportLlvm(MlirContext wrapped, MlirStringRef name, MlirStr
   LargeZeros zeros;
   zeros.hide(*module);
   bool hasNarrowedIntrinsics = hideNarrowedIntrinsics(*module);
+  bool hasFunnels = rust_opt::addFunnels(*module);
 
   registerLLVMDialectImport(*context);
   context->loadDialect<DLTIDialect>();
@@ -222,6 +225,9 @@ MlirOperation rustOptImportLlvm(MlirContext wrapped, MlirStringRef name, MlirStr
     return {};
   zeros.reveal(*imported);
   carried.attach(*imported);
+  rust_opt::splitComdatTable(*imported);
+  if (hasFunnels)
+    rust_opt::removeFunnels(*imported);
   if (hasNarrowedIntrinsics)
     callNarrowedIntrinsics(*imported);
   if (!hasDebugInfo)

@@ -162,8 +162,11 @@ impl<'c> Evaluator<'_, '_, 'c> {
         let aliased = &self.table.symbols[target.symbol];
         let mut address = Address { offset, ..target };
         // The target's name will do only if the linker cannot give it to another definition.
-        let is_fixed = matches!(aliased.linkage, Linkage::Local | Linkage::External)
-            && (aliased.is_near() || self.table.is_gpu);
+        let is_fixed = match aliased.linkage {
+            Linkage::Weak | Linkage::Common => false,
+            _ if self.table.is_gpu => true,
+            linkage => linkage != Linkage::Mergeable && aliased.is_near(),
+        };
         if symbol.linkage == Linkage::Local && is_fixed {
             self.table.addresses.insert(name, address);
             return Ok(None);

@@ -6,7 +6,7 @@ use bench::machine::Machine;
 use object::{Object, ObjectSymbol};
 
 use crate::{
-    invocation::{Invocation, RUST_OPT, rust_opt},
+    invocation::{Invocation, RUST_OPT, rust_opt, upstream},
     plugin::mlir_opt,
     run::{assembler, compile},
 };
@@ -15,13 +15,16 @@ const TO_OBJECT: &str = "--target=aarch64 --emit=obj";
 const CODEGEN: &str =
     "--pass-pipeline=builtin.module(rust-codegen{target=aarch64 output=/dev/null})";
 
-/// Compiles with 1.5 GB of address space, and with CPU time enough only for a prompt answer.
 pub fn under_limits(source: &str) -> Invocation {
+    limited(source).args(TO_OBJECT)
+}
+
+/// Runs with 1.5 GB of address space, and with CPU time enough only for a prompt answer.
+fn limited(source: &str) -> Invocation {
     Invocation::new(Path::new("sh"), "-c")
         .arg(r#"ulimit -v 1500000; ulimit -t 10; exec "$@""#)
         .args("sh")
         .arg(RUST_OPT)
-        .args(TO_OBJECT)
         .args("--mlir-disable-threading")
         .stdin(source)
 }
@@ -175,7 +178,6 @@ fn an_overflow_on_a_worker_thread_is_an_error() {
         .arg(r#"ulimit -s 256; exec "$@""#)
         .args("sh")
         .arg(RUST_OPT)
-        .args(TO_OBJECT)
         .stdin(format!("!t0 = i8\n{types}{functions}"))
         .error();
     assert!(output.contains("nest"), "{output}");
@@ -407,4 +409,54 @@ fn branches_and_jump_tables_reach_past_1_mib() {
         fs::write(&object, &bytes).unwrap();
         machine.link_and_run(&[&object], &program).unwrap();
     }
+}
+
+/// A function that maps each number below `count` to its square, and all others to zero.
+fn squares(count: usize) -> String {
+    let cases = repeated(count, |i| format!("i64 {i}, label %c{i}"));
+    let blocks = repeated(count, |i| format!("c{i}: br label %end"));
+    let values = repeated(count, |i| format!(", [{}, %c{i}]", i * i));
+    format!(
+        "define i64 @square(i64 %x) noinline {{ entry: switch i64 %x, label %end [{cases}]
+         {blocks} end: %r = phi i64 [0, %entry] {values} ret i64 %r }}\n"
+    )
+}
+
+/// Each is past the limit of CPU time if that grows with the square of its size.
+#[test]
+fn long_lists_are_compiled_promptly() {
+    under_limits(&squares(40_000)).bytes();
+    let split = "%r = call {float, i32} @llvm.frexp(float %x) ret {float, i32} %r";
+    under_limits(&repeated(1500, |i| {
+        format!("define {{float, i32}} @f{i}(float %x) {{ {split} }}")
+    }))
+    .bytes();
+    let negate = "%r = fneg float %x ret float %r";
+    let negations = repeated(5000, |i| {
+        format!("define float @f{i}(float %x) {{ {negate} }}")
+    });
+    limited(&negations).args("--emit=llvm").text();
+    let grouped = |i| format!("$g{i} = comdat any\n@g{i} = linkonce_odr global i8 1, comdat");
+    let bytes = under_limits(&repeated(70_000, grouped)).bytes();
+    assert_eq!(
+        object::File::parse(&*bytes).unwrap().comdats().count(),
+        70_000
+    );
+}
+
+#[test]
+fn a_wide_join_is_imported_as_it_is() {
+    let ours = rust_opt("").stdin(squares(1500)).text();
+    let theirs = upstream("mlir-translate", "--import-llvm")
+        .stdin(squares(1500))
+        .text();
+    assert_eq!(ours.matches("^bb").count(), theirs.matches("^bb").count());
+    let main = "define i32 @main() { %r = call i64 @square(i64 1234)
+                %ok = icmp ne i64 %r, 1522756 %code = zext i1 %ok to i32 ret i32 %code }";
+    let folder = tempfile::tempdir().unwrap();
+    let [input, program] = ["join.ll", "program"].map(|name| folder.path().join(name));
+    fs::write(&input, squares(1500) + main).unwrap();
+    let machine = Machine::all().next().unwrap();
+    let ours = compile(&input, machine.target.identity(), folder.path()).unwrap();
+    machine.link_and_run(&[&ours.object], &program).unwrap();
 }
