@@ -16,11 +16,11 @@ use rust_opt_bench::{
 use crate::{
     Settings,
     chart::{self, Panel},
-    cycles, gpu_code,
+    cycles, gpu_code, timing,
 };
 
 /// LLVM's figures for a kernel, and ours.
-type Figures = [[f64; 4]; 2];
+type Figures = [Vec<f64>; 2];
 
 pub fn print(settings: &Settings, names: &[String]) -> Result<()> {
     let (mut measured, mut failures) = (0, 0);
@@ -30,14 +30,23 @@ pub fn print(settings: &Settings, names: &[String]) -> Result<()> {
         let sources = kernel::sources(identity.is_gpu, names)?;
         let measure = |source: &PathBuf| match machine {
             Some(machine) => run_both(settings, machine, source),
-            None => gpu_code::measure(settings, identity, source),
+            None => Ok(gpu_code::measure(settings, identity, source)?.map(Vec::from)),
         };
         let (metrics, verdict) = match machine {
-            Some(_) => (cycles::METRICS, "correct"),
-            None => (gpu_code::METRICS, "compiled"),
+            Some(machine) if machine.is_native() => (&timing::METRICS[..], "correct"),
+            Some(_) if identity.name == "x86_64" => {
+                println!("x86_64 is timed, and this machine cannot run it.\n");
+                continue;
+            }
+            Some(_) => (&cycles::METRICS[..], "correct"),
+            None => (&gpu_code::METRICS[..], "compiled"),
         };
         for suite in sources.chunk_by(|a, b| a.parent() == b.parent()) {
-            let figures: Vec<_> = suite.par_iter().map(measure).collect();
+            let figures: Vec<_> = match machine.is_some_and(|each| each.is_native()) {
+                // A timing needs the machine to itself.
+                true => suite.iter().map(measure).collect(),
+                false => suite.par_iter().map(measure).collect(),
+            };
             measured += figures.len();
             failures += figures.iter().filter(|figures| figures.is_err()).count();
             let title = format!("{}, {}", identity.name, kernel::suite(&suite[0]));
@@ -62,14 +71,19 @@ fn run_both(settings: &Settings, machine: Machine, source: &Path) -> Result<Figu
     let folder = tempfile::tempdir()?;
     let [driver, theirs, ours] =
         ["driver.o", "llvm.o", "ours.o"].map(|name| folder.path().join(name));
-    let mut compile = settings.compile(identity, source, "obj", &ours);
-    compile.args(kernel.own_pipeline()).run()?;
+    settings.compile(identity, source, "obj", &ours).run()?;
     kernel.compile_with_llvm(identity, &theirs)?;
     kernel.compile_driver(machine, &driver)?;
+    if machine.is_native() {
+        let output =
+            |object: &Path| machine.link_and_run(&[&driver, object], &object.with_extension("exe"));
+        kernel.compare(&output(&theirs).context("LLVM's build")?, &output(&ours)?)?;
+        return timing::measure(machine, &kernel, [&theirs, &ours]);
+    }
     let (actual, ours) = cycles::measure(machine, &driver, &ours)?;
     let (expected, theirs) = cycles::measure(machine, &driver, &theirs).context("LLVM's build")?;
     kernel.compare(&expected, &actual)?;
-    Ok([theirs, ours])
+    Ok([theirs.into(), ours.into()])
 }
 
 fn median(mut values: Vec<f64>) -> f64 {
@@ -77,30 +91,36 @@ fn median(mut values: Vec<f64>) -> f64 {
     (values[(values.len() - 1) / 2] + values[values.len() / 2]) / 2.0
 }
 
-/// The last metric is often zero, so it has no ratio. Returns each kernel's ratio in the first.
+/// A fourth metric is often zero, so it has no ratio. Returns each kernel's ratio in the first.
 fn print_table(
     title: &str,
-    metrics: [&str; 4],
+    metrics: &[&str],
     verdict: &str,
     sources: &[PathBuf],
     figures: &[Result<Figures>],
 ) -> Vec<(String, f64)> {
-    let [first, second, third, last] = metrics;
-    println!("{title:<20}{first:>25}{second:>25}{third:>25}{last:>14}");
-    let columns = format!("{:>9}{:>8}{:>8}", "LLVM", "ours", "ratio").repeat(3);
-    println!("{:<20}{columns}{:>7}{:>7}", "", "LLVM", "ours");
+    let (compared, counted) = metrics.split_at(metrics.len().min(3));
+    print!("{title:<20}");
+    compared.iter().for_each(|metric| print!("{metric:>25}"));
+    counted.iter().for_each(|metric| print!("{metric:>14}"));
+    let with_ratio = format!("{:>9}{:>8}{:>8}", "LLVM", "ours", "ratio").repeat(compared.len());
+    let without = format!("{:>7}{:>7}", "LLVM", "ours").repeat(counted.len());
+    println!("\n{:<20}{with_ratio}{without}", "");
     let mut rows = Vec::new();
     for (source, figures) in sources.iter().zip(figures) {
         let name = kernel::name(source);
         print!("{name:<20}");
         match figures {
             Ok([theirs, ours]) => {
-                let ratios =
-                    [0, 1, 2].map(|metric| ours[metric].max(1.0) / theirs[metric].max(1.0));
+                let ratio = |metric: usize| ours[metric].max(1.0) / theirs[metric].max(1.0);
+                let ratios = Vec::from_iter((0..compared.len()).map(ratio));
                 for (metric, ratio) in ratios.iter().enumerate() {
                     print!("{:9.0}{:8.0}{ratio:7.2}x", theirs[metric], ours[metric]);
                 }
-                println!("{:7}{:7}", theirs[3], ours[3]);
+                for metric in compared.len()..metrics.len() {
+                    print!("{:7}{:7}", theirs[metric], ours[metric]);
+                }
+                println!();
                 rows.push((ratios, name));
             }
             Err(error) => println!("FAILED: {error:#}"),
@@ -108,14 +128,14 @@ fn print_table(
     }
     print!("{}/{} {verdict}", rows.len(), sources.len());
     if let Some((worst, name)) = rows.iter().max_by(|a, b| a.0[0].total_cmp(&b.0[0])) {
-        for (index, metric) in metrics[..3].iter().enumerate() {
+        for (index, metric) in compared.iter().enumerate() {
             let logarithms: f64 = rows.iter().map(|(ratios, _)| ratios[index].ln()).sum();
             print!(", {metric} {:.2}x", (logarithms / rows.len() as f64).exp());
         }
         let median = median(rows.iter().map(|(ratios, _)| ratios[0]).collect());
         print!(
-            "; {first}: median {median:.2}x, worst {name} {:.2}x",
-            worst[0]
+            "; {}: median {median:.2}x, worst {name} {:.2}x",
+            metrics[0], worst[0]
         );
     }
     println!("\n");

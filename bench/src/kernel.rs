@@ -85,13 +85,6 @@ impl Kernel {
         })
     }
 
-    /// The option that rust-opt needs for it, if any.
-    pub fn own_pipeline(&self) -> Option<String> {
-        (self.has_linalg).then(|| {
-            format!("--pass-pipeline=builtin.module({UPSTREAM_LINALG},convert-complex-to-llvm)")
-        })
-    }
-
     /// The four commands that make `object` with LLVM. They leave their files beside it.
     pub fn llvm_steps(&self, identity: &Identity, object: &Path) -> Vec<Command> {
         let lowered = object.with_extension("mlir");

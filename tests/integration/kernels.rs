@@ -22,8 +22,7 @@ fn kernels_agree_with_llvm() {
             Kernel::open(source).unwrap(),
         )
     };
-    let mut named: Vec<_> = sources.iter().map(open).collect();
-    named.retain(|(_, kernel)| kernel.own_pipeline().is_none());
+    let named: Vec<_> = sources.iter().map(open).collect();
     batch::check_each(&named, |kernel| {
         Machine::all().try_for_each(|machine| check(kernel, machine).context(machine.name()))
     });
