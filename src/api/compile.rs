@@ -120,9 +120,7 @@ fn verify_and_compile(module: OperationRef, options: &Options) -> Result<Vec<u8>
     }
     let compiled = catch_panic(module, || {
         // A copy costs little beside lowering, but much beside the back end alone.
-        let will_change = options.emit == Emit::LlvmIr
-            || lower::has_work(module)
-            || crate::tensors::are_in(module);
+        let will_change = options.emit == Emit::LlvmIr || lower::has_work(module);
         if will_change {
             stack::check_nesting(module).map_err(|Reported| ErrorKind::Unsupported)?;
         }

@@ -38,11 +38,6 @@ use crate::{
 use constants::Constants;
 use signatures::Signatures;
 
-/// Whether [`bufferize`] would change the module.
-pub fn are_in(module: Operation) -> bool {
-    children(module).any(uses_tensors)
-}
-
 fn uses_tensors(symbol: Operation) -> bool {
     // SAFETY: the operation is alive.
     let holds_tensors = || unsafe { native::rustOptHoldsTensors(symbol.to_raw()) };

@@ -29,4 +29,5 @@ mod release;
 mod run;
 mod stored;
 mod syntax;
+mod tensors;
 mod unwind;
