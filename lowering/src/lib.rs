@@ -20,7 +20,7 @@ pub mod optimize;
 mod pipeline;
 mod powerpc;
 pub mod regalloc;
-mod runtime;
+pub mod runtime;
 pub mod schedule;
 pub mod select;
 mod short_hash;

@@ -43,7 +43,7 @@ pub fn compile_explained(
             .values_mut()
             .for_each(|symbol| symbol.is_dso_local = true);
     }
-    let runtime = Runtime::claim_names(&mut module, options.target);
+    let runtime = Runtime::claim_names(&mut module, options.target)?;
     if options.output == Output::Assembly {
         emit::avoid_reserved_names(&mut module.symbols)?;
     }

@@ -5,26 +5,49 @@
 //! its second name in glibc. Names that start with `__` are reserved for the runtime, and whoever
 //! defines one means to provide it.
 
+use std::sync::LazyLock;
+
 use dialects::OPS;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{
-    Target,
-    ir::{Callee, Function, Linkage, Module, Opcode, Signature, Symbol, SymbolKind},
+    Error, Result, Target,
+    ir::{Callee, Function, Linkage, Module, Opcode, Parameter, Signature, SymbolKind},
 };
 
 const BLOCK_FUNCTIONS: [&str; 3] = ["memcpy", "memmove", "memset"];
 
-/// Each with its second name, and its numbers of parameters and results.
-const ALLOCATOR: [(&str, &str, [usize; 2]); 3] = [
-    ("malloc", "__libc_malloc", [1, 1]),
-    ("aligned_alloc", "__libc_memalign", [2, 1]),
-    ("free", "__libc_free", [1, 0]),
-];
+/// The second name of a function of libm that the compiler may call.
+fn second_name_in_libm(name: &str) -> Option<String> {
+    static ON_DOUBLES: LazyLock<FxHashSet<&str>> = LazyLock::new(|| {
+        let listed = OPS.iter().filter_map(|info| info.libm);
+        listed.chain(["sqrt", "sincos"]).collect()
+    });
+    if ON_DOUBLES.contains(name) {
+        return Some(format!("{name}f64"));
+    }
+    (ON_DOUBLES.contains(name.strip_suffix('f')?)).then(|| format!("{name}32"))
+}
 
-/// The functions of libc and libm that a module can reach.
+/// What to call for a library's function whose name the module exports, or why nothing will do.
+///
+/// Outside libm, a function whose signature `fits` is meant to replace the library's, as a
+/// program's own `malloc` is.
+pub fn substitute(name: &str, fits: bool) -> Result<String, String> {
+    match (second_name_in_libm(name), name) {
+        (Some(second), _) => Ok(second),
+        _ if fits => Ok(name.to_owned()),
+        (_, "malloc" | "free") => Ok(format!("__libc_{name}")),
+        (_, "puts") => Ok("_IO_puts".to_owned()),
+        _ => Err(format!(
+            "an operation needs the library's `{name}`; rename this one, or make it private"
+        )),
+    }
+}
+
+/// The functions of the libraries that a module can reach.
 #[derive(Default)]
-pub struct Runtime {
+pub(crate) struct Runtime {
     exists: bool,
     /// The names that the module exports, each with the one to call instead if there is any.
     taken: FxHashMap<String, Option<String>>,
@@ -32,38 +55,38 @@ pub struct Runtime {
 
 impl Runtime {
     /// Renames the local symbols that are in the way, and notes the others.
-    pub fn claim_names(module: &mut Module, target: &dyn Target) -> Self {
+    pub fn claim_names(module: &mut Module, target: &dyn Target) -> Result<Self> {
         let mut runtime = Self::default();
         if !target.legality().has_runtime() {
-            return runtime;
+            return Ok(runtime);
         }
         runtime.exists = true;
-        let libm = OPS.iter().filter_map(|info| info.libm);
-        let libm: FxHashSet<_> = libm.chain(["sqrt", "sincos"]).collect();
+        // The calls of libm and of the block functions are yet to be made.
+        let sites = module.functions.iter().flat_map(|each| each.calls.values());
+        let called: FxHashMap<&str, &Signature> = sites
+            .filter_map(|site| match &site.callee {
+                Callee::Runtime(name) => Some((&**name, &*site.signature)),
+                _ => None,
+            })
+            .collect();
         let mut local = Vec::new();
         for (id, symbol) in module.symbols.iter().filter(|(_, each)| each.is_defined) {
             let name = &*symbol.name;
-            let allocator = ALLOCATOR.iter().find(|each| each.0 == name);
-            let second = if libm.contains(name) {
-                Some(format!("{name}f64"))
-            } else if (name.strip_suffix('f')).is_some_and(|stem| libm.contains(stem)) {
-                Some(format!("{name}32"))
-            } else if allocator.is_some() || BLOCK_FUNCTIONS.contains(&name) {
-                allocator.map(|each| each.1.to_owned())
-            } else {
+            let (wanted, moves_blocks) = (called.get(name), BLOCK_FUNCTIONS.contains(&name));
+            if wanted.is_none() && !moves_blocks && second_name_in_libm(name).is_none() {
                 continue;
-            };
-            let replaces_allocator = |&(.., counts): &(_, _, _)| {
-                let own = module.functions.iter().find(|each| each.symbol == id);
-                own.map_or(is_function(symbol), |own| {
-                    passes_words(&own.signature, counts)
-                })
-            };
-            if symbol.linkage == Linkage::Local {
+            } else if symbol.linkage == Linkage::Local {
                 local.push(id);
-            } else if !allocator.is_some_and(replaces_allocator) {
-                runtime.taken.insert(name.to_owned(), second);
+                continue;
             }
+            // An alias has no signature to look at.
+            let fits = match module.functions.iter().find(|each| each.symbol == id) {
+                Some(own) => wanted.is_some_and(|wanted| serves(&own.signature, wanted)),
+                None => symbol.kind == SymbolKind::Function,
+            };
+            let second = (!moves_blocks).then(|| substitute(name, fits)).transpose();
+            let second = second.map_err(|message| Error::new(symbol.loc, message))?;
+            runtime.taken.insert(name.to_owned(), second);
         }
         for id in local {
             let mut name = format!("{}.local", module.symbols[id].name);
@@ -72,7 +95,7 @@ impl Runtime {
             }
             module.symbols[id].name = name;
         }
-        runtime
+        Ok(runtime)
     }
 
     pub fn has_sincos(&self) -> bool {
@@ -108,13 +131,9 @@ impl Runtime {
     }
 }
 
-fn is_function(symbol: &Symbol) -> bool {
-    symbol.kind == SymbolKind::Function
-}
-
-/// A `malloc` or `free` with libc's signature replaces libc's in the whole program, as C intends.
-fn passes_words(signature: &Signature, counts: [usize; 2]) -> bool {
-    let lists = [&signature.parameters, &signature.results];
-    let mut passed = lists.into_iter().flatten();
-    lists.map(Vec::len) == counts && passed.all(|each| each.ty == dialects::Type::I64)
+/// Whether a function takes what a call passes, and gives at least what it wants.
+fn serves(function: &Signature, call: &Signature) -> bool {
+    let types = |list: &[Parameter]| Vec::from_iter(list.iter().map(|each| each.ty));
+    types(&function.parameters) == types(&call.parameters)
+        && types(&function.results).starts_with(&types(&call.results))
 }

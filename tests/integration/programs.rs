@@ -31,7 +31,7 @@ fn check(source: &Path, machine: Machine) -> Result<()> {
     let wanted: i32 = directive(" exit: ").context("no exit code")?.parse()?;
     let (identity, folder) = (machine.target.identity(), tempfile::tempdir()?);
     let folder = folder.path();
-    let input = llvm_ir(source, machine, folder)?;
+    let input = translate(source, machine, folder)?;
 
     let ours = compile(&input, identity, folder)?;
     assembler::check(&ours, identity)?;
@@ -69,7 +69,7 @@ fn check(source: &Path, machine: Machine) -> Result<()> {
             }
             Some(other) => bail!("`{other}` is no way to link"),
         };
-        command.run()?;
+        command.args(["-lm", "-lstdc++"]).run()?;
         let status = machine.qemu().arg(&program).attempt()?.status;
         let name = object.display();
         ensure!(
@@ -81,10 +81,10 @@ fn check(source: &Path, machine: Machine) -> Result<()> {
 }
 
 /// C and C++ go through clang, but not through its optimizer.
-fn llvm_ir(source: &Path, machine: Machine, folder: &Path) -> Result<PathBuf> {
+fn translate(source: &Path, machine: Machine, folder: &Path) -> Result<PathBuf> {
     if source
         .extension()
-        .is_some_and(|extension| extension == "ll")
+        .is_some_and(|extension| extension == "ll" || extension == "mlir")
     {
         return Ok(source.into());
     }

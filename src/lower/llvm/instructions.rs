@@ -303,6 +303,7 @@ impl<'c> LlvmHost<'_, '_, 'c> {
             let name = format!("{name}{}", if ty == Type::F32 { "f" } else { "" });
             let result = self
                 .call_library(&name, &[self.operand(x)], Some(self.mlir_type(ty)))
+                .expect("each function of libm has a second name")
                 .output();
             self.hold(ty, Held::Built(result))
         };

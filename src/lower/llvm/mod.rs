@@ -10,6 +10,7 @@ use dialects::{Constant, Flags, Op, Type};
 use lowering::{
     cfg::Block,
     ir::{Access, GpuOp, Opcode, Value, space},
+    runtime::substitute,
 };
 use melior::ir::{BlockLike, Type as MlirType, TypeLike, ValueLike, operation::OperationLike};
 use mlir_sys::*;
@@ -159,19 +160,21 @@ impl<'c> LlvmHost<'_, '_, 'c> {
         name: &str,
         operands: &[Operand<'c>],
         result: Option<MlirType<'c>>,
-    ) -> Operation<'c> {
+    ) -> Reading<Operation<'c>> {
         let ty = self.b.function_type(&FunctionType {
             parameters: operands.iter().map(ValueLike::r#type).collect(),
             result,
             is_variadic: false,
         });
-        if let Some(&own) = self
-            .symbols
-            .get(name.as_bytes())
-            .filter(|&&own| is_local(own))
-        {
-            self.rename(own, name);
+        let mut name = name.to_owned();
+        match self.symbols.get(name.as_bytes()) {
+            Some(&own) if is_local(own) => self.rename(own, &name),
+            Some(&own) if is_defined(own) => {
+                name = substitute(&name, own.property("function_type") == Some(ty))?;
+            }
+            _ => {}
         }
+        let name = name.as_str();
         let declared = *self.symbols.entry(name.into()).or_insert_with(|| {
             let b = self
                 .b
@@ -179,10 +182,10 @@ impl<'c> LlvmHost<'_, '_, 'c> {
             b.symbol("llvm.func", name, &[("function_type", ty)])
         });
         if declared.property("function_type") == Some(ty) {
-            return self.b.call(Some(declared), operands, result);
+            return Ok(self.b.call(Some(declared), operands, result));
         }
         let address = self.symbol_address(declared, space::FLAT);
-        self.b.call(None, &[&[address], operands].concat(), result)
+        Ok(self.b.call(None, &[&[address], operands].concat(), result))
     }
 
     /// Frees a library's name, which a local symbol has. Operations that are not yet lowered find
@@ -221,6 +224,10 @@ impl<'c> LlvmHost<'_, '_, 'c> {
 }
 
 /// Whether no other module sees this function or global.
+fn is_defined(symbol: Operation) -> bool {
+    symbol.entry_of(0).is_some() || symbol.has("value")
+}
+
 fn is_local(symbol: Operation) -> bool {
     const PRIVATE: u32 = 8;
     const INTERNAL: u32 = 7;
@@ -387,7 +394,7 @@ impl<'c> Host<'c> for LlvmHost<'_, '_, 'c> {
             }
             Callee::Runtime(name, result) => {
                 let operands: Vec<_> = leaves.iter().map(|&leaf| self.operand(leaf)).collect();
-                self.call_library(name, &operands, result)
+                self.call_library(name, &operands, result)?
             }
         };
         copy_properties(self.source, call, &["no_inline"]);
