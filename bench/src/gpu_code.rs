@@ -38,7 +38,7 @@ fn figures(hsaco: &Path) -> Result<[f64; 4]> {
         anyhow::Ok(found.with_context(|| format!("the metadata lacks .{name}"))?[1].parse()?)
     };
     Ok([
-        count_instructions(&read("llvm-objdump", "-d")?, notes.contains("gfx942"))? as f64,
+        count_instructions(&read("llvm-objdump", "-d")?, notes.contains("gfx9"))? as f64,
         field("vgpr_count")?,
         field("sgpr_count")?,
         field("private_segment_fixed_size")?,

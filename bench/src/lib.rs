@@ -7,4 +7,4 @@ pub mod launch;
 pub mod machine;
 pub mod real_program;
 
-pub use testbed::{Toolchain, seeds, tool};
+pub use testbed::{Toolchain, chips, seeds, tool};

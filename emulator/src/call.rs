@@ -3,14 +3,14 @@
 use std::collections::HashMap;
 
 use crate::{
-    Gpu, Result,
+    Chip, Gpu, Result,
     execute::{RETURN_ADDRESS, Stop, run},
     fail,
     launch::DYNAMIC_STACK_BYTES,
     memory::Workgroup,
     wave::{
-        KEEP_F32_SUBNORMALS, KEEP_OTHER_SUBNORMALS, Reg, SCRATCH_ADDRESS, SCRATCH_DESCRIPTOR,
-        VECTOR, Wave, register_name,
+        FLAT_SCRATCH, KEEP_F32_SUBNORMALS, KEEP_OTHER_SUBNORMALS, Reg, SCRATCH_ADDRESS,
+        SCRATCH_DESCRIPTOR, VECTOR, Wave, register_name,
     },
 };
 
@@ -88,6 +88,9 @@ fn set_up_stack(wave: &mut Wave) {
     let pair = |address: u64| [address as u32, (address >> 32) as u32];
     wave.scalars[30..32].copy_from_slice(&pair(RETURN_ADDRESS));
     wave.flat_scratch = SCRATCH_ADDRESS;
+    if wave.chip == Chip::Gfx90a {
+        wave.scalars[FLAT_SCRATCH.into()..][..2].copy_from_slice(&pair(SCRATCH_ADDRESS));
+    }
     wave.scalars[32] = CALLER_FRAME as u32;
     if !wave.chip.is_architected() {
         // Buffer instructions count the stack pointer in bytes of the whole wave.

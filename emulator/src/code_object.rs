@@ -8,7 +8,7 @@ use object::{
 };
 use rmpv::Value;
 
-use crate::{Fault, Result, fail, memory::GlobalMemory, syntax::Inst};
+use crate::{Chip, Fault, Result, fail, memory::GlobalMemory, syntax::Inst};
 
 /// Where the object's address zero is loaded.
 const LOAD_BASE: u64 = 0x7_0000_0000;
@@ -16,59 +16,6 @@ const ELFOSABI_AMDGPU_HSA: u8 = 64;
 const NT_AMDGPU_METADATA: u32 = 32;
 const R_AMDGPU_ABS64: u32 = 3;
 const R_AMDGPU_RELATIVE64: u32 = 13;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Chip {
-    Gfx1010,
-    Gfx1030,
-    Gfx1100,
-    Gfx942,
-}
-
-impl Chip {
-    pub const ALL: [Self; 4] = [Self::Gfx1010, Self::Gfx1030, Self::Gfx1100, Self::Gfx942];
-
-    pub fn name(self) -> &'static str {
-        ["gfx1010", "gfx1030", "gfx1100", "gfx942"][self as usize]
-    }
-
-    pub fn named(name: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|chip| chip.name() == name)
-    }
-
-    pub fn wave_size(self) -> usize {
-        if self == Self::Gfx942 { 64 } else { 32 }
-    }
-
-    /// Whether the hardware sets up scratch by itself, and packs the work-item IDs into `v0`.
-    pub(crate) fn is_architected(self) -> bool {
-        matches!(self, Self::Gfx1100 | Self::Gfx942)
-    }
-
-    /// Whether an access may start again after a page fault.
-    pub(crate) fn replays(self) -> bool {
-        matches!(self, Self::Gfx1010 | Self::Gfx942)
-    }
-
-    /// What `COMPUTE_TMPRING_SIZE.WAVESIZE` can hold.
-    pub(crate) fn scratch_bytes_per_wave(self) -> u64 {
-        if self == Self::Gfx1100 {
-            32767 << 8
-        } else {
-            8191 << 10
-        }
-    }
-
-    fn from_elf_flags(flags: u32) -> Result<Self> {
-        Ok(match flags & 0xff {
-            0x33 => Self::Gfx1010,
-            0x36 => Self::Gfx1030,
-            0x41 => Self::Gfx1100,
-            0x4c => Self::Gfx942,
-            other => fail!("machine {other:#x} is not emulated"),
-        })
-    }
-}
 
 /// A kernel, as the metadata describes it.
 #[derive(Clone, Debug)]
@@ -79,7 +26,7 @@ pub struct Kernel {
     pub(crate) descriptor: String,
     pub(crate) kernarg_size: u64,
     pub(crate) group_size: u64,
-    pub(crate) private_size: u64,
+    pub private_size: u64,
     pub(crate) wave_size: u64,
     pub(crate) max_workgroup_size: u64,
 }

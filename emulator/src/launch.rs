@@ -48,6 +48,12 @@ impl Descriptor {
         self.resource(2, 1, 5) as usize
     }
 
+    /// How many words of the arguments are preloaded, and from which on.
+    fn preload(&self) -> (usize, u64) {
+        let field = self.words[14] >> 16;
+        (field as usize & 0x7f, (field >> 7).into())
+    }
+
     fn has_scratch(&self) -> bool {
         self.resource(2, 0, 1) != 0
     }
@@ -61,6 +67,8 @@ struct Dispatch {
     block: [u32; 3],
     packet: u64,
     kernarg: u64,
+    /// The words of the arguments that arrive in registers.
+    preloaded: Vec<u32>,
 }
 
 impl Gpu {
@@ -92,7 +100,10 @@ impl Gpu {
         let packet = self
             .memory
             .allocate(dispatch_packet(&kernel, grid, block, kernarg), false);
+        let (count, first) = descriptor.preload();
+        let (words, _) = self.read(kernarg + 4 * first, 4 * count)?.as_chunks();
         let dispatch = Dispatch {
+            preloaded: words.iter().copied().map(u32::from_le_bytes).collect(),
             chip: self.chip(),
             conditions: self.conditions,
             descriptor,
@@ -125,7 +136,7 @@ impl Gpu {
         };
         // Waves in one work-group processor may sit on different caches.
         let shares_cache =
-            dispatch.chip == Chip::Gfx942 || dispatch.descriptor.resource(1, 29, 1) == 0;
+            dispatch.chip.generation() == 9 || dispatch.descriptor.resource(1, 29, 1) == 0;
         while !waves.is_empty() {
             let mut waiting = Vec::new();
             for mut wave in waves {
@@ -138,7 +149,10 @@ impl Gpu {
                 };
                 match stop.map_err(place)? {
                     Stop::Barrier => waiting.push(wave),
-                    Stop::End => {}
+                    Stop::End => {
+                        self.work.instructions += wave.instructions;
+                        self.work.round_trips += wave.waits.round_trips;
+                    }
                     Stop::Return => fail!("a kernel returned"),
                 }
             }
@@ -173,10 +187,12 @@ impl Dispatch {
         };
         let mut wave = Wave::new(self.chip, index, descriptor.entry(), private_size);
         wave.conditions = self.conditions;
+        // The first bytes load the same arguments, for firmware that cannot.
+        wave.pc += if self.preloaded.is_empty() { 0 } else { 256 };
         wave.mode = descriptor.resource(1, 12, 8);
         let vgprs = (descriptor.resource(1, 0, 6) as u16 + 1) * 8;
-        wave.reserved = match self.chip {
-            Chip::Gfx942 => {
+        wave.reserved = match self.chip.generation() {
+            9 => {
                 let first_accumulator = ((descriptor.resource(3, 0, 6) as u16 + 1) * 4).min(vgprs);
                 [first_accumulator, vgprs - first_accumulator]
             }
@@ -192,7 +208,7 @@ impl Dispatch {
         let dimensions = descriptor.resource(2, 11, 2) as usize + 1;
         for lane in 0..lanes {
             let ids = &coordinates((first + lane) as u32, self.block)[..dimensions];
-            if self.chip.is_architected() {
+            if self.chip.generation() != 10 {
                 *wave.word(VECTOR, lane) = ids.iter().rev().fold(0, |packed, id| packed << 10 | id);
             } else {
                 (VECTOR..)
@@ -218,7 +234,8 @@ impl Dispatch {
         let wanted = (0..)
             .zip(offered)
             .filter(|&(property, _)| descriptor.has(property));
-        let user: Vec<u32> = wanted.flat_map(|(_, words)| words).collect();
+        let mut user: Vec<u32> = wanted.flat_map(|(_, words)| words).collect();
+        user.extend(&self.preloaded);
         if user.len() > descriptor.user_sgpr_count() {
             fail!("the descriptor enables more user SGPRs than it counts");
         }

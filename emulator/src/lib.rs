@@ -7,6 +7,7 @@
 
 mod call;
 mod check;
+mod chip;
 mod code_object;
 mod execute;
 mod launch;
@@ -17,7 +18,8 @@ mod syntax;
 mod wave;
 
 pub use call::Call;
-pub use code_object::{Argument, Chip, Kernel};
+pub use chip::Chip;
+pub use code_object::{Argument, Kernel};
 pub use second_opinion::check_with_llc;
 
 use code_object::CodeObject;
@@ -54,6 +56,17 @@ pub struct Gpu {
     /// The LDS that each launch adds to what its kernel asks for.
     pub dynamic_local_bytes: usize,
     pub conditions: Conditions,
+    /// Of all launches so far.
+    pub work: Work,
+}
+
+/// What waves have done, summed over them.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Work {
+    /// Without those that only wait or hint.
+    pub instructions: u64,
+    /// Loads from global memory that had to finish one after another.
+    pub round_trips: u64,
 }
 
 /// What differs between machines, or between the programs that a test runs.
@@ -78,6 +91,7 @@ impl Gpu {
             memory,
             dynamic_local_bytes: 0,
             conditions: Conditions::default(),
+            work: Work::default(),
         })
     }
 

@@ -13,7 +13,7 @@ const OURS: &str = "nofpexcept";
 /// The opcodes that the pass knows by name, which it does only for the form that all chips share.
 const KNOWN_BY_NAME: &str = "S_NOP S_WAIT S_BRANCH S_CBRANCH S_ENDPGM S_SETREG S_GETREG S_SENDMSG \
     S_DENORM V_READLANE V_READFIRSTLANE V_WRITELANE V_DIV_FMAS V_PERMLANE V_MFMA V_WMMA V_DOT \
-    V_LSHLREV_B64 V_LSHRREV_B64 V_ASHRREV_I64 V_NOP DS_BPERMUTE DS_PERMUTE";
+    V_LSHLREV_B64 V_LSHRREV_B64 V_ASHRREV_I64 V_NOP S_MEMTIME DS_BPERMUTE DS_PERMUTE";
 
 /// Fails with the first instruction that llc would put a wait before.
 pub fn check_with_llc(assembly: &str, chip: Chip) -> Result<()> {
@@ -52,7 +52,10 @@ fn run(tool: &str, chip: Chip, options: &[&str], input: &str) -> Result<String> 
         let reasons = message.lines().skip_while(|line| !line.contains("error"));
         let verdict = message.lines().skip_while(|line| !line.contains("***"));
         let lines: Vec<_> = verdict.take(5).chain(reasons.take(3)).collect();
-        fail!("{tool}: {}", lines.join("\n"));
+        match lines.is_empty() {
+            true => fail!("{tool}: {message}"),
+            false => fail!("{tool}: {}", lines.join("\n")),
+        }
     }
     Ok(String::from_utf8_lossy(&output.stdout).into_owned())
 }
@@ -193,6 +196,18 @@ impl Instruction<'_> {
         let shared = shared.trim_end_matches("_vi");
         match shared.trim_end_matches("_e64").trim_end_matches("_e32") {
             lane if lane.ends_with("LANE_B32") => lane.into(),
+            matrix
+                if self.is_any("v_wmma")
+                    && self
+                        .operands
+                        .iter()
+                        .filter(|each| Some(*each) == self.operands.first())
+                        .count()
+                        == 1 =>
+            {
+                matrix.replace("twoaddr", "threeaddr")
+            }
+            matrix if self.is_any("v_mfma") => format!("{matrix}_vgprcd_e64"),
             bare if bare == shared && self.is_any("v_") && !self.is_any("v_dot v_wmma") => {
                 format!("{bare}_e64")
             }
@@ -208,7 +223,7 @@ impl Instruction<'_> {
         let operand = |text: &&str| match text.split_once(':').unwrap_or_default() {
             ("Reg", name) => {
                 let shared = name.split("_gfx").next().unwrap_or_default();
-                format!("${}", shared.to_lowercase())
+                format!("${}", shared.trim_end_matches("_vi").to_lowercase())
             }
             // One that counts words skips a long branch, or repeats a halt.
             (_, to) if is_branch => format!("%bb.{}", labels.get(to).unwrap_or(&(number + 1))),
@@ -220,6 +235,10 @@ impl Instruction<'_> {
             _ => "4096".into(),
         };
         let mut operands: Vec<String> = self.operands.iter().map(operand).collect();
+        // The assembler gives these an operand that MIR lacks.
+        if self.is_any("buffer_atomic") {
+            operands.truncate(operands.len() - 1);
+        }
         let results: Vec<String> = operands.drain(..self.result_count()).collect();
         operands.extend(self.implicit_operands());
         let equals = if results.is_empty() { "" } else { " = " };

@@ -11,6 +11,8 @@ use crate::{
 pub struct Inst {
     pub text: String,
     pub size: u64,
+    /// Of its encoding, for a field whose text is harder to read than its bits.
+    pub first_word: u32,
     pub unit: Unit,
     pub name: String,
     pub types: Vec<Type>,
@@ -80,6 +82,7 @@ impl Inst {
         let mut halves = text.split("::").map(Self::parse);
         let mut inst = halves.next()?;
         inst.partner = halves.next().map(Box::new);
+        inst.first_word = u32::from_str_radix(words.clone().next()?, 16).ok()?;
         inst.size = 4 * words.count() as u64;
         inst.text = text.trim().to_owned();
         Some((u64::from_str_radix(address, 16).ok()?, inst))
@@ -93,12 +96,25 @@ impl Inst {
             .filter(|word| !is_encoding(word))
             .collect();
         let mut types = Vec::new();
-        while let Some(ty) = words.last().and_then(|word| Type::parse(word)) {
+        // These have more to say than a list of types can.
+        let keeps_name = [
+            "mfma",
+            "wmma",
+            "_dot",
+            "fp8",
+            "bf8",
+            "_tr_",
+            "bf16",
+            "cvt_pk_f16",
+        ]
+        .iter()
+        .any(|piece| mnemonic.contains(piece));
+        while !keeps_name && let Some(ty) = words.last().and_then(|word| Type::parse(word)) {
             types.insert(0, ty);
             words.pop();
         }
         let unit = match words[..] {
-            ["s", "load", ..] => Unit::ScalarMemory,
+            ["s", "load" | "memtime", ..] => Unit::ScalarMemory,
             ["v", ..] => Unit::Vector,
             ["ds", ..] => Unit::Local,
             ["global", ..] => Unit::Global,
@@ -109,7 +125,8 @@ impl Inst {
         };
         let (mut operands, mut modifiers) = (Vec::new(), Vec::new());
         for token in tokens(rest) {
-            if let Some(operand) = Operand::parse(token) {
+            let is_cache_bit = token == "scc" && unit != Unit::Scalar && unit != Unit::Vector;
+            if let Some(operand) = Operand::parse(token).filter(|_| !is_cache_bit) {
                 operands.push(operand);
             } else {
                 let (key, value) = token.split_once([':', '(']).unwrap_or((token, ""));
@@ -120,6 +137,7 @@ impl Inst {
         Self {
             text: String::new(),
             size: 0,
+            first_word: 0,
             unit,
             name,
             types,
@@ -139,7 +157,7 @@ impl Inst {
     pub fn unknown_modifier(&self) -> Option<&str> {
         const KNOWN: &str = "bank_mask bound_ctrl clamp depctr div dlc dst_sel dst_unused expcnt fi \
             glc hwreg inst lgkmcnt mul neg_hi neg_lo nt offen offset op_sel quad_perm row_ sc0 sc1 \
-            sendmsg slc src0_sel src1_sel vmcnt |";
+            sendmsg slc src0_sel src1_sel vmcnt | abid blgp cbsz scc wave_ bitop3 byte_sel";
         let mut keys = self.modifiers.iter().map(|(key, _)| key.as_str());
         keys.find(|key| !KNOWN.split(' ').any(|known| key.starts_with(known)))
     }
@@ -239,6 +257,8 @@ fn parse_place(token: &str) -> Option<Place> {
         "exec" => Place::Registers(wave::EXEC, 2),
         "exec_lo" => Place::Registers(wave::EXEC, 1),
         "exec_hi" => Place::Registers(wave::EXEC + 1, 1),
+        "flat_scratch_lo" => Place::Registers(wave::FLAT_SCRATCH, 1),
+        "flat_scratch_hi" => Place::Registers(wave::FLAT_SCRATCH + 1, 1),
         "m0" => Place::Registers(wave::M0, 1),
         "null" => Place::Null,
         "off" => Place::Off,

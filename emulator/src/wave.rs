@@ -12,6 +12,8 @@ use crate::{
 
 /// A 32-bit register. Scalar ones have their numbers from the encoding.
 pub type Reg = u16;
+/// Only on GFX9, where it is two scalar registers.
+pub const FLAT_SCRATCH: Reg = 102;
 pub const VCC: Reg = 106;
 pub const M0: Reg = 124;
 pub const EXEC: Reg = 126;
@@ -30,6 +32,8 @@ pub const SCRATCH_ADDRESS: u64 = 0x123_ffff_f000 + SCRATCH_WAVE_OFFSET as u64;
 /// The `MODE` register's bits for keeping subnormals.
 pub const KEEP_F32_SUBNORMALS: u32 = 0x30;
 pub const KEEP_OTHER_SUBNORMALS: u32 = 0xc0;
+/// Its bit for rounding what overflows a half or a byte to the largest finite number.
+pub const SATURATE_SMALL_FLOATS: u32 = 1 << 23;
 
 pub struct Wave {
     pub chip: Chip,
@@ -47,6 +51,8 @@ pub struct Wave {
     pub reserved: [u16; 2],
     /// Each lane's scratch memory.
     pub private: Vec<Vec<u8>>,
+    /// How many it has run, without those that only wait or hint.
+    pub instructions: u64,
     pub touched: Touched,
     pub waits: Waits,
     pub hazards: Hazards,
@@ -61,6 +67,8 @@ pub struct Touched {
     pub stored: Vec<Reg>,
     /// Those of the reads that choose a lane.
     pub lane_selectors: Vec<Reg>,
+    /// Those of the reads that a matrix instruction adds to.
+    pub accumulators: Vec<Reg>,
     /// Whether the result went to only a high part of its register.
     pub writes_part: bool,
 }
@@ -89,6 +97,7 @@ impl Wave {
             private: (0..chip.wave_size())
                 .map(|_| memory::noise(private_size, random.u64(..)))
                 .collect(),
+            instructions: 0,
             touched: Touched::default(),
             waits: Waits::default(),
             hazards: Hazards::default(),
@@ -118,6 +127,14 @@ impl Wave {
     pub fn active_lanes(&self) -> impl Iterator<Item = usize> + use<> {
         let exec = self.exec();
         (0..64).filter(move |lane| exec >> lane & 1 != 0)
+    }
+
+    pub fn has_flat_scratch(&self) -> bool {
+        let named = &self.scalars[usize::from(FLAT_SCRATCH)..];
+        match self.chip {
+            Chip::Gfx90a => u64::from(named[1]) << 32 | u64::from(named[0]) == SCRATCH_ADDRESS,
+            _ => self.flat_scratch == SCRATCH_ADDRESS,
+        }
     }
 
     pub fn flushes(&self, ty: Type) -> bool {

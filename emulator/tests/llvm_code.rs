@@ -59,7 +59,7 @@ fn a_kernel_gives_the_hosts_results() {
         ratios.flat_map(f32::to_le_bytes).collect(),
         total.to_le_bytes().to_vec(),
     );
-    for chip in Chip::ALL {
+    for chip in Chip::all() {
         let assembly = compile(include_str!("neighbours.ll"), chip);
         assert_eq!(
             run_neighbours(&assembly, chip).unwrap(),
@@ -71,13 +71,13 @@ fn a_kernel_gives_the_hosts_results() {
 
 #[test]
 fn deleting_waits_or_nops_is_a_fault() {
-    let waits = Chip::ALL.map(|chip| (chip, "s_waitcnt ", "wait"));
+    let waits = Chip::all().map(|chip| (chip, "s_waitcnt ", "wait"));
     let hazards = [
         (Chip::Gfx942, "s_nop", "hazard"),
         (Chip::Gfx1010, "s_waitcnt_depctr", "hazard"),
         (Chip::Gfx1100, "s_waitcnt_depctr", "hazard"),
     ];
-    for (chip, deleted, complaint) in waits.into_iter().chain(hazards) {
+    for (chip, deleted, complaint) in waits.chain(hazards) {
         let assembly = compile(include_str!("neighbours.ll"), chip);
         let kept: Vec<&str> = assembly
             .lines()
@@ -179,7 +179,7 @@ fn arithmetic_gives_the_hosts_results() {
     };
     let ir: String = OPERATIONS.iter().enumerate().map(define).collect();
     let mut random = fastrand::Rng::with_seed(1);
-    for chip in Chip::ALL {
+    for chip in Chip::all() {
         let mut gpu = load(&compile(&ir, chip), chip);
         for (index, (ty, expression, host)) in OPERATIONS
             .iter()

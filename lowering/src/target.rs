@@ -92,6 +92,12 @@ pub trait Target: Sync {
         1
     }
 
+    /// The instruction that an intrinsic stands for, by its name without prefix or types, or why
+    /// this machine lacks it.
+    fn intrinsic(&self, _name: &str) -> Option<std::result::Result<ir::Intrinsic, String>> {
+        None
+    }
+
     /// What float arithmetic costs, for the rewrite rules.
     fn costs(&self) -> &dyn Costs;
 

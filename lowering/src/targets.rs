@@ -4,7 +4,7 @@ use crate::Target;
 
 /// Every target that this build has.
 pub fn targets() -> &'static [&'static dyn Target] {
-    use crate::amdgpu::Chip::{Gfx942, Gfx1010, Gfx1030, Gfx1100};
+    use crate::amdgpu::Chip::*;
     static ALL: &[&dyn Target] = &[
         &crate::aarch64::TARGET,
         &crate::powerpc::TARGET,
@@ -12,7 +12,12 @@ pub fn targets() -> &'static [&'static dyn Target] {
         &Gfx1010,
         &Gfx1030,
         &Gfx1100,
+        &Gfx1101,
+        &Gfx1150,
+        &Gfx1151,
+        &Gfx90a,
         &Gfx942,
+        &Gfx950,
     ];
     ALL
 }

@@ -245,6 +245,9 @@ impl<'c> Walker<'_, '_, 'c> {
             }
         }
         match op {
+            Op::ICmp(_) if self.builder.ty(operands[0]).is_vector() != ty.is_vector() => {
+                return Err("pointers to buffers cannot be compared".into());
+            }
             Op::ICmp(_) | Op::FCmp(_) | Op::IsClass(_) | Op::MulWide(_) => {
                 let read = self.caches.reader.op(operation);
                 op = read.ok_or("the operation's condition must be a constant")?;

@@ -159,7 +159,8 @@ impl<'c> Walker<'_, '_, 'c> {
                 offset: offset as u32,
                 size: stored.size as u32,
                 align_log2,
-                space: (is_pointer && in_place.is_none()).then_some(shape.space),
+                space: (is_pointer && in_place.is_none() && stored.size <= 8)
+                    .then_some(shape.space),
             });
 
             let mut leaves = Leaves::new();

@@ -140,6 +140,7 @@ impl Kind {
             "llvm.extractvalue" => Self::ExtractValue,
             "llvm.shufflevector" => Self::Lanes(Lanes::Shuffle),
             "llvm.call" => Self::Call,
+            "llvm.inline_asm" => Self::Wave(Wave::Assembly),
             "llvm.call_intrinsic" => Self::CallIntrinsic,
 
             "llvm.br" => Self::Control(Control::Jump),
@@ -183,6 +184,7 @@ impl Kind {
             .or(arithmetic_intrinsic(name).map(Self::Arithmetic))
             .or(name.strip_prefix("amdgcn.").and_then(waves::kind));
         listed.unwrap_or_else(|| match name {
+            "readcyclecounter" => Self::Wave(Wave::Clock),
             "trap" | "debugtrap" | "ubsantrap" => Self::Control(Control::Trap),
             "is.constant" => Self::Zero,
             "allow.runtime.check" | "allow.ubsan.check" => Self::True,
@@ -217,7 +219,7 @@ pub fn without_types(mut name: &str) -> &str {
 }
 
 /// Whether a piece of an intrinsic's name spells a type, as `v4f32` and `p0` do.
-fn names_type(piece: &str) -> bool {
+pub fn names_type(piece: &str) -> bool {
     let is_digit = |c: char| c.is_ascii_digit();
     let lane = (piece.strip_prefix('v')).map_or(piece, |rest| rest.trim_start_matches(is_digit));
     lane.ends_with(is_digit) && matches!(lane.trim_end_matches(is_digit), "i" | "f" | "bf" | "p")
@@ -300,7 +302,6 @@ fn arithmetic_intrinsic(name: &str) -> Option<Arithmetic> {
 /// Why an operation of no known kind is refused.
 pub fn refusal(name: &str) -> String {
     let advice = match name.split_once('.').unwrap_or((name, "")) {
-        ("llvm", "inline_asm") => return "inline assembly is not supported".into(),
         ("llvm", "invoke" | "landingpad" | "resume") => {
             return format!("`{name}` is not supported: functions cannot catch exceptions");
         }

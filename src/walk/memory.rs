@@ -84,6 +84,9 @@ pub fn steps<'c>(gep: Operation<'c>, shapes: &mut Shapes) -> Reading<SmallVec<[S
 impl<'c> Walker<'_, '_, 'c> {
     #[inline]
     pub fn memory(&mut self, operation: Operation<'c>, kind: Memory) -> Reading<()> {
+        if self.is_on_gpu() && self.through_buffer(operation, kind)? {
+            return Ok(());
+        }
         let value = match kind {
             Memory::Load => return self.load(operation),
             Memory::Store => return self.store(operation),
@@ -236,7 +239,7 @@ impl<'c> Walker<'_, '_, 'c> {
     }
 
     /// The constant terms go last, together, where an addressing mode can take them.
-    fn add_steps(&mut self, gep: Operation<'c>, base: Value, ty: Type) -> Reading<Value> {
+    pub fn add_steps(&mut self, gep: Operation<'c>, base: Value, ty: Type) -> Reading<Value> {
         let (no_signed_wrap, no_unsigned_wrap) = wrap_flags(gep);
         let mut flags = Flags::NONE;
         flags.set(Flags::NSW, no_signed_wrap);
@@ -389,7 +392,7 @@ impl<'c> Walker<'_, '_, 'c> {
     }
 
     fn atomic(&mut self, operation: Operation<'c>) -> Reading<Value> {
-        let op = ATOMIC_OPS[operation.number("bin_op").unwrap_or(0) as usize];
+        let op = atomic_op(operation);
         let ([address, operand], ty) = (self.inputs(operation)?, self.result_type(operation)?);
         let mut access = self.access(operation, 0, natural_align_log2(ty), "ordering")?;
         let address = self.narrowed(address, &mut access);
@@ -499,17 +502,36 @@ impl<'c> Walker<'_, '_, 'c> {
         ordering_property: &str,
     ) -> Reading<Access> {
         let align_log2 = align_log2(operation.number("alignment"))?.unwrap_or(default_align_log2);
-        let mut access = self.plain_access(operation.input(pointer), align_log2)?;
-        access.volatile = operation.has("volatile_");
-        access.ordering = ordering(operation, ordering_property);
+        let space = self
+            .plain_access(operation.input(pointer), align_log2)?
+            .space;
+        Ok(Access {
+            align_log2,
+            space,
+            ..self.manner(operation, ordering_property)
+        })
+    }
+
+    /// What an operation says about its access, but for the address.
+    #[inline]
+    pub fn manner(&self, operation: Operation<'c>, ordering_property: &str) -> Access {
+        let mut access = Access {
+            volatile: operation.has("volatile_"),
+            ordering: ordering(operation, ordering_property),
+            ..Access::default()
+        };
         if access.ordering != Ordering::NotAtomic {
             access.scope = scope(operation);
         }
         if self.is_on_gpu() {
             access.hints = super::spaces::hints(operation, access);
         }
-        Ok(access)
+        access
     }
+}
+
+pub fn atomic_op(operation: Operation) -> AtomicOp {
+    ATOMIC_OPS[operation.number("bin_op").unwrap_or(0) as usize]
 }
 
 fn check_divisible(access: Access) -> Reading<()> {

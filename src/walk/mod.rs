@@ -7,6 +7,7 @@
 mod addresses;
 mod aggregates;
 mod arithmetic;
+mod buffers;
 mod calls;
 mod constants;
 mod control;
@@ -15,6 +16,7 @@ mod globals;
 mod hardening;
 mod host;
 mod image;
+mod instructions;
 pub mod kernels;
 mod kinds;
 mod lanes;

@@ -4,12 +4,13 @@
 use std::rc::Rc;
 
 use dialects::Type;
+use lowering::ir::space;
 use melior::ir::{Type as MlirType, TypeLike};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::{
-    Reading,
+    Reading, buffers,
     layout::DataLayout,
     properties::{Makeup, makeup},
 };
@@ -259,7 +260,11 @@ impl<'w> Shapes<'w> {
                 space = u8::try_from(number)
                     .map_err(|_| format!("address space {number} is not supported"))?;
                 let (bits, align) = self.layout.pointer(number);
-                scalar = (bits <= 64).then(|| Type::int(bits));
+                scalar = match (space, bits, lanes) {
+                    (space::BUFFER, 160, None) => Some(buffers::FAT_POINTER),
+                    (space::DESCRIPTOR, 128, None) => Some(buffers::DESCRIPTOR),
+                    _ => (bits <= 64).then(|| Type::int(bits)),
+                };
                 (bits, align)
             }
             _ if ty.is_vector() && ty.to_string().contains('[') => {

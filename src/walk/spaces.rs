@@ -8,7 +8,11 @@ use lowering::ir::{Access, GpuOp, Hints, Opcode, Ordering, Value, space};
 use melior::ir::operation::OperationLike;
 use rustc_hash::FxHashMap;
 
-use super::{Reading, function::Walker, properties::Operation};
+use super::{
+    Reading,
+    function::Walker,
+    properties::{Operation, Properties},
+};
 use crate::langref::stated;
 
 /// The null of the local and private spaces, where zero is an address.
@@ -51,7 +55,8 @@ pub fn hints(operation: Operation, access: Access) -> Hints {
         is_atomic
             && (operation.has_attribute(attribute) || stated::find(operation, metadata).is_some())
     });
-    given.map(|(.., hint)| hint).collect()
+    let streaming = operation.has("nontemporal").then_some(Hints::STREAMING);
+    given.map(|(.., hint)| hint).chain(streaming).collect()
 }
 
 impl Walker<'_, '_, '_> {
@@ -64,6 +69,9 @@ impl Walker<'_, '_, '_> {
     pub fn check_space(&self, space: u8) -> Reading<()> {
         match !self.is_on_gpu() || is_wide(space) || is_narrow(space) {
             true => Ok(()),
+            false if space == space::BUFFER => Err(format!(
+                "this operation is not supported in address space {space}"
+            )),
             false => Err(format!("address space {space} is not supported")),
         }
     }

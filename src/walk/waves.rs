@@ -5,11 +5,13 @@ use lowering::{
     cfg::Block,
     ir::{Axis, GpuOp, Opcode, Ordering, Position, Scope, Value, space},
 };
-use melior::ir::operation::OperationLike;
+use melior::ir::{ValueLike, operation::OperationLike};
 
 use super::{
     Reading,
+    buffers::{self, Buffer},
     function::Walker,
+    instructions::is_instruction,
     kinds::Kind,
     properties::{Contents, Operation, Properties, attribute_number},
 };
@@ -27,6 +29,14 @@ pub enum Wave {
     Fence(Scope),
     Size,
     IsInSpace(u8),
+    Wait,
+    /// Holds back the scheduler, unless its mask lets anything pass.
+    Divide,
+    Clock,
+    /// One that the target finds by its name.
+    Instruction,
+    Buffer(Buffer),
+    Assembly,
 }
 
 /// The kind of an intrinsic, by its name after `llvm.amdgcn.` or `rocdl.`.
@@ -58,15 +68,15 @@ pub fn kind(name: &str) -> Option<Kind> {
         "readfirstlane" => EachWord(ReadFirstLane, 1),
         "readlane" => EachWord(ReadLane, 2),
         "barrier" => Synchronize,
-        // Waits are counted later, so one in the input can only be there to order memory.
-        "s.waitcnt" => Fence(Scope::Workgroup),
+        "s.waitcnt" => Wave::Wait,
+        "sched.barrier" => Divide,
         "wave.barrier" => Fence(Scope::Wavefront),
         "wavefrontsize" => Size,
         "is.shared" => IsInSpace(space::LOCAL),
         "is.private" => IsInSpace(space::PRIVATE),
-        "sched.barrier" | "sched.group.barrier" | "iglp.opt" => return Some(Kind::Dropped),
-        "s.setprio" | "s.sleep" | "s.nop" => return Some(Kind::Dropped),
-        _ => return None,
+        "sched.group.barrier" | "iglp.opt" | "s.nop" => return Some(Kind::Dropped),
+        _ if is_instruction(name) => Instruction,
+        _ => Buffer(buffers::kind(name)?),
     }))
 }
 
@@ -80,8 +90,14 @@ pub struct Inputs {
 impl<'c> Walker<'_, '_, 'c> {
     pub fn wave(&mut self, operation: Operation<'c>, kind: Wave) -> Reading<()> {
         let identity = self.module.target.identity();
-        if !identity.is_gpu {
-            return Err(format!("only a GPU can do this, and not {}", identity.name));
+        match kind {
+            Wave::Assembly => return self.assembly(operation),
+            _ if !identity.is_gpu => {
+                return Err(format!("only a GPU can do this, and not {}", identity.name));
+            }
+            Wave::Instruction => return self.instruction(operation),
+            Wave::Buffer(kind) => return self.buffer_intrinsic(operation, kind),
+            _ => {}
         }
         let ty = match operation.result_count() {
             0 => Type::VOID,
@@ -98,6 +114,13 @@ impl<'c> Walker<'_, '_, 'c> {
             Wave::EachWord(op, _) => self.each_word(op, operands),
             Wave::Synchronize => self.synchronize(),
             Wave::Fence(scope) => self.fence(Ordering::AcquireRelease, scope),
+            Wave::Wait => self.wait(self.immediate(operation, "bitfield", 0)?),
+            Wave::Divide if self.immediate(operation, "mask", 0)? != 0 => return Ok(()),
+            Wave::Divide => self.fence(Ordering::AcquireRelease, Scope::Wavefront),
+            Wave::Clock => self.read_clock(),
+            Wave::Instruction | Wave::Buffer(_) | Wave::Assembly => {
+                unreachable!("they are read above")
+            }
             Wave::Size => (self.builder).int(ty, self.module.target.subgroup_size().into()),
             Wave::IsInSpace(space) => {
                 let high = self.builder.binary_int(Op::LShr, operands[0], 32);
@@ -121,9 +144,14 @@ impl<'c> Walker<'_, '_, 'c> {
             Wave::Input(WorkItemId(_) | WorkgroupId(_)) | Wave::Size => {
                 [Type::I32, Type::I64].contains(&ty)
             }
-            Wave::Input(_) => ty == Type::I64,
+            Wave::Input(_) | Wave::Clock => ty == Type::I64,
+            Wave::Instruction | Wave::Buffer(_) | Wave::Assembly => true,
             Wave::Plain(_, count) | Wave::EachWord(_, count) if count != types.len() => false,
-            Wave::Plain(Barrier, _) | Wave::Synchronize | Wave::Fence(_) => ty == Type::VOID,
+            Wave::Plain(Barrier, _)
+            | Wave::Synchronize
+            | Wave::Fence(_)
+            | Wave::Wait
+            | Wave::Divide => ty == Type::VOID,
             Wave::Plain(Ballot, _) => types == [Type::I1] && [Type::I32, Type::I64].contains(&ty),
             Wave::Plain(Exponent, _) => is_float(types[0]) && ty == Type::I32,
             Wave::Plain(op, _) if op.is_arithmetic() => is_float(ty) && types == [ty],
@@ -140,6 +168,49 @@ impl<'c> Walker<'_, '_, 'c> {
         self.fence(Ordering::Release, Scope::Workgroup);
         (self.builder).emit(Opcode::Gpu(GpuOp::Barrier), Type::VOID, &[]);
         self.fence(Ordering::Acquire, Scope::Workgroup)
+    }
+
+    /// Only what programs write to steer the compiler: no instruction at all, or waits.
+    fn assembly(&mut self, operation: Operation<'c>) -> Reading<()> {
+        let text = |name| String::from_utf8_lossy(operation.text(name).unwrap_or_default());
+        let (code, constraints) = (text("asm_string"), text("constraints"));
+        let mut lines = code
+            .lines()
+            .map(str::trim)
+            .filter(|line| !line.is_empty() && !line.starts_with(';'));
+        let passed: Vec<&str> = constraints
+            .split(',')
+            .filter(|each| !each.is_empty() && !each.starts_with('~'))
+            .collect();
+        let is_wait = |line: &str| line.starts_with("s_waitcnt");
+        let gives_back =
+            matches!(passed[..], ["=v" | "=s" | "=r", "0"]) && operation.operand_count() == 1;
+        // The importer gives the others a result of type `void`.
+        let has_result = constraints.contains('=') && operation.result_count() > 0;
+        if !self.is_on_gpu() {
+            return Err("inline assembly is not supported".into());
+        } else if !lines.clone().all(is_wait)
+            || has_result
+                && (!gives_back || operation.input(0).r#type() != operation.output().r#type())
+        {
+            return Err("inline assembly may only wait, or give back its operand".into());
+        } else if lines.next().is_some() {
+            let only_local =
+                !code.contains("vmcnt") && !code.contains("vscnt") && code.contains("lgkmcnt(");
+            self.wait(if only_local { -1 } else { 0 });
+        } else if constraints.contains("~{memory}") {
+            self.fence(Ordering::AcquireRelease, Scope::Wavefront);
+        }
+        match has_result {
+            true => self.operation(operation, Kind::Identity),
+            false => Ok(()),
+        }
+    }
+
+    fn wait(&mut self, counts: i64) -> Value {
+        let counts = self.builder.int(Type::I32, counts);
+        self.builder
+            .emit(Opcode::Gpu(GpuOp::Wait), Type::VOID, &[counts])
     }
 
     fn fence(&mut self, ordering: Ordering, scope: Scope) -> Value {

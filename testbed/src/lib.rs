@@ -1,5 +1,6 @@
 //! What the tests of every crate share: outside tools, cross toolchains and seeds.
 
+pub mod chips;
 mod cross;
 pub mod seeds;
 pub mod tool;

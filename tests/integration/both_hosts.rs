@@ -191,7 +191,10 @@ fn they_give_the_same_values() {
         .map(|(g, name, dialect)| function(g, name, dialect))
         .collect();
 
-    for &target in lowering::targets() {
+    for &target in lowering::targets()
+        .iter()
+        .filter(|target| bench::chips::runs_every_test(target.identity().name))
+    {
         let versions = versions(&text, target);
         let mut interpreters = Vec::from_iter(versions.iter().map(|(_, m)| Interpreter::new(m)));
         for (g, name, _) in &functions {

@@ -40,8 +40,15 @@ const REFUSED: &[(&str, &str)] = &[
     ),
     (
         "llvm.func @f(%x: i32) {\n rocdl.ds_swizzle %x, %x : (i32, i32) -> i32\n llvm.return }",
-        "`rocdl.ds_swizzle` is not supported",
+        "must be a constant below 65536",
     ),
+    ("define i32 @f(i32 %x) {\n %y = call i32 @llvm.amdgcn.sudot4(i1 0, i32 %x, i1 0, i32 %x, i32 0, i1 0)\n ret i32 %y }", "gfx1030 has no instruction for `sudot4`"),
+    ("define i32 @f(i32 %x) {\n %y = call i32 @llvm.amdgcn.update.dpp(i32 0, i32 %x, i32 322, i32 15, i32 15, i1 0)\n ret i32 %y }", "gfx1030 has no DPP control 0x142"),
+    ("define void @f() {\n call void @llvm.amdgcn.s.setreg(i32 2049, i32 3)\n ret void }", "none of its first ten bits"),
+    ("define void @f() {\n call void asm sideeffect \"s_nop 0\", \"\"()\n ret void }", "may only wait"),
+    ("define i1 @f(ptr addrspace(7) %p) {\n %c = icmp eq ptr addrspace(7) %p, null\n ret i1 %c }", "cannot be compared"),
+    ("define void @f(ptr addrspace(7) %p) {\n atomicrmw fadd ptr addrspace(7) %p, float 1.0 monotonic\n ret void }", "gfx1030 has no instruction for this update of a buffer"),
+    ("define void @f(ptr addrspace(8) %p) {\n store i32 0, ptr addrspace(8) %p\n ret void }", "not supported in address space 8"),
     (
         "llvm.func @k() attributes {rocdl.kernel} {\n llvm.call @k() : () -> ()\n llvm.return }",
         "can be launched, but not called",

@@ -29,7 +29,9 @@ fn kernels_give_the_hosts_results() {
     batch::check_each(&sources.map(name).collect::<Vec<_>>(), |source| {
         let folder = tempfile::tempdir()?;
         let identities = lowering::targets().iter().map(|target| target.identity());
-        let chips: Vec<_> = identities.filter(|identity| identity.is_gpu).collect();
+        let chips: Vec<_> = identities
+            .filter(|identity| identity.is_gpu && bench::chips::runs_every_test(identity.name))
+            .collect();
         let test = Test::prepare(source, chips[0], folder.path())?;
         chips.iter().try_for_each(|chip| {
             test.check_ours(chip).context(chip.name)?;

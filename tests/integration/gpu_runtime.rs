@@ -20,7 +20,7 @@ fn a_failed_assertion_stops_the_kernel() {
         cf.assert %is_positive, "n must be positive"
         llvm.store %n, %out : i32, !llvm.ptr<1>
         gpu.return } }"#;
-    for chip in Chip::ALL {
+    for chip in Chip::all() {
         let mut gpu = load(source, chip);
         let out = gpu.allocate(&[0; 4]);
         let mut launch = |n: i32| {

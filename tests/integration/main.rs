@@ -11,6 +11,7 @@ mod explain;
 mod files;
 mod fuzz;
 mod gpu_input;
+mod gpu_intrinsics;
 mod gpu_kernels;
 mod gpu_runtime;
 mod input;

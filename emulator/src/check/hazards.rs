@@ -29,6 +29,8 @@ struct Ran {
     unit: Unit,
     touched: Touched,
     wait_states: u64,
+    /// The fewest that a matrix instruction of its size takes on any chip, or zero.
+    passes: u64,
     is_transcendental: bool,
     is_data_parallel: bool,
     moves_one_lane: bool,
@@ -36,14 +38,15 @@ struct Ran {
     drains_vector_results: bool,
 }
 
-/// On gfx942, `later` must come at least `wait_states` after an `earlier` that it depends on.
+/// On GFX9, `later` must come at least `wait_states` after an `earlier` that it depends on.
 struct Distance {
     name: &'static str,
     wait_states: u64,
     applies: fn(earlier: &Ran, later: &Ran) -> bool,
 }
 
-const GFX942: &[Distance] = &[
+/// Those that came with CDNA 3.
+const GFX94: &[Distance] = &[
     Distance {
         name: "a VALU instruction reads an SGPR that another wrote",
         wait_states: 2,
@@ -82,11 +85,20 @@ const GFX942: &[Distance] = &[
     Distance {
         name: "the data of a wide store is overwritten",
         wait_states: 2,
-        applies: |a, b| {
-            a.unit.is_vector_memory()
-                && a.touched.stored.len() > 2
-                && b.valu_writes(&a.touched.stored, is_vector)
-        },
+        applies: |a, b| a.unit != Unit::Buffer && overwrites_wide_data(a, b),
+    },
+];
+
+const GFX9: &[Distance] = &[
+    Distance {
+        name: "the data of a wide store is overwritten at once",
+        wait_states: 1,
+        applies: overwrites_wide_data,
+    },
+    Distance {
+        name: "a matrix instruction reads a fresh VGPR",
+        wait_states: 2,
+        applies: |a, b| b.passes > 0 && a.passes == 0 && a.valu_writes(&b.touched.reads, is_vector),
     },
     Distance {
         name: "vector memory reads an SGPR that a VALU instruction wrote",
@@ -115,11 +127,19 @@ const GFX942: &[Distance] = &[
     },
 ];
 
+fn overwrites_wide_data(store: &Ran, later: &Ran) -> bool {
+    store.unit.is_vector_memory()
+        && store.touched.stored.len() > 2
+        && later.valu_writes(&store.touched.stored, is_vector)
+}
+
 impl Hazards {
     pub fn step(&mut self, chip: Chip, inst: &Inst, touched: Touched) -> Result<()> {
         let now = Ran::new(inst, touched);
         let hazard = match chip {
-            Chip::Gfx942 => self.too_close(&now).or(self.replay_clobbers(&now)),
+            _ if chip.generation() == 9 => (self.too_close(chip, &now))
+                .or(self.unfinished_matrix(&now))
+                .or(self.replay_clobbers(&now)),
             Chip::Gfx1010 => {
                 let replay = self
                     .replay_clobbers(&now)
@@ -128,13 +148,14 @@ impl Hazards {
                     .or(replay)
                     .or(self.fresh_exec_permute(inst))
             }
-            Chip::Gfx1100 => {
+            _ if chip.is_gfx110() => {
                 let overlap = wide_multiply_overlaps(inst);
                 self.fresh_transcendental(&now)
                     .or(overlap)
+                    .or(self.fresh_matrix_factor(inst, &now))
                     .or(self.fresh_exec_permute(inst))
             }
-            Chip::Gfx1030 => None,
+            _ => self.fresh_matrix_factor(inst, &now),
         };
         if let Some(name) = hazard {
             fail!("hazard: {name}");
@@ -144,17 +165,54 @@ impl Hazards {
         Ok(())
     }
 
-    fn too_close(&self, now: &Ran) -> Option<&'static str> {
+    fn too_close(&self, chip: Chip, now: &Ran) -> Option<&'static str> {
         let mut distance = 0;
         for earlier in self.recent.iter().take(5) {
             let is_broken =
                 |rule: &&Distance| distance < rule.wait_states && (rule.applies)(earlier, now);
-            if let Some(rule) = GFX942.iter().find(is_broken) {
+            let newer = GFX94.iter().filter(|_| chip.is_gfx94());
+            if let Some(rule) = GFX9.iter().chain(newer).find(is_broken) {
                 return Some(rule.name);
             }
             distance += earlier.wait_states;
         }
         None
+    }
+
+    /// Only another matrix instruction that adds to the whole result may touch it while it is made.
+    fn unfinished_matrix(&self, now: &Ran) -> Option<&'static str> {
+        let Touched {
+            reads,
+            writes,
+            accumulators,
+            ..
+        } = &now.touched;
+        let factors = &reads[..reads.len() - accumulators.len()];
+        let mut distance = 0;
+        for earlier in self.recent.iter().take(20) {
+            let made = &earlier.touched.writes;
+            let is_touched = || overlap(made, factors) || now.passes == 0 && overlap(made, writes);
+            if earlier.passes > 0 && distance < earlier.passes + 2 && is_touched() {
+                return Some("a matrix result is used too soon");
+            }
+            distance += earlier.wait_states;
+        }
+        None
+    }
+
+    fn fresh_matrix_factor(&self, inst: &Inst, now: &Ran) -> Option<&'static str> {
+        let last = self
+            .recent
+            .iter()
+            .find(|ran| inst.name.starts_with("wmma") && ran.is_valu())?;
+        let Touched {
+            reads,
+            accumulators,
+            ..
+        } = &now.touched;
+        let factors = &reads[..reads.len() - accumulators.len()];
+        (last.passes > 0 && overlap(&last.touched.writes, factors))
+            .then_some("a matrix instruction multiplies the result of the one before")
     }
 
     /// After a page fault, a whole run of adjacent accesses starts again.
@@ -298,6 +356,11 @@ impl Ran {
             unit: inst.unit,
             touched,
             wait_states,
+            passes: match name.starts_with("mfma") || name.starts_with("wmma") {
+                true if name.contains("_32x") => 8,
+                true if name.contains("_16x") => 4,
+                is_matrix => 2 * u64::from(is_matrix),
+            },
             is_transcendental: matches!(
                 name,
                 "rcp" | "rcp_iflag" | "rsq" | "sqrt" | "exp" | "log" | "sin" | "cos"

@@ -35,17 +35,23 @@ struct Pending {
     registers: Vec<Reg>,
     stored: Vec<Address>,
     loaded: Range<u64>,
+    /// The length of the chain of global loads that it ends, or zero.
+    round_trips: u64,
 }
 
 #[derive(Default)]
 pub struct Waits {
     pending: Vec<Pending>,
+    /// The longest chain so far of global loads, each started after the wait for the one before.
+    pub round_trips: u64,
 }
 
 impl Waits {
     /// Checks the registers of an instruction, and notes its request if it made one.
     pub fn step(&mut self, chip: Chip, touched: &Touched, request: Option<Request>) -> Result<()> {
-        let started = request.map_or(Vec::new(), |request| pending(chip, touched, request));
+        let started = request.map_or(Vec::new(), |request| {
+            pending(chip, touched, request, self.round_trips)
+        });
         for earlier in &self.pending {
             // A later load that finishes in order may target the same register.
             let follows = |later: &Pending| {
@@ -87,11 +93,16 @@ impl Waits {
             .filter(|pending| is_queued(pending))
             .count();
         self.pending.retain(|pending| {
-            if is_queued(pending) {
+            let is_left = if is_queued(pending) {
                 later -= 1;
-                return later < allowed;
+                later < allowed
+            } else {
+                pending.counter != counter || allowed > 0
+            };
+            if !is_left {
+                self.round_trips = self.round_trips.max(pending.round_trips);
             }
-            pending.counter != counter || allowed > 0
+            is_left
         });
     }
 
@@ -119,8 +130,9 @@ impl Waits {
     }
 }
 
-fn pending(chip: Chip, touched: &Touched, request: Request) -> Vec<Pending> {
-    let counts_stores_apart = chip != Chip::Gfx942 && !request.returns_data;
+fn pending(chip: Chip, touched: &Touched, request: Request, trips: u64) -> Vec<Pending> {
+    let is_trip = request.returns_data && request.unit != Unit::Local;
+    let counts_stores_apart = chip.generation() != 9 && !request.returns_data;
     let vector = if counts_stores_apart {
         Counter::VectorStores
     } else {
@@ -129,7 +141,10 @@ fn pending(chip: Chip, touched: &Touched, request: Request) -> Vec<Pending> {
     let (counters, is_ordered) = match request.unit {
         Unit::ScalarMemory => (vec![Counter::LocalAndScalar], false),
         Unit::Local => (vec![Counter::LocalAndScalar], true),
-        Unit::Flat => (vec![vector, Counter::LocalAndScalar], chip != Chip::Gfx942),
+        Unit::Flat => (
+            vec![vector, Counter::LocalAndScalar],
+            chip.generation() != 9,
+        ),
         _ => (vec![vector], true),
     };
     let on = |counter| Pending {
@@ -138,6 +153,7 @@ fn pending(chip: Chip, touched: &Touched, request: Request) -> Vec<Pending> {
         registers: touched.writes.clone(),
         stored: request.stored.clone(),
         loaded: request.loaded.clone(),
+        round_trips: if is_trip { trips + 1 } else { 0 },
     };
     counters.into_iter().map(on).collect()
 }

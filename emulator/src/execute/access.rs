@@ -2,7 +2,7 @@
 
 use std::{mem::discriminant, ops::Range};
 
-use super::{float, integer};
+use super::{buffer::Buffer, float, integer};
 use crate::{
     Chip, Result,
     check::Request,
@@ -10,7 +10,7 @@ use crate::{
     memory::{Address, Workgroup, within},
     number::{Kind, Type},
     syntax::{Inst, Operand, Place, Unit},
-    wave::{EXEC, Reg, SCRATCH_ADDRESS, SCRATCH_DESCRIPTOR, Wave},
+    wave::{EXEC, Reg, Wave},
 };
 
 /// One instruction's traffic.
@@ -20,6 +20,7 @@ struct Access<'a, 'g> {
     inst: &'a Inst,
     stored: Vec<Address>,
     loaded: Range<u64>,
+    buffer: Option<Buffer>,
 }
 
 /// Returns `None` for an instruction that only controls caches.
@@ -33,12 +34,18 @@ pub fn execute(wave: &mut Wave, group: &mut Workgroup, inst: &Inst) -> Result<Op
         inst,
         stored: Vec::new(),
         loaded: 0..0,
+        buffer: None,
     };
-    if inst.unit == Unit::ScalarMemory {
+    if inst.name == "memtime" {
+        access
+            .wave
+            .write_scalar(inst.operands[0], access.wave.instructions)?;
+    } else if inst.unit == Unit::ScalarMemory {
         access.scalar_load()?;
     } else {
         access.wave.read(access.wave.mask_at(EXEC), Type::U64)?;
         match inst.name.as_str() {
+            name if name.contains("_tr_") => access.load_transposed()?,
             name if name.starts_with("load") || name.starts_with("read") => access.load()?,
             "storexchg_rtn" => access.atomic()?,
             name if name.starts_with("store") || name.starts_with("write") => access.store()?,
@@ -96,12 +103,11 @@ impl Access<'_, '_> {
         for (lane, address) in self.addresses(&self.inst.operands[1..])? {
             let mut bytes = Vec::new();
             for &offset in &offsets {
-                bytes.extend_from_slice(self.bytes(
-                    address(offset * size as u64),
-                    size,
-                    lane,
-                    false,
-                )?);
+                let (address, end) = (address(offset * size as u64), bytes.len() + size);
+                if let size @ 1.. = self.in_bounds(address, size)? {
+                    bytes.extend_from_slice(self.bytes(address, size, lane, false)?);
+                }
+                bytes.resize(end, 0);
             }
             match element {
                 Some(ty) => {
@@ -118,6 +124,35 @@ impl Access<'_, '_> {
         }
         self.wave.touched.writes.extend(registers);
         Ok(())
+    }
+
+    /// Each row of 16 lanes reads a tile by rows, and gets it by columns.
+    fn load_transposed(&mut self) -> Result<()> {
+        let size = if self.inst.name.ends_with("b16") {
+            2
+        } else {
+            1
+        };
+        let (registers, count) = (registers(self.inst.operands[0])?, 8 / size);
+        let mut read = Vec::new();
+        for (lane, address) in self.addresses(&self.inst.operands[1..])? {
+            read.extend_from_slice(self.bytes(address(0), 8, lane, false)?);
+        }
+        if read.len() != 8 * self.wave.size() {
+            fail!("a transposing load needs every lane");
+        }
+        for lane in 0..self.wave.size() {
+            let tile = &read[lane / 16 * 128..];
+            let column = (0..count).flat_map(|row| &tile[(16 * row + lane % 16) * size..][..size]);
+            self.fill(&registers, lane, &column.copied().collect::<Vec<_>>());
+        }
+        self.wave.touched.writes.extend(registers);
+        Ok(())
+    }
+
+    fn in_bounds(&self, address: Address, size: usize) -> Result<usize> {
+        self.buffer
+            .map_or(Ok(size), |buffer| buffer.bytes_in_bounds(address, size))
     }
 
     fn store(&mut self) -> Result<()> {
@@ -137,9 +172,11 @@ impl Access<'_, '_> {
                     self.gather(&registers, *lane),
                     address(offset * size as u64),
                 );
-                self.bytes(address, size, *lane, true)?
-                    .copy_from_slice(&bytes[skipped..][..size]);
-                self.stored.push(address);
+                if let size @ 1.. = self.in_bounds(address, size)? {
+                    self.bytes(address, size, *lane, true)?
+                        .copy_from_slice(&bytes[skipped..][..size]);
+                    self.stored.push(address);
+                }
             }
         }
         Ok(())
@@ -148,14 +185,25 @@ impl Access<'_, '_> {
     fn atomic(&mut self) -> Result<()> {
         let inst = self.inst;
         let returns = inst.name.contains("rtn") || inst.has("glc") || inst.has("sc0");
-        let (results, rest) = inst.operands.split_at(usize::from(returns));
+        let (name, ty) = atomic_operation(inst);
+        let (results, rest) = match inst.operands[0].place {
+            // The old value replaces the data.
+            Place::Registers(first, _) if returns && inst.unit == Unit::Buffer => (
+                Some(Operand::registers(first, ty.bits as u16 / 32)),
+                &inst.operands[..],
+            ),
+            _ if returns => (Some(inst.operands[0]), &inst.operands[1..]),
+            _ => (None, &inst.operands[..]),
+        };
         let (data, addressing) = self.split_data(rest);
         let data = data.into_iter().map(|operand| self.sent_registers(operand));
         let data = data.collect::<Result<Vec<_>>>()?.concat();
-        let (name, ty) = atomic_operation(inst);
         let size = ty.bits as usize / 8;
         let mut old = [0; 64];
         for (lane, address) in self.addresses(&addressing)? {
+            if self.in_bounds(address(0), size)? < size {
+                continue;
+            }
             let sent = self.gather(&data, lane);
             let (first, second) = sent.split_at(size);
             let (Address::Global(at) | Address::Local(at) | Address::Private(at)) = address(0);
@@ -187,21 +235,26 @@ impl Access<'_, '_> {
     }
 
     fn reaches_memory(&self, update: &str, ty: Type) -> bool {
-        let is_done_in_cache = self.wave.chip == Chip::Gfx942 && !self.inst.has("sc1");
+        let is_done_in_cache = self.wave.chip.is_gfx94() && !self.inst.has("sc1");
+        // Whoever makes a descriptor answers for where it points.
         self.wave.conditions.has_device_memory
+            || self.buffer.is_some()
             || is_done_in_cache
             || matches!(update, "add" | "swap" | "cmpswap") && !ty.is_float()
     }
 
     fn swizzle(&mut self) -> Result<()> {
-        let pattern = self.inst.text.split_once("swizzle(SWAP,");
-        let Some(distance) = pattern.and_then(|(_, rest)| rest.strip_suffix(')')) else {
-            fail!("the pattern is not emulated")
+        let (pattern, exec) = (self.inst.first_word as usize & 0xffff, self.wave.exec());
+        let from = |lane: usize| match pattern >> 14 {
+            2 => lane & !3 | pattern >> (2 * (lane % 4)) & 3,
+            // The two halves of a wave of 64 keep to themselves.
+            _ => lane & 32 | (lane & pattern | pattern >> 5) % 32 ^ (pattern >> 10),
         };
-        let (distance, exec) = (distance.parse::<usize>()?, self.wave.exec());
+        if pattern >> 14 == 3 {
+            fail!("the pattern is not emulated");
+        }
         let data = self.wave.read(self.inst.operands[1], Type::U32)?;
-        let values =
-            std::array::from_fn(|lane| data[lane ^ distance] * (exec >> (lane ^ distance) & 1));
+        let values = std::array::from_fn(|lane| data[from(lane)] * (exec >> from(lane) & 1));
         self.wave.write(self.inst.operands[0], &values, exec)
     }
 
@@ -274,7 +327,7 @@ impl Access<'_, '_> {
         let (inst, wave) = (self.inst, &mut *self.wave);
         let offset = inst.number("offset").unwrap_or(0) as u64;
         let per_lane = wave.read(operands[0], Type::U64)?;
-        let mut uniform = match operands[1..].last() {
+        let uniform = match operands[1..].last() {
             Some(&operand) => wave.read_scalar(operand, Type::U64)?,
             None => 0,
         };
@@ -288,9 +341,11 @@ impl Access<'_, '_> {
             _ => |address| Address::Private(address & Type::U32.mask()),
         };
         if inst.unit == Unit::Buffer {
-            uniform = scratch_buffer_start(wave, operands[1], uniform)?;
+            self.buffer = Some(Buffer::read(wave, operands[1], uniform as u32)?);
         }
+        let (buffer, uniform) = (self.buffer, if self.buffer.is_some() { 0 } else { uniform });
         let start = |lane: usize| per_lane[lane].wrapping_add(uniform).wrapping_add(offset);
+        let space = move |at: u64| buffer.map_or(space(at), |buffer| buffer.address(at as u32));
         // The hardware chooses the space before it adds the offset.
         let changes_space =
             |lane: usize| discriminant(&space(per_lane[lane])) != discriminant(&space(start(lane)));
@@ -299,7 +354,7 @@ impl Access<'_, '_> {
         }
         let is_private = |lane| matches!(space(start(lane)), Address::Private(_));
         if inst.unit != Unit::Buffer
-            && wave.flat_scratch != SCRATCH_ADDRESS
+            && !wave.has_flat_scratch()
             && wave.active_lanes().any(is_private)
         {
             fail!("flat scratch is not set up");
@@ -320,9 +375,6 @@ impl Access<'_, '_> {
         let is_foreign = |&wave: &usize| wave != self.wave.index;
         if !writes && self.group.unpublished.get(&address).is_some_and(is_foreign) {
             fail!("another wave reached the barrier without a wait for its store to {address:x?}");
-        }
-        if self.inst.unit == Unit::Buffer && size > 4 {
-            fail!("the scratch buffer interleaves the lanes word by word");
         }
         match address {
             Address::Global(at)
@@ -356,21 +408,6 @@ impl Access<'_, '_> {
         for (&reg, word) in registers.iter().zip(bytes.chunks(4)) {
             *self.wave.word(reg, lane) = little_endian(word) as u32;
         }
-    }
-}
-
-/// Where a buffer instruction starts in each lane's scratch. Lanes are interleaved in the buffer.
-fn scratch_buffer_start(wave: &mut Wave, descriptor: Operand, wave_offset: u64) -> Result<u64> {
-    let registers = registers(descriptor)?;
-    wave.touched.reads.extend(&registers);
-    let words: Vec<u32> = registers.iter().map(|&reg| *wave.word(reg, 0)).collect();
-    if words[2..] != SCRATCH_DESCRIPTOR[2..] || words[1] >> 16 != SCRATCH_DESCRIPTOR[1] >> 16 {
-        fail!("only the scratch buffer is emulated");
-    }
-    let base = u64::from(words[1] & 0xffff) << 32 | u64::from(words[0]);
-    match (base + (wave_offset & Type::U32.mask())).checked_sub(SCRATCH_ADDRESS) {
-        Some(start) => Ok(start / wave.size() as u64),
-        None => fail!("the buffer lacks this wave's offset"),
     }
 }
 

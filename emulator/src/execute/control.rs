@@ -2,7 +2,7 @@
 
 use super::{Stop, scalar};
 use crate::{
-    Chip, Result,
+    Result,
     check::Counter,
     fail,
     number::Type,
@@ -20,7 +20,7 @@ pub fn execute(wave: &mut Wave, inst: &Inst) -> Result<Option<Stop>> {
         "endpgm" => return Ok(Some(Stop::End)),
         "barrier" => return Ok(Some(Stop::Barrier)),
         // The driver runs its waves with a privilege under which this chip ignores a trap.
-        "trap" if wave.chip == Chip::Gfx1100 => {}
+        "trap" if wave.chip.is_gfx110() => {}
         "trap" => fail!("the program trapped"),
         "sendmsg_rtn" => wave.write_scalar(operands[0], DOORBELL | !0x3ff)?,
         "sendmsg" if inst.modifier("sendmsg") == Some("MSG_INTERRUPT") => {
@@ -50,6 +50,9 @@ pub fn execute(wave: &mut Wave, inst: &Inst) -> Result<Option<Stop>> {
         "waitcnt_vscnt" => {
             let allowed = wave.read_scalar(operands[1], Type::U32)?;
             wave.waits.wait(Counter::VectorStores, allowed as usize);
+        }
+        "getreg" if inst.text.contains("SHADER_CYCLES") => {
+            wave.write_scalar(operands[0], wave.instructions & 0xf_ffff)?
         }
         "getpc" => wave.write_scalar(operands[0], wave.pc)?,
         "setpc" => wave.pc = wave.read_scalar(operands[0], Type::U64)?,

@@ -80,6 +80,7 @@ pub fn compute(
         "log" => approximate(ty, a.log2()),
         "sin" => (a % 1.0 * TAU).sin(),
         "cos" => (a % 1.0 * TAU).cos(),
+        "trig_preop" => two_over_pi_segment(a, b as u32 & 31),
         "div_scale" => divide_scale(ty, a, b, c, flag),
         "div_fmas" => {
             let scale = if c.abs() >= 2.0 {
@@ -140,6 +141,40 @@ fn binary_exponent(number: f64) -> i32 {
         tiny if tiny.is_subnormal() => binary_exponent(tiny * 2_f64.powi(64)) - 64,
         _ => 0,
     }
+}
+
+/// 53 bits of 2/π, from where they begin to matter to the fraction of a turn in `angle`.
+fn two_over_pi_segment(angle: f64, segment: u32) -> f64 {
+    const BITS: [u64; 19] = [
+        0xa2f9_836e_4e44_1529,
+        0xfc27_57d1_f534_ddc0,
+        0xdb62_9599_3c43_9041,
+        0xfe51_63ab_debb_c561,
+        0xb724_6e3a_424d_d2e0,
+        0x0649_2eea_09d1_921c,
+        0xfe1d_eb1c_b129_a73e,
+        0xe882_35f5_2ebb_4484,
+        0xe99c_7026_b45f_7e41,
+        0x3991_d639_8353_39f4,
+        0x9c84_5f8b_bdf9_283b,
+        0x1ff8_97ff_de05_980f,
+        0xef2f_118b_5a0a_6d1f,
+        0x6d36_7ecf_27cb_09b7,
+        0x4f46_3f66_9e5f_ea2d,
+        0x7527_bac7_ebe5_f17b,
+        0x3d07_39f7_8a52_92ea,
+        0x6bfb_5fb1_1f8d_5d08,
+        0x5603_3046_fc7b_0000,
+    ];
+    let exponent = Type::F64.exponent(angle);
+    let shift = 53 * segment as usize + (exponent - 1077).max(0) as usize;
+    let bit = |at: usize| {
+        BITS.get(at / 64)
+            .map_or(0, |word| word >> (63 - at % 64) & 1)
+    };
+    let bits = (shift..shift + 53).fold(0, |high, at| high << 1 | bit(at));
+    let scale = -53 - shift as i32 + if exponent >= 1968 { 128 } else { 0 };
+    Type::F64.scaled_fma([bits as f64, 1.0, 0.0], scale)
 }
 
 fn division_scale(ty: Type) -> i32 {

@@ -68,6 +68,15 @@ pub fn compute(name: &str, ty: Type, [a, b, c]: [i128; 3]) -> Result<i128> {
     })
 }
 
+/// Bit `4a + 2b + c` of `table`, in each place.
+pub fn truth_table(table: u64, [a, b, c]: [u64; 3]) -> u64 {
+    let literal = |word: u64, row: u64, bit: u64| if row & bit != 0 { word } else { !word };
+    let rows = (0..8).filter(|row| table >> row & 1 != 0);
+    rows.fold(0, |any, row| {
+        any | literal(a, row, 4) & literal(b, row, 2) & literal(c, row, 1)
+    })
+}
+
 pub fn bit_field(ty: Type, value: i128, offset: u32, width: u32) -> i128 {
     match width.min(ty.bits) {
         0 => 0,

@@ -63,6 +63,30 @@ pub fn execute(wave: &mut Wave, inst: &Inst, writes: &mut Vec<Write>) -> Result<
                 ..each(&|lane| if is_fetched(lane) { a[from(lane)] } else { 0 })
             }
         }
+        "permlane16_swap" | "permlane32_swap" => {
+            // The odd rows or halves of the first register change places with the even ones of the second.
+            let (step, first) = (
+                if name == "permlane16_swap" { 16 } else { 32 },
+                wave.read(to, Type::U32)?,
+            );
+            writes.push(Write {
+                to: inst.operands[1],
+                ..each(&|lane| {
+                    if lane & step == 0 {
+                        first[lane ^ step]
+                    } else {
+                        a[lane]
+                    }
+                })
+            });
+            each(&|lane| {
+                if lane & step == 0 {
+                    first[lane]
+                } else {
+                    a[lane ^ step]
+                }
+            })
+        }
         "swap" if inst.types[0].bits == 32 => {
             writes.push(Write {
                 to: inst.operands[1],
@@ -105,7 +129,7 @@ fn source_lane(inst: &Inst, lane: usize) -> Result<Option<usize>> {
         column + distance
     } else if let Some(distance) = inst.number("row_ror") {
         (column - distance) & 15
-    } else if let Some(chosen) = inst.number("row_share") {
+    } else if let Some(chosen) = inst.number("row_share").or(inst.number("row_newbcast")) {
         chosen
     } else if let Some(mask) = inst.number("row_xmask") {
         column ^ mask
@@ -113,6 +137,10 @@ fn source_lane(inst: &Inst, lane: usize) -> Result<Option<usize>> {
         column ^ 15
     } else if inst.has("row_half_mirror") {
         column ^ 7
+    } else if inst.has("wave_shl") || inst.has("wave_rol") {
+        return Ok((lane < 63 || inst.has("wave_rol")).then_some((lane + 1) % 64));
+    } else if inst.has("wave_shr") || inst.has("wave_ror") {
+        return Ok((lane > 0 || inst.has("wave_ror")).then_some((lane + 63) % 64));
     } else if let Some(last) = inst.number("row_bcast") {
         return Ok((lane & !(last as usize)).checked_sub(1));
     } else {

@@ -1,11 +1,14 @@
 //! Runs a wave. Every instruction takes effect at once; `check` then says if it came too soon.
 
 mod access;
+mod buffer;
 mod compare;
 mod control;
 mod float;
 mod integer;
 mod lanes;
+mod matrix;
+mod narrow;
 mod packed;
 mod scalar;
 mod vector;
@@ -60,6 +63,10 @@ fn step(wave: &mut Wave, group: &mut Workgroup, inst: &Inst) -> Result<Option<St
     if let Some(text) = inst.unknown_modifier() {
         fail!("`{text}` is not emulated");
     }
+    let only_waits = ["wait", "nop", "delay_alu", "clause"]
+        .iter()
+        .any(|start| inst.name.starts_with(start));
+    wave.instructions += u64::from(!only_waits);
     let (mut stop, mut request) = (None, None);
     let done = match inst.unit {
         Unit::Scalar => control::execute(wave, inst).map(|found| stop = found),
@@ -83,7 +90,10 @@ fn step(wave: &mut Wave, group: &mut Workgroup, inst: &Inst) -> Result<Option<St
     {
         fail!("the descriptor does not reserve {}", register_name(reg));
     }
-    if !wave.conditions.excuses_llvm && has_sources_of_one_parity(inst) {
+    if wave.chip.generation() == 11
+        && !wave.conditions.excuses_llvm
+        && has_sources_of_one_parity(inst)
+    {
         fail!("hazard: a port of a dual instruction reads two registers of one parity");
     }
     wave.hazards.step(wave.chip, inst, touched)?;

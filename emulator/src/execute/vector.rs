@@ -1,11 +1,11 @@
 //! The vector ALU: which operand is what, the modifiers on the way in and out, and the lanes.
 
-use super::{compare, float, integer, lanes, packed};
+use super::{compare, float, integer, lanes, matrix, narrow, packed};
 use crate::{
-    Chip, Result, fail,
+    Result, fail,
     number::{Kind, Type},
     syntax::{Inst, Operand},
-    wave::{EXEC, Lanes, VCC, Wave},
+    wave::{EXEC, Lanes, SATURATE_SMALL_FLOATS, VCC, Wave},
 };
 
 /// A write that waits until both halves of a dual-issue pair have read their sources.
@@ -31,6 +31,10 @@ pub fn execute(wave: &mut Wave, inst: &Inst) -> Result<()> {
         match half.name.as_str() {
             "nop" => {}
             name if name.starts_with("cmp") => compare_lanes(wave, half, &mut writes)?,
+            name if name.starts_with("mfma") || name.starts_with("wmma") => {
+                matrix::execute(wave, half)?
+            }
+            name if narrow::handles(name) => writes.push(narrow::execute(wave, half)?),
             name if lanes::crosses_lanes(name) => lanes::execute(wave, half, &mut writes)?,
             name if packed::is_packed(name) => writes.push(packed::execute(wave, half)?),
             _ => compute_lanes(wave, half, &mut writes)?,
@@ -108,6 +112,7 @@ fn compute_lanes(wave: &mut Wave, inst: &Inst, writes: &mut Vec<Write>) -> Resul
             kind: Kind::Signed,
             bits: source.bits.min(32),
         },
+        ("trig_preop", 1) => Type::U32,
         ("mad", 2) => result,
         _ => source,
     });
@@ -121,8 +126,14 @@ fn compute_lanes(wave: &mut Wave, inst: &Inst, writes: &mut Vec<Write>) -> Resul
         wave.exec()
     };
 
+    if name == "bitop3" {
+        let table = inst.number("bitop3").unwrap_or(0) as u64;
+        inputs[0] = std::array::from_fn(|lane| {
+            integer::truth_table(table, inputs.each_ref().map(|input| input[lane]))
+        });
+    }
     let operation = Operation {
-        name,
+        name: if name == "bitop3" { "mov" } else { name },
         result,
         types,
         clamps: inst.has("clamp"),
@@ -212,7 +223,10 @@ impl Operation<'_> {
         if self.clamps {
             number = float::min(float::max(number, 0.0), 1.0);
         }
-        let rounded = result.round(number);
+        let mut rounded = result.round(number);
+        if result == Type::F16 && wave.mode & SATURATE_SMALL_FLOATS != 0 && number.is_finite() {
+            rounded -= u64::from(result.float(rounded).is_infinite());
+        }
         Ok(if flushes(result) {
             result.flush(rounded)
         } else {
@@ -287,7 +301,7 @@ fn place_result(
             // gfx942 clears the high half, except in the three-operand forms.
             let is_three_operand = source_count == 3 && inst.name != "mac"
                 || ty.kind == Kind::Signed && matches!(&*inst.name, "add" | "sub");
-            let clears = wave.chip == Chip::Gfx942 && !is_three_operand && !is_high;
+            let clears = wave.chip.generation() == 9 && !is_three_operand && !is_high;
             (
                 16 * u32::from(is_high),
                 16,

@@ -15,7 +15,12 @@ pub enum Chip {
     Gfx1010,
     Gfx1030,
     Gfx1100,
+    Gfx1101,
+    Gfx1150,
+    Gfx1151,
+    Gfx90a,
     Gfx942,
+    Gfx950,
 }
 
 /// Chips of one generation share their encodings.
@@ -75,6 +80,8 @@ bitflags::bitflags! {
         const FAULTY_BRANCH = 1 << 6;
         /// A flat access ignores its offset if it reaches global memory.
         const FAULTY_FLAT_OFFSET = 1 << 7;
+        /// A 64-bit shift goes wrong if its amount is in the wave's last register.
+        const FAULTY_WIDE_SHIFT = 1 << 8;
     }
 }
 
@@ -137,11 +144,41 @@ const GFX1100: Features = Features {
     ..GFX1030
 };
 
+const GFX1101: Features = Features {
+    identity: identity("gfx1101", "AMD RDNA 3, wave32"),
+    format: format(0x46, "\t.amdgcn_target \"amdgcn-amd-amdhsa--gfx1101\"\n"),
+    quirks: Quirks::IGNORES_TRAPS,
+    ..GFX1100
+};
+
+const GFX1150: Features = Features {
+    identity: identity("gfx1150", "AMD RDNA 3.5, wave32"),
+    format: format(0x43, "\t.amdgcn_target \"amdgcn-amd-amdhsa--gfx1150\"\n"),
+    vector_file: 1024,
+    vector_step: 16,
+    ..GFX1151
+};
+
+const GFX1151: Features = Features {
+    identity: identity("gfx1151", "AMD RDNA 3.5, wave32"),
+    format: format(0x4a, "\t.amdgcn_target \"amdgcn-amd-amdhsa--gfx1151\"\n"),
+    quirks: Quirks::empty(),
+    ..GFX1100
+};
+
+const GFX90A: Features = Features {
+    identity: identity("gfx90a", "AMD CDNA 2, wave64"),
+    format: format(0x53f, "\t.amdgcn_target \"amdgcn-amd-amdhsa--gfx90a\"\n"),
+    table: 3,
+    quirks: (Quirks::REPLAYS.union(Quirks::SCRATCH_BUFFER)).union(Quirks::FAULTY_WIDE_SHIFT),
+    ..GFX942
+};
+
 const GFX942: Features = Features {
     identity: identity("gfx942", "AMD CDNA 3, wave64"),
     format: format(0x54c, "\t.amdgcn_target \"amdgcn-amd-amdhsa--gfx942\"\n"),
     generation: Generation::Gfx9,
-    table: 3,
+    table: 4,
     costs: &AmdgpuCosts::GFX942,
     vector_file: 512,
     vector_step: 8,
@@ -152,8 +189,26 @@ const GFX942: Features = Features {
     quirks: (Quirks::REPLAYS.union(Quirks::SCOPED_CACHES)).union(Quirks::REMOTE_ATOMICS),
 };
 
+const GFX950: Features = Features {
+    identity: identity("gfx950", "AMD CDNA 4, wave64"),
+    format: format(0x54f, "\t.amdgcn_target \"amdgcn-amd-amdhsa--gfx950\"\n"),
+    table: 5,
+    local_bytes: 160 << 10,
+    ..GFX942
+};
+
 impl Chip {
-    pub const ALL: [Self; 4] = [Self::Gfx1010, Self::Gfx1030, Self::Gfx1100, Self::Gfx942];
+    pub const ALL: [Self; 9] = [
+        Self::Gfx1010,
+        Self::Gfx1030,
+        Self::Gfx1100,
+        Self::Gfx1101,
+        Self::Gfx1150,
+        Self::Gfx1151,
+        Self::Gfx90a,
+        Self::Gfx942,
+        Self::Gfx950,
+    ];
 
     #[inline]
     pub fn features(self) -> &'static Features {
@@ -161,7 +216,12 @@ impl Chip {
             Self::Gfx1010 => &GFX1010,
             Self::Gfx1030 => &GFX1030,
             Self::Gfx1100 => &GFX1100,
+            Self::Gfx1101 => &GFX1101,
+            Self::Gfx1150 => &GFX1150,
+            Self::Gfx1151 => &GFX1151,
+            Self::Gfx90a => &GFX90A,
             Self::Gfx942 => &GFX942,
+            Self::Gfx950 => &GFX950,
         }
     }
 
@@ -237,7 +297,7 @@ impl Chip {
         };
         let range = match space {
             space::LOCAL => 0..1 << 16,
-            space::PRIVATE => 0..1 << 12,
+            space::PRIVATE | space::BUFFER => 0..1 << 12,
             space::FLAT if self.has_quirk(Quirks::FAULTY_FLAT_OFFSET) => 0..1,
             space::FLAT => 0..limit,
             _ => -limit..limit,

@@ -33,8 +33,13 @@ impl Chip {
                 Operand::Slot(..) => unreachable!("finishing replaces slots"),
             };
             bits |= field << listed.shift;
-            if kind == Kind::PrivateLaneAddress && operand.as_reg().is_some() {
-                bits |= 1 << [13, 12, 55][self.generation() as usize];
+            let says_lanes_differ = match kind {
+                Kind::PrivateLaneAddress if self.is_architected() => Some([13, 0, 55]),
+                Kind::PrivateLaneAddress | Kind::BufferLaneOffset => Some([12, 12, 54]),
+                _ => None,
+            };
+            if let Some(bit) = says_lanes_differ.filter(|_| operand.as_reg().is_some()) {
+                bits |= 1 << bit[self.generation() as usize];
             }
         }
         code.word(bits as u32);
@@ -65,6 +70,7 @@ impl Chip {
         match kind {
             Kind::Hidden | Kind::Vcc => 0,
             Kind::ScalarBase | Kind::DualResult => u64::from(index / 2),
+            Kind::Descriptor => u64::from(index / 4),
             _ if kind.is_source() && register.bank != SCALAR => 256 + u64::from(index),
             _ => index.into(),
         }
@@ -74,8 +80,13 @@ impl Chip {
         let generation = self.generation();
         let null = self.register_field(Kind::S32, NULL);
         let low_bits = |count: u32| number as u64 & ((1 << count) - 1);
+        let policy_bits = |places: [[u32; 3]; 3]| {
+            let bits = cache::ALL.into_iter().zip(places[generation as usize]);
+            bits.map(|(bit, place)| u64::from(number & bit != 0) << place)
+                .sum()
+        };
         match kind {
-            Kind::Hidden | Kind::Literal | Kind::PrivateLaneAddress => 0,
+            Kind::Hidden | Kind::Literal | Kind::PrivateLaneAddress | Kind::BufferLaneOffset => 0,
             Kind::Immediate16 | Kind::Label => low_bits(16),
             Kind::WaitCounts => WaitCounts::unpack(number).encode(self).into(),
             Kind::FlatOffset => low_bits(if generation == Generation::Gfx10 {
@@ -83,14 +94,11 @@ impl Chip {
             } else {
                 13
             }),
+            Kind::PrivateBase if !self.is_architected() => Encoded::Integer(0).code(),
             Kind::GlobalBase | Kind::PrivateBase if generation == Generation::Gfx9 => NO_BASE,
-            Kind::PrivateBase if generation == Generation::Gfx10 => Encoded::Integer(0).code(),
             Kind::GlobalBase | Kind::PrivateBase => null,
-            Kind::CachePolicy => {
-                let [coherent, device] = [[16, 25], [16, 12], [14, 13]][generation as usize];
-                u64::from(number & cache::COHERENT != 0) << coherent
-                    | u64::from(number & cache::DEVICE != 0) << device
-            }
+            Kind::CachePolicy => policy_bits([[16, 25, 17], [16, 12, 17], [14, 13, 15]]),
+            Kind::BufferPolicy => policy_bits([[14, 15, 17], [14, 15, 54], [14, 13, 12]]),
             _ if kind.is_source() => Encoded::new(kind, number)
                 .expect("selection checked it")
                 .code(),

@@ -29,8 +29,10 @@ impl Legality for Chip {
             Opcode::Load(access) => self.moves_at_once(access, result.bytes()),
             Opcode::Store(access) => self.moves_at_once(access, operand.bytes()),
             Opcode::Atomic(update, access) => {
-                select::atomic_row(update, operand, access.space, true).is_some()
+                select::atomic_row(update, operand, access.space, true)
+                    .is_some_and(|row| self.has(row))
                     && self.reaches_memory(update, access)
+                    && (update != AtomicOp::FAdd || self.adds_floats(operand, access))
             }
             Opcode::CompareExchange(_) => matches!(operand, Type::I32 | Type::I64),
             Opcode::Switch(_) => matches!(operand, Type::I32 | Type::I64),
@@ -66,6 +68,18 @@ impl Chip {
             || matches!(update, AtomicOp::Add | AtomicOp::Exchange)
             || (access.hints).intersects(Hints::NOT_REMOTE | Hints::COARSE_GRAINED)
             || self.has_quirk(Quirks::REMOTE_ATOMICS) && access.scope != Scope::System
+    }
+
+    /// Before gfx942, a float is added only in coarse-grained memory, and gfx90a flushes a single's
+    /// subnormals. Source: `shouldExpandAtomicRMWInIR` in LLVM's `SIISelLowering.cpp`.
+    fn adds_floats(self, ty: Type, access: Access) -> bool {
+        let needed = match self.is_gfx9() && ty == Type::F32 {
+            true => Hints::COARSE_GRAINED | Hints::MAY_FLUSH,
+            false => Hints::COARSE_GRAINED,
+        };
+        access.space == space::LOCAL
+            || self.has_quirk(Quirks::REMOTE_ATOMICS)
+            || access.hints.contains(needed)
     }
 
     fn supports_scalar(self, op: Op, result: Type, operand: Type) -> bool {

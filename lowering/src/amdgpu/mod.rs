@@ -1,4 +1,4 @@
-//! AMDGPU: gfx1010, gfx1030, gfx1100 and gfx942.
+//! AMDGPU: the chips of [`chip`].
 //!
 //! A wave runs one program on many lanes. What all lanes agree on lives in scalar registers, and a
 //! branch that they may disagree on runs both ways, under the `exec` mask. In order:
@@ -15,9 +15,11 @@ mod chip;
 mod code_object;
 mod constants;
 mod control;
+mod dpp;
 mod encode;
 mod expand;
 mod finish;
+mod intrinsics;
 mod launch;
 mod legality;
 mod local_memory;
@@ -53,6 +55,10 @@ impl Target for Chip {
 
     fn subgroup_size(&self) -> u32 {
         self.wave_size()
+    }
+
+    fn intrinsic(&self, name: &str) -> Option<std::result::Result<ir::Intrinsic, String>> {
+        intrinsics::find(*self, name)
     }
 
     fn costs(&self) -> &dyn Costs {

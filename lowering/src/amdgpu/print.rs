@@ -3,8 +3,9 @@
 use super::{
     chip::{Chip, Generation, Quirks},
     constants::Encoded,
+    dpp,
     finish::WaitCounts,
-    registers::{EXEC, M0, NULL, PRIVATE_BASE, SCALAR, SHARED_BASE, VCC},
+    registers::{EXEC, FLAT_SCRATCH, M0, NULL, PRIVATE_BASE, SCALAR, SHARED_BASE, VCC},
     table::{Kind, cache, modifier},
 };
 use crate::{
@@ -72,8 +73,8 @@ impl Chip {
         match Kind::of(&info.operands[index]) {
             // Beside a scalar base, it is an offset.
             Kind::GlobalLaneAddress if operands[index + 1].as_reg().is_some() => 1,
-            // An addend that is the result too.
-            Kind::Hidden => Kind::of(&info.operands[0]).words(self.wave_size()),
+            // As wide as the result.
+            Kind::Hidden | Kind::Addend => Kind::of(&info.operands[0]).words(self.wave_size()),
             kind => kind.words(self.wave_size()),
         }
     }
@@ -86,6 +87,13 @@ impl Chip {
         );
         match register {
             VCC => write!(text, "vcc{low}"),
+            _ if self.is_gfx9() && register.bank == SCALAR && first & !1 == FLAT_SCRATCH.index => {
+                write!(
+                    text,
+                    "flat_scratch_{}",
+                    ["lo", "hi"][usize::from(first & 1)]
+                )
+            }
             EXEC => write!(text, "exec{low}"),
             M0 => write!(text, "m0"),
             NULL => write!(text, "null"),
@@ -112,26 +120,44 @@ impl Chip {
             }
         };
         match kind {
-            Kind::FlatOffset => {
-                let is_private = Kind::of(&info.operands[1]) == Kind::PrivateLaneAddress;
-                let has_lane_address = uses_buffers && is_private && operands[1].as_reg().is_some();
-                write!(text, "{}", if has_lane_address { " offen" } else { "" });
+            Kind::FlatOffset | Kind::BufferOffset => {
+                let has_lane_offset =
+                    info.operands.iter().zip(operands).any(|(listed, operand)| {
+                        let kind = Kind::of(listed);
+                        (kind == Kind::BufferLaneOffset
+                            || uses_buffers && kind == Kind::PrivateLaneAddress)
+                            && operand.as_reg().is_some()
+                    });
+                write!(text, "{}", if has_lane_offset { " offen" } else { "" });
                 if number != 0 {
                     write!(text, " offset:{number}");
                 }
             }
+            Kind::BroadcastSize => offset("cbsz"),
+            Kind::BroadcastBlock => offset("abid"),
+            Kind::LanePattern => offset("blgp"),
+            Kind::DppBound => offset("bound_ctrl"),
+            Kind::DppControl => write!(
+                text,
+                "{}",
+                dpp::spell(self, number).expect("selection checked it")
+            ),
+            Kind::Clamp => write!(text, "{}", if number != 0 { " clamp" } else { "" }),
             Kind::LocalOffset => offset("offset"),
             Kind::FirstOffset => offset("offset0"),
             Kind::SecondOffset => offset("offset1"),
             Kind::PrivateBase if uses_buffers => write!(text, "0"),
-            Kind::GlobalBase | Kind::PrivateBase | Kind::PrivateLaneAddress => write!(text, "off"),
-            Kind::CachePolicy => {
+            Kind::GlobalBase
+            | Kind::PrivateBase
+            | Kind::PrivateLaneAddress
+            | Kind::BufferLaneOffset => write!(text, "off"),
+            Kind::CachePolicy | Kind::BufferPolicy => {
                 let names = if self.has_quirk(Quirks::SCOPED_CACHES) {
-                    ["sc0", "sc1"]
+                    ["sc0", "sc1", "nt"]
                 } else {
-                    ["glc", "dlc"]
+                    ["glc", "dlc", "slc"]
                 };
-                for (bit, name) in [cache::COHERENT, cache::DEVICE].into_iter().zip(names) {
+                for (bit, name) in cache::ALL.into_iter().zip(names) {
                     if number & bit != 0 {
                         write!(text, " {name}");
                     }

@@ -1,8 +1,8 @@
 //! The scalar and vector registers, and their roles in LLVM's calling convention.
 
-use std::sync::LazyLock;
+use std::sync::OnceLock;
 
-use super::chip::{Chip, Generation};
+use super::chip::Chip;
 use crate::mir::{Bank, BankInfo, ClassInfo, PhysReg, RegClass, RegisterFile};
 
 pub const SCALAR: Bank = Bank(0);
@@ -22,6 +22,8 @@ pub const fn vgpr(index: u8) -> PhysReg {
     }
 }
 
+/// Only gfx90a's kernels set it.
+pub const FLAT_SCRATCH: PhysReg = sgpr(102);
 /// Allocated like any other, but only it fits the short encodings.
 pub const VCC: PhysReg = sgpr(106);
 /// Never allocated: the finishing pass keeps it for a moment at a time.
@@ -33,7 +35,7 @@ pub const SHARED_BASE: PhysReg = sgpr(235);
 pub const PRIVATE_BASE: PhysReg = sgpr(237);
 
 pub const RETURN_ADDRESS: PhysReg = sgpr(30);
-/// The stack grows upwards. On GFX10 it counts the bytes of a whole wave, and else of one lane.
+/// The stack grows upwards. With a scratch buffer it counts the bytes of a whole wave, and else of one lane.
 pub const STACK_POINTER: PhysReg = sgpr(32);
 pub const FRAME_POINTER: PhysReg = sgpr(33);
 
@@ -57,12 +59,16 @@ pub mod class {
     pub const V64: RegClass = RegClass(7);
     pub const V96: RegClass = RegClass(8);
     pub const V128: RegClass = RegClass(9);
+    pub const V256: RegClass = RegClass(10);
+    pub const V512: RegClass = RegClass(11);
+    pub const V1024: RegClass = RegClass(12);
 }
 
 /// The class of `words` consecutive registers.
 pub fn tuple_class(bank: Bank, words: u32) -> RegClass {
     match bank {
         SCALAR => RegClass(class::S32.0 + words.ilog2() as u8),
+        _ if words > 4 => RegClass(class::V256.0 + (words / 8).ilog2() as u8),
         _ => RegClass(class::V32.0 + words as u8 - 1),
     }
 }
@@ -77,12 +83,8 @@ pub fn is_preserved(register: PhysReg) -> bool {
 
 impl Chip {
     pub fn register_file(self) -> &'static RegisterFile {
-        static FILES: [LazyLock<RegisterFile>; 3] = [
-            LazyLock::new(|| describe(Chip::Gfx942)),
-            LazyLock::new(|| describe(Chip::Gfx1030)),
-            LazyLock::new(|| describe(Chip::Gfx1100)),
-        ];
-        &FILES[self.generation() as usize]
+        static FILES: [OnceLock<RegisterFile>; Chip::ALL.len()] = [const { OnceLock::new() }; _];
+        FILES[self as usize].get_or_init(|| describe(self))
     }
 
     /// How many ordinary scalar registers there are.
@@ -117,12 +119,8 @@ fn describe(chip: Chip) -> RegisterFile {
         order,
     };
     let scalar_starts = |size: u8| {
-        // On GFX10, `s[0:3]` describes the scratch buffer.
-        let first = if chip.generation() == Generation::Gfx10 {
-            4
-        } else {
-            0
-        };
+        // `s[0:3]` describes any scratch buffer.
+        let first = if chip.is_architected() { 0 } else { 4 };
         let end = chip.scalar_limit();
         let is_clear = move |&start: &u8| {
             let pairs = [STACK_POINTER, TEMPORARY_PAIR];
@@ -133,7 +131,7 @@ fn describe(chip: Chip) -> RegisterFile {
             .filter(is_clear)
     };
     let scalar = |name, size| class(name, SCALAR, size, scalar_starts(size).collect());
-    // Only gfx942 demands even tuples. Elsewhere they keep a 64-bit result off half of a source.
+    // Only GFX9 demands even tuples. Elsewhere they keep a 64-bit result off half of a source.
     let vector = |name, size: u8| {
         let starts = (0..=255 - (size - 1)).step_by(size.min(2).into());
         class(name, VECTOR, size, starts.collect())
@@ -162,6 +160,9 @@ fn describe(chip: Chip) -> RegisterFile {
             vector("v64", 2),
             vector("v96", 3),
             vector("v128", 4),
+            vector("v256", 8),
+            vector("v512", 16),
+            vector("v1024", 32),
         ],
     }
 }

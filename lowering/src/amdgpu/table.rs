@@ -15,6 +15,8 @@ pub enum Unit {
     LocalMemory,
     VectorMemory,
     FlatMemory,
+    Matrix,
+    Dot,
     Control,
 }
 
@@ -29,6 +31,8 @@ impl Unit {
             LocalMemory,
             VectorMemory,
             FlatMemory,
+            Matrix,
+            Dot,
         ];
         all.get(info.pipes.trailing_zeros() as usize)
             .copied()
@@ -36,7 +40,10 @@ impl Unit {
     }
 
     pub fn is_valu(self) -> bool {
-        matches!(self, Self::Valu | Self::Transcendental)
+        matches!(
+            self,
+            Self::Valu | Self::Transcendental | Self::Matrix | Self::Dot
+        )
     }
 
     pub fn is_vector_memory(self) -> bool {
@@ -83,6 +90,9 @@ pub mod cache {
     pub const COHERENT: i64 = 1;
     /// `dlc`, or `sc1` on gfx942.
     pub const DEVICE: i64 = 2;
+    /// `slc`, or `nt` on gfx942.
+    pub const STREAMING: i64 = 4;
+    pub const ALL: [i64; 3] = [COHERENT, DEVICE, STREAMING];
 }
 
 impl Kind {
@@ -92,12 +102,28 @@ impl Kind {
         match self {
             S64 | V64 | SSrc64 | Src64 | SrcF64 | ScalarBase | GlobalBase | GlobalLaneAddress => 2,
             V96 => 3,
-            S128 | V128 => 4,
-            S256 => 8,
-            S512 => 16,
+            S128 | V128 | Descriptor => 4,
+            S256 | V256 => 8,
+            S512 | V512 => 16,
+            V1024 => 32,
             Mask | Vcc => wave_size as u8 / 32,
             _ => 1,
         }
+    }
+
+    /// The width of an operand that an intrinsic gives as a constant.
+    pub fn field_bits(self) -> Option<u8> {
+        use Kind::*;
+        Some(match self {
+            Zero => 0,
+            Bit | Clamp | DppBound => 1,
+            ByteIndex => 2,
+            BroadcastSize | LanePattern => 3,
+            Nibble | BroadcastBlock => 4,
+            DppControl => 9,
+            Immediate16 | LocalOffset => 16,
+            _ => return None,
+        })
     }
 
     /// Whether an operand can be a constant.
@@ -105,7 +131,15 @@ impl Kind {
         use Kind::*;
         matches!(
             self,
-            SSrc32 | SSrc64 | Src32 | Src64 | SrcF16 | SrcF64 | SrcPackedI16 | SrcPackedF16
+            SSrc32
+                | SSrc64
+                | Src32
+                | Src64
+                | SrcF16
+                | SrcF64
+                | SrcPackedI16
+                | SrcPackedF16
+                | Addend
         )
     }
 }

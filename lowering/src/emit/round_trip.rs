@@ -76,7 +76,7 @@ impl Sampler<'_> {
 pub fn check_every_row(
     target: &dyn Target,
     arguments: &[&str],
-    sample: fn(&mut Sampler) -> Operand,
+    sample: impl Fn(&mut Sampler) -> Operand,
 ) {
     let mut assembler = tool::command(tool::llvm("llvm-mc"));
     assembler.args(arguments).arg("-filetype=obj");
@@ -93,7 +93,7 @@ fn check_rows(
     target: &dyn Target,
     assembler: Command,
     name_count: usize,
-    sample: fn(&mut Sampler) -> Operand,
+    sample: impl Fn(&mut Sampler) -> Operand,
 ) {
     let mut module = Module::default();
     module
@@ -141,7 +141,7 @@ fn symbol(name: &str, kind: SymbolKind) -> Symbol {
 fn every_row(
     target: &dyn Target,
     name_count: usize,
-    sample: fn(&mut Sampler) -> Operand,
+    sample: impl Fn(&mut Sampler) -> Operand,
 ) -> mir::Function {
     let mut cfg = Cfg::default();
     let layout: Vec<_> = (0..=target.instructions().len())

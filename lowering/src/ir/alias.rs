@@ -1,8 +1,8 @@
 //! Which bytes an access touches, and whether two accesses can touch the same ones.
 
-use dialects::Op;
+use dialects::{Op, Type};
 
-use super::{Function, Opcode, Slot, SymbolId, Value};
+use super::{Conduct, Function, GpuOp, Opcode, Slot, SymbolId, Value, space};
 
 /// How many definitions to look through. It keeps each query constant in time.
 const SEARCH_DEPTH: usize = 12;
@@ -90,23 +90,48 @@ pub struct Location {
     pub base: Value,
     pub offset: i64,
     pub size: u32,
+    /// Which of a GPU's separate memories it is in, or `FLAT` if that is not known.
+    pub space: u8,
 }
 
 impl Location {
     /// The bytes that a plain load or store, masked or not, can touch.
     pub fn of(function: &Function, access: Value) -> Option<Self> {
-        let data = match function.opcode(access) {
-            Opcode::Load(how) | Opcode::MaskedLoad(how) if how.is_plain() => access,
+        let (data, how) = match function.opcode(access) {
+            Opcode::Load(how) | Opcode::MaskedLoad(how) if how.is_plain() => (access, how),
             Opcode::Store(how) | Opcode::MaskedStore(how) if how.is_plain() => {
-                function.operand(access, 1)
+                (function.operand(access, 1), how)
             }
+            Opcode::Gpu(op) => return Self::of_gpu(op, access),
             _ => return None,
         };
-        Some(Self::at(
-            function,
-            function.operand(access, 0),
-            function.ty(data).bytes(),
-        ))
+        let address = function.operand(access, 0);
+        // On a CPU every space is the same memory, and every address is wide.
+        let space = match how.space {
+            space::GLOBAL | space::CONSTANT => space::GLOBAL,
+            narrow if function.ty(address) == Type::I32 => narrow,
+            _ => space::FLAT,
+        };
+        Some(Self {
+            space,
+            ..Self::at(function, address, function.ty(data).bytes())
+        })
+    }
+
+    /// Anywhere in the operation's space.
+    fn of_gpu(op: GpuOp, access: Value) -> Option<Self> {
+        let space = match op {
+            GpuOp::BufferLoad(_) | GpuOp::BufferStore(_) => space::GLOBAL,
+            GpuOp::Named(_, Conduct::ReadsTogether) => space::LOCAL,
+            _ => return None,
+        };
+        Some(Self {
+            object: Object::Unknown,
+            base: access,
+            offset: 0,
+            size: 1,
+            space,
+        })
     }
 
     pub fn at(function: &Function, address: Value, size: u32) -> Self {
@@ -125,6 +150,7 @@ impl Location {
             base,
             offset,
             size,
+            space: space::FLAT,
         }
     }
 
@@ -134,6 +160,7 @@ impl Location {
             let distance = other.offset.wrapping_sub(self.offset);
             return -i64::from(other.size) < distance && distance < i64::from(self.size);
         }
-        self.object.may_overlap(other.object)
+        let are_apart = self.space != other.space && self.space.min(other.space) != space::FLAT;
+        !are_apart && self.object.may_overlap(other.object)
     }
 }

@@ -2,6 +2,8 @@
 
 use dialects::Type;
 
+use super::AtomicOp;
+
 /// LLVM's numbers for AMDGPU's address spaces.
 pub mod space {
     /// Any of the others, by 64-bit address.
@@ -13,6 +15,10 @@ pub mod space {
     pub const CONSTANT: u8 = 4;
     /// A lane's own scratch memory, by 32-bit address. Slots are here.
     pub const PRIVATE: u8 = 5;
+    /// Global memory, by an offset and the four words of a [`DESCRIPTOR`].
+    pub const BUFFER: u8 = 7;
+    /// A buffer's address, size and format. Nothing is accessed through it alone.
+    pub const DESCRIPTOR: u8 = 8;
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -56,6 +62,25 @@ pub enum GpuOp {
     Permute,
     /// `[value]`, which is no tuple. A copy that stays with its lane once the lane has left a loop.
     PerLane,
+    /// `[i32]`, a constant: the operand of `s_waitcnt`. Orders the kinds of memory that it counts.
+    Wait,
+
+    /// The [`Intrinsic`] with this number in the target's table. Each operand is a word.
+    Named([u8; 2], Conduct),
+    /// `[operation]`. A word of a result that has several. The operation's own value means nothing,
+    /// and the two stay side by side.
+    Word(u8),
+
+    // Each starts with `[descriptor's four words, lane offset, wave offset, cache bits]`. The last
+    // is a constant, as LLVM numbers them. A lane offset past the buffer's size reaches no memory.
+    /// Of this many bytes: 1, 2, or up to four words. A narrow result is extended with zeros.
+    BufferLoad(u8),
+    /// Then the words.
+    BufferStore(u8),
+    /// Then the operand's words. Gives the old value.
+    BufferAtomic(AtomicOp),
+    /// Then the new value's words, and the expected one's. Gives the old value.
+    BufferCompareExchange,
 
     // The hardware's maths, each of one float, within the ISA's error bounds. On `f32`, the first
     // three flush subnormals.
@@ -70,7 +95,77 @@ pub enum GpuOp {
     Exponent,
 }
 
+/// How far an operation may move.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Conduct {
+    /// The result depends on the lane's operands alone.
+    Pure,
+    /// It stays where it is, but touches no memory.
+    Collective,
+    /// It also reads LDS, for all lanes together.
+    ReadsTogether,
+    /// It keeps its order with every access.
+    Writes,
+}
+
+/// An instruction that the input may ask for by name.
+pub struct Intrinsic {
+    pub op: GpuOp,
+    pub inputs: Vec<Input>,
+    pub result_words: u8,
+}
+
+#[derive(Clone, Copy)]
+pub enum Input {
+    /// A value of this many words.
+    Words(u8),
+    /// A constant of at most this many bits.
+    Field(u8),
+}
+
 impl GpuOp {
+    /// Where a buffer access has its offsets and cache bits, and where its data start.
+    pub const LANE_OFFSET: usize = 4;
+    pub const WAVE_OFFSET: usize = 5;
+    pub const CACHE_BITS: usize = 6;
+    pub const DATA: usize = 7;
+
+    pub fn accesses_buffer(self) -> bool {
+        matches!(self, Self::BufferLoad(_)) || self.writes_buffer()
+    }
+
+    pub fn writes_buffer(self) -> bool {
+        matches!(
+            self,
+            Self::BufferStore(_) | Self::BufferAtomic(_) | Self::BufferCompareExchange
+        )
+    }
+
+    /// Whether it must stay, in its order, even when nothing uses it.
+    pub fn has_effect(self) -> bool {
+        self.is_convergent() || self.writes_buffer()
+    }
+
+    /// Whether it may be merged and moved.
+    pub fn is_pure(self) -> bool {
+        !self.has_effect() && !matches!(self, Self::PerLane | Self::Word(_) | Self::BufferLoad(_))
+    }
+
+    pub fn reads_memory(self) -> bool {
+        matches!(
+            self,
+            Self::BufferLoad(_) | Self::Named(_, Conduct::ReadsTogether)
+        )
+    }
+
+    /// Whether it may change memory, or what a load sees there.
+    pub fn writes_memory(self) -> bool {
+        matches!(
+            self,
+            Self::Barrier | Self::Wait | Self::Named(_, Conduct::Writes)
+        ) || self.writes_buffer()
+    }
+
     /// Whether all lanes get the same result, whatever the operands.
     pub fn is_uniform(self) -> bool {
         use GpuOp::*;
@@ -88,7 +183,7 @@ impl GpuOp {
         )
     }
 
-    /// Whether the result depends on the lane's operands alone.
+    /// Whether it is some of the hardware's maths.
     pub fn is_arithmetic(self) -> bool {
         use GpuOp::*;
         matches!(
@@ -100,10 +195,16 @@ impl GpuOp {
     /// Whether the result depends on which lanes run it together. Then it may not be moved,
     /// merged with another, or put under a condition that it was not under.
     pub fn is_convergent(self) -> bool {
-        matches!(
-            self,
-            Self::Barrier | Self::Ballot | Self::ReadFirstLane | Self::ReadLane | Self::Permute
-        )
+        match self {
+            Self::Named(_, conduct) => conduct != Conduct::Pure,
+            Self::Barrier
+            | Self::Wait
+            | Self::Ballot
+            | Self::ReadFirstLane
+            | Self::ReadLane
+            | Self::Permute => true,
+            _ => false,
+        }
     }
 }
 

@@ -25,7 +25,7 @@ use cranelift_entity::entity_impl;
 pub use alias::{Location, Object};
 pub use builder::{Builder, Position};
 pub use function::{Function, FunctionAttributes, Inlining, StackSlot, SwitchTable};
-pub use gpu::{Axis, GpuOp, Kernel, KernelArgument, is_tuple, space};
+pub use gpu::{Axis, Conduct, GpuOp, Input, Intrinsic, Kernel, KernelArgument, is_tuple, space};
 pub use module::{
     AddressForm, AddressInData, Alias, Global, Group, Linkage, Module, OwnSections, Retention,
     Symbol, SymbolKind, Symbols, Visibility,

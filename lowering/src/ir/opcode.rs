@@ -136,7 +136,7 @@ impl Opcode {
             Self::Load(access) | Self::MaskedLoad(access) | Self::Gather(access) => {
                 !access.is_plain()
             }
-            Self::Gpu(op) => op.is_convergent(),
+            Self::Gpu(op) => op.has_effect(),
             other => !other.floats(),
         }
     }
@@ -182,6 +182,8 @@ bitflags::bitflags! {
         const COARSE_GRAINED = 1 << 1;
         /// A float update may flush subnormals.
         const MAY_FLUSH = 1 << 2;
+        /// The data will not be used again soon.
+        const STREAMING = 1 << 3;
     }
 }
 

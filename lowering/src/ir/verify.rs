@@ -113,6 +113,11 @@ fn is_well_typed(function: &Function, block: Block, value: Value) -> bool {
             fit(&types[..arguments], &site.signature.parameters)
         }
         Opcode::Gpu(GpuOp::PerLane) => types == [ty] && !is_tuple(ty),
+        Opcode::Gpu(GpuOp::Word(_)) => {
+            let whole = function.operand(value, 0);
+            matches!(function.opcode(whole), Opcode::Gpu(_))
+                && function.block_of(whole) == Some(block)
+        }
         Opcode::Branch => types == [Type::I1],
         Opcode::Return => fit(&types, &function.signature.results),
         _ => true,

@@ -1,6 +1,6 @@
 //! What an instruction does to memory, as far as moving other accesses past it goes.
 
-use crate::ir::{Function, GpuOp, Location, MemoryEffect, Opcode, Value};
+use crate::ir::{Function, Location, MemoryEffect, Opcode, Value};
 
 #[derive(Clone, Copy)]
 pub(super) enum Effect {
@@ -23,6 +23,8 @@ impl Effect {
             Opcode::Store(how) | Opcode::MaskedStore(how) if how.is_plain() => Self::Store,
             Opcode::Gather(how) if how.is_plain() => Self::ReadsAll,
             Opcode::Call(id) if function.calls[id].memory != MemoryEffect::Writes => Self::ReadsAll,
+            Opcode::Gpu(op) if op.reads_memory() => Self::ReadsAll,
+            Opcode::Gpu(op) if !op.writes_memory() => Self::None,
             opcode if opcode.has_effect() && !opcode.is_terminator() => Self::WritesAll,
             _ => Self::None,
         }
@@ -47,7 +49,7 @@ pub(super) fn data_of(function: &Function, access: Value) -> Value {
 pub(super) fn is_pure(opcode: Opcode) -> bool {
     match opcode {
         Opcode::Pure(_) => true,
-        Opcode::Gpu(op) => !op.is_convergent() && op != GpuOp::PerLane,
+        Opcode::Gpu(op) => op.is_pure(),
         _ => false,
     }
 }

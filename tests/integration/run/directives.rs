@@ -8,8 +8,9 @@ use regex::Regex;
 use super::listing::{Expectation, Listing};
 
 /// What a directive may name. A target that this build lacks is no mistake.
-const TARGETS: [&str; 9] = [
-    "all", "aarch64", "ppc64le", "x86_64", "amdgpu", "gfx1010", "gfx1030", "gfx1100", "gfx942",
+const TARGETS: [&str; 15] = [
+    "all", "aarch64", "ppc64le", "x86_64", "amdgpu", "rdna", "gfx1010", "gfx1030", "gfx1100",
+    "gfx1101", "gfx1150", "gfx1151", "gfx90a", "gfx942", "gfx950",
 ];
 
 #[derive(Default)]
@@ -76,7 +77,12 @@ pub enum Stage {
 }
 
 fn covers(name: &str, target: &str) -> bool {
-    name == target || name == "all" || (name == "amdgpu" && target.starts_with("gfx"))
+    match name {
+        "all" => true,
+        "amdgpu" => target.starts_with("gfx"),
+        "rdna" => target.starts_with("gfx1"),
+        _ => name == target,
+    }
 }
 
 impl Directives {

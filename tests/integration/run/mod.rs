@@ -20,7 +20,7 @@ use std::{
 };
 
 use anyhow::{Context, Result};
-use bench::{gpu_kernel::link, machine::Machine, tool};
+use bench::{chips, gpu_kernel::link, machine::Machine, tool};
 use lowering::{Identity, Target};
 
 use crate::{batch, release};
@@ -46,6 +46,9 @@ fn cases() {
         return;
     }
     for (index, target) in lowering::targets().iter().enumerate() {
+        if chips::SIBLINGS.contains(&target.identity().name) {
+            continue;
+        }
         let mut table = String::from("ours LLVM\n");
         for (file, counts) in &counts {
             for count in &counts[index] {
@@ -102,7 +105,9 @@ fn check_file(path: &Path, wants_counts: bool) -> Result<Vec<Vec<Count>>> {
     }
     let on_target = |&target: &&'static dyn Target| {
         let name = target.identity().name;
-        if !bench::Toolchain::is_wanted(name)
+        let is_wanted = chips::runs_every_test(name) || text.contains(name);
+        if !is_wanted
+            || !bench::Toolchain::is_wanted(name)
             || directives.skips(name)
             || directives.has_launches() && !target.identity().is_gpu
         {

@@ -149,3 +149,30 @@ define i64 @shared_constant(i64 %x) {
   %sum = add i64 %product, -68
   ret i64 %sum
 }
+
+; run: @steering(i32[1, 2] => [1, 3]) in 1 groups of 1
+; asm gfx90a @steering: has s_memtime
+; asm gfx1101 @steering: has s_getreg_b32
+define amdgpu_kernel void @steering(ptr addrspace(1) %data) {
+  %start = call i64 @llvm.readcyclecounter()
+  %second = getelementptr i32, ptr addrspace(1) %data, i32 1
+  %loaded = load i32, ptr addrspace(1) %second, !nontemporal !{i32 1}
+  %same = call i32 asm "", "=v,0"(i32 %loaded)
+  call void asm sideeffect "s_waitcnt vmcnt(0)", "~{memory}"()
+  %sum = add i32 %same, 1
+  store i32 %sum, ptr addrspace(1) %second, !nontemporal !{i32 1}
+  ret void
+}
+
+; run: @device_memory(i32[8, 1] => [11, 3]) in 1 groups of 4 on device
+; asm gfx1030 @device_memory: has global_atomic_or, has global_atomic_umax, no global_atomic_cmpswap
+; asm gfx942 @device_memory: has global_atomic_or, has global_atomic_umax, no global_atomic_cmpswap
+define amdgpu_kernel void @device_memory(ptr addrspace(1) %flags) {
+  %id = call i32 @llvm.amdgcn.workitem.id.x()
+  %most = getelementptr i32, ptr addrspace(1) %flags, i32 1
+  atomicrmw or ptr addrspace(1) %flags, i32 %id monotonic, !amdgpu.no.remote.memory !0
+  atomicrmw umax ptr addrspace(1) %most, i32 %id monotonic, !amdgpu.no.fine.grained.memory !0
+  ret void
+}
+
+!0 = !{}

@@ -9,6 +9,7 @@
 //! The original CFG remains the one that each lane follows, and vector registers are allocated
 //! along it.
 
+mod descriptors;
 mod escapes;
 mod linearize;
 mod normalize;
@@ -56,6 +57,15 @@ struct Visit {
 
 /// Brings a legal function into the shape that `linearize` needs, and analyzes it.
 pub fn analyze(function: &mut Function, symbols: &Symbols) -> Result<Waves> {
+    let mut waves = survey(function, symbols)?;
+    if descriptors::take_in_turns(function, &waves) {
+        waves = survey(function, symbols)?;
+    }
+    waves.keep_in_lanes(function);
+    Ok(waves)
+}
+
+fn survey(function: &mut Function, symbols: &Symbols) -> Result<Waves> {
     normalize::normalize(function)?;
     tuples::confine(function);
     let cfg = function.cfg();
@@ -78,7 +88,6 @@ pub fn analyze(function: &mut Function, symbols: &Symbols) -> Result<Waves> {
     }
     waves.find_anchors(function, &dominators);
     waves.propagate(function, symbols);
-    waves.keep_in_lanes(function);
     Ok(waves)
 }
 

@@ -3,7 +3,7 @@
 use cranelift_entity::SecondaryMap;
 
 use super::Waves;
-use crate::ir::{Access, Function, Object, Opcode, Symbols, Value, space};
+use crate::ir::{Access, Function, GpuOp, Object, Opcode, Scope, Symbols, Value, space};
 
 /// More written objects than this are taken for one unknown object.
 const MOST_OBJECTS: usize = 16;
@@ -77,6 +77,8 @@ impl<'a> Unchanging<'a> {
             Opcode::Store(_) if self.first_writes.len() < MOST_OBJECTS => {
                 Some(Object::of(function, function.operand(value, 0)))
             }
+            Opcode::Fence(_, scope) if scope < Scope::Workgroup => None,
+            Opcode::Gpu(op) => (op.writes_buffer() || op == GpuOp::Wait).then_some(Object::Unknown),
             // A fence lets other waves' stores through.
             opcode => (opcode.access().is_some()
                 || matches!(opcode, Opcode::Call(_) | Opcode::Fence(..)))

@@ -9,7 +9,7 @@ use super::{Positions, Waves, insert, unchanging::Unchanging};
 use crate::{
     amdgpu::select,
     cfg::{Block, Loop},
-    ir::{Function, Opcode, Symbols, Value, space},
+    ir::{Conduct, Function, GpuOp, Opcode, Symbols, Value, space},
 };
 
 /// After this many sweeps, every loop is taken to diverge, which ends the search.
@@ -125,6 +125,7 @@ impl Waves {
             }
             Opcode::Gpu(op) if op.is_uniform() => return Scalar,
             Opcode::Gpu(op) if op.is_arithmetic() => Uniform,
+            Opcode::Gpu(GpuOp::Named(_, Conduct::Pure)) => Uniform,
             _ => Divergent,
         };
         match least.max(operands) {

@@ -3,9 +3,11 @@
 //! Each record names its source: the function of LLVM's `GCNHazardRecognizer.cpp` that has the same
 //! rule. The tests also have llc apply those functions to our code.
 
+use std::sync::OnceLock;
+
 use super::{
     WaitCounts,
-    track::{Filler, Mark, Marks, Registers, Step},
+    track::{Filler, Mark, Marks, Registers, Step, crosses_lanes},
 };
 use crate::{
     amdgpu::{
@@ -13,11 +15,12 @@ use crate::{
         registers::VCC,
         table::{Unit, op},
     },
-    mir::Properties,
+    mir::{Function, Inst, Properties},
 };
 
 /// An instruction's `cause` registers are in danger until enough has passed. One whose `victim`
 /// registers include any of them gets the `fix` first.
+#[derive(Clone, Copy)]
 struct Hazard {
     cause: fn(&Step) -> Registers,
     victim: fn(&Step) -> Registers,
@@ -29,6 +32,8 @@ struct Hazard {
 enum Expiry {
     /// Each instruction is one wait state, and `s_nop` as many as it says.
     WaitStates(u8),
+    /// The same, but a matrix instruction may add to exactly those registers at once.
+    Accumulating(u8),
     /// This many vector ALU instructions, or one for which the function holds.
     Valu(u8, fn(&Step) -> bool),
     /// The first instruction for which the function holds.
@@ -48,6 +53,14 @@ impl Step {
 
     fn valu_reads(&self) -> Registers {
         self.reads.only_if(self.unit.is_valu())
+    }
+
+    fn sets_mode(&self) -> bool {
+        matches!(self.opcode, op::S_SETREG_IMM32_B32 | op::WAVE_S_SETREG)
+    }
+
+    fn is_matrix_of(&self, passes: u8) -> bool {
+        self.unit == Unit::Matrix && self.passes == passes
     }
 
     fn moves_one_lane(&self) -> bool {
@@ -148,12 +161,74 @@ const DIVISION_READS_FRESH_VCC: Hazard = wait_states(
     },
 );
 
-/// Source: `checkSetRegHazards`.
+/// Source: `checkSetRegHazards` and `checkGetRegHazards`.
 const MODE_SET_TWICE: Hazard = wait_states(
     2,
-    |s| Registers::ALL.only_if(s.opcode == op::S_SETREG_IMM32_B32),
-    |s| Registers::ALL.only_if(s.opcode == op::S_SETREG_IMM32_B32),
+    |s| Registers::ALL.only_if(s.sets_mode()),
+    |s| Registers::ALL.only_if(s.sets_mode() || s.opcode == op::WAVE_S_GETREG),
 );
+
+/// Source: `checkDPPHazards` and `checkPermlaneHazards`.
+const FRESH_VECTOR_CROSSES_LANES: Hazard = wait_states(
+    2,
+    |s| s.writes & Registers::VECTORS,
+    |s| s.reads.only_if(s.crosses_lanes),
+);
+
+/// Source: `checkMAIHazards90A`.
+const FRESH_VECTOR_IN_MATRIX: Hazard = wait_states(
+    2,
+    |s| {
+        s.valu_writes(Registers::VECTORS)
+            .only_if(s.unit != Unit::Matrix)
+    },
+    |s| s.factors | s.addend,
+);
+
+/// Source: `checkMAIVALUHazards`.
+const DOT_PRODUCT_UNFINISHED: Hazard = wait_states(
+    3,
+    |s| s.writes.only_if(s.unit == Unit::Dot),
+    |s| s.reads | s.writes | Registers::ALL.only_if(s.leaves()),
+);
+
+/// A product takes `LATE` wait states more than its passes, and reads its addend all along.
+/// Source: `checkMAIHazards90A` and `checkMAIVALUHazards`.
+const fn matrix<const PASSES: u8, const LATE: u8>() -> [Hazard; 2] {
+    let result = wait_states(
+        PASSES + LATE,
+        |s| s.writes.only_if(s.is_matrix_of(PASSES)),
+        |s| s.reads | s.writes.only_if(s.unit != Unit::Matrix) | Registers::ALL.only_if(s.leaves()),
+    );
+    let expiry = if PASSES > 2 {
+        Expiry::Accumulating(PASSES + LATE)
+    } else {
+        result.expiry
+    };
+    let addend = wait_states(
+        PASSES - 1,
+        |s| s.addend.only_if(s.is_matrix_of(PASSES)),
+        |s| s.writes.only_if(s.unit != Unit::Matrix),
+    );
+    [Hazard { expiry, ..result }, addend]
+}
+
+const fn matrices<const LATE: u8>() -> [[Hazard; 2]; 4] {
+    [
+        matrix::<2, LATE>(),
+        matrix::<4, LATE>(),
+        matrix::<8, LATE>(),
+        matrix::<16, LATE>(),
+    ]
+}
+
+/// Source: `fixWMMAHazards`.
+const PRODUCT_MULTIPLIED_AT_ONCE: Hazard = Hazard {
+    cause: |s| s.writes.only_if(s.unit == Unit::Matrix),
+    victim: |s| s.factors | Registers::ALL.only_if(s.leaves()),
+    expiry: Expiry::Valu(1, |_| false),
+    fix: (op::V_NOP, 0),
+};
 
 /// After a page fault, a whole run of adjacent accesses starts again. So none of them may
 /// overwrite what another reads, and one that overwrites its own address must stand alone.
@@ -253,66 +328,110 @@ const TRANSCENDENTAL_READ_TOO_SOON: Hazard = Hazard {
     fix: (op::S_WAITCNT_DEPCTR, VALU_HAS_WRITTEN),
 };
 
-fn hazards_of(chip: Chip) -> &'static [&'static Hazard] {
+const GFX1010: &[Hazard] = &[
+    SCALAR_OVERWRITES_MEMORY_SOURCE,
+    VALU_OVERWRITES_SCALAR_LOAD_SOURCE,
+    LDS_THEN_BRANCH_THEN_MEMORY,
+    MEMORY_THEN_BRANCH_THEN_LDS,
+];
+
+const GFX9: &[Hazard] = &[
+    MEMORY_READS_FRESH_SCALAR,
+    DIVISION_READS_FRESH_VCC,
+    FRESH_SCALAR_SELECTS_LANE,
+    WIDE_STORE_DATA_OVERWRITTEN,
+    MODE_SET_TWICE,
+    STORE_FOLLOWS_REPLAYED_LOAD,
+];
+
+/// Those that came with CDNA 3.
+const GFX94: &[Hazard] = &[
+    VALU_READS_FRESH_SCALAR,
+    VALU_READS_TRANSCENDENTAL,
+    VALU_TOUCHES_PACKED_RESULT,
+    LANE_READ_OF_FRESH_VECTOR,
+];
+
+/// A chip's hazards. The second list has those that take an intrinsic, which most functions lack.
+fn lists_of(chip: Chip) -> [Vec<Hazard>; 2] {
+    let gfx9 = |newer: &[Hazard], matrices: [[Hazard; 2]; 4]| {
+        let others = [
+            FRESH_VECTOR_CROSSES_LANES,
+            FRESH_VECTOR_IN_MATRIX,
+            DOT_PRODUCT_UNFINISHED,
+        ];
+        [
+            [GFX9, newer, &SCALAR_REPLAY, &VECTOR_REPLAY].concat(),
+            [&others, matrices.as_flattened()].concat(),
+        ]
+    };
     match chip {
-        Chip::Gfx1010 => &[
-            &SCALAR_OVERWRITES_MEMORY_SOURCE,
-            &VALU_OVERWRITES_SCALAR_LOAD_SOURCE,
-            &LDS_THEN_BRANCH_THEN_MEMORY,
-            &MEMORY_THEN_BRANCH_THEN_LDS,
-            &SCALAR_REPLAY[0],
-            &SCALAR_REPLAY[1],
-            &SCALAR_REPLAY[2],
+        Chip::Gfx1010 => [[GFX1010, &SCALAR_REPLAY].concat(), vec![]],
+        Chip::Gfx1030 => [vec![], vec![]],
+        Chip::Gfx1100 | Chip::Gfx1101 => [
+            vec![TRANSCENDENTAL_READ_TOO_SOON],
+            vec![PRODUCT_MULTIPLIED_AT_ONCE],
         ],
-        Chip::Gfx1030 => &[],
-        Chip::Gfx1100 => &[&TRANSCENDENTAL_READ_TOO_SOON],
-        Chip::Gfx942 => &[
-            &MEMORY_READS_FRESH_SCALAR,
-            &DIVISION_READS_FRESH_VCC,
-            &FRESH_SCALAR_SELECTS_LANE,
-            &VALU_READS_FRESH_SCALAR,
-            &WIDE_STORE_DATA_OVERWRITTEN,
-            &MODE_SET_TWICE,
-            &VALU_READS_TRANSCENDENTAL,
-            &VALU_TOUCHES_PACKED_RESULT,
-            &LANE_READ_OF_FRESH_VECTOR,
-            &SCALAR_REPLAY[0],
-            &SCALAR_REPLAY[1],
-            &SCALAR_REPLAY[2],
-            &VECTOR_REPLAY[0],
-            &VECTOR_REPLAY[1],
-            &VECTOR_REPLAY[2],
-            &STORE_FOLLOWS_REPLAYED_LOAD,
-        ],
+        Chip::Gfx1150 | Chip::Gfx1151 => [vec![], vec![PRODUCT_MULTIPLIED_AT_ONCE]],
+        Chip::Gfx90a => gfx9(&[], matrices::<3>()),
+        Chip::Gfx942 => gfx9(GFX94, matrices::<3>()),
+        Chip::Gfx950 => gfx9(GFX94, matrices::<4>()),
     }
+}
+
+fn hazards_of(chip: Chip, has_intrinsics: bool) -> &'static [Hazard] {
+    static LISTS: [OnceLock<(Vec<Hazard>, usize)>; Chip::ALL.len()] =
+        [const { OnceLock::new() }; _];
+    let (all, common) = LISTS[chip as usize].get_or_init(|| {
+        let lists = lists_of(chip);
+        (lists.concat(), lists[0].len())
+    });
+    if has_intrinsics { all } else { &all[..*common] }
 }
 
 /// The age of a mark that no branch has followed yet. It is old, so that joins prefer the others.
 const DORMANT: u8 = 1;
 
 /// A mark's tag is the index of its hazard in the chip's list.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub struct Hazards {
+    list: &'static [Hazard],
     pub marks: Marks,
 }
 
 impl Hazards {
-    pub fn fix_before(&self, chip: Chip, step: &Step) -> Option<Filler> {
+    pub fn new(function: &Function, chip: Chip) -> Self {
+        let is_special = |inst: &Inst| {
+            let info = function.info(*inst);
+            matches!(Unit::of(info), Unit::Matrix | Unit::Dot) || crosses_lanes(info, inst.opcode)
+        };
+        let list = hazards_of(chip, function.blocks.values().flatten().any(is_special));
+        Self {
+            list,
+            marks: Marks::default(),
+        }
+    }
+
+    pub fn fix_before(&self, step: &Step) -> Option<Filler> {
         let mut missing_states = 0;
         for mark in &self.marks.0 {
-            let hazard = hazards_of(chip)[usize::from(mark.tag)];
+            let hazard = &self.list[usize::from(mark.tag)];
             match hazard.expiry {
                 _ if !(hazard.victim)(step).overlaps(mark.registers) => {}
+                Expiry::Accumulating(_)
+                    if step.addend == mark.registers && !step.factors.overlaps(mark.registers) => {}
                 Expiry::AfterBranch(_) if mark.age == DORMANT && !step.leaves() => {}
-                Expiry::WaitStates(count) => missing_states = missing_states.max(count - mark.age),
+                Expiry::WaitStates(count) | Expiry::Accumulating(count) => {
+                    missing_states = missing_states.max(count - mark.age)
+                }
                 _ => return Some(hazard.fix),
             }
         }
-        (missing_states > 0).then(|| (op::S_NOP, i64::from(missing_states) - 1))
+        (missing_states > 0).then(|| (op::S_NOP, i64::from(missing_states.min(16)) - 1))
     }
 
-    pub fn after(&mut self, chip: Chip, step: &Step) {
-        let hazards = hazards_of(chip);
+    pub fn after(&mut self, step: &Step) {
+        let hazards = self.list;
         let states = if step.opcode == op::S_NOP {
             step.immediate as u8 + 1
         } else {
@@ -321,7 +440,7 @@ impl Hazards {
         self.marks
             .0
             .retain_mut(|mark| match hazards[usize::from(mark.tag)].expiry {
-                Expiry::WaitStates(count) => {
+                Expiry::WaitStates(count) | Expiry::Accumulating(count) => {
                     mark.age += states;
                     mark.age < count
                 }

@@ -76,8 +76,8 @@ fn is_harmless_without_lanes(function: &Function, inst: Inst) -> bool {
         })
     };
     let info = function.info(inst);
-    let is_per_lane =
-        inst.opcode == op::MOVE || !matches!(Unit::of(info), Unit::Control | Unit::Salu);
+    let is_per_lane = inst.opcode == op::MOVE
+        || !matches!(Unit::of(info), Unit::Control | Unit::Salu | Unit::Matrix);
     is_per_lane
         && !info.is(Properties::BARRIER)
         && !function.operands(inst).iter().any(writes_scalar)

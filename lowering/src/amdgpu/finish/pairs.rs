@@ -225,7 +225,8 @@ fn packed(function: &mut Function, [a, b]: [Half; 2], like: Inst) -> Option<Inst
                     .all(|half| half.sources[0] == Operand::Imm(0)),
             };
             let operands = operands![low.result, low.sources[0], 0];
-            return is_pair.then(|| function.make(op::V_MOV_B64_e32, operands, like.loc));
+            return (is_pair && !function.table[usize::from(op::V_MOV_B64.0)].is_pseudo())
+                .then(|| function.make(op::V_MOV_B64_e32, operands, like.loc));
         }
         _ => return None,
     };

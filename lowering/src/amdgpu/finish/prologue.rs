@@ -3,7 +3,7 @@
 use super::pseudos::{Expander, NONE};
 use crate::{
     amdgpu::{
-        registers::{EXEC, FRAME_POINTER, STACK_POINTER, VCC, sgpr},
+        registers::{EXEC, FLAT_SCRATCH, FRAME_POINTER, STACK_POINTER, VCC, sgpr},
         table::op,
     },
     mir::PhysReg,
@@ -73,7 +73,7 @@ impl Expander<'_> {
 
     fn start_kernel(&mut self) {
         /// The hardware registers with the halves of the flat scratch address, all 32 bits of each.
-        const FLAT_SCRATCH: [i64; 2] = [20 | 31 << 11, 21 | 31 << 11];
+        const FLAT_SCRATCH_FIELDS: [i64; 2] = [20 | 31 << 11, 21 | 31 << 11];
         let launch = self.function.launch.as_ref().expect("selection made it");
         let inputs = self.chip.scalar_inputs(launch);
         let (uses_flat, uses_scratch) = (launch.uses_flat_scratch, launch.uses_scratch());
@@ -93,11 +93,15 @@ impl Expander<'_> {
             );
         }
         if uses_flat && !self.chip.is_architected() {
-            (0..).zip(FLAT_SCRATCH).for_each(|(index, name)| {
-                self.emit(
-                    op::S_SETREG_B32,
-                    operands![name, sgpr(inputs.flat_scratch + index)],
-                )
+            (0..).zip(FLAT_SCRATCH_FIELDS).for_each(|(index, name)| {
+                let half = sgpr(inputs.flat_scratch + index);
+                match self.chip.is_gfx9() {
+                    true => self.emit(
+                        op::S_MOV_B32,
+                        operands![sgpr(FLAT_SCRATCH.index + index), half],
+                    ),
+                    false => self.emit(op::WAVE_S_SETREG, operands![name, half]),
+                }
             });
         }
         if self.function.frame.has_calls {

@@ -10,10 +10,12 @@ use crate::{
         chip::Chip,
         constants::Encoded,
         registers::{EXEC, M0, SCALAR, TEMPORARY_PAIR},
+        select::{load_family, member, store_family},
         table::{Kind, op},
     },
     cfg::Block,
-    mir::{Family, Function, Inst, Opcode, Operand, PhysReg, Properties},
+    ir::space,
+    mir::{Function, Inst, Opcode, Operand, PhysReg, Properties},
     operands,
 };
 
@@ -264,19 +266,20 @@ impl Expander<'_> {
     }
 
     fn access_frame(&mut self, stores: bool, first: PhysReg, count: u8, offset: i64) {
-        let families: [Family; 4] = match stores {
-            true => [op::STORE_B32, op::STORE_B64, op::STORE_B96, op::STORE_B128],
-            false => [op::LOAD_B32, op::LOAD_B64, op::LOAD_B96, op::LOAD_B128],
-        };
-        let row = families[usize::from(count) - 1]
-            .member(3_usize)
-            .expect("it reaches private memory");
         // The scratch buffer interleaves the lanes word by word.
-        if count > 1 && !self.chip.is_architected() {
-            return (0..count).for_each(|index| {
-                self.access_frame(stores, word(first, index), 1, offset + 4 * i64::from(index))
+        let most = if self.chip.is_architected() { 4 } else { 1 };
+        if count > most {
+            return (0..count).step_by(most.into()).for_each(|index| {
+                self.access_frame(
+                    stores,
+                    word(first, index),
+                    most,
+                    offset + 4 * i64::from(index),
+                )
             });
         }
+        let family = if stores { store_family } else { load_family };
+        let row = family(4 * u32::from(count)).row(member(space::PRIVATE));
         let [lane, base, offset] = self.frame_operands(offset);
         self.emit(row, operands![first, lane, base, offset, 0]);
     }

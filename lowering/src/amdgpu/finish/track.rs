@@ -14,11 +14,11 @@ use crate::{
         table::{Kind, Unit, modifier, op},
     },
     cfg::Block,
-    mir::{Function, Inst, Opcode, Operand, PhysReg, Properties, Role},
+    mir::{Function, Inst, InstructionInfo, Opcode, Operand, PhysReg, Properties, Role},
 };
 
 /// A set of the scalar registers below 128, and of the vector ones.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Registers([u64; 6]);
 
 impl Registers {
@@ -91,7 +91,14 @@ pub struct Step {
     pub writes: Registers,
     /// The data of a store of more than two words.
     pub wide_data: Registers,
-    /// Whether it is packed, and has `op_sel_hi` set for its first source.
+    /// What a matrix instruction multiplies, and what it adds to.
+    pub factors: Registers,
+    pub addend: Registers,
+    /// How long it keeps its unit.
+    pub passes: u8,
+    /// Whether a source comes from another lane, by DPP or by an exchange of rows.
+    pub crosses_lanes: bool,
+    /// Whether it writes a register's high half, or has the bit that says so in other instructions.
     pub selects_high: bool,
     /// Its first operand, if that is a number.
     pub immediate: i64,
@@ -125,16 +132,26 @@ impl Step {
             }
             if reg.role == Role::Use || inst.opcode == op::V_SWAP_B32 {
                 step.reads.insert(reg.phys, words);
-                if words > 2 && info.is(Properties::STORES) {
+                if words > 2 && info.is(Properties::STORES) && reg.phys.bank != SCALAR {
                     step.wide_data.insert(reg.phys, words);
+                }
+                if step.unit == Unit::Matrix {
+                    match Kind::of(&info.operands[index]) {
+                        Kind::Addend => step.addend.insert(reg.phys, words),
+                        _ => step.factors.insert(reg.phys, words),
+                    }
                 }
             }
         }
-        if let Some(last) = info.operands.last()
-            && matches!(Kind::of(last), Kind::PackedModifiers | Kind::MixedModifiers)
-        {
-            step.selects_high =
-                operands[info.operands.len() - 1].imm() & modifier::take_high(0, 1) != 0;
+        let last = || operands[info.operands.len() - 1].imm();
+        match (info.operands.last().map(Kind::of), inst.opcode) {
+            (Some(Kind::PackedModifiers | Kind::MixedModifiers), _) => {
+                step.selects_high = last() & modifier::take_high(0, 1) != 0
+            }
+            (_, op::WAVE_CVT_PK_FP8_F32 | op::WAVE_CVT_PK_BF8_F32) => {
+                step.selects_high = last() != 0
+            }
+            _ => step.crosses_lanes = crosses_lanes(info, inst.opcode),
         }
         step.reads_changing_memory =
             step.unit == Unit::ScalarMemory && operands.get(3) == Some(&Operand::Imm(1));
@@ -147,7 +164,7 @@ impl Step {
     /// An instruction without registers.
     pub fn bare(function: &Function, opcode: Opcode, immediate: i64) -> Self {
         let info = &function.table[usize::from(opcode.0)];
-        let (reads, writes, wide_data) = Default::default();
+        let (reads, writes, wide_data, factors, addend) = Default::default();
         Self {
             opcode,
             unit: Unit::of(info),
@@ -155,6 +172,10 @@ impl Step {
             reads,
             writes,
             wide_data,
+            factors,
+            addend,
+            passes: info.occupancy,
+            crosses_lanes: false,
             selects_high: false,
             immediate,
             reads_changing_memory: false,
@@ -169,6 +190,11 @@ impl Step {
     pub fn leaves(&self) -> bool {
         matches!(self.opcode, op::S_SWAPPC_B64 | op::S_SETPC_B64)
     }
+}
+
+pub fn crosses_lanes(info: &InstructionInfo, opcode: Opcode) -> bool {
+    matches!(opcode, op::WAVE_PERMLANE16_SWAP | op::WAVE_PERMLANE32_SWAP)
+        || info.operands.last().map(Kind::of) == Some(Kind::DppBound)
 }
 
 #[derive(Clone, Copy)]
@@ -218,7 +244,7 @@ impl Marks {
 /// An instruction to add: its row, and its number.
 pub type Filler = (Opcode, i64);
 
-#[derive(Clone, Default)]
+#[derive(Clone)]
 struct State {
     waits: Waits,
     hazards: Hazards,
@@ -242,6 +268,10 @@ pub fn separate(function: &mut Function, chip: Chip) {
         .iter()
         .enumerate()
         .for_each(|(position, &block)| positions[block] = position);
+    let start = State {
+        waits: Waits::default(),
+        hazards: Hazards::new(function, chip),
+    };
     let mut tracker = Tracker {
         function,
         chip,
@@ -250,7 +280,7 @@ pub fn separate(function: &mut Function, chip: Chip) {
         is_stale: vec![false; count],
         code: Vec::new(),
     };
-    tracker.flow_to(0, &State::default());
+    tracker.flow_to(0, &start);
     let mut results = vec![Vec::new(); count];
     // Each sweep carries what it learns forwards, so only loops need another.
     while let Some(first) = tracker.is_stale.iter().position(|&is_stale| is_stale) {
@@ -303,11 +333,11 @@ impl Tracker<'_> {
             if matches!(inst.opcode, op::S_WAITCNT | op::S_WAITCNT_VSCNT) {
                 continue;
             }
-            while let Some(fix) = state.hazards.fix_before(chip, &step) {
+            while let Some(fix) = state.hazards.fix_before(&step) {
                 self.fill(&mut state, fix, inst.loc);
             }
             state.waits.after(chip, &step);
-            state.hazards.after(chip, &step);
+            state.hazards.after(&step);
             self.code.push(inst);
             if let Some(Operand::Block(to)) = self.function.operands(inst).last() {
                 self.flow_to(self.positions[*to], &state);
@@ -322,11 +352,10 @@ impl Tracker<'_> {
     fn fill(&mut self, state: &mut State, (opcode, number): Filler, loc: SourceLoc) {
         let step = Step::bare(self.function, opcode, number);
         state.waits.after(self.chip, &step);
-        state.hazards.after(self.chip, &step);
-        let target = (opcode == op::S_MOV_B32).then_some(NULL.into());
-        self.code.push(
-            self.function
-                .make(opcode, target.into_iter().chain([number.into()]), loc),
-        );
+        state.hazards.after(&step);
+        let operands = [NULL.into(), number.into()];
+        let count = self.function.table[usize::from(opcode.0)].operands.len();
+        let operands = operands.into_iter().skip(2 - count);
+        self.code.push(self.function.make(opcode, operands, loc));
     }
 }

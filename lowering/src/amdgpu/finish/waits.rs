@@ -43,6 +43,16 @@ impl WaitCounts {
         Self { vector, local }
     }
 
+    /// Whether an encoded operand waits for any vector memory operation.
+    pub fn counts_vector_memory(chip: Chip, encoded: u16) -> bool {
+        let none = Self {
+            vector: Some(0),
+            local: None,
+        };
+        let field = Self::NONE.encode(chip) ^ none.encode(chip);
+        encoded & field != field
+    }
+
     pub fn encode(self, chip: Chip) -> u16 {
         let vector = u16::from(self.vector.unwrap_or(MOST_VECTOR));
         let local = u16::from(self.local.unwrap_or(most_local(chip)));

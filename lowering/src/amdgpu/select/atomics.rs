@@ -10,16 +10,15 @@ use crate::{
         registers::{VECTOR, tuple_class},
         table::{cache, op},
     },
-    ir::{Access, AtomicOp, Ordering, Scope, space},
+    ir::{Access, AtomicOp, Ordering, Scope, Value, space},
     mir::{Opcode as Row, VReg},
     operands,
 };
 
 /// A family's rows that return the old value start here.
-const RETURNING: usize = 4;
+const RETURNING: usize = 5;
 
-/// The row for an update, if it has one. Float updates of global memory have none that keeps
-/// subnormals and works on every kind of allocation.
+/// The row for an update, if any chip has one.
 pub fn atomic_row(update: AtomicOp, ty: Type, space: u8, returns: bool) -> Option<Row> {
     let families = match update {
         AtomicOp::Exchange => [op::ATOMIC_SWAP_32, op::ATOMIC_SWAP_64],
@@ -32,11 +31,19 @@ pub fn atomic_row(update: AtomicOp, ty: Type, space: u8, returns: bool) -> Optio
         AtomicOp::SMax => [op::ATOMIC_SMAX_32, op::ATOMIC_SMAX_64],
         AtomicOp::UMin => [op::ATOMIC_UMIN_32, op::ATOMIC_UMIN_64],
         AtomicOp::UMax => [op::ATOMIC_UMAX_32, op::ATOMIC_UMAX_64],
-        AtomicOp::FAdd if ty == Type::F32 => [op::ATOMIC_FADD_32; 2],
+        AtomicOp::FAdd if matches!(ty, Type::F32 | Type::F64) => {
+            [op::ATOMIC_FADD_32, op::ATOMIC_FADD_64]
+        }
         _ => return None,
     };
     let family = families[[32, 64].iter().position(|&bits| bits == ty.bits())?];
     family.member(member(space) + if returns { RETURNING } else { 0 })
+}
+
+/// For any space but the local one. Its data are the new value, and then the expected one.
+pub fn compare_exchange_row(words: u32, space: u8, returns: bool) -> Row {
+    let family = [op::ATOMIC_CMPSWAP_32, op::ATOMIC_CMPSWAP_64][words as usize - 1];
+    family.row(member(space) + if returns { RETURNING } else { 0 })
 }
 
 impl Select<'_, '_> {
@@ -77,16 +84,13 @@ impl Select<'_, '_> {
                 data.to_vec(),
             )
         } else {
-            let family = [op::ATOMIC_CMPSWAP_32, op::ATOMIC_CMPSWAP_64][words as usize - 1];
             let both = self.build_in(
                 tuple_class(VECTOR, 2 * words),
                 op::COLLECT,
                 operands![new, expected],
             );
             (
-                family
-                    .member(member(access.space) + RETURNING)
-                    .expect("legality checked it"),
+                compare_exchange_row(words, access.space, true),
                 vec![both.into()],
             )
         };
@@ -138,12 +142,23 @@ impl Select<'_, '_> {
                 by_scope(op::BUFFER_WBL2_AGENT, op::BUFFER_WBL2_SYSTEM),
             );
         }
-        // On gfx942, a workgroup's waves share one cache, which serves them in order.
+        // On GFX9, a workgroup's waves share one cache, which serves them in order.
         self.wait_for_memory(!chip.is_gfx9() || scope != Scope::Workgroup);
         if ordering.acquires() {
             control(self, by_scope(op::BUFFER_INV_AGENT, op::BUFFER_INV_SYSTEM));
             control(self, by_scope(op::BUFFER_GL1_INV, op::BUFFER_GL1_INV));
             control(self, Some(op::BUFFER_GL0_INV));
+        }
+    }
+
+    /// Waits are counted later, so one in the input can only be there to order memory.
+    pub(super) fn select_wait(&mut self, counts: Value) {
+        let counts = self.function.as_signed(counts).expect("it is a constant");
+        if WaitCounts::counts_vector_memory(self.state.chip, counts as u16) {
+            self.wait_for_memory(true);
+            self.fence(Ordering::AcquireRelease, Scope::Workgroup);
+        } else {
+            self.wait_for_memory(false);
         }
     }
 

@@ -174,6 +174,20 @@ impl Select<'_, '_> {
                         |[own]| function.ty(own) == function.ty(value) && are_quiet(&[own]),
                     )
             }
+            // Likewise, or the old value.
+            Opcode::Gpu(GpuOp::Named(row, _)) => {
+                let moves = [
+                    op::WAVE_UPDATE_DPP,
+                    op::WAVE_PERMLANE16,
+                    op::WAVE_PERMLANEX16,
+                ];
+                let is_one = |operand: &Value| {
+                    function.opcode(*operand) == Opcode::Undefined
+                        || function.ty(*operand) == function.ty(value) && are_quiet(&[*operand])
+                };
+                moves.iter().any(|known| known.0.to_le_bytes() == row)
+                    && function.operands(value)[..2].iter().all(is_one)
+            }
             Opcode::Pure(op) => op.info().lanewise,
             Opcode::Gpu(op) => op.is_arithmetic(),
             _ => false,

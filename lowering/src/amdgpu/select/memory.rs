@@ -9,7 +9,7 @@ use crate::{
         registers::{SCALAR, VECTOR},
         table::{cache, op},
     },
-    ir::{Access, GpuOp, Opcode, Ordering, Scope, Value, space},
+    ir::{Access, GpuOp, Hints, Opcode, Ordering, Scope, Value, space},
     mir::{Family, Opcode as Row, Operand, VReg},
     operands,
 };
@@ -26,7 +26,24 @@ pub fn member(space: u8) -> usize {
         space::FLAT => 0,
         space::LOCAL => 2,
         space::PRIVATE => 3,
+        space::BUFFER => 4,
         _ => 1,
+    }
+}
+
+pub fn load_family(bytes: u32) -> Family {
+    match bytes {
+        1 => op::LOAD_U8,
+        2 => op::LOAD_U16,
+        _ => [op::LOAD_B32, op::LOAD_B64, op::LOAD_B96, op::LOAD_B128][bytes as usize / 4 - 1],
+    }
+}
+
+pub fn store_family(bytes: u32) -> Family {
+    match bytes {
+        1 => op::STORE_B8,
+        2 => op::STORE_B16,
+        _ => [op::STORE_B32, op::STORE_B64, op::STORE_B96, op::STORE_B128][bytes as usize / 4 - 1],
     }
 }
 
@@ -43,12 +60,7 @@ impl Select<'_, '_> {
         let loaded = if self.is_scalar(load) {
             self.scalar_load(load, address, words(ty))
         } else {
-            let family = match ty.bytes() {
-                1 => op::LOAD_U8,
-                2 => op::LOAD_U16,
-                _ => [op::LOAD_B32, op::LOAD_B64, op::LOAD_B96, op::LOAD_B128]
-                    [words(ty) as usize - 1],
-            };
+            let family = load_family(ty.bytes());
             let operands = self.address_operands(address, access, self.cache_policy(access, true));
             self.before_access(access, access.ordering == Ordering::Sequential);
             let loaded = self.build(row(family, access), operands);
@@ -104,12 +116,7 @@ impl Select<'_, '_> {
     pub(super) fn select_store(&mut self, access: Access) {
         let [address, value] = self.function.operand_array(self.root());
         let ty = self.function.ty(value);
-        let family = match ty.bytes() {
-            1 => op::STORE_B8,
-            2 => op::STORE_B16,
-            _ => [op::STORE_B32, op::STORE_B64, op::STORE_B96, op::STORE_B128]
-                [words(ty) as usize - 1],
-        };
+        let family = store_family(ty.bytes());
         let is_tuple = ty.is_vector() && ty.lane_bits() == 32;
         let data = if is_tuple {
             self.tuple(value)
@@ -188,11 +195,26 @@ impl Select<'_, '_> {
         [self.register(address, VECTOR).into(), NONE]
     }
 
+    fn streaming_policy(&self, is_load: bool) -> i64 {
+        let chip = self.state.chip;
+        let past_first = if is_load { 0 } else { cache::COHERENT };
+        cache::STREAMING
+            | match chip.generation() {
+                _ if chip.has_quirk(Quirks::SCOPED_CACHES) => 0,
+                Generation::Gfx9 => cache::COHERENT,
+                Generation::Gfx10 => past_first,
+                Generation::Gfx11 => past_first | cache::DEVICE,
+            }
+    }
+
     /// Goes past the caches that the threads in the access's scope do not share.
     fn cache_policy(&self, access: Access, is_load: bool) -> i64 {
         let scope = match access.ordering {
             _ if access.space == space::PRIVATE => return 0,
             _ if access.volatile => Scope::System,
+            Ordering::NotAtomic if access.hints.contains(Hints::STREAMING) => {
+                return self.streaming_policy(is_load);
+            }
             Ordering::NotAtomic => return 0,
             _ => access.scope,
         };
@@ -204,6 +226,7 @@ impl Select<'_, '_> {
             (true, Scope::System) => cache::COHERENT | cache::DEVICE,
             // Elsewhere, stores always go through to the last level.
             _ if !is_load => 0,
+            (_, Scope::Workgroup) if chip.is_gfx9() => 0,
             (_, Scope::Workgroup) => cache::COHERENT,
             _ if chip.generation() == Generation::Gfx10 => cache::COHERENT | cache::DEVICE,
             _ => cache::COHERENT,

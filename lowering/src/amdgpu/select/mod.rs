@@ -1,11 +1,14 @@
 //! Instruction selection. A `Scalar` value gets scalar instructions, and any other vector ones.
 
 mod atomics;
+mod buffers;
 mod calls;
 mod conditions;
 mod float;
+mod fusion;
 mod inputs;
 mod integer;
+mod intrinsics;
 mod memory;
 mod neighbours;
 mod packed;
@@ -17,6 +20,7 @@ mod wide;
 pub use atomics::atomic_row;
 use dialects::{Op, Type};
 pub use float::float_row;
+pub use memory::{load_family, member, store_family};
 pub use packed::packed_row;
 use smallvec::SmallVec;
 use sources::Source;
@@ -73,7 +77,9 @@ pub fn select(
     };
     let mut machine = crate::select::select(function, symbols, &chip, state)?;
     neighbours::merge(&mut machine);
+    tuples::hoist_descriptors(&mut machine);
     tuples::simplify(&mut machine);
+    fusion::fuse(&mut machine);
     let kernel = function.attributes.kernel.as_ref();
     let limit =
         chip.vgpr_limit(kernel.map_or(LARGEST_WORKGROUP, |kernel| kernel.max_workgroup_size));
@@ -118,6 +124,12 @@ impl Selection for State<'_> {
             Opcode::Pure(Op::ExtractLane) if function.ty(value).bits() == 32 => {
                 _ = s.reg(function.operand(value, 0))
             }
+            Opcode::Gpu(GpuOp::Word(_)) => _ = s.reg(function.operand(value, 0)),
+            Opcode::Gpu(GpuOp::Named(row, conduct)) => {
+                return s.select_named(mir::Opcode(u16::from_le_bytes(row)), conduct);
+            }
+            Opcode::Gpu(GpuOp::Wait) => s.select_wait(function.operand(value, 0)),
+            Opcode::Gpu(op) if op.accesses_buffer() => return s.select_buffer_access(op),
             Opcode::Pure(op) => return Ok(Some(s.select_pure(op, value))),
             Opcode::Load(access) => return Ok(s.select_load(value, access)),
             Opcode::Atomic(update, access) => return Ok(s.select_atomic(update, access)),

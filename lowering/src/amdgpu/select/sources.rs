@@ -6,6 +6,7 @@ use smallvec::SmallVec;
 use super::{Select, words};
 use crate::{
     amdgpu::{
+        chip::Quirks,
         constants::{Encoded, is_inline},
         registers::{SCALAR, VECTOR, class, tuple_class},
         table::{Kind, modifier, op, short_forms},
@@ -182,7 +183,7 @@ impl Select<'_, '_> {
     }
 
     /// A scalar register with a constant in it, which is built outside any loop.
-    fn shared_constant(&mut self, kind: Kind, bits: i64) -> Source {
+    pub(super) fn shared_constant(&mut self, kind: Kind, bits: i64) -> Source {
         let ty = Type::int(32 * u32::from(kind.words(self.state.chip.wave_size())));
         Source::scalar(self.literal(ty, bits as u128 & ty.lane_mask()))
     }
@@ -282,7 +283,7 @@ impl Select<'_, '_> {
 
     /// Moves to registers the constants that cannot be encoded, and to vector registers the
     /// scalars that are too many.
-    fn fit_constant_bus(
+    pub(super) fn fit_constant_bus(
         &mut self,
         row: Row,
         sources: &mut [Source],
@@ -312,6 +313,7 @@ impl Select<'_, '_> {
         for index in 0..sources.len() {
             let (kind, mut source) = (Kind::of(&listed[index]), sources[index]);
             let is_free = source.is_vector()
+                || !kind.is_source()
                 || source
                     .as_constant()
                     .is_some_and(|bits| is_inline(kind, bits));
@@ -347,6 +349,11 @@ impl Select<'_, '_> {
             bus.push(source.place);
             sources[index] = source;
         }
+        if is_wide_shift && chip.has_quirk(Quirks::FAULTY_WIDE_SHIFT) && sources[0].is_vector() {
+            // The first of a pair is never the last register.
+            let pair = [sources[0], Source::vector(self.undefined(class::V32))];
+            sources[0] = Source::vector(self.collect(VECTOR, &pair));
+        }
     }
 
     /// Whether finishing is sure to find a short form that takes a literal for this source.
@@ -357,7 +364,7 @@ impl Select<'_, '_> {
             .all(|(other, source)| other == index || source.is_vector());
         let mut forms = short_forms(self.machine.table, row);
         match row {
-            op::V_FMA_F32 => are_others_vectors,
+            op::V_FMA_F32 => are_others_vectors && self.state.chip.has(op::V_FMAMK_F32),
             _ => {
                 are_others_vectors
                     && index == 0

@@ -3,8 +3,11 @@
 use cranelift_entity::{SecondaryMap, packed_option::PackedOption};
 
 use crate::{
-    amdgpu::table::{Unit, op},
-    cfg::Block,
+    amdgpu::{
+        registers::class,
+        table::{Unit, op},
+    },
+    cfg::{Block, Loop},
     mir::{Constraint, Function, Inst, Operand, Properties, Role, VReg},
 };
 
@@ -18,9 +21,64 @@ struct Tuples {
     was_read_whole: SecondaryMap<VReg, bool>,
 }
 
+/// Builds each buffer's descriptor outside the loops in which it stays the same.
+pub fn hoist_descriptors(function: &mut Function) {
+    let is_descriptor = |function: &Function, inst: Inst| {
+        inst.opcode == op::COLLECT && function.classes[sides(function, inst).0] == class::S128
+    };
+    let mut blocks = function.layout.clone();
+    blocks.retain(|&block| function.loops.depth(block) > 0);
+    if !(blocks.iter().flat_map(|&block| &function.blocks[block]))
+        .any(|&inst| is_descriptor(function, inst))
+    {
+        return;
+    }
+    let mut homes = SecondaryMap::<VReg, PackedOption<Block>>::new();
+    for block in blocks {
+        let mut code = std::mem::take(&mut function.blocks[block]);
+        code.retain(|&inst| {
+            let mut home = block;
+            while let Some(id) = function
+                .loops
+                .innermost(home)
+                .filter(|_| is_descriptor(function, inst))
+                && !reads(function, inst).any(|word| {
+                    homes[word]
+                        .expand()
+                        .is_some_and(|own| function.loops.contains(id, own))
+                })
+                && let Some(before) = only_entry(function, id)
+            {
+                home = before;
+            }
+            for reg in function
+                .operands(inst)
+                .iter()
+                .filter_map(|each| each.as_reg())
+            {
+                if let Some(vreg) = reg.vreg.expand().filter(|_| reg.role != Role::Use) {
+                    homes[vreg] = home.into();
+                }
+            }
+            if home != block {
+                let end = function.terminators_start(home);
+                function.blocks[home].insert(end, inst);
+            }
+            home == block
+        });
+        function.blocks[block] = code;
+    }
+}
+
+fn only_entry(function: &Function, id: Loop) -> Option<Block> {
+    let predecessors = function.cfg.predecessors(function.loops.header(id)).iter();
+    let mut entries = predecessors.filter(|&&block| !function.loops.contains(id, block));
+    entries.next().copied().filter(|_| entries.next().is_none())
+}
+
 pub fn simplify(function: &mut Function) {
     let code = || (function.layout.iter()).flat_map(|&block| &function.blocks[block]);
-    if !code().any(|inst| inst.opcode == op::SPLIT) {
+    if !code().any(|inst| matches!(inst.opcode, op::SPLIT | op::COLLECT | op::UNDEFINED)) {
         return;
     }
     let mut tuples = Tuples::default();

@@ -77,7 +77,7 @@ impl Select<'_, '_> {
             GpuOp::Permute if let Some(distance) = self.exchange_distance(operands[0]) => {
                 // Keeps all five bits of a lane's number, and flips one.
                 let (data, pattern) = (self.register(operands[1], VECTOR), 0x1f | distance << 10);
-                Source::vector(self.build(op::DS_SWIZZLE_B32, operands![data, NONE, pattern, 0]))
+                Source::vector(self.build(op::WAVE_DS_SWIZZLE, operands![data, pattern]))
             }
             GpuOp::Permute => {
                 let [index, data] =

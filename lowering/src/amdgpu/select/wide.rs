@@ -172,7 +172,7 @@ impl Select<'_, '_> {
             ];
             return self.valu_results(op::V_LSHL_ADD_U64, &sources, 0)[0];
         }
-        if are_pairs && !has_one_row {
+        if are_pairs && self.state.chip.constant_bus() > 1 {
             let (x, y) = (self.source(a), self.source(b));
             // Beside the carry, the constant bus has room for one of them.
             let x = if x.is_vector() || y.is_vector() {

@@ -1,11 +1,15 @@
 // The encodings. Names and opcodes are listed for GFX9, GFX10 and GFX11; one name serves all
 // three, and the opcode -1 means that the generation lacks the instruction.
 
-defvar generation = !cond(!eq(variant, "gfx942") : 0, !eq(variant, "gfx1100") : 2, true : 1);
+defvar generation = !cond(!eq(!size(variant), 6) : 0, !eq(variant, "gfx1100") : 2, true : 1);
 defvar isGfx9 = !eq(generation, 0);
 defvar isGfx10 = !eq(generation, 1);
 defvar isGfx11 = !eq(generation, 2);
 defvar isGfx1010 = !eq(variant, "gfx1010");
+defvar isGfx90a = !eq(variant, "gfx90a");
+defvar isGfx950 = !eq(variant, "gfx950");
+defvar isGfx94 = !and(isGfx9, !not(isGfx90a));
+defvar hasScratchBuffer = !or(isGfx10, isGfx90a);
 defvar replays = !or(isGfx9, isGfx1010);
 defvar nullRegister = !if(isGfx11, 124, 125);
 
@@ -17,6 +21,9 @@ class Row<list<string> names, list<int> opcodes, string text, int format, int sh
                   !or(format, !shl(!and(opcodes[generation], 0x3ff), shift)), operands_, timing_> {
   let size = bytes;
 }
+
+// The opcode, on the chips for which the condition holds.
+class OnlyIf<bit condition, int opcode> { int value = !if(condition, opcode, -1); }
 
 // ` $0, $1` and so on, for the first `count` operands.
 defvar listed = !foreach(count, !range(7),
@@ -140,7 +147,7 @@ class Dual<string x, string y, int opcode>
            Use<Src32, 32>, Use<!if(!eq(y, "mov_b32"), Hidden, V32), 41>], Valu>;
 
 // Memory. Every row ends in the same operands: lane address, scalar base, offset and cache policy.
-// A family has a member for each of flat, global, local and private memory, in that order.
+// A family has a member for each of flat, global, local and private memory and buffers, in that order.
 
 // A wide load may get one page's words, fault on the next and start again, so it must keep its base.
 // The last operand says whether a store may later change what it reads.
@@ -165,8 +172,17 @@ class Local<list<string> names, list<int> opcodes, string text, list<Operand> da
           !if(isGfx9, 17, 18), 8,
           !listconcat(data, [Use<V32, 32>, Use<Hidden>, Use<LocalOffset>, Use<Hidden>]), LocalMemory>;
 
-// GFX10's calling convention reaches scratch through the buffer that `s[0:3]` describes.
-class Buffer<list<string> names, list<int> opcodes, Operand data>
+// The descriptor follows the usual operands. `data` is one operand, or two that are tied.
+class Buffer<list<string> names, list<int> opcodes, list<Operand> data, int first = !size(data)>
+    : Row<!foreach(name, names, "buffer_" # name), opcodes,
+          " $0, $" # first # ", $" # !add(first, 4) # ", $" # !add(first, 1) # "$" # !add(first, 2) #
+              "$" # !add(first, 3),
+          0xe0000000, 18, 8,
+          !listconcat(data, [Use<BufferLaneOffset, 32>, Use<SSrc32, 56>, Use<BufferOffset>,
+                             Use<BufferPolicy>, Use<Descriptor, 48>]), VectorMemory>;
+
+// Some chips' calling convention reaches scratch through the buffer that `s[0:3]` describes.
+class ScratchBuffer<list<string> names, list<int> opcodes, Operand data>
     : Row<!foreach(name, names, "buffer_" # name), opcodes, " $0, $1, s[0:3], $2$3$4", 0xe0000000, 18, 8,
           [data, Use<PrivateLaneAddress, 32>, Use<PrivateBase, 56>, Use<FlatOffset>, Use<CachePolicy>],
           VectorMemory>;
@@ -186,10 +202,12 @@ multiclass Load<list<string> names, list<int> opcodes, list<string> localNames, 
     let member = 2 in
     def _LOCAL : Local<localNames, !listsplat(localOpcode, 3), " $0, $1", data>;
     let member = 3 in
-    if isGfx10 then
-      def _PRIVATE : Buffer<names, opcodes, Def<kind, 40>>;
+    if hasScratchBuffer then
+      def _PRIVATE : ScratchBuffer<names, opcodes, Def<kind, 40>>;
     else
       def _PRIVATE : Flat<"scratch_", names, opcodes, " $0, $1, $2", 1, 0, data, scratchAddress>;
+    let member = 4 in
+    def _BUFFER : Buffer<names, opcodes, [Def<kind, 40>]>;
   }
 }
 
@@ -203,25 +221,39 @@ multiclass Store<list<string> names, list<int> opcodes, list<string> localNames,
     let member = 2 in
     def _LOCAL : Local<localNames, !listsplat(localOpcode, 3), " $1, $0", data>;
     let member = 3 in
-    if isGfx10 then
-      def _PRIVATE : Buffer<names, opcodes, data[0]>;
+    if hasScratchBuffer then
+      def _PRIVATE : ScratchBuffer<names, opcodes, data[0]>;
     else
       def _PRIVATE : Flat<"scratch_", names, opcodes, " $1, $0, $2", 1, 0, data, scratchAddress>;
+    let member = 4 in
+    def _BUFFER : Buffer<names, opcodes, data>;
   }
 }
 
-// Members 4 to 6 return the old value. In global memory, that is a bit of the cache policy.
-multiclass Atomic<list<string> names, list<int> opcodes, OperandKind result, OperandKind operand> {
+// Members 5 to 9 return the old value. In global memory, that is a bit of the cache policy.
+multiclass GlobalAtomic<list<string> names, list<int> opcodes, OperandKind result, OperandKind operand> {
   defvar data = [Use<operand, 40>];
-  defvar both = [Def<result, 56>, Use<operand, 40>];
   let properties = ["LOADS", "STORES"], family = NAME in {
-    def _FLAT : Flat<"flat_", names, opcodes, " $1, $0", 0, noBase, data, flatAddress, FlatMemory>;
     let member = 1 in
     def _GLOBAL : Flat<"global_", names, opcodes, " $1, $0, $2", 2, 0, data, globalAddress>;
     let member = 4 in
-    def _FLAT_RTN : Flat<"flat_", names, opcodes, " $0, $2, $1", 0, noBase, both, flatAddress, FlatMemory>;
+    def _BUFFER : Buffer<names, opcodes, data>;
+    let member = 6 in
+    def _GLOBAL_RTN : Flat<"global_", names, opcodes, " $0, $2, $1, $3", 2, 0,
+                           [Def<result, 56>, data[0]], globalAddress>;
+    let member = 9 in
+    def _BUFFER_RTN : Buffer<names, opcodes, [TiedDef<operand, 40, 1>, Use<Hidden>]>;
+  }
+}
+
+multiclass Atomic<list<string> names, list<int> opcodes, OperandKind result, OperandKind operand>
+    : GlobalAtomic<names, opcodes, result, operand> {
+  defvar data = [Use<operand, 40>];
+  let properties = ["LOADS", "STORES"], family = NAME in {
+    def _FLAT : Flat<"flat_", names, opcodes, " $1, $0", 0, noBase, data, flatAddress, FlatMemory>;
     let member = 5 in
-    def _GLOBAL_RTN : Flat<"global_", names, opcodes, " $0, $2, $1, $3", 2, 0, both, globalAddress>;
+    def _FLAT_RTN : Flat<"flat_", names, opcodes, " $0, $2, $1", 0, noBase,
+                         [Def<result, 56>, data[0]], flatAddress, FlatMemory>;
   }
 }
 
@@ -230,7 +262,7 @@ multiclass LocalAtomic<string operation, string type, int opcode, list<int> retu
   let properties = ["LOADS", "STORES"], family = NAME in {
     let member = 2 in
     def _LOCAL : Local<[operation # "_" # type], !listsplat(opcode, 3), " $1, $0", [Use<kind, 40>]>;
-    let member = 6 in
+    let member = 7 in
     def _LOCAL_RTN : Local<[operation # "_rtn_" # type], returningOpcodes,
                            " $0, $2, $1", [Def<kind, 56>, Use<kind, 40>]>;
   }

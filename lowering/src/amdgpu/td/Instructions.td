@@ -1,4 +1,4 @@
-// AMDGPU's instructions. The table is generated once for each chip, with `variant` set to its name.
+// AMDGPU's instructions. The table is generated once for each line of `variants`, as `variant`.
 //
 // Every chip has the same rows. A row that a chip lacks has no syntax there.
 
@@ -8,6 +8,8 @@ include "Formats.td"
 include "Scalar.td"
 include "Vector.td"
 include "Memory.td"
+include "Intrinsics.td"
+include "Matrix.td"
 
 // Pseudo-instructions.
 

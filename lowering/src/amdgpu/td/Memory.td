@@ -105,7 +105,7 @@ let properties = ["LOADS", "STORES"] in {
       [0x2d, 0x2d, 0x2d], " $0, $2, $1",
       [Def<V32, 56>, Use<V32, 40>]> {
     let family = "ATOMIC_SWAP_32";
-    let member = 6;
+    let member = 7;
   }
   // The expected value comes first, except on GFX11.
   def DS_CMPST_RTN_B32 : Local<["cmpst_rtn_b32", "cmpst_rtn_b32", "cmpstore_rtn_b32"],
@@ -148,23 +148,29 @@ let properties = ["LOADS", "STORES"] in {
       [0x6d, 0x6d, 0x6d], " $0, $2, $1",
       [Def<V64, 56>, Use<V64, 40>]> {
     let family = "ATOMIC_SWAP_64";
-    let member = 6;
+    let member = 7;
   }
   // The expected value comes first, except on GFX11.
   def DS_CMPST_RTN_B64 : Local<["cmpst_rtn_b64", "cmpst_rtn_b64", "cmpstore_rtn_b64"],
       [0x70, 0x70, 0x70], " $0, $3, $1, $2", [Def<V64, 56>, Use<V64, 40>, Use<V64, 48>]>;
 }
 
+defm ATOMIC_FADD_32 : GlobalAtomic<["atomic_add_f32"], [0x4d, -1, 0x56], V32, V32>;
 defm ATOMIC_FADD_32 : LocalAtomic<"add", "f32", 0x15, [0x35, 0x55, 0x79], V32>;
+defm ATOMIC_FADD_64 : GlobalAtomic<["atomic_add_f64"], [0x4f, -1, -1], V64, V64>;
 
 def DS_BPERMUTE_B32 : Local<["bpermute_b32"], [0x3f, 0xb3, 0xb3], " $0, $2, $1",
     [Def<V32, 56>, Use<V32, 40>]>;
 
-def DS_SWIZZLE_B32 : Local<["swizzle_b32"], [0x3d, 0x35, 0x35], " $0, $1", [Def<V32, 56>]>;
-
 def BUFFER_GL0_INV : CacheControl<["buffer_gl0_inv"], [-1, 0x71, 0x2b]>;
-def BUFFER_GL1_INV : CacheControl<["buffer_gl1_inv"], [-1, 0x72, 0x2c]>;
-def BUFFER_INV_AGENT : CacheControl<["buffer_inv"], [0x29, -1, -1], " sc1", 0x8000>;
-def BUFFER_INV_SYSTEM : CacheControl<["buffer_inv"], [0x29, -1, -1], " sc0 sc1", 0xc000>;
-def BUFFER_WBL2_AGENT : CacheControl<["buffer_wbl2"], [0x28, -1, -1], " sc1", 0x8000>;
-def BUFFER_WBL2_SYSTEM : CacheControl<["buffer_wbl2"], [0x28, -1, -1], " sc0 sc1", 0xc000>;
+def BUFFER_GL1_INV : CacheControl<["buffer_wbinvl1_vol", "buffer_gl1_inv", "buffer_gl1_inv"],
+    [OnlyIf<isGfx90a, 0x3f>.value, 0x72, 0x2c]>;
+def BUFFER_INV_AGENT : CacheControl<["buffer_inv"], [OnlyIf<isGfx94, 0x29>.value, -1, -1], " sc1", 0x8000>;
+def BUFFER_WBL2_AGENT : CacheControl<["buffer_wbl2"], [OnlyIf<isGfx94, 0x28>.value, -1, -1], " sc1", 0x8000>;
+if isGfx90a then {
+  def BUFFER_INV_SYSTEM : CacheControl<["buffer_invl2"], [0x29, -1, -1]>;
+  def BUFFER_WBL2_SYSTEM : CacheControl<["buffer_wbl2"], [0x28, -1, -1]>;
+} else {
+  def BUFFER_INV_SYSTEM : CacheControl<["buffer_inv"], [0x29, -1, -1], " sc0 sc1", 0xc000>;
+  def BUFFER_WBL2_SYSTEM : CacheControl<["buffer_wbl2"], [0x28, -1, -1], " sc0 sc1", 0xc000>;
+}

@@ -14,6 +14,11 @@ def DualResult : OperandKind<"V32">;
 def V64 : OperandKind<"V64">;
 def V96 : OperandKind<"V96">;
 def V128 : OperandKind<"V128">;
+def V256 : OperandKind<"V256">;
+def V512 : OperandKind<"V512">;
+def V1024 : OperandKind<"V1024">;
+// What a matrix product is added to: registers as many as the result's, or zero.
+def Addend : OperandKind;
 
 // A scalar register or a constant.
 def SSrc32 : OperandKind;
@@ -61,8 +66,24 @@ def FlatOffset : OperandKind;
 def LocalOffset : OperandKind;
 def FirstOffset : OperandKind;
 def SecondOffset : OperandKind;
+def Descriptor : OperandKind<"S128">;
+def BufferLaneOffset : OperandKind;
+def BufferOffset : OperandKind;
 // The bits that say which caches to go past.
 def CachePolicy : OperandKind;
+def BufferPolicy : OperandKind;
+
+// The constant operands of intrinsics.
+def Zero : OperandKind;
+def Bit : OperandKind;
+def ByteIndex : OperandKind;
+def Nibble : OperandKind;
+def Clamp : OperandKind;
+def DppControl : OperandKind;
+def DppBound : OperandKind;
+def BroadcastSize : OperandKind;
+def BroadcastBlock : OperandKind;
+def LanePattern : OperandKind;
 
 defvar Scc = 1;
 
@@ -75,5 +96,7 @@ def ScalarMemory : Timing<30, 8>;
 def LocalMemory : Timing<40, 16>;
 def VectorMemory : Timing<120, 32>;
 def FlatMemory : Timing<120, 64>;
+class Matrix<int passes> : Timing<!add(passes, 3), 128, passes>;
+def Dot : Timing<4, 256>;
 // Branches, waits and the like.
-def Control : Timing<1, 128>;
+def Control : Timing<1, 512>;

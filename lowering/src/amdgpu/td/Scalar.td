@@ -124,6 +124,7 @@ def S_CBRANCH_EXECZ : Branch<["s_cbranch_execz"], [0x08, 0x08, 0x25]>;
 def S_CBRANCH_EXECNZ : Branch<["s_cbranch_execnz"], [0x09, 0x09, 0x26]>;
 
 def S_BARRIER : Sopp<["s_barrier"], [0x0a, 0x0a, 0x3d]>;
+def V_NOP : Row<["v_nop"], [0, 0, 0], "", 0x7e000000, 9, 4, [], Valu>;
 def S_NOP : Sopp<["s_nop"], [0x00, 0x00, 0x00], [Use<Immediate16>]>;
 def S_TRAP : Sopp<["s_trap"], [0x12, 0x12, 0x10], [Use<Immediate16>]>;
 def S_SETHALT : Sopp<["s_sethalt"], [0x0d, 0x0d, 0x02], [Use<Immediate16>]>;
@@ -141,7 +142,5 @@ def S_DENORM_MODE : Sopp<["s_denorm_mode"], [-1, 0x25, 0x12], [Use<Immediate16>]
 def S_WAITCNT : Sopp<["s_waitcnt"], [0x0c, 0x0c, 0x09], [Use<WaitCounts>]>;
 def S_WAITCNT_VSCNT : Sopk<["s_waitcnt_vscnt"], [-1, 0x17, 0x18], " null, $0",
     !shl(nullRegister, 16), [Use<Immediate16>]>;
-def S_SETREG_B32 : Sopk<["s_setreg_b32"], [0x12, 0x13, 0x12], " $0, $1", 0,
-    [Use<Immediate16>, Use<S32, 16>]>;
 def S_SETREG_IMM32_B32 : Sopk<["s_setreg_imm32_b32"], [0x14, 0x15, 0x13], " $0, $1", 0,
     [Use<Immediate16>, Use<Literal>]>;

@@ -8,7 +8,7 @@ defm V_FFBH_U32 : Vop1<["v_ffbh_u32", "v_ffbh_u32", "v_clz_i32_u32"], [0x2d, 0x3
     Src32>;
 defm V_FFBL_B32 : Vop1<["v_ffbl_b32", "v_ffbl_b32", "v_ctz_i32_b32"], [0x2e, 0x3a, 0x3a], V32,
     Src32>;
-defm V_MOV_B64 : Vop1<["v_mov_b64"], [0x38, -1, -1], V64, Src64>;
+defm V_MOV_B64 : Vop1<["v_mov_b64"], [OnlyIf<isGfx94, 0x38>.value, -1, -1], V64, Src64>;
 let properties = ["REMATERIALIZABLE"] in
 def V_CONSTANT_B32 : Row<["v_mov_b32"], [0x01, 0x01, 0x01], "_e32 $0, $1", 0x7e000000, 9, 4,
     [Def<V32, 17>, Use<Src32>], Valu>;
@@ -89,7 +89,8 @@ def V_LSHRREV_B64 : Long<["v_lshrrev_b64"], [0x290, 0x300, 0x33d], [Def<V64>], [
     SlowValu>;
 def V_ASHRREV_I64 : Long<["v_ashrrev_i64"], [0x291, 0x301, 0x33e], [Def<V64>], [Src32, Src64],
     SlowValu>;
-def V_LSHL_ADD_U64 : Long<["v_lshl_add_u64"], [0x208, -1, -1], [Def<V64>], [Src64, Src32, Src64]>;
+def V_LSHL_ADD_U64 : Long<["v_lshl_add_u64"], [OnlyIf<isGfx94, 0x208>.value, -1, -1], [Def<V64>],
+    [Src64, Src32, Src64]>;
 // GFX11 reads the factors again after it has written half of the result.
 defvar wideProduct = [!if(isGfx11, EarlyDef<V64>, Def<V64>), Def<Mask, 8>];
 def V_MAD_U64_U32 : Long<["v_mad_u64_u32"], [0x1e8, 0x176, 0x2fe], wideProduct,
@@ -131,18 +132,18 @@ def V_MUL_LEGACY_F32_e32 : Short<["v_mul_legacy_f32", "v_mul_legacy_f32", "v_mul
 def V_FMA_F32 : Long<["v_fma_f32"], [0x1cb, 0x14b, 0x213], [HintedDef<V32, 0, 3>],
     [Src32, Src32, Src32]>;
 def V_FMAC_F32 : Accumulate<["v_fmac_f32"], [0x3b, 0x2b, 0x2b], V32, Src32>;
-def V_FMAMK_F32 : LiteralFactor<["v_fmamk_f32"], [0x17, 0x2c, 0x2c]>;
-def V_FMAAK_F32 : LiteralAddend<["v_fmaak_f32"], [0x18, 0x2d, 0x2d]>;
+def V_FMAMK_F32 : LiteralFactor<["v_fmamk_f32"], [OnlyIf<isGfx94, 0x17>.value, 0x2c, 0x2c]>;
+def V_FMAAK_F32 : LiteralAddend<["v_fmaak_f32"], [OnlyIf<isGfx94, 0x18>.value, 0x2d, 0x2d]>;
 def V_FMA_F16 : Long<["v_fma_f16"], [0x206, 0x34b, 0x248], [HintedDef<V16, 0, 3>],
     [SrcF16, SrcF16, SrcF16]>;
 def V_FMAC_F16 : Accumulate<["v_fmac_f16"], [-1, 0x36, 0x36], V16, SrcF16>;
 def V_FMA_F64 : Long<["v_fma_f64"], [0x1cc, 0x14c, 0x214], [HintedDef<V64, 0, 3>],
     [SrcF64, SrcF64, SrcF64], SlowValu>;
 def V_FMAC_F64 : Accumulate<["v_fmac_f64"], [0x04, -1, -1], V64, SrcF64>;
-def V_MAD_F32 : Long<["v_mad_f32"], [-1, !if(isGfx1010, 0x141, -1), -1], [HintedDef<V32, 0, 3>], [Src32, Src32, Src32]>;
-def V_MAC_F32 : Accumulate<["v_mac_f32"], [-1, !if(isGfx1010, 0x1f, -1), -1], V32, Src32>;
-def V_MADMK_F32 : LiteralFactor<["v_madmk_f32"], [-1, !if(isGfx1010, 0x20, -1), -1]>;
-def V_MADAK_F32 : LiteralAddend<["v_madak_f32"], [-1, !if(isGfx1010, 0x21, -1), -1]>;
+def V_MAD_F32 : Long<["v_mad_f32"], [-1, OnlyIf<isGfx1010, 0x141>.value, -1], [HintedDef<V32, 0, 3>], [Src32, Src32, Src32]>;
+def V_MAC_F32 : Accumulate<["v_mac_f32"], [-1, OnlyIf<isGfx1010, 0x1f>.value, -1], V32, Src32>;
+def V_MADMK_F32 : LiteralFactor<["v_madmk_f32"], [-1, OnlyIf<isGfx1010, 0x20>.value, -1]>;
+def V_MADAK_F32 : LiteralAddend<["v_madak_f32"], [-1, OnlyIf<isGfx1010, 0x21>.value, -1]>;
 def V_FMA_LEGACY_F32 : Long<["v_fma_legacy_f32", "v_fma_legacy_f32", "v_fma_dx9_zero_f32"],
     [-1, !if(isGfx1010, -1, 0x140), 0x209], [HintedDef<V32, 0, 3>], [Src32, Src32, Src32]>;
 

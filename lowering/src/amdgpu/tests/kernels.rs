@@ -5,7 +5,7 @@ use std::sync::Arc;
 use dialects::{Constant, Op, Type};
 
 use super::{
-    CHIPS, load,
+    chip_for, load,
     program::{self, BUFFER_BYTES, Size, access, symbol},
 };
 use crate::{
@@ -77,10 +77,7 @@ fn add_kernel(module: &mut Module, callee: usize) {
 
 fn check(functions: usize, size: Size) {
     for seed in testbed::seeds::range(4) {
-        let (rng, chip) = (
-            &mut fastrand::Rng::with_seed(seed + 1000),
-            &CHIPS[seed as usize % 4],
-        );
+        let (rng, chip) = (&mut fastrand::Rng::with_seed(seed + 1000), chip_for(seed));
         let plain = program::generate(rng, functions, size);
         let mut module = plain.clone();
         (0..functions).for_each(|callee| add_kernel(&mut module, callee));

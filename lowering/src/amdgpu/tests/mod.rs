@@ -17,7 +17,21 @@ use crate::{
 };
 use program::{BUFFER_BYTES, Size};
 
-static CHIPS: [Chip; 4] = Chip::ALL;
+/// One of each family.
+static CHIPS: [Chip; 4] = [Chip::Gfx1010, Chip::Gfx1030, Chip::Gfx1100, Chip::Gfx942];
+
+/// The families take turns, and so do the chips of each.
+fn chip_for(seed: u64) -> &'static Chip {
+    use Chip::*;
+    static FAMILIES: [&[Chip]; 4] = [
+        &[Gfx1010],
+        &[Gfx1030],
+        &[Gfx1100, Gfx1150, Gfx1101, Gfx1151],
+        &[Gfx942, Gfx90a, Gfx950],
+    ];
+    let family = FAMILIES[seed as usize % 4];
+    &family[seed as usize / 4 % family.len()]
+}
 
 fn compile(module: &Module, chip: &'static Chip) -> Vec<u8> {
     compile_to(Output::Loadable, module, chip)
@@ -43,10 +57,7 @@ fn load(module: &Module, chip: &'static Chip) -> Gpu {
 
 fn check(modules: u64, functions: usize, size: Size) {
     for seed in testbed::seeds::range(modules) {
-        let (rng, chip) = (
-            &mut fastrand::Rng::with_seed(seed),
-            &CHIPS[seed as usize % 4],
-        );
+        let (rng, chip) = (&mut fastrand::Rng::with_seed(seed), chip_for(seed));
         let module = program::generate(rng, functions, size);
         let mut gpu = load(&module, chip);
         for function in &module.functions {

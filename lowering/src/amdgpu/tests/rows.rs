@@ -3,6 +3,7 @@
 use crate::amdgpu::{
     Chip,
     constants::Encoded,
+    dpp,
     finish::WaitCounts,
     registers::{VCC, sgpr, vgpr},
     table::{Kind, cache, modifier},
@@ -14,25 +15,26 @@ use crate::{
 
 #[test]
 fn llvm_assembles_every_row_to_our_bytes() {
-    fn check<const CHIP: usize>() {
-        let chip = Chip::ALL[CHIP];
+    use Chip::*;
+    for chip in &[Gfx1010, Gfx1030, Gfx1100, Gfx90a, Gfx942, Gfx950] {
         let arguments = ["-triple=amdgcn-amd-amdhsa", "-mcpu", chip.names().name];
-        round_trip::check_every_row(&chip, &arguments, |s| sample(Chip::ALL[CHIP], s));
+        round_trip::check_every_row(chip, &arguments, |s| sample(*chip, s));
     }
-    check::<0>();
-    check::<1>();
-    check::<2>();
-    check::<3>();
 }
 
 fn sample(chip: Chip, s: &mut Sampler) -> Operand {
     use Kind::*;
     let kind = Kind::of(s.operand);
-    let (words, name) = (kind.words(chip.wave_size()), s.row.name);
+    let sized = if kind == Addend {
+        Kind::of(&s.row.operands[0])
+    } else {
+        kind
+    };
+    let (words, name) = (sized.words(chip.wave_size()), s.row.name);
     // Each operand keeps to registers of its own.
-    let scalar = sgpr(16 * s.earlier.len() as u8 + s.rng.u8(..16) / words * words).into();
-    let vector =
-        vgpr(32 * s.earlier.len() as u8 + s.rng.u8(..28) / words.min(2) * words.min(2)).into();
+    let scalar = sgpr(16 * (s.earlier.len() as u8 % 6) + s.rng.u8(..16) / words * words).into();
+    let within = s.rng.u8(..=32 - words.max(4)) / words.min(2) * words.min(2);
+    let vector = vgpr(32 * (s.earlier.len() as u8 % 8) + within).into();
     let number = |s: &mut Sampler, range| Operand::Imm(s.rng.i64(range));
     match kind {
         // The two halves read and write different banks.
@@ -40,8 +42,20 @@ fn sample(chip: Chip, s: &mut Sampler) -> Operand {
             vgpr(4 * s.rng.u8(..64) + [0, 1, 0, 1, 1, 2][s.earlier.len()]).into()
         }
         Src64 if name.contains("PK_") => vector,
-        S32 | S64 | S128 | S256 | S512 | Mask | ScalarBase => scalar,
-        V16 | V32 | DualResult | V64 | V96 | V128 | GlobalLaneAddress => vector,
+        S32 | S64 | S128 | S256 | S512 | Mask | ScalarBase | Descriptor => scalar,
+        V16 | V32 | DualResult | V64 | V96 | V128 | V256 | V512 | V1024 | GlobalLaneAddress => {
+            vector
+        }
+        Addend | BufferLaneOffset if s.rng.bool() => vector,
+        Addend | BufferLaneOffset => Operand::Imm(0),
+        DppControl => loop {
+            let control = s.rng.i64(0..0x170);
+            if dpp::spell(chip, control).is_some() {
+                break Operand::Imm(control);
+            }
+        },
+        Zero | Bit | ByteIndex | Nibble | Clamp | DppBound | BroadcastSize | BroadcastBlock
+        | LanePattern => number(s, 0..1 << kind.field_bits().unwrap()),
         Vcc => VCC.into(),
         Hidden => Operand::Imm(0),
         SSrc32 | SSrc64 if name.contains("LANE") && s.earlier.len() == 2 => number(s, 0..32),
@@ -49,7 +63,7 @@ fn sample(chip: Chip, s: &mut Sampler) -> Operand {
         SSrc32 | SSrc64 => constant(
             s,
             kind,
-            !name.contains("LANE") && !name.starts_with("S_ADD_"),
+            !name.contains("LANE") && !name.contains("BUFFER") && !name.starts_with("S_ADD_"),
         ),
         Src32 | Src64 | SrcF16 | SrcF64 | SrcPackedI16 | SrcPackedF16 => {
             // One source may use the constant bus, if no mask or literal does.
@@ -101,12 +115,17 @@ fn sample(chip: Chip, s: &mut Sampler) -> Operand {
         FlatOffset if name.contains("FLAT") => {
             number(s, 0..if chip == Chip::Gfx1010 { 1 } else { 2048 })
         }
-        FlatOffset => number(s, 0..4096),
+        FlatOffset | BufferOffset => number(s, 0..4096),
         LocalOffset => number(s, 0..1 << 16),
         FirstOffset | SecondOffset => number(s, 0..256),
-        CachePolicy if name.ends_with("RTN") => Operand::Imm(cache::COHERENT),
-        CachePolicy if name.starts_with("ATOMIC") || name.ends_with("PRIVATE") => Operand::Imm(0),
-        CachePolicy => number(s, 0..4),
+        CachePolicy | BufferPolicy if name.ends_with("RTN") => Operand::Imm(cache::COHERENT),
+        CachePolicy | BufferPolicy if name.starts_with("ATOMIC") || name.ends_with("PRIVATE") => {
+            Operand::Imm(0)
+        }
+        CachePolicy | BufferPolicy if chip == Chip::Gfx90a => {
+            Operand::Imm(s.rng.i64(0..8) & !cache::DEVICE)
+        }
+        CachePolicy | BufferPolicy => number(s, 0..8),
     }
 }
 

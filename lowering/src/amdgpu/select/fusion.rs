@@ -1,0 +1,114 @@
+//! What only a value's single reader may do: take over a move between lanes, or overwrite an addend.
+
+use cranelift_entity::SecondaryMap;
+
+use crate::{
+    amdgpu::{
+        dpp,
+        registers::VECTOR,
+        table::{Kind, Unit, op},
+    },
+    cfg::Block,
+    mir::{Constraint, Function, Inst, Operand, Role, VReg},
+    operands,
+};
+
+const EVERY_ROW_AND_BANK: [Operand; 2] = [Operand::Imm(15); 2];
+
+#[derive(Clone, Copy, Default)]
+struct Life {
+    birth: Option<(Block, usize, Inst)>,
+    reads: u32,
+}
+
+type Lives = SecondaryMap<VReg, Life>;
+
+pub fn fuse(function: &mut Function) {
+    let is_wanted = |inst: &Inst| {
+        inst.opcode == op::WAVE_UPDATE_DPP || Unit::of(function.info(*inst)) == Unit::Matrix
+    };
+    if !function.blocks.values().flatten().any(is_wanted) {
+        return;
+    }
+    let mut lives = Lives::new();
+    for &block in &function.layout {
+        for (index, &inst) in function.blocks[block].iter().enumerate() {
+            for reg in function
+                .operands(inst)
+                .iter()
+                .filter_map(|each| each.as_reg())
+            {
+                match reg.vreg.expand() {
+                    Some(vreg) if reg.role == Role::Use => lives[vreg].reads += 1,
+                    Some(vreg) => lives[vreg].birth = Some((block, index, inst)),
+                    None => {}
+                }
+            }
+        }
+    }
+    for block in function.layout.clone() {
+        let mut is_taken = vec![false; function.blocks[block].len()];
+        for index in 0..is_taken.len() {
+            let inst = function.blocks[block][index];
+            if Unit::of(function.info(inst)) == Unit::Matrix {
+                overwrite_addend(function, &lives, block, inst);
+            } else if let Some((moved, combined)) = take_move(function, &lives, block, inst) {
+                (is_taken[moved], function.blocks[block][index]) = (true, combined);
+            }
+        }
+        let mut is_taken = is_taken.into_iter();
+        function.blocks[block].retain(|_| is_taken.next() == Some(false));
+    }
+}
+
+fn overwrite_addend(function: &mut Function, lives: &Lives, block: Block, product: Inst) {
+    let mut listed = function.info(product).operands.iter();
+    let index = listed
+        .position(|listed| Kind::of(listed) == Kind::Addend)
+        .expect("a product has one");
+    let is_read_once_here = |vreg: VReg| {
+        lives[vreg].reads == 1 && lives[vreg].birth.is_some_and(|birth| birth.0 == block)
+    };
+    // A word that is split off the addend counts as a second read, so no factor is overwritten.
+    if function.operands(product)[index]
+        .as_vreg()
+        .is_some_and(is_read_once_here)
+        && let Operand::Reg(result) = &mut function.operands_mut(product)[0]
+    {
+        (result.role, result.constraint) = (Role::Def, Constraint::Tied(index as u8));
+    }
+}
+
+/// The position of the move that `reader` can make itself, and the instruction that does both.
+fn take_move(
+    function: &mut Function,
+    lives: &Lives,
+    block: Block,
+    reader: Inst,
+) -> Option<(usize, Inst)> {
+    let row = dpp::combined_row(reader.opcode)?;
+    let &[result, a, b, Operand::Imm(0)] = function.operands(reader) else {
+        return None;
+    };
+    let (position, operands) = [[a, b], [b, a]].into_iter().find_map(|[moved, other]| {
+        let life = lives[moved.as_vreg()?];
+        let (_, position, inst) = life
+            .birth
+            .filter(|&(home, _, inst)| home == block && inst.opcode == op::WAVE_UPDATE_DPP)?;
+        let &[_, old, source, control, rows, banks, bound] = function.operands(inst) else {
+            return None;
+        };
+        // No lane may keep the old value.
+        let is_whole = bound == Operand::Imm(1) && [rows, banks] == EVERY_ROW_AND_BANK;
+        let is_vector = function
+            .registers
+            .class(function.classes[other.as_vreg()?])
+            .bank
+            == VECTOR;
+        (life.reads == 1 && is_vector && is_whole).then_some((
+            position,
+            operands![result, old, source, other, control, rows, banks, bound],
+        ))
+    })?;
+    Some((position, function.make(row, operands, reader.loc)))
+}
