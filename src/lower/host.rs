@@ -64,6 +64,11 @@ pub trait Host<'c> {
     fn undefined(&mut self, ty: Type) -> Value;
     fn emit(&mut self, opcode: Opcode, ty: Type, operands: &[Value], flags: Flags) -> Value;
 
+    /// Whether `Dot` or `MatrixDot` is worth building. No other host than the SSA has them.
+    fn takes(&self, _product: Op) -> bool {
+        false
+    }
+
     fn undefined_whole(&mut self, ty: MlirType<'c>) -> Reading<Leaves>;
     fn load_whole(&mut self, ty: MlirType<'c>, address: Value, access: Access) -> Reading<Leaves>;
     fn store_whole(

@@ -183,6 +183,14 @@ impl<'c> Host<'c> for SsaHost<'_, '_, '_, 'c> {
         value
     }
 
+    fn takes(&self, product: Op) -> bool {
+        let cpu = self.walker.builder.attributes.subtarget;
+        cpu.is_some_and(|cpu| match product {
+            Op::Dot(factors) => cpu.target().tuning().gains_from_dot(factors),
+            _ => cpu.row_for(product, Type::I32.vector(4)).is_some(),
+        })
+    }
+
     fn undefined_whole(&mut self, ty: MlirType<'c>) -> Reading<Leaves> {
         let leaves = self.walker.caches.shapes.of(ty)?.leaves()?;
         Ok(leaves

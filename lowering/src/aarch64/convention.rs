@@ -1,11 +1,9 @@
 //! Where the AAPCS64 puts parameters and results, with LLVM's extensions for what C cannot say.
 
-use smallvec::SmallVec;
-
 use super::registers::{RESULT_ADDRESS, is_simd, v, x};
 use crate::{
-    cpu::Arguments,
-    ir::{Parameter, Passing, Whole},
+    cpu::{Arguments, ResultRegisters},
+    ir::{Parameter, Passing, Signature, Whole},
     mir::PhysReg,
     select::wholes,
 };
@@ -13,9 +11,9 @@ use crate::{
 /// How many registers of each bank carry arguments or results.
 pub const ARGUMENT_REGISTERS: u8 = 8;
 
-pub fn arguments(parameters: &[Parameter]) -> Arguments {
+pub fn arguments(signature: &Signature) -> Arguments {
     let mut arguments = Arguments::default();
-    for whole in wholes(parameters) {
+    for whole in wholes(&signature.parameters) {
         let together = if stays_together(&whole[0]) {
             whole.len()
         } else {
@@ -69,7 +67,7 @@ fn stays_together(first: &Parameter) -> bool {
 }
 
 /// The register for each result, or `None` if they do not all fit.
-pub fn result_registers(results: &[Parameter]) -> Option<SmallVec<[PhysReg; 4]>> {
+pub fn result_registers(results: &[Parameter]) -> Option<ResultRegisters> {
     let (mut general, mut simd) = (
         (0..ARGUMENT_REGISTERS).map(x),
         (0..ARGUMENT_REGISTERS).map(v),

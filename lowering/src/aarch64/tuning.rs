@@ -1,8 +1,8 @@
 //! What things cost on Neoverse N1, for the optimizer.
 
-use dialects::Type;
+use dialects::{Factors, Type};
 
-use super::{AArch64, immediates, shape::Transfer};
+use super::{AArch64, feature, immediates, shape::Transfer};
 use crate::optimize::{Limits, Tuning};
 
 /// What moves the first register's worth of `ty`.
@@ -23,6 +23,15 @@ impl Tuning for AArch64 {
 
     fn folds_step(&self, _ty: Type, _space: u8, step: i64) -> bool {
         immediates::is_unscaled_offset(step)
+    }
+
+    /// Halves have a widening multiply-add, and mixed bytes must be extended to halves.
+    fn gains_from_dot(&self, factors: Factors) -> bool {
+        match factors {
+            Factors::SignedHalves => false,
+            Factors::MixedBytes => self.0.has(feature::I8MM),
+            _ => true,
+        }
     }
 
     fn limits(&self) -> &Limits {

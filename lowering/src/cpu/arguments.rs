@@ -6,6 +6,8 @@ use smallvec::SmallVec;
 
 use crate::mir::PhysReg;
 
+pub type ResultRegisters = SmallVec<[PhysReg; 4]>;
+
 pub struct Place {
     /// The register that holds the value as it is, if one does.
     pub register: Option<PhysReg>,

@@ -22,11 +22,6 @@ pub trait Calls {
     /// The most bytes that `copy_piece` moves.
     const WIDEST_PIECE: u32;
 
-    fn arguments(signature: &Signature) -> Arguments;
-
-    /// `None` if they do not fit, which legalization has seen to.
-    fn result_registers(results: &[Parameter]) -> Option<SmallVec<[PhysReg; 4]>>;
-
     /// The register to hand over for an argument or result, extended as the convention says.
     /// `may_reach_c` is false if the receiver is surely compiled here.
     fn passed(&mut self, value: Value, parameter: &Parameter, may_reach_c: bool) -> Result<VReg>;
@@ -71,8 +66,10 @@ where
         }
         let function = self.function;
         let site = &function.calls[site];
-        let mut operands = self.pass_arguments(call, site, &Self::arguments(&site.signature))?;
-        let registers = Self::result_registers(&site.signature.results).expect("the call is legal");
+        let mut operands =
+            self.pass_arguments(call, site, &(Self::LINKAGE.arguments)(&site.signature))?;
+        let registers =
+            (Self::LINKAGE.result_registers)(&site.signature.results).expect("the call is legal");
         for (index, value) in function.call_results(call) {
             if self.is_needed(value) && self.machine.registers.has(registers[index].bank) {
                 operands.push(self.receive(value, registers[index]));
@@ -105,7 +102,7 @@ where
             return Ok(());
         }
         let (results, values) = (&function.signature.results, function.operands(exit));
-        let registers = Self::result_registers(results).expect("the signature is legal");
+        let registers = (Self::LINKAGE.result_registers)(results).expect("the signature is legal");
         let mut operands = CallOperands::new();
         self.return_the_rest(exit, &registers, &mut operands);
         for ((&value, result), register) in values.iter().zip(results).zip(registers) {
@@ -119,7 +116,7 @@ where
 
     /// Ends the block with a jump to the callee, if the convention allows it. Says whether it did.
     fn tail_call(&mut self, call: Value, site: &CallSite) -> Result<bool> {
-        let arguments = Self::arguments(&site.signature);
+        let arguments = (Self::LINKAGE.arguments)(&site.signature);
         if arguments.stack_bytes > 0 || !self.can_jump_to(site, &arguments) {
             return Ok(false);
         }
@@ -205,7 +202,7 @@ where
             parameters: vec![Parameter::new(Type::I64); integers.len()],
             ..Signature::default()
         };
-        let places = Self::arguments(&signature).places;
+        let places = (Self::LINKAGE.arguments)(&signature).places;
         let registers = places.iter().filter_map(|place| place.register);
         let arguments = (integers.iter().zip(registers)).map(|(&a, b)| Operand::fixed(a, b));
         let callee = self.machine.data.runtime_function(name.into());

@@ -4,12 +4,12 @@ use dialects::{Op, Signedness, Type};
 use smallvec::SmallVec;
 
 use super::{
-    Atomics, Branches, Calls, Conditions, Constants, Conversions, Floats, Integers, Lanes, Masks,
-    Memory, Parameters, Shuffles, Vectors, stack_checks,
+    Arguments, Atomics, Branches, Calls, Conditions, Constants, Conversions, Floats, Integers,
+    Lanes, Masks, Memory, Parameters, ResultRegisters, Shuffles, Vectors, stack_checks,
 };
 use crate::{
     Error, Result, Target,
-    ir::{self, Functions, Opcode, Symbols, Value},
+    ir::{self, Functions, Opcode, Parameter, Signature, Symbols, Value},
     mir::{self, PhysReg, RegClass, VReg, pseudo},
     select::{self, Selection, Selector},
     subtarget::Features,
@@ -47,8 +47,11 @@ pub trait Cpu:
     }
 }
 
-/// The rows and registers that this layer emits itself.
+/// A CPU's calling convention, and the rows and registers that this layer emits itself.
 pub struct Linkage {
+    pub arguments: fn(&Signature) -> Arguments,
+    /// `None` if they do not fit, which legalization has seen to.
+    pub result_registers: fn(&[Parameter]) -> Option<ResultRegisters>,
     /// These take the callee, and then the arguments and results in their registers.
     pub call: mir::Opcode,
     pub indirect_call: mir::Opcode,

@@ -27,11 +27,8 @@ pub enum Landing {
     Jump,
 }
 
-/// What a CPU's [`Writer`] does.
-pub trait Finishing {
-    /// The unconditional branch to a block.
-    const JUMP: Opcode;
-
+/// How a CPU's [`Writer`] enters and leaves a function.
+pub trait Framing {
     /// How far below the stack pointer, as the function finds it, the frame ends.
     fn frame_bytes(&self) -> i64;
 
@@ -50,6 +47,12 @@ pub trait Finishing {
 
     /// Whether the epilogue describes any [`FrameChange`].
     fn has_frame(&self) -> bool;
+}
+
+/// What it does with the instructions between.
+pub trait Finishing: Framing {
+    /// The unconditional branch to a block.
+    const JUMP: Opcode;
 
     /// Between two registers that differ, of any banks.
     fn copy(&mut self, to: Reg, from: PhysReg);

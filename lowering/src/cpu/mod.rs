@@ -18,11 +18,11 @@ mod topics;
 mod upper_bits;
 mod variadic;
 
-pub use arguments::{Arguments, Place};
+pub use arguments::{Arguments, Place, ResultRegisters};
 pub use calls::{CallOperands, Calls};
 pub use conditions::{Chain, Conditions};
 pub use dispatch::{Cpu, Linkage, select};
-pub use finish::{Finishing, Landing, Writer, finish};
+pub use finish::{Finishing, Framing, Landing, Writer, finish};
 pub use masks::Masks;
 pub use note::add_property_note;
 pub use parameters::{Parameters, Save};

@@ -40,7 +40,7 @@ where
 {
     pub(super) fn receive_parameters(&mut self) {
         let function = self.function;
-        let arguments = Self::arguments(&function.signature);
+        let arguments = (Self::LINKAGE.arguments)(&function.signature);
         let mut received = SmallVec::<[Operand; 8]>::new();
         let (mut in_memory, mut values) = (Vec::new(), Vec::new());
         for (index, value) in function.parameter_values() {

@@ -55,12 +55,7 @@ where
                 return 128 - function.as_bits(value).map_or(0, u128::leading_zeros);
             }
             Opcode::Load(_) | Opcode::Atomic(..) | Opcode::CompareExchange(_) => return bits,
-            Opcode::Phi if function.operands(value).len() <= 3 => {
-                return (0..function.operands(value).len())
-                    .map(of)
-                    .max()
-                    .unwrap_or(64);
-            }
+            Opcode::Phi => return self.widest_input(value, of),
             _ => return 64,
         };
         let operand_bits = self.ty(function.operand(value, 0)).bits();
@@ -78,6 +73,16 @@ where
                 of(0).min(written).saturating_sub(amount)
             }
             _ => written,
+        }
+    }
+}
+
+impl<T: Selection> Selector<'_, T> {
+    /// The most bits that `of` finds in a phi's operands, by their numbers, if they are few.
+    pub fn widest_input(&self, phi: Value, of: impl Fn(usize) -> u32) -> u32 {
+        match self.function.operands(phi).len() {
+            count @ ..=3 => (0..count).map(of).max().unwrap_or(64),
+            _ => 64,
         }
     }
 }

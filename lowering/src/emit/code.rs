@@ -25,6 +25,21 @@ pub(super) struct Relocation {
 }
 
 impl Code<'_> {
+    /// Appends a row of one word: its bits, and each operand's `field`.
+    #[inline]
+    pub fn word_of_fields(
+        &mut self,
+        inst: mir::Inst,
+        field: impl Fn(&mut Self, mir::Operand, &mir::OperandInfo) -> u32,
+    ) {
+        let (function, row) = (self.function, self.function.info(inst));
+        let mut word = row.encoding as u32;
+        for (&operand, info) in function.operands(inst).iter().zip(row.operands) {
+            word |= field(self, operand, info);
+        }
+        self.word(word);
+    }
+
     #[inline]
     pub fn word(&mut self, word: u32) {
         self.bytes.extend_from_slice(&word.to_le_bytes());

@@ -32,6 +32,11 @@ pub trait Tuning: Sync {
         }
     }
 
+    /// Whether a `Dot` of these factors is faster than their products one by one.
+    fn gains_from_dot(&self, _factors: dialects::Factors) -> bool {
+        true
+    }
+
     /// About how many cycles the result of `op` takes, for one register's worth of `ty`.
     fn latency(&self, op: Op, ty: Type) -> u32 {
         match op {

@@ -6,11 +6,10 @@
 use std::ops::Range;
 
 use dialects::Type;
-use smallvec::SmallVec;
 
 use super::registers::{is_vsx, r, v, vs};
 use crate::{
-    cpu::{Arguments, Place},
+    cpu::{Arguments, Place, ResultRegisters},
     ir::{Linkage, Parameter, Passing, Signature, Symbol, Whole},
     mir::PhysReg,
 };
@@ -90,7 +89,7 @@ pub fn doublewords_in_registers(home: &Range<u32>) -> impl Iterator<Item = u32> 
 }
 
 /// The register for each result, or `None` if they do not all fit.
-pub fn result_registers(results: &[Parameter]) -> Option<SmallVec<[PhysReg; 4]>> {
+pub fn result_registers(results: &[Parameter]) -> Option<ResultRegisters> {
     let (mut general, mut floats, mut vectors) = ((3..=6).map(r), (1..=8).map(vs), (2..=9).map(v));
     let register = |result: &Parameter| match result.ty {
         ty if ty.is_vector() => vectors.next(),

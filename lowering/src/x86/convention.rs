@@ -1,12 +1,11 @@
 //! Where System V puts parameters and results, with LLVM's extensions for what C cannot say.
 
 use dialects::Type;
-use smallvec::SmallVec;
 
 use super::registers::{RAX, RCX, RDX, X87_BANK, general, is_in_vector_bank, xmm};
 use crate::{
     Error, Result,
-    cpu::Arguments,
+    cpu::{Arguments, ResultRegisters},
     ir::{CallSite, Callee, Function, Linkage, Parameter, Passing, Signature, Symbols, Whole},
     mir::PhysReg,
     select::wholes,
@@ -61,7 +60,7 @@ pub fn stack_alignment(parameter: &Parameter) -> u32 {
 }
 
 /// The register for each result, or `None` if they do not all fit.
-pub fn result_registers(results: &[Parameter]) -> Option<SmallVec<[PhysReg; 4]>> {
+pub fn result_registers(results: &[Parameter]) -> Option<ResultRegisters> {
     let (mut general, mut vector, mut x87) = ([RAX, RDX, RCX].into_iter(), 0..4, 0..2);
     let register = |result: &Parameter| match result.ty {
         Type::F32 | Type::F64 if vector.start >= 2 => x87.next().map(|index| PhysReg {

@@ -27,6 +27,23 @@ struct Indexed {
     loops: Vec<usize>,
 }
 
+/// How many steps each loop takes, unless that is too many.
+fn lengths(operands: &[Indexed]) -> Reading<Sizes> {
+    let last = operands.iter().flat_map(|each| &each.loops).max();
+    let mut lengths = Sizes::from_elem(1, last.map_or(0, |last| last + 1));
+    for each in operands {
+        for (&at, &size) in each.loops.iter().zip(&each.vector.shape) {
+            lengths[at] = size;
+        }
+    }
+    if lengths.iter().copied().fold(1, i64::saturating_mul) > MAX_PRODUCTS {
+        return Err(format!(
+            "a contraction may form at most {MAX_PRODUCTS} products; tile it first"
+        ));
+    }
+    Ok(lengths)
+}
+
 impl<'c> Lowerer<'_, 'c> {
     pub(super) fn contract(&mut self, operation: Operation<'c>) -> Reading<()> {
         let maps = operation.property("indexing_maps").expect("it has maps");
@@ -39,6 +56,10 @@ impl<'c> Lowerer<'_, 'c> {
                 vector,
                 loops: loops(index),
             });
+        }
+        lengths(&factors)?;
+        if let Some(rows) = self.contract_by_dots(operation, &[0, 1, 2].map(loops))? {
+            return self.give_rows(operation, rows);
         }
         let start = self.leaves(operation.input(2));
         self.accumulate(operation, factors, &loops(2), Some(start))
@@ -84,24 +105,8 @@ impl<'c> Lowerer<'_, 'c> {
         start: Option<Leaves>,
     ) -> Reading<()> {
         let op = self.combiner(operation, "kind", operation.output())?;
-        let depth = operands
-            .iter()
-            .flat_map(|each| &each.loops)
-            .max()
-            .map_or(0, |last| last + 1);
-        let mut lengths = Sizes::from_elem(1, depth);
-        for each in &operands {
-            each.loops
-                .iter()
-                .zip(&each.vector.shape)
-                .for_each(|(&at, &size)| lengths[at] = size);
-        }
-        if lengths.iter().copied().fold(1, i64::saturating_mul) > MAX_PRODUCTS {
-            return Err(format!(
-                "a contraction may form at most {MAX_PRODUCTS} products; tile it first"
-            ));
-        }
-        let loops = Vec::from_iter(0..depth);
+        let lengths = lengths(&operands)?;
+        let loops = Vec::from_iter(0..lengths.len());
         operands.extend(self.take_mask().map(|vector| Indexed {
             vector,
             loops: loops.clone(),

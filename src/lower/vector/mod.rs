@@ -2,6 +2,7 @@
 
 mod access;
 mod contraction;
+mod dots;
 mod masks;
 mod print;
 mod rearrange;

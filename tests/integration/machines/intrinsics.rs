@@ -2,8 +2,10 @@
 
 use std::os::unix::process::ExitStatusExt;
 
-use super::{ARM, SIGILL, X86, assembly, assert_refused, has, object, run_on, through_clang};
-use crate::invocation::upstream;
+use super::{
+    ARM, SIGILL, X86, assembly, assert_refused, has, object, run_linked, run_on, through_clang,
+};
+use crate::invocation::{rust_opt, upstream};
 
 #[track_caller]
 fn printed(target: &str, processor: &str, object: &[u8]) -> String {
@@ -72,6 +74,35 @@ fn dot_products_run_with_and_without_their_features() {
             let without = object(&module, &format!("-mcpu={processor}"));
             assert_same_lines(&printed("aarch64", processor, &without), &wanted);
         }
+    }
+}
+
+/// LLVM's build of the contractions is plain arithmetic, and the driver prints what they give.
+#[test]
+fn contractions_use_the_products_that_the_processor_has() {
+    let path = concat!(
+        env!("CARGO_MANIFEST_DIR"),
+        "/tests/run/input/dot-products.mlir"
+    );
+    let kernels = std::fs::read_to_string(path).unwrap();
+    let listing = assembly(&kernels, "-mcpu=neoverse-v2");
+    for mnemonic in ["sdot", "udot", "usdot", "smmla", "usmmla"] {
+        assert!(has(&listing, mnemonic), "{mnemonic}");
+    }
+    let listing = assembly(&kernels, "-mcpu=neoverse-n1");
+    assert!(has(&listing, "sdot") && !has(&listing, "smmla"));
+
+    let plain = rust_opt("--emit=llvm --target=aarch64").arg(path).text();
+    let driver = through_llc(&through_clang("contractions.c", ARM));
+    let printed = |processor, kernels: &[u8]| {
+        let output = run_linked("aarch64", Some(processor), &[&driver, kernels], &[]);
+        assert!(output.status.success() && !output.stdout.is_empty());
+        String::from_utf8(output.stdout).unwrap()
+    };
+    let wanted = printed("max", &through_llc(&plain));
+    for (ours, qemus) in [("neoverse-v2", "max"), ("cortex-a76", "cortex-a76")] {
+        let object = object(&kernels, &format!("-mcpu={ours}"));
+        assert_same_lines(&printed(qemus, &object), &wanted);
     }
 }
 

@@ -49,11 +49,24 @@ fn has(assembly: &str, mnemonic: &str) -> bool {
 
 /// Links an object as a program, and runs it on qemu's model of a processor if one is named.
 fn run_on(target: &str, processor: Option<&str>, object: &[u8], arguments: &[&str]) -> Output {
+    run_linked(target, processor, &[object], arguments)
+}
+
+fn run_linked(
+    target: &str,
+    processor: Option<&str>,
+    objects: &[&[u8]],
+    arguments: &[&str],
+) -> Output {
     let toolchain = lowering::target_named(target).and_then(Machine::of);
     let (toolchain, folder) = (toolchain.unwrap(), tempfile::tempdir().unwrap());
-    let [input, program] = ["input.o", "program"].map(|name| folder.path().join(name));
-    fs::write(&input, object).unwrap();
-    toolchain.link(&[&input], &program).unwrap();
+    let (program, mut link) = (folder.path().join("program"), toolchain.gcc());
+    for (index, object) in objects.iter().enumerate() {
+        let path = folder.path().join(format!("{index}.o"));
+        fs::write(&path, object).unwrap();
+        link.arg(path);
+    }
+    link.args(["-lm", "-o"]).arg(&program).run().unwrap();
     let mut qemu = processor.map_or(toolchain.runner(), |_| toolchain.qemu());
     qemu.args(processor.into_iter().flat_map(|name| ["-cpu", name]))
         .arg(program)

@@ -46,12 +46,9 @@ impl Assembler for AArch64 {
     }
 
     fn encode(&self, code: &mut Code, inst: Inst) {
-        let (function, info) = (code.function, code.function.info(inst));
-        let mut word = info.encoding as u32;
-        for (&operand, info) in function.operands(inst).iter().zip(info.operands) {
-            word |= encode::operand(code, operand, Kind::of(info)) << info.shift;
-        }
-        code.word(word);
+        code.word_of_fields(inst, |code, operand, info| {
+            encode::operand(code, operand, Kind::of(info)) << info.shift
+        });
     }
 
     /// Skips over an unconditional branch, which reaches 128 MiB.

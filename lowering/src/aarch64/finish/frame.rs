@@ -13,15 +13,18 @@ use crate::{
     Result,
     aarch64::{
         access,
+        fields::Condition,
         immediates::{is_pair_offset, is_scaled_offset, is_unscaled_offset},
         registers::{
-            FRAME_POINTER, GENERAL_BANK, LINK, SCRATCH, SP, dwarf_number, is_callee_saved, v, x,
+            FRAME_POINTER, GENERAL_BANK, LINK, SCRATCH, SP, ZERO, dwarf_number, is_callee_saved, v,
+            x,
         },
         shape::Transfer,
         table::op,
     },
+    cpu::{Framing, Landing},
     ir::Slot,
-    mir::{self, Family, FrameChange, Inst, Operand, PhysReg, Properties, SlotLayout},
+    mir::{self, Family, FrameChange, Inst, Opcode, Operand, PhysReg, Properties, SlotLayout},
     operands,
 };
 
@@ -34,7 +37,7 @@ pub struct Frame {
     slots: SlotLayout,
     pub outgoing_bytes: i64,
     has_frame_pointer: bool,
-    pub signs_return: bool,
+    signs_return: bool,
     /// Whether the jump tables, which follow the code, are surely within the reach of `adr`.
     pub has_near_tables: bool,
 }
@@ -65,7 +68,7 @@ impl Frame {
         })
     }
 
-    pub fn bytes(&self) -> i64 {
+    fn bytes(&self) -> i64 {
         self.slots.end + self.outgoing_bytes
     }
 
@@ -109,8 +112,38 @@ fn has_near_tables(function: &mir::Function) -> bool {
     MOST_BYTES * instructions + 4 * tables.iter().map(Vec::len).sum::<usize>() < 1 << 20
 }
 
-impl Writer<'_> {
-    pub(super) fn build_frame(&mut self) {
+impl Framing for Writer<'_> {
+    fn has_frame(&self) -> bool {
+        self.frame.bytes() > 0 || self.frame.signs_return
+    }
+
+    fn frame_bytes(&self) -> i64 {
+        self.frame.bytes()
+    }
+
+    /// No argument is in `x17`.
+    fn probe(&mut self, count: i64, step: i64) {
+        self.put(op::GET_SP, operands![SCRATCH]);
+        self.put_integer(x(17), count as u64);
+        self.put(op::SUB_IMM_X, operands![SCRATCH, SCRATCH, step]);
+        self.put(op::LDR_VOLATILE_U8, operands![ZERO, SCRATCH]);
+        self.put(op::SUBS_IMM_X, operands![x(17), x(17), 1]);
+        self.put(op::B_IF, operands![Condition::Ne, -12]);
+    }
+
+    fn landing_pad(&mut self, landing: Landing) {
+        self.put(
+            if landing == Landing::Call {
+                op::LAND_CALL
+            } else {
+                op::LAND_JUMP
+            },
+            [],
+        );
+    }
+
+    fn prologue(&mut self) {
+        self.toggle_signed(op::SIGN_RETURN);
         let frame = self.frame;
         if !frame.saves_step() {
             self.move_stack(0, frame.slots.end);
@@ -137,7 +170,7 @@ impl Writer<'_> {
         }
     }
 
-    pub(super) fn take_down_frame(&mut self) {
+    fn epilogue(&mut self) {
         let frame = self.frame;
         if frame.has_frame_pointer {
             if self.function.frame.is_dynamic || frame.outgoing_bytes > 0 {
@@ -159,6 +192,16 @@ impl Writer<'_> {
         self.describe_restored(frame.saved_offsets());
         if !frame.saves_step() {
             self.move_stack(frame.slots.end, 0);
+        }
+        self.toggle_signed(op::CHECK_RETURN);
+    }
+}
+
+impl Writer<'_> {
+    fn toggle_signed(&mut self, row: Opcode) {
+        if self.frame.signs_return {
+            self.put(row, []);
+            self.describe(FrameChange::ToggleSigned);
         }
     }
 

@@ -13,16 +13,16 @@ use super::{
     feature,
     fields::Condition,
     pairing,
-    registers::{GENERAL_BANK, SCRATCH, SIMD_BANK, ZERO, x},
+    registers::{GENERAL_BANK, SCRATCH, SIMD_BANK},
     shape::Transfer,
     table::op,
 };
 use crate::{
     Result,
     cfg::Block,
-    cpu::{self, Finishing, Landing},
+    cpu::{self, Finishing},
     ir::{Slot, Symbols},
-    mir::{self, FrameChange, Inst, Opcode, Operand, PhysReg, Properties, Reg},
+    mir::{self, Inst, Opcode, Operand, PhysReg, Properties, Reg},
     operands,
 };
 use frame::Frame;
@@ -40,45 +40,6 @@ pub fn finish(function: &mut mir::Function, symbols: &Symbols, target: &AArch64)
 
 impl Finishing for Writer<'_> {
     const JUMP: Opcode = op::B_ALWAYS;
-
-    fn frame_bytes(&self) -> i64 {
-        self.frame.bytes()
-    }
-
-    /// No argument is in `x17`.
-    fn probe(&mut self, count: i64, step: i64) {
-        self.put(op::GET_SP, operands![SCRATCH]);
-        self.put_integer(x(17), count as u64);
-        self.put(op::SUB_IMM_X, operands![SCRATCH, SCRATCH, step]);
-        self.put(op::LDR_VOLATILE_U8, operands![ZERO, SCRATCH]);
-        self.put(op::SUBS_IMM_X, operands![x(17), x(17), 1]);
-        self.put(op::B_IF, operands![Condition::Ne, -12]);
-    }
-
-    fn landing_pad(&mut self, landing: Landing) {
-        self.put(
-            if landing == Landing::Call {
-                op::LAND_CALL
-            } else {
-                op::LAND_JUMP
-            },
-            [],
-        );
-    }
-
-    fn prologue(&mut self) {
-        self.toggle_signed(op::SIGN_RETURN);
-        self.build_frame();
-    }
-
-    fn epilogue(&mut self) {
-        self.take_down_frame();
-        self.toggle_signed(op::CHECK_RETURN);
-    }
-
-    fn has_frame(&self) -> bool {
-        self.frame.bytes() > 0 || self.frame.signs_return
-    }
 
     fn expand(&mut self, inst: Inst, operands: [Operand; 8]) {
         self.expand_pseudo(inst, operands);
@@ -128,15 +89,6 @@ impl Finishing for Writer<'_> {
         }
         if accesses > 0 {
             writeback::merge_steps(self.function, &mut self.code);
-        }
-    }
-}
-
-impl Writer<'_> {
-    fn toggle_signed(&mut self, row: Opcode) {
-        if self.frame.signs_return {
-            self.put(row, []);
-            self.describe(FrameChange::ToggleSigned);
         }
     }
 }

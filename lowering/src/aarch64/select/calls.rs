@@ -1,33 +1,23 @@
 //! A caller's side of the calling convention.
 
 use dialects::{Signedness, Type};
-use smallvec::SmallVec;
 
 use super::Selector;
 use crate::{
     Result,
     aarch64::{
-        convention,
         registers::SP,
         shape::{Shape, Transfer},
         table::op,
     },
     cpu::{Arguments, CallOperands, Calls},
-    ir::{CallSite, Parameter, Signature, Value},
-    mir::{Operand, PhysReg, VReg},
+    ir::{CallSite, Parameter, Value},
+    mir::{Operand, VReg},
     operands,
 };
 
 impl Calls for Selector<'_> {
     const WIDEST_PIECE: u32 = 16;
-
-    fn arguments(signature: &Signature) -> Arguments {
-        convention::arguments(&signature.parameters)
-    }
-
-    fn result_registers(results: &[Parameter]) -> Option<SmallVec<[PhysReg; 4]>> {
-        convention::result_registers(results)
-    }
 
     fn passed(&mut self, value: Value, parameter: &Parameter, _: bool) -> Result<VReg> {
         match parameter.extension_to_word() {

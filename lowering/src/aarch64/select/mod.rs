@@ -60,7 +60,7 @@ pub fn select(
     target: &AArch64,
 ) -> Result<mir::Function> {
     let state = State {
-        parameters: convention::arguments(&function.signature.parameters),
+        parameters: convention::arguments(&function.signature),
         ..State::default()
     };
     let mut machine = cpu::select(function, symbols, target, state)?;
@@ -73,6 +73,8 @@ pub fn select(
 
 impl Cpu for Selector<'_> {
     const LINKAGE: Linkage = Linkage {
+        arguments: convention::arguments,
+        result_registers: convention::result_registers,
         call: op::BL,
         indirect_call: op::BLR,
         tail_call: op::TAIL_CALL,

@@ -10,6 +10,7 @@ use smallvec::SmallVec;
 use super::Writer;
 use crate::{
     Result,
+    cpu::Framing,
     ir::Slot,
     mir::{self, FrameChange, PhysReg, SlotLayout},
     operands,
@@ -35,7 +36,7 @@ pub struct Frame {
     /// Where that is, from the stack pointer after the prologue.
     pub start: i64,
     /// How far the prologue moves the stack pointer.
-    pub size: i64,
+    size: i64,
     saves_link: bool,
     has_frame_pointer: bool,
 }
@@ -106,8 +107,24 @@ impl Frame {
     }
 }
 
-impl Writer<'_> {
-    pub(super) fn build_frame(&mut self) {
+impl Framing for Writer<'_> {
+    fn has_frame(&self) -> bool {
+        !self.frame.is_empty()
+    }
+
+    fn frame_bytes(&self) -> i64 {
+        self.frame.size
+    }
+
+    fn probe(&mut self, count: i64, step: i64) {
+        self.put_integer(SCRATCH, count);
+        self.put(op::MTCTR, operands![SCRATCH]);
+        self.put(op::MR, operands![SCRATCH, SP]);
+        self.put(op::LOAD_UPDATE_U8, operands![r(0), SCRATCH, -step]);
+        self.put(op::BDNZ, operands![-4]);
+    }
+
+    fn prologue(&mut self) {
         let frame = self.frame;
         if frame.saves_link {
             self.put(op::MFLR, operands![r(0)]);
@@ -141,7 +158,7 @@ impl Writer<'_> {
         }
     }
 
-    pub(super) fn take_down_frame(&mut self) {
+    fn epilogue(&mut self) {
         let frame = self.frame;
         if frame.has_frame_pointer {
             // Something must lead to the caller's frame once the frame pointer is restored.
@@ -173,7 +190,9 @@ impl Writer<'_> {
             self.put(op::MTLR, operands![r(0)]);
         }
     }
+}
 
+impl Writer<'_> {
     /// `to = from + offset`, for any offset.
     pub(super) fn add_offset(&mut self, to: PhysReg, from: PhysReg, offset: i64) {
         match halves(offset) {

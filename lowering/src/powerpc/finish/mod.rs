@@ -7,7 +7,7 @@ mod updates;
 
 use super::{
     fields::Condition,
-    registers::{GENERAL_BANK, SCRATCH, SP, VSX_BANK, ZERO, r},
+    registers::{GENERAL_BANK, SCRATCH, SP, VSX_BANK, ZERO},
     shape::{LOADS, Modes, STORES, Transfer},
     table::{Kind, op},
 };
@@ -50,30 +50,6 @@ fn add_global_entry(function: &mut mir::Function, loc: SourceLoc) {
 
 impl Finishing for Writer<'_> {
     const JUMP: Opcode = op::B_ALWAYS;
-
-    fn frame_bytes(&self) -> i64 {
-        self.frame.size
-    }
-
-    fn probe(&mut self, count: i64, step: i64) {
-        self.put_integer(SCRATCH, count);
-        self.put(op::MTCTR, operands![SCRATCH]);
-        self.put(op::MR, operands![SCRATCH, SP]);
-        self.put(op::LOAD_UPDATE_U8, operands![r(0), SCRATCH, -step]);
-        self.put(op::BDNZ, operands![-4]);
-    }
-
-    fn prologue(&mut self) {
-        self.build_frame();
-    }
-
-    fn epilogue(&mut self) {
-        self.take_down_frame();
-    }
-
-    fn has_frame(&self) -> bool {
-        !self.frame.is_empty()
-    }
 
     fn expand(&mut self, inst: Inst, operands: [Operand; 8]) {
         self.expand_pseudo(inst, operands);

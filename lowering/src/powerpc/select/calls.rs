@@ -4,18 +4,17 @@
 //! area, and loaded from there.
 
 use dialects::{Signedness, Type};
-use smallvec::SmallVec;
 
 use super::Selector;
 use crate::{
     Result,
     cpu::{Arguments, CallOperands, Calls},
-    ir::{CallSite, Callee, Parameter, Passing, Signature, Value},
-    mir::{Operand, PhysReg, VReg},
+    ir::{CallSite, Callee, Parameter, Passing, Value},
+    mir::{Operand, VReg},
     operands,
     powerpc::{
         convention::{
-            self, LINKAGE_BYTES, REGISTER_BYTES, doublewords_in_registers, general_register,
+            LINKAGE_BYTES, REGISTER_BYTES, doublewords_in_registers, general_register,
             save_area_bytes, shares_toc,
         },
         registers::{SP, is_vsx},
@@ -35,14 +34,6 @@ pub fn home_transfer(ty: Type) -> Transfer {
 
 impl Calls for Selector<'_> {
     const WIDEST_PIECE: u32 = 8;
-
-    fn arguments(signature: &Signature) -> Arguments {
-        convention::arguments(signature)
-    }
-
-    fn result_registers(results: &[Parameter]) -> Option<SmallVec<[PhysReg; 4]>> {
-        convention::result_registers(results)
-    }
 
     /// Code from C counts on an `int` having been extended,
     /// which front ends and runtime calls do not always say.

@@ -83,12 +83,7 @@ impl Selector<'_> {
             Opcode::Pure(op) => op,
             Opcode::Constant(_) => return 64 - self.held(value).leading_zeros(),
             Opcode::Load(_) | Opcode::Atomic(..) | Opcode::CompareExchange(_) => return bits,
-            Opcode::Phi if function.operands(value).len() <= 3 => {
-                return (0..function.operands(value).len())
-                    .map(of)
-                    .max()
-                    .unwrap_or(64);
-            }
+            Opcode::Phi => return self.widest_input(value, of),
             _ if self.arrives_extended(value) == Some(Signedness::Unsigned) => return bits,
             _ => return 64,
         };
@@ -118,12 +113,7 @@ impl Selector<'_> {
         };
         match function.opcode(value) {
             Opcode::Constant(_) => 65 - (self.held(value) ^ self.held(value) >> 63).leading_zeros(),
-            Opcode::Phi if function.operands(value).len() <= 3 => {
-                (0..function.operands(value).len())
-                    .map(of)
-                    .max()
-                    .unwrap_or(64)
-            }
+            Opcode::Phi => self.widest_input(value, of),
             Opcode::Pure(Op::Trunc | Op::Freeze) => of(0),
             Opcode::Pure(Op::SExt) => self.ty(function.operand(value, 0)).bits(),
             Opcode::Pure(Op::AShr) => {

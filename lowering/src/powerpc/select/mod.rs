@@ -26,7 +26,7 @@ mod vector;
 use dialects::Type;
 
 use super::{
-    PowerPc,
+    PowerPc, convention,
     registers::{FRAME_POINTER, ZERO, class, class_for, r},
     table::op,
 };
@@ -61,6 +61,8 @@ pub fn select(
 
 impl Cpu for Selector<'_> {
     const LINKAGE: Linkage = Linkage {
+        arguments: convention::arguments,
+        result_registers: convention::result_registers,
         call: op::CALL,
         indirect_call: op::CALL,
         tail_call: op::TAIL_CALL,

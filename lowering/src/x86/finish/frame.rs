@@ -9,11 +9,12 @@ use smallvec::SmallVec;
 use super::Writer;
 use crate::{
     Result,
+    cpu::{Framing, Landing},
     mir::{self, FrameChange, Operand, PhysReg, SlotLayout},
     operands,
     x86::{
         fields::{Address, based},
-        registers::{CALLEE_SAVED, RBP, RSP, dwarf_number, general},
+        registers::{CALLEE_SAVED, R11, RBP, RSP, dwarf_number, general},
         table::op,
     },
 };
@@ -106,8 +107,28 @@ impl Frame {
     }
 }
 
-impl Writer<'_> {
-    pub(super) fn build_frame(&mut self) {
+impl Framing for Writer<'_> {
+    fn has_frame(&self) -> bool {
+        !self.frame.is_empty()
+    }
+
+    fn frame_bytes(&self) -> i64 {
+        self.frame.bytes()
+    }
+
+    /// No argument is in `r10` or `r11`. A step is too long for the form with one byte.
+    fn probe(&mut self, count: i64, step: i64) {
+        self.put(op::MOV_Q, operands![R11, RSP]);
+        self.put(op::MOV_IMM_D, operands![general(10), count]);
+        self.put(op::ADD_IMM_Q, operands![R11, R11, -step]);
+        self.put(op::PROBE, []);
+    }
+
+    fn landing_pad(&mut self, _: Landing) {
+        self.put(op::ENDBR, []);
+    }
+
+    fn prologue(&mut self) {
         let frame = self.frame;
         for (register, depth) in frame.pushes() {
             self.put(op::PUSH, operands![register]);
@@ -124,14 +145,7 @@ impl Writer<'_> {
         self.align_stack();
     }
 
-    /// Rounds the stack pointer down, if some argument needs more than the ABI's 16 bytes.
-    pub(super) fn align_stack(&mut self) {
-        if self.frame.alignment > 16 {
-            self.put(op::AND_IMM_Q, operands![RSP, RSP, -self.frame.alignment]);
-        }
-    }
-
-    pub(super) fn take_down_frame(&mut self) {
+    fn epilogue(&mut self) {
         let frame = self.frame;
         if self.function.frame.is_dynamic {
             let pushes_end = based(RBP, FRAME_POINTER_DEPTH - frame.pushed_depth());
@@ -147,6 +161,15 @@ impl Writer<'_> {
                 self.describe(FrameChange::Base(dwarf_number(RSP), depth - 8));
             }
             self.describe(FrameChange::Restored(dwarf_number(register)));
+        }
+    }
+}
+
+impl Writer<'_> {
+    /// Rounds the stack pointer down, if some argument needs more than the ABI's 16 bytes.
+    pub(super) fn align_stack(&mut self) {
+        if self.frame.alignment > 16 {
+            self.put(op::AND_IMM_Q, operands![RSP, RSP, -self.frame.alignment]);
         }
     }
 

@@ -10,14 +10,14 @@ mod upper_halves;
 
 use super::{
     fields::{Address, fixed},
-    registers::{GENERAL_BANK, R11, RAX, RSP, class, general},
+    registers::{GENERAL_BANK, RAX, class},
     shape::{Size, Width},
     table::op,
 };
 use crate::{
     Result,
     cfg::Block,
-    cpu::{self, Finishing, Landing},
+    cpu::{self, Finishing},
     ir::{Slot, Symbols},
     mir::{self, Inst, Opcode, Operand, PhysReg, Reg},
     operands,
@@ -43,34 +43,6 @@ pub fn finish(function: &mut mir::Function, symbols: &Symbols) -> Result<()> {
 
 impl Finishing for Writer<'_> {
     const JUMP: Opcode = op::JMP;
-
-    fn frame_bytes(&self) -> i64 {
-        self.frame.bytes()
-    }
-
-    /// No argument is in `r10` or `r11`. A step is too long for the form with one byte.
-    fn probe(&mut self, count: i64, step: i64) {
-        self.put(op::MOV_Q, operands![R11, RSP]);
-        self.put(op::MOV_IMM_D, operands![general(10), count]);
-        self.put(op::ADD_IMM_Q, operands![R11, R11, -step]);
-        self.put(op::PROBE, []);
-    }
-
-    fn landing_pad(&mut self, _: Landing) {
-        self.put(op::ENDBR, []);
-    }
-
-    fn prologue(&mut self) {
-        self.build_frame();
-    }
-
-    fn epilogue(&mut self) {
-        self.take_down_frame();
-    }
-
-    fn has_frame(&self) -> bool {
-        !self.frame.is_empty()
-    }
 
     fn copy(&mut self, to: Reg, from: PhysReg) {
         let row = match to.phys.bank {

@@ -1,13 +1,12 @@
 //! A caller's side of the calling convention, and what a return passes besides its registers.
 
 use dialects::{Signedness, Type};
-use smallvec::SmallVec;
 
 use super::Selector;
 use crate::{
     Result,
     cpu::{Arguments, CallOperands, Calls},
-    ir::{CallSite, Parameter, Signature, StackSlot, Value},
+    ir::{CallSite, Parameter, StackSlot, Value},
     mir::{Operand, PhysReg, VReg},
     operands,
     x86::{
@@ -22,14 +21,6 @@ use crate::{
 
 impl Calls for Selector<'_> {
     const WIDEST_PIECE: u32 = 32;
-
-    fn arguments(signature: &Signature) -> Arguments {
-        convention::arguments(signature)
-    }
-
-    fn result_registers(results: &[Parameter]) -> Option<SmallVec<[PhysReg; 4]>> {
-        convention::result_registers(results)
-    }
 
     fn passed(&mut self, value: Value, parameter: &Parameter, _: bool) -> Result<VReg> {
         let as_bool = (parameter.ty == Type::I1).then_some(Signedness::Unsigned);

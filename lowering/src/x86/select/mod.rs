@@ -92,6 +92,8 @@ fn mark_aligned_slots(machine: &mut mir::Function) {
 
 impl Cpu for Selector<'_> {
     const LINKAGE: Linkage = Linkage {
+        arguments: convention::arguments,
+        result_registers: convention::result_registers,
         call: op::CALL,
         indirect_call: op::CALL_INDIRECT,
         tail_call: op::TAIL_CALL,
