@@ -42,19 +42,26 @@ fn first_destination(operation: Operation) -> Option<usize> {
     }
 }
 
-/// The tensor that a chain of updates started from, within one block.
-pub fn origin<'c>(mut tensor: Operand<'c>, block: MlirBlockRef<'c>) -> Operand<'c> {
-    while let Some(update) = definition(tensor).filter(|each| each.block() == Some(block)) {
-        let first = first_destination(update).or((name(update) == "scf.for").then_some(3));
-        let position = edit::results(update)
-            .iter()
-            .position(|&each| each == tensor);
-        let Some((first, position)) = first.zip(position) else {
-            break;
+/// A tensor, and then each earlier state that an operation of the block has updated.
+pub fn history<'c>(
+    tensor: Operand<'c>,
+    block: MlirBlockRef<'c>,
+) -> impl Iterator<Item = Operand<'c>> {
+    iter::successors(Some(tensor), move |&state| {
+        let update = definition(state).filter(|each| each.block() == Some(block))?;
+        let first = match name(update) {
+            "scf.for" | "scf.forall" => update.operand_count() - update.result_count(),
+            _ => first_destination(update)?,
         };
-        tensor = update.input(first + position);
-    }
-    tensor
+        Some(
+            update.input(
+                first
+                    + edit::results(update)
+                        .iter()
+                        .position(|&each| each == state)?,
+            ),
+        )
+    })
 }
 
 /// The tensor of the same shape that a result is likely to share its buffer with.

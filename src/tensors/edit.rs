@@ -138,6 +138,10 @@ pub fn set_attribute(operation: Operation, name: &str, value: Attribute) {
     unsafe { mlirOperationSetAttributeByName(operation.to_raw(), string_ref(name), value.to_raw()) }
 }
 
+pub fn remove_attribute(operation: Operation, name: &str) {
+    unsafe { mlirOperationRemoveAttributeByName(operation.to_raw(), string_ref(name)) };
+}
+
 /// Removes a discardable attribute, and returns it.
 pub fn take_attribute<'c>(operation: Operation<'c>, name: &str) -> Option<Attribute<'c>> {
     let (raw, name) = (operation.to_raw(), string_ref(name));

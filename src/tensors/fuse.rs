@@ -59,7 +59,7 @@ pub fn destination_of<'c>(value: Operand<'c>) -> Option<Operand<'c>> {
     Some(operation.input(operation.operand_count() - operation.result_count() + position))
 }
 
-fn has_no_effects(operation: Operation) -> bool {
+pub fn has_no_effects(operation: Operation) -> bool {
     // SAFETY: the operation is alive.
     unsafe { native::rustOptHasNoEffects(operation.to_raw()) }
 }

@@ -6,7 +6,8 @@
 //!
 //! 1. [`signatures`] makes each function take and return memrefs, so none depends on another.
 //! 2. [`prepare`] rewrites what the analysis cannot take, and [`fuse`] merges element-wise loops.
-//! 3. The analysis runs, on [`chains`] of bounded length, and [`tidy`] removes the copies that it leaves for `canonicalize`.
+//! 3. The analysis runs, within [`guards`] and on [`chains`] of bounded length. Then
+//!    [`tidy`] removes the copies that it leaves for `canonicalize`.
 //! 4. [`release`] frees each new buffer, puts it on the stack, or hands it to the caller.
 
 mod aliases;
@@ -14,6 +15,7 @@ mod chains;
 mod constants;
 mod edit;
 mod fuse;
+mod guards;
 mod maps;
 mod prepare;
 mod release;
@@ -71,6 +73,7 @@ pub fn bufferize(module: Operation, verifies: bool) -> Result<(), Reported> {
         signatures.adapt_body(function)?;
         prepare::split_shared_tensors(function);
         chains::cut(function);
+        guards::run(function);
         let asserted = tidy::casts(function);
         run_one_shot(function)?;
         tidy::run(function, &asserted);

@@ -1,14 +1,11 @@
 //! Rewrites a function into the operations that fusion and the one-shot analysis take.
 
 use melior::ir::{
-    Attribute, AttributeLike, BlockLike, RegionLike, Type, TypeLike, ValueLike,
-    operation::OperationLike,
+    Attribute, AttributeLike, RegionLike, Type, TypeLike, ValueLike, operation::OperationLike,
 };
 use mlir_sys::*;
-use rustc_hash::FxHashSet;
 
 use super::{
-    chains,
     edit::{self, Builder},
     fuse,
 };
@@ -62,7 +59,6 @@ pub fn run(function: Operation) -> Result<(), Reported> {
     for operation in descendants(function) {
         match name(operation) {
             "tensor.dim" => resolve_size(operation),
-            "scf.while" => separate_carried_tensors(operation),
             // Every tensor is freed, after its last use.
             "bufferization.dealloc_tensor" => edit::erase(operation),
             _ => {}
@@ -102,33 +98,6 @@ fn structure_branches(function: Operation) -> Result<(), Reported> {
         }
     }
     Ok(())
-}
-
-/// Upstream lets an `scf.while` write to its arguments, whatever its body passed for them. So the
-/// body must copy a tensor from outside, and one that it passes twice.
-fn separate_carried_tensors(operation: Operation) {
-    let body = edit::blocks(operation).last().expect("it has two regions");
-    let exit = body.terminator().expect("it was verified");
-    let mut unclaimed = FxHashSet::from_iter(edit::arguments(body).into_iter().map(edit::key));
-    let empties = edit::contents(body)
-        .into_iter()
-        .filter(|&each| name(each) == "tensor.empty");
-    unclaimed.extend(empties.map(|each| edit::key(each.output())));
-    for (index, tensor) in edit::operands(exit).into_iter().enumerate() {
-        if tensor.r#type().is_tensor()
-            && !unclaimed.remove(&edit::key(chains::origin(tensor, body)))
-        {
-            let builder = Builder::before(exit);
-            let only_copy = [builder.segments(&[0, 1, 0])];
-            let copy = builder.create(
-                "bufferization.alloc_tensor",
-                &[tensor],
-                &[tensor.r#type()],
-                &only_copy,
-            );
-            edit::set_operand(exit, index, copy.output());
-        }
-    }
 }
 
 fn replace_poison(poison: Operation) -> Result<(), Reported> {
