@@ -69,6 +69,12 @@ static void words(void) {
   ANY_WIDTH(uint64x2, u64);
   SIGNED_WIDE(int64x2, s64);
   WIDE(uint64x2, u64);
+  I(int8x16, vuqaddq_s8(a, b));
+  I(uint64x2, vsqaddq_u64(a, b));
+  I(int32x4, vcvtq_n_f32_s32(a, 32));
+  I(uint64x2, vcvtq_n_f64_u64(a, 5));
+  FROM_F(float32x4, vcvtq_n_u32_f32(a, 7));
+  FROM_F(float64x2, vcvtq_n_s64_f64(a, 40));
   I(int64x1, vqadd_s64(a, b));
   I(int32x4, vqadds_s32(a[0], b[1]));
 }

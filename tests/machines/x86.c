@@ -26,6 +26,12 @@ static void integers(void) {
   SHOW(__m256i, 4, 0, 0, _mm256_permutevar8x32_epi32(a, b));
   SHOW(__m256i, 8, 0, 0, (_mm256_maskstore_epi64((long long *)all, b, c), all[0]));
   SHOW(__m128i, 8, 0, 0, _mm_testz_si128(a, b) + 2 * _mm_testc_si128(a, c));
+  SHOW(__m256i, 8, 0, 0, _mm256_testnzc_si256(a, b) + _mm256_lddqu_si256(all + 2));
+  SHOW(__m256i, 4, 0, 0, _mm256_mask_i32gather_epi32(a, all, b & 0x700000007, c, 4));
+  SHOW(__m128i, 8, 0, 0, _mm_mask_i64gather_epi32(a, all + 1, (b & 7) - 4, c, 2));
+  SHOW(__m128i, 4, 0, 0, _mm_i32gather_epi64(all, b & 0x300000003, 8));
+  SHOW(__m128, 4, 1, 0, _mm_comilt_ss(a, b) + 2 * _mm_ucomineq_ss(a, c) + 4 * _mm_comige_ss(b, c));
+  SHOW(unsigned, 1, 0, 0, __bextr_u32(a, b));
   SHOW(unsigned long long, 8, 0, 0, _bzhi_u64(a, b));
   SHOW(unsigned long long, 8, 0, 0, _addcarry_u64(c & 1, a, b, all) + 2 * *all);
   SHOW(unsigned, 4, 0, 0, _subborrow_u32(c & 1, a, b, all) + 2 * *all);

@@ -63,7 +63,11 @@ pub static ARCHITECTURE: Architecture = Architecture {
     other_features: OTHER_FEATURES,
     refused: REFUSED,
     systems: &[("android", &[reserves(18)]), ("ohos", &[reserves(18)])],
-    cores: &[],
+    cores: &[(
+        "cortex-a34 cortex-a35 cortex-a53 cortex-a55 cortex-a320 cortex-a510 cortex-a520 \
+         cortex-a520ae cortex-r82 cortex-r82ae c1-nano",
+        IN_ORDER,
+    )],
     branch_property: Some(BranchProperty {
         number: object::elf::GNU_PROPERTY_AARCH64_FEATURE_1_AND,
         landing_pads: 1,
@@ -78,6 +82,12 @@ pub static ARCHITECTURE: Architecture = Architecture {
 pub const NEOVERSE_N1: Core = Core {
     issue_width: 3,
     is_in_order: false,
+    has_short_window: false,
+};
+
+const IN_ORDER: Core = Core {
+    issue_width: 2,
+    is_in_order: true,
     has_short_window: false,
 };
 

@@ -70,14 +70,13 @@ fn check(count: u64, generate: fn(u64) -> Option<Case>) {
     assert!(2 * ran > tried, "most programs must be defined");
 }
 
-/// Each CPU as `--target` names it, and with the fewest features that it may have.
+/// Each CPU as `--target` names it, and an in-order processor with the fewest features.
 fn cpus() -> Vec<&'static dyn Target> {
     let is_wanted = |target: &&&dyn Target| Toolchain::is_wanted(target.identity().name);
     let named = (targets().iter().filter(is_wanted)).filter_map(|target| target.subtarget());
     let oldest = named
         .clone()
-        .filter(|cpu| cpu.left_open().features != cpu.features);
-    let oldest = oldest.map(|cpu| cpu.left_open());
+        .filter_map(|cpu| cpu.with_processor("cortex-a53").ok());
     named
         .copied()
         .chain(oldest)

@@ -32,6 +32,12 @@ impl Call<'_, '_> {
                 let zeros = self.unary(Op::Ctlz, positive);
                 Some(self.binary_int(Op::Sub, zeros, 1))
             }
+            "suqadd" => self.add_other_sign(Signedness::Signed),
+            "usqadd" => self.add_other_sign(Signedness::Unsigned),
+            "vcvtfxs2fp" => self.convert_fixed(Op::SIToFP),
+            "vcvtfxu2fp" => self.convert_fixed(Op::UIToFP),
+            "vcvtfp2fxs" => self.convert_fixed(Op::FPToSISat),
+            "vcvtfp2fxu" => self.convert_fixed(Op::FPToUISat),
             "raddhn" => self.rounded_high_half(Op::Add),
             "rsubhn" => self.rounded_high_half(Op::Sub),
             "rshrn" | "vsli" | "vsri" => self.neon_shift(name, Signedness::Unsigned),
@@ -123,6 +129,37 @@ impl Call<'_, '_> {
         let is_narrow = is_machine_integer(ty) && ty.lane_bits() < 64;
         let factors: [Value; 2] = self.all(ty).filter(|_| is_narrow)?;
         Some(self.emit(Op::MulWide(signedness), doubled(ty), &factors))
+    }
+
+    /// A saturating sum, whose second operand has the other signedness.
+    fn add_other_sign(&mut self, signedness: Signedness) -> Option<Value> {
+        let ([a, b], ty) = (self.integers()?, self.ty);
+        // Flipping the top bit moves one range onto the other.
+        let top = self.bits(ty, 1 << (ty.lane_bits() - 1));
+        let moved = self.binary(Op::Xor, a, top);
+        let sum = self.binary(by_sign(signedness, Op::UAddSat, Op::SAddSat), moved, b);
+        Some(self.binary(Op::Xor, sum, top))
+    }
+
+    /// To or from a number with some bits of fraction. Scaling a single or a double is exact.
+    fn convert_fixed(&mut self, op: Op) -> Option<Value> {
+        let ([a, fraction], ty) = (self.operands()?, self.ty);
+        let (from, fraction) = (self.type_of(a), self.as_signed(fraction)?);
+        let is_to_float = matches!(op, Op::SIToFP | Op::UIToFP);
+        let (float, integer) = if is_to_float { (ty, from) } else { (from, ty) };
+        let fits = float.is_float() && float.lane_bits() >= 32 && integer == float.as_int();
+        if !fits || !(1..=float.lane_bits().into()).contains(&fraction) {
+            return None;
+        }
+        let exponent = if is_to_float { -fraction } else { fraction };
+        let scale = self.bits(float, float.format().power_of_two(exponent as i32));
+        Some(if is_to_float {
+            let whole = self.emit(op, ty, &[a]);
+            self.binary(Op::FMul, whole, scale)
+        } else {
+            let scaled = self.binary(Op::FMul, a, scale);
+            self.emit(op, ty, &[scaled])
+        })
     }
 
     fn rounded_high_half(&mut self, op: Op) -> Option<Value> {

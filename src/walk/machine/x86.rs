@@ -84,15 +84,61 @@ impl Call<'_, '_> {
             }
             "ptestz" => self.test_bits(0),
             "ptestc" => self.test_bits(-1),
-            "bzhi" => {
-                let ([a, count], ones) = (self.integers()?, self.int(ty, -1));
-                let count = self.binary_int(Op::And, count, 0xff);
-                let high = self.shift(Op::Shl, ones, count);
-                let low = self.binary(Op::Xor, high, ones);
-                Some(self.binary(Op::And, a, low))
+            "ptestnzc" => {
+                let [z, c] = [self.test_bits(0)?, self.test_bits(-1)?];
+                let either = self.binary(Op::Or, z, c);
+                Some(self.binary_int(Op::Xor, either, 1))
             }
+            "ldu.dq" => self
+                .all(Type::I64)
+                .map(|[address]| self.load(ty, address, Access::default())),
+            _ if name.starts_with("gather.") => self.gather(),
+            "bextr" => {
+                let [a, control] = self.integers()?;
+                let start = self.binary_int(Op::And, control, 0xff);
+                let (lowered, count) = (
+                    self.shift(Op::LShr, a, start),
+                    self.binary_int(Op::LShr, control, 8),
+                );
+                Some(self.low_bits(lowered, count))
+            }
+            "bzhi" => self.integers().map(|[a, count]| self.low_bits(a, count)),
             _ => self.x86_shift(name),
         }
+    }
+
+    /// As many of the low bits of `a` as the low byte of `count` says.
+    fn low_bits(&mut self, a: Value, count: Value) -> Value {
+        let ty = self.ty;
+        let (count, ones) = (self.binary_int(Op::And, count, 0xff), self.int(ty, -1));
+        let high = self.shift(Op::Shl, ones, count);
+        let low = self.binary(Op::Xor, high, ones);
+        self.binary(Op::And, a, low)
+    }
+
+    /// It loads as many lanes as both the indices and the result have, and clears the others.
+    fn gather(&mut self) -> Option<Value> {
+        let ([others, base, indices, mask, scale], ty) = (self.operands()?, self.ty);
+        let (listed, scale) = (self.type_of(indices), self.as_signed(scale)?);
+        let fits = [others, mask, base].map(|value| self.type_of(value)) == [ty, ty, Type::I64];
+        if !fits || !ty.is_vector() || !listed.is_vector() || !is_machine_integer(listed) {
+            return None;
+        }
+        let lanes = ty.lanes().min(listed.lanes());
+        let [others, indices, mask] =
+            [others, indices, mask].map(|all| self.shuffle([all; 2], 0..lanes));
+        let (pointers, is_on) = (Type::I64.vector(lanes), self.sign_bits(mask)?);
+        let indices = self.resize(indices, pointers, Op::SExt);
+        let offsets = self.binary_int(Op::Mul, indices, scale);
+        let bases = self.emit(Op::Splat, pointers, &[base]);
+        let operands = [self.binary(Op::PtrAdd, bases, offsets), is_on, others];
+        let loaded = self.emit(
+            Opcode::Gather(Access::default()),
+            ty.vector(lanes),
+            &operands,
+        );
+        let zeros = self.int(ty.vector(lanes), 0);
+        Some(self.shuffle([loaded, zeros], (0..ty.lanes()).map(|lane| lane.min(lanes))))
     }
 
     /// Whether each lane of a vector has its top bit set.

@@ -22,6 +22,9 @@ impl Call<'_, '_> {
             return self.x86_conversion(&name.replace('.', ""), first);
         }
         let (stem, form) = name.split_once('.')?;
+        if let Some(test) = stem.trim_start_matches('u').strip_prefix("comi") {
+            return self.compare_lowest(test, source);
+        }
         let ty = Some(self.ty).filter(|&ty| ty == source)?;
         let all = match stem {
             "min" => self.choose_first_if(FloatCondition::Olt)?,
@@ -73,6 +76,23 @@ impl Call<'_, '_> {
             )),
             _ => None,
         }
+    }
+
+    fn compare_lowest(&mut self, test: &str, source: Type) -> Option<Value> {
+        let condition = match test {
+            "eq" => FloatCondition::Oeq,
+            "neq" => FloatCondition::Une,
+            "lt" => FloatCondition::Olt,
+            "le" => FloatCondition::Ole,
+            "gt" => FloatCondition::Ogt,
+            "ge" => FloatCondition::Oge,
+            _ => return None,
+        };
+        let lowest = self
+            .all::<2>(source)?
+            .map(|vector| self.extract_lane(vector, 0));
+        let holds = self.emit(Op::FCmp(condition), Type::I1, &lowest);
+        Some(self.resize(holds, Type::I32, Op::ZExt))
     }
 
     /// A NaN, or a pair of zeros, gives the second operand.
