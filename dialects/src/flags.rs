@@ -19,7 +19,7 @@ bitflags::bitflags! {
         const NUW = 1 << 8;
         /// A division or right shift drops only zeros.
         const EXACT = 1 << 9;
-        /// On the phi of a loop's counter: no round touches memory that another writes.
+        /// On the phi of a loop's counter: no round depends on a plain store of another.
         const PARALLEL = 1 << 15;
     }
 }

@@ -240,6 +240,12 @@ impl<'a, 'c> Lowerer<'a, 'c> {
     }
 
     fn cast_integer(&mut self, operation: Operation<'c>, extension: Op) -> Reading<()> {
+        // An integer that has no lanes is wider than an index.
+        if !self.form(operation.input(0))?.has_lanes() {
+            return self.pure(operation, Op::Trunc);
+        } else if !self.form(operation.output())?.has_lanes() {
+            return self.pure(operation, extension);
+        }
         self.lanewise(operation, &|l, x, ty| {
             l.resize(x[0], ty.lane_bits(), extension)
         })

@@ -147,7 +147,10 @@ impl Lowerer<'_, '_> {
         format: SmallFloat,
         rounding: Rounding,
     ) -> Value {
-        if self.ty(row).lane_bits() < 32 {
+        if format == SCALE {
+            // The least scale is a subnormal `f32`.
+            row = self.convert_float(row, Type::F64);
+        } else if self.ty(row).lane_bits() < 32 {
             row = self.convert_float(row, Type::F32);
         }
         let (word, wide) = (self.ty(row).as_int(), self.ty(row).format());

@@ -6,6 +6,7 @@ mod batch;
 mod both_hosts;
 mod c_api;
 mod cli;
+mod dialects;
 mod docs;
 mod explain;
 mod files;

@@ -6,6 +6,8 @@
 mod instructions;
 mod values;
 
+use std::collections::BTreeMap;
+
 use dialects::{Constant, Flags, Op, Type};
 use lowering::{
     cfg::Block,
@@ -49,11 +51,12 @@ pub fn lower<'c>(
     let Some(&first) = owners.first() else {
         return Ok(());
     };
-    let named = structure::children(module)
-        .filter_map(|symbol| Some((symbol.text("sym_name")?.to_vec(), symbol)));
+    let named =
+        structure::children(module).filter_map(|symbol| Some((symbol.text("sym_name")?, symbol)));
     let mut host = LlvmHost {
         module,
         symbols: named.collect(),
+        libraries: BTreeMap::new(),
         shapes,
         is_for_gpu: wave_size.is_some(),
         b: Builder::before(first),
@@ -76,6 +79,7 @@ pub fn lower<'c>(
         host.values.clear();
         host.blocks.clear();
     }
+    host.give_libraries_their_names();
     Ok(())
 }
 
@@ -100,7 +104,9 @@ pub fn allocate_privately(module: Operation) {
 
 struct LlvmHost<'a, 'w, 'c> {
     module: Operation<'c>,
-    symbols: FxHashMap<Vec<u8>, Operation<'c>>,
+    symbols: FxHashMap<&'c [u8], Operation<'c>>,
+    /// The functions of the libraries that have been declared.
+    libraries: BTreeMap<String, Operation<'c>>,
     shapes: &'a mut Shapes<'w>,
     is_for_gpu: bool,
     b: Builder<'c>,
@@ -123,6 +129,7 @@ struct OpenRegion<'c> {
     owner: Operation<'c>,
     index: usize,
     outside: Builder<'c>,
+    is_wrapper: bool,
 }
 
 impl<'c> LlvmHost<'_, '_, 'c> {
@@ -166,20 +173,20 @@ impl<'c> LlvmHost<'_, '_, 'c> {
             result,
             is_variadic: false,
         });
-        let mut name = name.to_owned();
-        match self.symbols.get(name.as_bytes()) {
-            Some(&own) if is_local(own) => self.rename(own, &name),
-            Some(&own) if is_defined(own) => {
-                name = substitute(&name, own.property("function_type") == Some(ty))?;
+        let name = &*match self.symbols.get(name.as_bytes()) {
+            Some(&own) if is_defined(own) && !is_local(own) => {
+                substitute(name, own.property("function_type") == Some(ty))?
             }
-            _ => {}
-        }
-        let name = name.as_str();
-        let declared = *self.symbols.entry(name.into()).or_insert_with(|| {
-            let b = self
-                .b
-                .at_end(self.module.entry_of(0).expect("it holds this function"));
-            b.symbol("llvm.func", name, &[("function_type", ty)])
+            _ => name.to_owned(),
+        };
+        let own = self.symbols.get(name.as_bytes()).copied();
+        let declared = own.filter(|&own| !is_local(own)).unwrap_or_else(|| {
+            // Until a local symbol has given up the name, the library's goes by another.
+            let stand_in = own.map_or(name.into(), |_| self.free_name(name));
+            *self.libraries.entry(name.into()).or_insert_with(|| {
+                let b = (self.b).at_end(self.module.entry_of(0).expect("it holds this function"));
+                b.symbol("llvm.func", &stand_in, &[("function_type", ty)])
+            })
         });
         if declared.property("function_type") == Some(ty) {
             return Ok(self.b.call(Some(declared), operands, result));
@@ -188,26 +195,42 @@ impl<'c> LlvmHost<'_, '_, 'c> {
         Ok(self.b.call(None, &[&[address], operands].concat(), result))
     }
 
-    /// Frees a library's name, which a local symbol has. Operations that are not yet lowered find
-    /// it by the name that it had in the input.
-    fn rename(&mut self, symbol: Operation<'c>, name: &str) {
-        let mut names = (0..).map(|number| format!("{name}.{number}"));
-        let new = names
-            .find(|new| !self.symbols.contains_key(new.as_bytes()))
-            .expect("the numbers never end");
-        let (old, fresh) = (string_ref(name), string_ref(&new));
-        let built = self.regions.iter().flat_map(|region| {
-            std::iter::successors(Some(region.entry), BlockLike::next_in_region)
-        });
-        let built = built.flat_map(|block| {
-            std::iter::successors(block.first_operation(), OperationLike::next_in_block)
-        });
-        for user in structure::children(self.module).chain(built) {
-            unsafe { mlirSymbolTableReplaceAllSymbolUses(old, fresh, user.to_raw()) };
+    fn free_name(&self, stem: &str) -> String {
+        let mut names = (0..).map(|number| format!("{stem}.{number}"));
+        (names.find(|name| !self.symbols.contains_key(name.as_bytes())))
+            .expect("the numbers never end")
+    }
+
+    /// Swaps the names of each library function and of the local symbol that had its name.
+    fn give_libraries_their_names(&self) {
+        for (name, &library) in &self.libraries {
+            if let Some(&local) = self.symbols.get(name.as_bytes()) {
+                let stand_in = self.free_name(name);
+                self.rename(local, &self.free_name(&stand_in));
+                self.rename(library, name);
+            }
+        }
+    }
+
+    fn rename(&self, symbol: Operation<'c>, new: &str) {
+        let old = string_ref(symbol.text("sym_name").unwrap_or_default());
+        for user in structure::children(self.module) {
+            unsafe { mlirSymbolTableReplaceAllSymbolUses(old, string_ref(new), user.to_raw()) };
         }
         set_attribute(symbol, "sym_name", self.b.text(new.as_bytes()));
-        self.symbols.remove(name.as_bytes());
-        self.symbols.insert(new.into_bytes(), symbol);
+    }
+
+    /// Where the operands of an operation are put together. A region without a terminator is one
+    /// of OpenMP's wrappers, which may hold nothing but their loop.
+    fn place_for_operands(&self) -> Builder<'c> {
+        let wrappers = self
+            .regions
+            .iter()
+            .rev()
+            .take_while(|region| region.is_wrapper);
+        wrappers
+            .last()
+            .map_or(self.b, |outermost| Builder::before(outermost.owner))
     }
 
     fn symbol_address(&self, symbol: Operation<'c>, space: u8) -> Operand<'c> {
@@ -413,10 +436,13 @@ impl<'c> Host<'c> for LlvmHost<'_, '_, 'c> {
     }
 
     fn pass_on(&mut self, operation: Operation<'c>) -> Reading<()> {
+        let here = self.b;
+        self.b = self.place_for_operands();
         let operands: Reading<Vec<_>> = operation
             .operands()
             .map(|operand| Ok(self.whole(operand)?.to_raw()))
             .collect();
+        self.b = here;
         let (operands, copy) = (operands?, self.b.copy(operation));
         unsafe {
             mlirOperationSetOperands(copy.to_raw(), operands.len() as isize, operands.as_ptr())
@@ -474,6 +500,7 @@ impl<'c> Host<'c> for LlvmHost<'_, '_, 'c> {
             owner: self.last_copy.unwrap_or(operation),
             index,
             outside: self.b,
+            is_wrapper: old.terminator().is_none(),
         });
         self.b = self.b.at_end(entry);
         Ok(arguments(entry)

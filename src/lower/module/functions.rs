@@ -10,6 +10,7 @@ use mlir_sys::*;
 
 use super::{
     BARE_POINTERS, NEEDS_LOWERING,
+    buffers::{are_distinct, is_small_buffer, is_static, stays_aligned},
     globals::{Names, storage},
     wrappers,
 };
@@ -20,13 +21,10 @@ use crate::{
         build::{Builder, has_place_for, set_attribute},
         calls::CAST,
         host::Reading,
-        types::{
-            DYNAMIC, element, function_parts, has_identity_layout, is_memref, parameters,
-            signature, sizes,
-        },
+        types::{DYNAMIC, function_parts, is_memref, parameters, signature, sizes},
     },
     native::string_ref,
-    ops::{self, Parts, arguments, string_attribute, structure},
+    ops::{self, Parts, arguments, string_attribute},
     walk::{
         kernels::SMALL_BUFFER,
         properties::{Contents, MlirBlockRef, Operand, Operation, Properties},
@@ -34,6 +32,7 @@ use crate::{
 };
 
 const C_INTERFACE: &str = "llvm.emit_c_interface";
+const NO_ALIAS: &str = "llvm.noalias";
 const MIXED: &str = "with bare pointers, a function cannot mix static memrefs with ones that \
                      have a dynamic size or a layout";
 
@@ -66,9 +65,15 @@ pub fn convert<'c>(old: Operation<'c>, options: &Options, names: &mut Names<'c>)
         mark_kernel(b, new);
     }
     let [inputs, results] = function_parts(source_type);
-    let mut dictionaries = Vec::new();
+    let (mut dictionaries, are_distinct) = (Vec::new(), are_distinct(old));
     for (index, &input) in inputs.iter().enumerate() {
-        dictionaries.extend(parameter_attributes(old, index, input, is_bare)?);
+        dictionaries.extend(parameter_attributes(
+            old,
+            index,
+            input,
+            is_bare,
+            are_distinct,
+        )?);
     }
     if dictionaries.iter().any(Option::is_some) {
         set_attribute(new, "arg_attrs", attribute_lists(b, &dictionaries));
@@ -99,10 +104,6 @@ fn may_be_bare(function: Type, is_internal: bool) -> Reading<bool> {
         (1.., 1..) if !is_internal => Err(MIXED.into()),
         (bare, described) => Ok(bare > 0 && described == 0),
     }
-}
-
-fn is_static(memref: Type) -> bool {
-    has_identity_layout(memref) && !sizes(memref).contains(&DYNAMIC)
 }
 
 /// Copies all but those about types. `llvm.NAME` stands for `llvm.func`'s own `NAME`.
@@ -158,28 +159,22 @@ fn parameter_attributes<'c>(
     index: usize,
     ty: Type<'c>,
     is_bare: bool,
+    are_distinct: bool,
 ) -> Reading<Vec<Option<Attribute<'c>>>> {
     let b = Builder::before(function);
-    let stated = function
-        .property("arg_attrs")
-        .and_then(|all| all.element(index));
+    let stated = (function.property("arg_attrs")).and_then(|all| all.element(index));
+    let argument = (function.entry_of(0)).and_then(|entry| ops::argument(entry, index));
     let mut all = vec![None; parameters(ty, is_bare)?.len()];
-    let argument = function
-        .entry_of(0)
-        .and_then(|entry| ops::argument(entry, index));
     if let [only] = &mut all[..] {
-        let is_small =
-            function.has_attribute("gpu.kernel") && argument.is_some_and(is_small_buffer);
-        *only = if is_small {
-            Some(with_unit(b, stated, SMALL_BUFFER))
-        } else {
-            stated
-        };
-    } else if ty.is_mem_ref()
-        && stated.is_some_and(|stated| stated.entry("llvm.noalias").is_some())
-        && argument.is_some_and(stays_aligned)
-    {
-        all[1] = Some(with_unit(b, None, "llvm.noalias"));
+        *only = stated;
+        if function.has_attribute("gpu.kernel") && argument.is_some_and(is_small_buffer) {
+            *only = Some(with_unit(b, *only, SMALL_BUFFER));
+        }
+    }
+    let is_alone = are_distinct || stated.is_some_and(|stated| stated.entry(NO_ALIAS).is_some());
+    if is_alone && ty.is_mem_ref() && argument.is_some_and(stays_aligned) {
+        let aligned = &mut all[usize::from(!is_bare)];
+        *aligned = Some(with_unit(b, *aligned, NO_ALIAS));
     }
     Ok(all)
 }
@@ -223,64 +218,6 @@ fn with_unit<'c>(b: Builder<'c>, earlier: Option<Attribute<'c>>, name: &str) -> 
             .collect()
     };
     dictionary(b, &entries)
-}
-
-/// Whether nothing can reach a memref's memory by its allocated pointer, as freeing it would.
-fn stays_aligned(argument: Operand) -> bool {
-    const VIEWS: [&str; 6] = [
-        "memref.assume_alignment",
-        "memref.cast",
-        "memref.collapse_shape",
-        "memref.expand_shape",
-        "memref.subview",
-        "memref.transpose",
-    ];
-    let mut pending = vec![argument];
-    while let Some(memref) = pending.pop() {
-        for user in structure::users(memref) {
-            let name = structure::name(user);
-            let dialect = name.split('.').next();
-            if VIEWS.contains(&name) {
-                pending.push(user.output());
-            } else if !is_access(user)
-                && !matches!(dialect, Some("linalg" | "vector"))
-                && !matches!(name, "memref.dim" | "memref.copy")
-                || name == "vector.type_cast"
-            {
-                return false;
-            }
-        }
-    }
-    true
-}
-
-/// Whether it reaches just the elements that its indices name. A memref that is itself stored could
-/// be read back and viewed in any way.
-fn is_access(user: Operation) -> bool {
-    const ACCESSES: [&str; 8] = [
-        "memref.load",
-        "memref.store",
-        "memref.atomic_rmw",
-        "memref.generic_atomic_rmw",
-        "affine.load",
-        "affine.store",
-        "vector.load",
-        "vector.store",
-    ];
-    let memrefs = user
-        .operands()
-        .filter(|operand| operand.r#type().is_mem_ref());
-    ACCESSES.contains(&structure::name(user)) && memrefs.count() == 1
-}
-
-/// Whether `argument` is a memref of at most 2 GiB, and only its own elements are reached.
-fn is_small_buffer(argument: Operand) -> bool {
-    let ty = argument.r#type();
-    let element = is_static(ty).then(|| ops::ty(element(ty))).flatten();
-    let bytes = element.map(|each| {
-        (sizes(ty).into_iter()).fold(each.bytes().next_power_of_two().into(), i64::saturating_mul)
-    });
-    bytes.is_some_and(|bytes| bytes <= 1 << 31) && structure::users(argument).all(is_access)
 }
 
 fn take_body<'c>(

@@ -123,8 +123,9 @@ pub fn convert<'c>(global: Operation<'c>, shapes: &mut Shapes) -> Reading<()> {
     let mut alignment = global.property("alignment");
     if let Some(mut value) = initial {
         let held = element(memref);
-        let is_plain =
-            !is_complex(held) && SmallFloat::of(held).is_none() && !sizes(memref).is_empty();
+        let is_plain = !is_complex(held)
+            && SmallFloat::of(held).is_none()
+            && sizes(memref).iter().min() > Some(&0);
         if value.is_unit() {
             value = b.parse("#llvm.undef");
         } else if !is_plain || value.is_sparse_elements() {

@@ -3,6 +3,7 @@
 //!
 //! So names, linkage, attributes and calling conventions are read in one place for every input.
 
+mod buffers;
 mod functions;
 mod globals;
 mod survey;
@@ -36,10 +37,13 @@ pub fn prepare<'c>(
     shapes: &mut Shapes,
 ) -> Result<(), Reported> {
     let survey = survey::Survey::of(module, options)?;
+    let context = borrow_context(module.context());
+    if survey.has_guests {
+        melior::utility::register_all_llvm_translations(context);
+    }
     if survey.is_empty() {
         return Ok(());
     }
-    let context = borrow_context(module.context());
     context.get_or_load_dialect("llvm");
     if options.wave_size.is_some() {
         // SAFETY: the context is alive.

@@ -31,6 +31,8 @@ pub struct Survey<'c> {
     pub symbols: Vec<Operation<'c>>,
     /// Those that stay, but hold operations to lower.
     mixed: Vec<Operation<'c>>,
+    /// Whether it holds a dialect whose translation to LLVM IR is seldom needed.
+    pub has_guests: bool,
     needs: Vec<(Operation<'c>, Need)>,
 }
 
@@ -133,6 +135,7 @@ impl<'c> Survey<'c> {
             if !is_fine {
                 return Err(refuse(symbol));
             }
+            survey.has_guests |= matches!(classify(symbol).0, Rule::Translated);
             let (mut is_mixed, is_code) = (false, !is_schedule(symbol));
             for (operation, depth) in structure::nested(symbol).take_while(|_| is_code) {
                 let (rule, need) = classify(operation);
@@ -141,6 +144,7 @@ impl<'c> Survey<'c> {
                 } else if depth >= MAX_NESTING {
                     check_nesting(module)?;
                 }
+                survey.has_guests |= matches!(rule, Rule::Translated);
                 is_mixed |= !is_finished(operation, rule);
                 survey.needs.extend(need.map(|need| (operation, need)));
             }

@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     lower::{
-        build::{Builder, set_attribute},
+        build::{Builder, remove_attribute, set_attribute},
         calls::CAST,
         function::results,
         host::Reading,
@@ -62,6 +62,8 @@ pub fn add<'c>(
     }
     let wrapper = b.symbol("llvm.func", "", &[]);
     copy_attributes(old, wrapper);
+    // Whatever the function does, this one reads descriptors.
+    remove_attribute(wrapper, "memory_effects");
     for (name, value) in [
         ("sym_name", b.text(name.as_bytes())),
         ("linkage", b.linkage(false)),

@@ -85,6 +85,14 @@ struct Count {
     theirs: Option<usize>,
 }
 
+/// Checks a run test that another test has written.
+pub fn check_text(text: &str) -> Result<()> {
+    let folder = tempfile::tempdir()?;
+    let path = folder.path().join("written.mlir");
+    fs::write(&path, text)?;
+    check_file(&path, false).map(drop)
+}
+
 /// Checks a file on every target. Returns each target's counts, if they are wanted.
 fn check_file(path: &Path, wants_counts: bool) -> Result<Vec<Vec<Count>>> {
     let text = fs::read_to_string(path)?;
