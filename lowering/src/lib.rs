@@ -14,6 +14,7 @@ pub mod interpret;
 pub mod ir;
 mod journal;
 pub mod legalize;
+mod maths;
 pub mod mir;
 mod observer;
 pub mod optimize;

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use crate::{
     Journal, Observer, Options, Result, cpu,
     emit::{self, Fragment, Output},
-    ir, legalize, mir,
+    ir, legalize, maths, mir,
     optimize::{self, ConstantData},
     regalloc,
     runtime::Runtime,
@@ -90,11 +90,13 @@ fn compile_function(
     if let Some(journal) = observer.journal {
         journal.note_near_misses(&mut function, target.costs());
     }
+    // A target with no libm has expansions of its own.
+    let has_maths = target.legality().has_runtime() && maths::expand_vectors(&mut function);
     if runtime.has_sincos() {
         legalize::pair_sines_with_cosines(&mut function);
     }
     runtime.keep_copies_in_line(&mut function);
-    if legalize::legalize(&mut function, target)? | target.expand(&mut function) {
+    if legalize::legalize(&mut function, target)? | target.expand(&mut function) | has_maths {
         observer.after("legalization", &function);
         optimize::tidy_legal(&mut function, data, observer);
     }

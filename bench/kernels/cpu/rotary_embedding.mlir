@@ -1,5 +1,5 @@
 // compare: rtol 1e-4
-// Rotary position embedding: vector pow, sin and cos through libm, on interleaved pairs.
+// Rotary position embedding: vector pow, sin and cos, on interleaved pairs.
 func.func @rotary_embedding(%x: memref<?x32xf32>, %base: f32) attributes {llvm.emit_c_interface} {
   %c0 = arith.constant 0 : index
   %steps = arith.constant dense<[0, 2, 4, 6]> : vector<4xi32>

@@ -71,7 +71,7 @@ fn check(count: u64, generate: fn(u64) -> Option<Case>) {
 }
 
 /// Each CPU as `--target` names it, and an in-order processor with the fewest features.
-fn cpus() -> Vec<&'static dyn Target> {
+pub fn cpus() -> Vec<&'static dyn Target> {
     let is_wanted = |target: &&&dyn Target| Toolchain::is_wanted(target.identity().name);
     let named = (targets().iter().filter(is_wanted)).filter_map(|target| target.subtarget());
     let oldest = named

@@ -1,13 +1,22 @@
-; Calls of libm that are merged or skipped.
+; Calls of libm that are merged, skipped or written out.
 ; skip llvm on amdgpu: it has no maths library
 
 ; run: @rotation(<0, 0.5, -2>) -> <1, 0.39815703, 0.49315056> within 2 ulp
-; asm aarch64 @rotation: has bl sincosf, no bl sinf
+; asm aarch64 @rotation: no bl
 define <3 x float> @rotation(<3 x float> %angles) {
   %cos = call <3 x float> @llvm.cos.v3f32(<3 x float> %angles)
   %sin = call <3 x float> @llvm.sin.v3f32(<3 x float> %angles)
   %r = fsub <3 x float> %cos, %sin
   ret <3 x float> %r
+}
+
+; run: @double_rotation(<0, 0.5, -2>) -> <1, 0.39815702328616975, 0.4931505902785393> within 2 ulp
+; asm aarch64 @double_rotation: has bl sincos, no bl cos
+define <3 x double> @double_rotation(<3 x double> %angles) {
+  %cos = call <3 x double> @llvm.cos.v3f64(<3 x double> %angles)
+  %sin = call <3 x double> @llvm.sin.v3f64(<3 x double> %angles)
+  %r = fsub <3 x double> %cos, %sin
+  ret <3 x double> %r
 }
 
 ; run: @tangent(0.5) -> 0.5463024898437905 within 2 ulp

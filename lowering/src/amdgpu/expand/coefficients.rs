@@ -11,15 +11,8 @@
 
 use std::{f32::consts as single, f64::consts};
 
-/// A list for each precision. It is empty where that precision takes another way.
-pub struct Series {
-    pub single: &'static [f32],
-    pub double: &'static [f64],
-}
-
-/// The nearest double, and what that misses.
-#[derive(Clone, Copy)]
-pub struct Precise(pub f64, pub f64);
+use crate::maths::term::Series;
+pub use crate::maths::{constants::*, term::Precise};
 
 /// `(2^x - 1) / x`, for `|x|` up to 1/2.
 pub const EXP2: Series = Series {
@@ -324,14 +317,6 @@ pub const ERFC: Series = Series {
         -3.937074025281875e-09,
     ],
 };
-
-pub const LN_2: Precise = Precise(consts::LN_2, 2.3190468138462996e-17);
-pub const LOG2_E: Precise = Precise(consts::LOG2_E, 2.0355273740931033e-17);
-pub const LOG2_10: Precise = Precise(consts::LOG2_10, 1.661617516973592e-16);
-pub const LOG10_2: Precise = Precise(consts::LOG10_2, -2.8037281277851704e-18);
-pub const LOG10_E: Precise = Precise(consts::LOG10_E, 1.098319650216765e-17);
-pub const HALF_PI: Precise = Precise(consts::FRAC_PI_2, 6.123233995736766e-17);
-pub const TWO_THIRDS: Precise = Precise(2.0 / 3.0, 3.700743415417188e-17);
 
 /// Three terms whose sum is `π / 2`.
 pub const HALF_PI_TERMS: Series = Series {

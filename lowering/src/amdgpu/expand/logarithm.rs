@@ -2,7 +2,7 @@
 
 use std::f64::consts::FRAC_1_SQRT_2;
 
-use dialects::{FloatCondition, Op, Type};
+use dialects::{Op, Type};
 
 use super::{
     coefficients::{LN_2, LOG, LOG_TAIL, LOG2_E, LOG10_2, LOG10_E, TWO_THIRDS},
@@ -10,14 +10,10 @@ use super::{
     square_root::quick_root,
     term::{Pair, Term},
 };
-use crate::ir::GpuOp;
-
-#[derive(Clone, Copy)]
-pub enum Base {
-    Two,
-    E,
-    Ten,
-}
+use crate::{
+    ir::GpuOp,
+    maths::{logarithm::Base, power::with_special_cases},
+};
 
 /// The hardware's logarithm of a single, which would take a subnormal for zero.
 fn single_log2(x: Term) -> Term {
@@ -150,12 +146,7 @@ pub fn pow<'f>(x: Term<'f>, y: Term<'f>) -> Term<'f> {
         let logarithm = precise_log(a);
         exp_of_pair(Pair::product(y, logarithm.high).nudge(y, logarithm.low))
     };
-    let magnitude = power.unless(y.equals(0.0).binary(Op::Or, a.equals(1.0)), 1.0);
-    let half = y * 0.5;
-    let is_odd = (half - half.unary(Op::RoundToZero)).abs().equals(0.5);
-    let has_fraction = y.is(FloatCondition::Une, y.unary(Op::RoundToZero));
-    let is_complex = has_fraction.binary(Op::And, (-x).is_positive_finite());
-    (magnitude.with_sign_of(x.like(0.0).unless(is_odd, x))).unless(is_complex, f64::NAN)
+    with_special_cases(power, x, y)
 }
 
 /// Newton's iteration from the hardware's estimate, on an operand scaled to near one.

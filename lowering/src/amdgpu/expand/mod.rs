@@ -16,7 +16,6 @@ use std::cell::RefCell;
 pub use coefficients::TURNS_PER_RADIAN;
 use coefficients::{LOG2_10, LOG2_E};
 use dialects::{Flags, Op, Type};
-use logarithm::Base;
 use reduction::Angle;
 use rustc_hash::FxHashMap;
 use term::{Formula, Term};
@@ -24,6 +23,7 @@ use term::{Formula, Term};
 use crate::{
     cfg::Block,
     ir::{Builder, Function, Value},
+    maths::logarithm::Base,
 };
 
 /// Whether `expand` replaces `op`.
