@@ -15,7 +15,10 @@ use crate::{
 
 pub fn case(seed: u64) -> Case {
     // Without libm, whose last bits differ from one machine to another.
-    let (function, buffer) = generate(seed, false, |program| program.mixed_steps());
+    let (function, buffer) = generate(seed, false, |program| {
+        program.has_libatomic = true;
+        program.mixed_steps();
+    });
     let mut module = Module::default();
     let entry = symbol("entry", SymbolKind::Function, Linkage::External);
     let entry = module.symbols.push(entry);

@@ -17,6 +17,7 @@ pub struct Program<'f> {
     pub build: Builder<'f>,
     pub rng: Rng,
     pub has_runtime: bool,
+    pub has_libatomic: bool,
     buffer: Value,
     bytes: Vec<u8>,
     /// Earlier results that are never poison.
@@ -42,6 +43,7 @@ pub fn generate(seed: u64, has_runtime: bool, body: impl Fn(&mut Program)) -> (F
         build,
         rng: Rng::with_seed(seed),
         has_runtime,
+        has_libatomic: has_runtime,
         bytes: Vec::new(),
         results: Vec::new(),
         unobserved: None,

@@ -422,15 +422,14 @@ impl Program<'_> {
                 ]),
             ),
         };
-        let (word, mut access) = self.reserve_aligned(16, 3);
-        let step = if self.has_runtime && self.one_in(4) {
-            1
-        } else {
-            ty.bytes()
+        let (line, mut access) = self.reserve_aligned(32, 4);
+        // Some processors fault only when a misaligned access crosses a multiple of 16 bytes.
+        let (offset, alignment) = match self.has_libatomic && self.one_in(3) {
+            true => (16 - self.rng.u32(1..=ty.bytes()), 1),
+            false => (ty.bytes() * self.rng.u32(..2), ty.bytes()),
         };
-        let offset = step * self.rng.u32(..=(16 - ty.bytes()) / step);
-        let address = self.build.offset(word, offset.into());
-        access.align_log2 = step.ilog2() as u8;
+        let address = self.build.offset(line, offset.into());
+        access.align_log2 = alignment.ilog2() as u8;
         let operand = self.value(ty);
         let old = self.build.load(ty, address, access);
         access.ordering = Ordering::Sequential;
