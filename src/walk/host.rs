@@ -102,8 +102,13 @@ impl<'h, 'f, 'w, 'c> SsaHost<'h, 'f, 'w, 'c> {
                 ..Parameter::new(self.walker.caches.shapes.of(result)?.leaf()?)
             });
         }
+        // A GPU has no libraries but what the module declares.
+        let declared = self.walker.module.symbols.address(name.as_bytes());
         Ok(CallSite {
-            callee: ir::Callee::Runtime(name.into()),
+            callee: match declared {
+                Ok(declared) if self.walker.is_on_gpu() => ir::Callee::Symbol(declared.symbol),
+                _ => ir::Callee::Runtime(name.into()),
+            },
             signature: Arc::new(signature),
             memory: MemoryEffect::Writes,
             marks: CallMarks::default(),

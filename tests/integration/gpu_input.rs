@@ -183,3 +183,16 @@ fn llvm_ir_has_the_legacy_fma_only_where_it_is_exact() {
         assert_eq!(text.contains("llvm.amdgcn.fma.legacy"), is_kept, "{text}");
     }
 }
+
+#[test]
+fn an_allocation_leaves_malloc_to_the_linker() {
+    let source = "func.func @f(%n: index) -> memref<?xf32> {
+                    %m = memref.alloc(%n) : memref<?xf32>
+                    return %m : memref<?xf32>
+                  }";
+    let assembly = compile(source, "--emit=asm").text();
+    assert!(
+        assembly.contains("malloc@") && !assembly.contains("free"),
+        "{assembly}"
+    );
+}

@@ -4,6 +4,7 @@
 //! `unsafe` here passes handles into a module that the caller lets us change.
 
 mod instructions;
+mod libraries;
 mod values;
 
 use std::collections::BTreeMap;
@@ -12,7 +13,6 @@ use dialects::{Constant, Flags, Op, Type};
 use lowering::{
     cfg::Block,
     ir::{Access, GpuOp, Opcode, Value, space},
-    runtime::substitute,
 };
 use melior::ir::{BlockLike, Type as MlirType, TypeLike, ValueLike, operation::OperationLike};
 use mlir_sys::*;
@@ -28,13 +28,10 @@ use super::{
 };
 use crate::{
     codegen::{Reported, report},
-    native::string_ref,
     ops::{Parts, argument, arguments, structure},
     walk::{
         Shapes,
-        properties::{
-            FunctionType, MlirBlockRef, Operand, Operation, Properties, function_type, llvm_number,
-        },
+        properties::{FunctionType, MlirBlockRef, Operand, Operation, Properties, function_type},
     },
 };
 
@@ -161,65 +158,6 @@ impl<'c> LlvmHost<'_, '_, 'c> {
         (block, passed)
     }
 
-    /// Calls a function of the libraries by name, and declares it unless the module has.
-    fn call_library(
-        &mut self,
-        name: &str,
-        operands: &[Operand<'c>],
-        result: Option<MlirType<'c>>,
-    ) -> Reading<Operation<'c>> {
-        let ty = self.b.function_type(&FunctionType {
-            parameters: operands.iter().map(ValueLike::r#type).collect(),
-            result,
-            is_variadic: false,
-        });
-        let name = &*match self.symbols.get(name.as_bytes()) {
-            Some(&own) if is_defined(own) && !is_local(own) => {
-                substitute(name, own.property("function_type") == Some(ty))?
-            }
-            _ => name.to_owned(),
-        };
-        let own = self.symbols.get(name.as_bytes()).copied();
-        let declared = own.filter(|&own| !is_local(own)).unwrap_or_else(|| {
-            // Until a local symbol has given up the name, the library's goes by another.
-            let stand_in = own.map_or(name.into(), |_| self.free_name(name));
-            *self.libraries.entry(name.into()).or_insert_with(|| {
-                let b = (self.b).at_end(self.module.entry_of(0).expect("it holds this function"));
-                b.symbol("llvm.func", &stand_in, &[("function_type", ty)])
-            })
-        });
-        if declared.property("function_type") == Some(ty) {
-            return Ok(self.b.call(Some(declared), operands, result));
-        }
-        let address = self.symbol_address(declared, space::FLAT);
-        Ok(self.b.call(None, &[&[address], operands].concat(), result))
-    }
-
-    fn free_name(&self, stem: &str) -> String {
-        let mut names = (0..).map(|number| format!("{stem}.{number}"));
-        (names.find(|name| !self.symbols.contains_key(name.as_bytes())))
-            .expect("the numbers never end")
-    }
-
-    /// Swaps the names of each library function and of the local symbol that had its name.
-    fn give_libraries_their_names(&self) {
-        for (name, &library) in &self.libraries {
-            if let Some(&local) = self.symbols.get(name.as_bytes()) {
-                let stand_in = self.free_name(name);
-                self.rename(local, &self.free_name(&stand_in));
-                self.rename(library, name);
-            }
-        }
-    }
-
-    fn rename(&self, symbol: Operation<'c>, new: &str) {
-        let old = string_ref(symbol.text("sym_name").unwrap_or_default());
-        for user in structure::children(self.module) {
-            unsafe { mlirSymbolTableReplaceAllSymbolUses(old, string_ref(new), user.to_raw()) };
-        }
-        set_attribute(symbol, "sym_name", self.b.text(new.as_bytes()));
-    }
-
     /// Where the operands of an operation are put together. A region without a terminator is one
     /// of OpenMP's wrappers, which may hold nothing but their loop.
     fn place_for_operands(&self) -> Builder<'c> {
@@ -244,17 +182,6 @@ impl<'c> LlvmHost<'_, '_, 'c> {
             &[("global_name", name)],
         )
     }
-}
-
-/// Whether no other module sees this function or global.
-fn is_defined(symbol: Operation) -> bool {
-    symbol.entry_of(0).is_some() || symbol.has("value")
-}
-
-fn is_local(symbol: Operation) -> bool {
-    const PRIVATE: u32 = 8;
-    const INTERNAL: u32 = 7;
-    matches!(llvm_number(symbol, "linkage"), Some(PRIVATE | INTERNAL))
 }
 
 impl<'c> Host<'c> for LlvmHost<'_, '_, 'c> {

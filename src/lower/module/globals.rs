@@ -15,7 +15,7 @@ use crate::{
     ops::{Parts, string_attribute, structure},
     walk::{
         Shapes,
-        properties::{Operation, Properties},
+        properties::{FunctionType, Operation, Properties},
     },
 };
 
@@ -63,6 +63,26 @@ impl<'c> Names<'c> {
             &[attributes, &[("global_type", b.of_type(ty))]].concat(),
         );
         b.reference(&name)
+    }
+
+    /// Declares a function of one parameter, unless the module has that name.
+    pub fn declare(
+        &mut self,
+        user: Operation<'c>,
+        name: &'static str,
+        parameter: Type<'c>,
+        result: Option<Type<'c>>,
+    ) {
+        if self.taken.insert(name) {
+            let b =
+                Builder::before(user).at_end(self.module.entry_of(0).expect("it holds the user"));
+            let ty = b.function_type(&FunctionType {
+                parameters: vec![parameter],
+                result,
+                is_variadic: false,
+            });
+            b.symbol("llvm.func", name, &[("function_type", ty)]);
+        }
     }
 
     /// A string, as C has them.

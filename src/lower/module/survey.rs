@@ -46,6 +46,8 @@ enum Need {
     Descriptor,
     /// To be at the start of its function. Equal queries then merge, and no store comes first.
     Start,
+    /// On a GPU, declarations of `malloc` and `free`, which the user links in.
+    Heap,
     PartialResults,
     DynamicLocal,
     /// Descriptors, since nothing says how the callee takes memrefs.
@@ -58,6 +60,7 @@ fn need(name: &str) -> Option<Need> {
         "vector.print" => Need::Text("stringLiteral"),
         "memref.alloca" => Need::Stack,
         "memref.cast" | "memref.reshape" | "func.call" => Need::Descriptor,
+        "memref.alloc" | "memref.dealloc" | "memref.realloc" => Need::Heap,
         "gpu.all_reduce" => Need::PartialResults,
         "gpu.dynamic_shared_memory" => Need::DynamicLocal,
         "func.call_indirect" => Need::NoBarePointers,
@@ -184,6 +187,13 @@ impl<'c> Survey<'c> {
                 }
                 Need::DynamicLocal => {
                     Some(names.local(operation, array(b.integer(8), 0), None, false))
+                }
+                Need::Heap => {
+                    if is_on_gpu {
+                        names.declare(operation, "malloc", b.integer(64), Some(b.pointer(0)));
+                        names.declare(operation, "free", b.pointer(0), None);
+                    }
+                    None
                 }
                 Need::Stack => {
                     mark_stack(operation, !is_fixed(operation, is_on_gpu));
