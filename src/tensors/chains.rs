@@ -42,26 +42,21 @@ fn first_destination(operation: Operation) -> Option<usize> {
     }
 }
 
-/// A tensor, and then each earlier state that an operation of the block has updated.
-pub fn history<'c>(
-    tensor: Operand<'c>,
-    block: MlirBlockRef<'c>,
-) -> impl Iterator<Item = Operand<'c>> {
-    iter::successors(Some(tensor), move |&state| {
-        let update = definition(state).filter(|each| each.block() == Some(block))?;
-        let first = match name(update) {
-            "scf.for" | "scf.forall" => update.operand_count() - update.result_count(),
-            _ => first_destination(update)?,
-        };
-        Some(
-            update.input(
-                first
-                    + edit::results(update)
-                        .iter()
-                        .position(|&each| each == state)?,
-            ),
-        )
-    })
+/// The tensor that an update or a loop has made this one from.
+pub fn earlier_state<'c>(tensor: Operand<'c>) -> Option<Operand<'c>> {
+    let update = definition(tensor)?;
+    let first = match name(update) {
+        "scf.for" | "scf.forall" => update.operand_count() - update.result_count(),
+        _ => first_destination(update)?,
+    };
+    Some(
+        update.input(
+            first
+                + edit::results(update)
+                    .iter()
+                    .position(|&each| each == tensor)?,
+        ),
+    )
 }
 
 /// The tensor of the same shape that a result is likely to share its buffer with.
