@@ -2,6 +2,7 @@
 
 mod conventions;
 mod csmith;
+mod dialects;
 mod signatures;
 mod stress;
 
