@@ -2,7 +2,6 @@
 
 use dialects::{Factors, Flags, Op, Type};
 use lowering::ir::Value;
-use melior::ir::operation::OperationResult;
 use rustc_hash::FxHashMap;
 
 use super::{Vector, dot, positions, rearrange::Strided};
@@ -102,8 +101,7 @@ impl<'c> Lowerer<'_, 'c> {
         let mut lengths = Sizes::from_elem(1, depth);
         let mut side = |index: usize| -> Reading<Side> {
             let source = operation.input(index);
-            let maker = OperationResult::try_from(source).ok();
-            let maker = maker.map(|result| result.owner());
+            let maker = structure::definition(source);
             let name = maker.map_or("", structure::name);
             let narrow = maker.filter(|_| matches!(name, "arith.extsi" | "arith.extui"));
             let vector = self.vector(narrow.map_or(source, |maker| maker.input(0)))?;
