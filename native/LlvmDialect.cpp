@@ -37,6 +37,21 @@ uint32_t rustOptLlvmAttributeNumber(MlirAttribute raw) {
          uint32_t(effects.getTargetMem0()) | uint32_t(effects.getTargetMem1());
 }
 
+MlirAttribute rustOptAliasTypeParent(MlirAttribute node) {
+  if (auto tag = dyn_cast<TBAATagAttr>(unwrap(node)))
+    return wrap(Attribute(tag.getAccessType()));
+  auto type = dyn_cast<TBAATypeDescriptorAttr>(unwrap(node));
+  bool isScalar = type && type.getMembers().size() == 1 && type.getMembers()[0].getOffset() == 0;
+  return wrap(isScalar ? Attribute(type.getMembers()[0].getTypeDesc()) : Attribute());
+}
+
+MlirStringRef rustOptAliasTypeName(MlirAttribute node) {
+  if (auto type = dyn_cast<TBAATypeDescriptorAttr>(unwrap(node)))
+    return wrap(type.getId());
+  auto root = dyn_cast<TBAARootAttr>(unwrap(node));
+  return wrap(root && root.getId() ? root.getId().getValue() : StringRef());
+}
+
 bool rustOptLlvmAttributeIsBlank(MlirAttribute attribute) {
   return isa<ZeroAttr, UndefAttr, PoisonAttr>(unwrap(attribute));
 }

@@ -16,6 +16,12 @@ uint32_t rustOptLlvmAttributeNumber(MlirAttribute attribute);
 // Whether an attribute is `#llvm.zero`, `#llvm.undef` or `#llvm.poison`.
 bool rustOptLlvmAttributeIsBlank(MlirAttribute attribute);
 
+// In type-based alias analysis: a tag's access type, or a scalar type's parent. Otherwise null.
+MlirAttribute rustOptAliasTypeParent(MlirAttribute node);
+
+// The name of such a type or root. Otherwise empty.
+MlirStringRef rustOptAliasTypeName(MlirAttribute node);
+
 // The key and the value of an `#llvm.mlir.module_flag`, as an array.
 MlirAttribute rustOptModuleFlag(MlirAttribute flag);
 

@@ -35,8 +35,9 @@ pub fn compile<'c>(
         let journal = explain::is_enabled().then(Journal::default);
         let bytes = lowering::compile_explained(ssa, options, journal.as_ref());
         let locate = |loc| locations.operation(loc).unwrap_or(module);
-        let remarks = journal.into_iter().flat_map(Journal::into_remarks);
-        explain::remarks_in_order(remarks.map(|remark| remark.relocated(locate)).collect());
+        if let Some(journal) = journal {
+            explain::remarks_in_order(journal.into_entries(), locate);
+        }
         bytes
     })
 }

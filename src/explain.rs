@@ -1,4 +1,4 @@
-//! `--explain`: a remark for each rule that fires, and for each that a user could make fire.
+//! `--explain`: a remark for each loop, each rule that fires, and each that a user could make fire.
 //!
 //! The switch is the process's, because `canonicalize` has no way to hand options to a pattern.
 
@@ -11,6 +11,7 @@ use dialects::{
     Op,
     rules::{self, Obstacle, Remark},
 };
+use lowering::{Entries, SourceLoc};
 use melior::ir::{OperationRef, operation::OperationLike};
 use rustc_hash::FxHashSet;
 
@@ -32,19 +33,36 @@ pub(crate) fn is_enabled() -> bool {
 /// Emits a remark, if explaining is on.
 #[inline]
 pub(crate) fn remark(remark: &Remark<OperationRef>) {
+    if is_enabled() {
+        say(remark.root, &message(remark));
+    }
+}
+
+fn say(operation: OperationRef, message: &str) {
     let Some(said) = SAID.get() else { return };
-    let (location, message) = (remark.root.location(), message(remark));
+    let location = operation.location();
     let mut said = said.lock().expect("an insertion cannot panic");
     if said.insert(format!("{location}{message}")) {
         // SAFETY: the location's context is alive, and the text is copied.
-        unsafe { native::rustOptEmitRemark(location.to_raw(), native::string_ref(&message)) };
+        unsafe { native::rustOptEmitRemark(location.to_raw(), native::string_ref(message)) };
     }
 }
 
 /// Emits remarks in the order of their lines, and so the same whichever thread made each.
-pub(crate) fn remarks_in_order(mut remarks: Vec<Remark<OperationRef>>) {
-    remarks.sort_by_cached_key(|each| (position(each.root), each.obstacles.len(), message(each)));
-    remarks.iter().for_each(remark);
+pub(crate) fn remarks_in_order<'c: 'a, 'a>(
+    entries: Entries,
+    locate: impl Fn(SourceLoc) -> OperationRef<'c, 'a>,
+) {
+    let rules = entries
+        .rules
+        .into_iter()
+        .map(|each| each.relocated(&locate));
+    let rules = rules.map(|each| (each.root, each.obstacles.len(), message(&each)));
+    let loops = (entries.loops.into_iter()).map(|(loc, text)| (locate(loc), 0, text));
+    let mut remarks = Vec::from_iter(rules.chain(loops));
+    remarks
+        .sort_by_cached_key(|(root, obstacles, text)| (position(*root), *obstacles, text.clone()));
+    remarks.iter().for_each(|(root, _, text)| say(*root, text));
 }
 
 fn message(remark: &Remark<OperationRef>) -> String {

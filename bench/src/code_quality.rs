@@ -71,8 +71,9 @@ fn run_both(settings: &Settings, machine: Machine, source: &Path) -> Result<Figu
     let folder = tempfile::tempdir()?;
     let [driver, theirs, ours] =
         ["driver.o", "llvm.o", "ours.o"].map(|name| folder.path().join(name));
-    settings.compile(identity, source, "obj", &ours).run()?;
-    kernel.compile_with_llvm(identity, &theirs)?;
+    let input = kernel.input(identity, folder.path())?;
+    settings.compile(identity, &input, "obj", &ours).run()?;
+    kernel.compile_with_llvm(identity, &input, &theirs)?;
     kernel.compile_driver(machine, &driver)?;
     if machine.is_native() {
         let output =

@@ -1,4 +1,6 @@
 //! The kernels. Beside a CPU's `NAME.mlir`, the driver `NAME.c` calls it and prints its results.
+//!
+//! A `NAME.c` that stands alone is the driver too, and the kernel where `KERNEL` is defined.
 
 use std::{
     fs,
@@ -10,7 +12,7 @@ use anyhow::{Context, Result, bail, ensure};
 use lowering::Identity;
 
 use crate::{
-    machine::{Machine, llvm_flags},
+    machine::{Machine, clang, llvm_flags},
     tool::{self, Run},
 };
 
@@ -29,7 +31,7 @@ const UPSTREAM_LOWERING: &str = "func.func(convert-math-to-llvm),convert-math-to
     convert-to-llvm,reconcile-unrealized-casts";
 
 /// The project's kernels for a CPU or a GPU: all, or those in `names`. A name may also be the path
-/// of any `.mlir` file, which is a CPU's if it has a driver.
+/// of any `.mlir` file, which is a CPU's if it has a driver, or of a kernel in C.
 pub fn sources(is_gpu: bool, names: &[String]) -> Result<Vec<PathBuf>> {
     let mut paths = Vec::new();
     for suite in fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("kernels"))? {
@@ -40,11 +42,17 @@ pub fn sources(is_gpu: bool, names: &[String]) -> Result<Vec<PathBuf>> {
     paths.sort();
     paths.retain(|path| names.is_empty() || names.iter().any(|wanted| *wanted == name(path)));
     paths.extend(names.iter().map(PathBuf::from));
-    paths.retain(|path| {
-        path.extension().is_some_and(|end| end == "mlir")
-            && path.with_extension("c").exists() != is_gpu
-    });
+    paths.retain(
+        |path| match path.extension().is_some_and(|end| end == "mlir") {
+            true => path.with_extension("c").exists() != is_gpu,
+            false => is_c(path) && !is_gpu && !path.with_extension("mlir").exists(),
+        },
+    );
     Ok(paths)
+}
+
+fn is_c(source: &Path) -> bool {
+    source.extension().is_some_and(|end| end == "c")
 }
 
 /// The name of the kernel's folder. Each suite has its own figures.
@@ -85,6 +93,25 @@ impl Kernel {
         })
     }
 
+    /// What the compilers are given. For C it is unoptimized IR, which this writes in `folder`.
+    pub fn input(&self, identity: &Identity, folder: &Path) -> Result<PathBuf> {
+        if !is_c(&self.source) {
+            return Ok(self.source.clone());
+        }
+        let input = folder.join("kernel.ll");
+        clang(identity)
+            .args([
+                "-O3",
+                "-Xclang",
+                "-disable-llvm-passes",
+                "-ffp-contract=off",
+            ])
+            .args(["-DKERNEL", "-S", "-emit-llvm", "-o"])
+            .args([&input, &self.source])
+            .run()?;
+        Ok(input)
+    }
+
     /// The four commands that make `object` with LLVM. They leave their files beside it.
     pub fn llvm_steps(&self, identity: &Identity, object: &Path) -> Vec<Command> {
         let lowered = object.with_extension("mlir");
@@ -101,8 +128,17 @@ impl Kernel {
         steps
     }
 
-    pub fn compile_with_llvm(&self, identity: &Identity, object: &Path) -> Result<()> {
-        let mut steps = self.llvm_steps(identity, object);
+    /// `input` is what [`Self::input`] gave.
+    pub fn compile_with_llvm(
+        &self,
+        identity: &Identity,
+        input: &Path,
+        object: &Path,
+    ) -> Result<()> {
+        let mut steps = match is_c(&self.source) {
+            true => optimizing_steps(identity, input, object).into(),
+            false => self.llvm_steps(identity, object),
+        };
         steps.iter_mut().try_for_each(|step| step.run().map(drop))
     }
 
@@ -149,19 +185,27 @@ impl Kernel {
 
 /// `mlir-translate`, `opt -O3` and `llc -O3`, from a module in the LLVM dialect to `object`.
 pub fn llvm_back_end_steps(identity: &Identity, module: &Path, object: &Path) -> [Command; 3] {
-    let (translated, optimized) = (object.with_extension("ll"), object.with_extension("bc"));
-    let step = |name: &str, options: &[&str], input: &Path, output: &Path| {
-        let mut command = tool::command(tool::llvm(name));
-        command.args(options).arg(input).arg("-o").arg(output);
-        command
-    };
-    let llc_flags = ["-O3", "-relocation-model=pic", "-filetype=obj"];
+    let translated = object.with_extension("ll");
     let translate = step("mlir-translate", &["--mlir-to-llvmir"], module, &translated);
-    let mut optimize = step("opt", &["-O3"], &translated, &optimized);
+    let [optimize, compile] = optimizing_steps(identity, &translated, object);
+    [translate, optimize, compile]
+}
+
+/// The last two of those, from LLVM IR.
+fn optimizing_steps(identity: &Identity, module: &Path, object: &Path) -> [Command; 2] {
+    let optimized = object.with_extension("bc");
+    let llc_flags = ["-O3", "-relocation-model=pic", "-filetype=obj"];
+    let mut optimize = step("opt", &["-O3"], module, &optimized);
     let mut compile = step("llc", &llc_flags, &optimized, object);
     optimize.args(llvm_flags(identity));
     compile.args(llvm_flags(identity));
-    [translate, optimize, compile]
+    [optimize, compile]
+}
+
+fn step(name: &str, options: &[&str], input: &Path, output: &Path) -> Command {
+    let mut command = tool::command(tool::llvm(name));
+    command.args(options).arg(input).arg("-o").arg(output);
+    command
 }
 
 fn rows(output: &str) -> Vec<Vec<&str>> {

@@ -19,6 +19,10 @@ bitflags::bitflags! {
         const NUW = 1 << 8;
         /// A division or right shift drops only zeros.
         const EXACT = 1 << 9;
+        /// On a latch's branch: the vectorizer made the loop, or a faster version of it.
+        const VECTORIZED = 1 << 13;
+        /// On the same: that version runs nearly all iterations, so this one should stay small.
+        const SELDOM = 1 << 14;
         /// On the phi of a loop's counter: no round depends on a plain store of another.
         const PARALLEL = 1 << 15;
     }

@@ -1,4 +1,4 @@
-//! What the rules did and nearly did in the back end, for `--explain`.
+//! What the rules and the vectorizer did and nearly did, for `--explain`.
 
 use std::sync::Mutex;
 
@@ -14,17 +14,39 @@ use crate::{
 
 /// Collects remarks from every thread.
 #[derive(Default)]
-pub struct Journal(Mutex<Vec<Remark<SourceLoc>>>);
+pub struct Journal(Mutex<Entries>);
+
+/// What a journal holds, in no particular order.
+#[derive(Default)]
+pub struct Entries {
+    /// The rules that fired, and those that nearly did.
+    pub rules: Vec<Remark<SourceLoc>>,
+    /// What became of each loop, or what stopped it.
+    pub loops: Vec<(SourceLoc, String)>,
+}
 
 impl Journal {
-    /// The remarks, in no particular order.
-    pub fn into_remarks(self) -> Vec<Remark<SourceLoc>> {
+    /// All that was noted.
+    pub fn into_entries(self) -> Entries {
         self.0.into_inner().expect("a push cannot panic")
     }
 
     #[cold]
     pub(crate) fn note(&self, remark: Remark<SourceLoc>) {
-        self.0.lock().expect("a push cannot panic").push(remark);
+        self.0
+            .lock()
+            .expect("a push cannot panic")
+            .rules
+            .push(remark);
+    }
+
+    #[cold]
+    pub(crate) fn note_loop(&self, loc: SourceLoc, text: String) {
+        self.0
+            .lock()
+            .expect("a push cannot panic")
+            .loops
+            .push((loc, text));
     }
 
     /// For a function on which no rule will run again.

@@ -35,7 +35,7 @@ mod x86;
 
 pub use emit::Output;
 pub use error::{Error, Result, SourceLoc};
-pub use journal::Journal;
+pub use journal::{Entries, Journal};
 pub use observer::{Observer, Options};
 pub use pipeline::{compile, compile_explained};
 pub use source_map::{SourceMap, SourcePosition};

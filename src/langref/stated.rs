@@ -14,7 +14,7 @@ use crate::{
 pub const CARRIED: &str = "rarith.carried";
 
 /// What the `llvm` dialect has a place for on parameters, on calls, or as metadata.
-const IMPORTED: [&str; 14] = [
+const IMPORTED: [&str; 15] = [
     "align",
     "alignstack",
     "inreg",
@@ -26,6 +26,7 @@ const IMPORTED: [&str; 14] = [
     "alwaysinline",
     "noinline",
     "memory",
+    "tbaa",
     "dbg",
     "llvm.dbg.cu",
     "reqd_work_group_size",

@@ -234,8 +234,12 @@ pub const METADATA: &[Row] = &[
         "an atomic update may be one instruction",
     ),
     honoured("reqd_work_group_size", "it fixes a kernel's workgroup"),
+    honoured(
+        "tbaa",
+        "on a CPU, C's and C++'s scalar types do not overlap",
+    ),
     dropped(
-        "tbaa, tbaa.struct, llvm.errno.tbaa, alias.scope, noalias, noalias.addrspace, range, \
+        "tbaa.struct, llvm.errno.tbaa, alias.scope, noalias, noalias.addrspace, range, \
          nonnull, noundef, align, dereferenceable, dereferenceable_or_null, nofree, captures, \
          invariant.load, invariant.group, llvm.access.group, llvm.mem.parallel_loop_access, \
          callees, callback, callee_type, type, vcall_visibility",

@@ -525,6 +525,8 @@ impl<'c> Walker<'_, '_, 'c> {
         }
         if self.is_on_gpu() {
             access.hints = super::spaces::hints(operation, access);
+        } else if access.is_plain() {
+            access.class = super::type_classes::of_access(operation);
         }
         access
     }

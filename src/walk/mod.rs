@@ -32,6 +32,7 @@ mod signatures;
 mod spaces;
 mod structors;
 mod symbols;
+mod type_classes;
 mod waves;
 mod wide;
 

@@ -64,3 +64,27 @@ fn it_finds_the_lines_of_llvm_ir_and_reports_splitting() {
         );
     }
 }
+
+#[test]
+fn it_says_what_each_loop_became_or_what_stopped_it() {
+    let sum = |flags: &str| {
+        let kernel = format!(
+            "func.func @sum(%x: memref<1000xf32>, %start: f32) -> f32 {{
+  %total = affine.for %i = 0 to 1000 iter_args(%sum = %start) -> f32 {{
+    %term = affine.load %x[%i] : memref<1000xf32>
+    %next = arith.addf %sum, %term fastmath<{flags}> : f32
+    affine.yield %next : f32
+  }}
+  return %total : f32
+}}"
+        );
+        remarks("--target=aarch64 --emit=asm", &kernel)
+    };
+    assert_eq!(
+        sum("reassoc"),
+        ["<stdin>:2:12: remark: vectorized: 4 lanes"]
+    );
+    let stopped = "<stdin>:2:12: remark: not vectorized: it adds or multiplies floats in order; \
+                   `reassoc` would free it";
+    assert_eq!(sum("none"), [stopped]);
+}

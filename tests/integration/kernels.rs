@@ -33,8 +33,9 @@ fn check(kernel: &Kernel, machine: Machine) -> Result<()> {
     let identity = machine.target.identity();
     let [driver, reference, program] =
         ["driver.o", "llvm.o", "program"].map(|name| folder.path().join(name));
-    let ours = compile(&kernel.source, identity, folder.path())?;
-    kernel.compile_with_llvm(identity, &reference)?;
+    let input = kernel.input(identity, folder.path())?;
+    let ours = compile(&input, identity, folder.path())?;
+    kernel.compile_with_llvm(identity, &input, &reference)?;
     kernel.compile_driver(machine, &driver)?;
     let output = |object: &Path| machine.link_and_run(&[&driver, object], &program);
     kernel.compare(&output(&reference)?, &output(&ours.object)?)?;

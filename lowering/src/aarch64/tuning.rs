@@ -39,6 +39,7 @@ impl Tuning for AArch64 {
             integer_registers: 28,
             vector_registers: 32,
             vector_bits: 128,
+            masks_accesses: false,
             speculated_instructions: 6,
             cycles_worth_a_branch: Some(40),
             fully_unrolled_instructions: 160,

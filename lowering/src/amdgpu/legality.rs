@@ -162,6 +162,7 @@ impl Tuning for Chip {
             integer_registers: 64,
             vector_registers: 96,
             vector_bits: 32,
+            masks_accesses: false,
             speculated_instructions: 4,
             cycles_worth_a_branch: None,
             // Other waves hide a loop's overhead, and unrolling costs them registers.

@@ -83,6 +83,25 @@ impl Object {
     }
 }
 
+/// The type that the source language accesses memory as.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct TypeClass(u8);
+
+impl TypeClass {
+    /// What may overlap any other.
+    pub const ANY: Self = Self(0);
+
+    /// A type with this hash, in one of two languages. Types that collide only lose precision.
+    pub fn new(language: bool, hash: u64) -> Self {
+        Self((1 + hash % 127) as u8 * 2 + u8::from(language))
+    }
+
+    /// Only two types of one language are apart.
+    pub fn may_overlap(self, other: Self) -> bool {
+        self == other || self.0.min(other.0) == 0 || (self.0 ^ other.0) & 1 != 0
+    }
+}
+
 /// `size` bytes at `base + offset`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Location {
@@ -92,6 +111,7 @@ pub struct Location {
     pub size: u32,
     /// Which of a GPU's separate memories it is in, or `FLAT` if that is not known.
     pub space: u8,
+    pub class: TypeClass,
 }
 
 impl Location {
@@ -114,6 +134,7 @@ impl Location {
         };
         Some(Self {
             space,
+            class: how.class,
             ..Self::at(function, address, function.ty(data).bytes())
         })
     }
@@ -130,6 +151,7 @@ impl Location {
             base: access,
             offset: 0,
             size: 1,
+            class: TypeClass::ANY,
             space,
         })
     }
@@ -151,6 +173,7 @@ impl Location {
             offset,
             size,
             space: space::FLAT,
+            class: TypeClass::ANY,
         }
     }
 
@@ -161,6 +184,6 @@ impl Location {
             return -i64::from(other.size) < distance && distance < i64::from(self.size);
         }
         let are_apart = self.space != other.space && self.space.min(other.space) != space::FLAT;
-        !are_apart && self.object.may_overlap(other.object)
+        !are_apart && self.class.may_overlap(other.class) && self.object.may_overlap(other.object)
     }
 }

@@ -2,7 +2,7 @@
 
 use dialects::Op;
 
-use super::{CallId, ConstantId, GpuOp, Slot, SwitchId, SymbolId};
+use super::{CallId, ConstantId, GpuOp, Slot, SwitchId, SymbolId, TypeClass};
 
 /// An instruction's operation, with whatever it needs beyond its operands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -170,6 +170,7 @@ pub struct Access {
     pub ordering: Ordering,
     pub scope: Scope,
     pub hints: Hints,
+    pub class: TypeClass,
 }
 
 bitflags::bitflags! {

@@ -63,7 +63,6 @@ fn expansion(op: Op, lane: Type) -> Option<Expansion> {
 }
 
 /// About how many instructions [`expand`] takes for each register of `lane`s, if it can do `op`.
-#[cfg_attr(not(test), allow(dead_code, reason = "it is for the loop vectorizer"))]
 pub(crate) fn cost(op: Op, lane: Type, flags: Flags) -> Option<u32> {
     expansion(op, lane)?;
     let mut function = Function::new(SymbolId::new(0), Arc::new(Signature::default()));

@@ -41,7 +41,10 @@ use crate::{
     observer::Observer,
 };
 use flow::Flow;
-use loops::form::{self, Shape};
+use loops::{
+    form::{self, Shape},
+    vectorize::Obstacle,
+};
 use simplify::Addresses;
 
 /// How often passes that expose work for each other are repeated.
@@ -254,8 +257,17 @@ impl<'a> Passes<'a> {
             dead_code::remove_cycles(self.function);
             shapes = self.normalize_loops();
         }
+        if loops::iterators::run(self.function, &self.flow, &shapes) {
+            self.after("iterator recognition");
+            self.simplify(Addresses::Free, |_| true);
+            dead_code::remove_cycles(self.function);
+            shapes = self.normalize_loops();
+        }
         let mut hoisted = self.hoist(&shapes);
+        let mut declined = Vec::new();
         for _ in 0..ROUNDS {
+            // First, since unrolling would scatter what fills the lanes.
+            hoisted |= self.vectorize(&mut shapes, &mut declined);
             let (context, budget) = (&self.context, &mut self.budget);
             if !loops::unroll_fully::run(self.function, &self.flow, &shapes, context, budget) {
                 break;
@@ -265,10 +277,35 @@ impl<'a> Passes<'a> {
             shapes = self.normalize_loops();
             hoisted = self.hoist(&shapes);
         }
+        if let Some(journal) = self.context.journal {
+            for (loc, why) in declined {
+                journal.note_loop(loc, format!("not vectorized: {why}"));
+            }
+        }
         if hoisted {
             numbering::run(self.function, &self.flow.dominators);
         }
         self.reduce_and_unroll(&shapes);
+    }
+
+    /// Returns whether it went on to hoist anything.
+    fn vectorize(
+        &mut self,
+        shapes: &mut Vec<Shape>,
+        declined: &mut Vec<(SourceLoc, Obstacle)>,
+    ) -> bool {
+        if self.context.target.identity().is_gpu {
+            return false;
+        }
+        let outcome = loops::vectorize::run(self.function, &self.flow, shapes, &self.context);
+        *declined = outcome.declined;
+        outcome.changed && {
+            self.reshaped_by("vectorization");
+            self.simplify(Addresses::Free, |_| true);
+            dead_code::remove_cycles(self.function);
+            *shapes = self.normalize_loops();
+            self.hoist(shapes)
+        }
     }
 
     fn reduce_and_unroll(&mut self, shapes: &[Shape]) {

@@ -17,6 +17,14 @@ pub(super) fn registers(ty: Type, limits: &Limits) -> u32 {
     }
 }
 
+/// The instructions in a masked load or store of a `ty`.
+pub(super) fn masked_size(ty: Type, limits: &Limits) -> u32 {
+    match limits.masks_accesses && ty.lane_bits() >= 32 {
+        true => 2 * registers(ty, limits),
+        false => 3 * ty.lanes(),
+    }
+}
+
 pub(super) fn instruction_size(function: &Function, value: Value, limits: &Limits) -> u32 {
     let ty = function.ty(data_of(function, value));
     match function.opcode(value) {
@@ -36,7 +44,7 @@ pub(super) fn instruction_size(function: &Function, value: Value, limits: &Limit
             registers(ty, limits).max(registers(source, limits))
         }
         Opcode::Load(_) | Opcode::Store(_) => registers(ty, limits),
-        Opcode::MaskedLoad(_) | Opcode::MaskedStore(_) => 3 * ty.lanes(),
+        Opcode::MaskedLoad(_) | Opcode::MaskedStore(_) => masked_size(ty, limits),
         Opcode::Gather(_) | Opcode::Scatter(_) => {
             3 * function.ty(function.operand(value, 0)).lanes()
         }

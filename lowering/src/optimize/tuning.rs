@@ -67,6 +67,8 @@ pub struct Limits {
     pub vector_registers: u32,
     /// The width of one of those.
     pub vector_bits: u32,
+    /// Whether one instruction loads or stores the lanes of 32 or 64 bits that a mask picks.
+    pub masks_accesses: bool,
     /// The most instructions worth running needlessly to save an unpredictable branch.
     pub speculated_instructions: u32,
     /// The least work worth skipping by a branch that is mispredicted half the time, if any is.

@@ -29,6 +29,7 @@ impl Tuning for PowerPc {
             integer_registers: 28,
             vector_registers: 64,
             vector_bits: 128,
+            masks_accesses: false,
             speculated_instructions: 6,
             cycles_worth_a_branch: Some(40),
             fully_unrolled_instructions: 160,

@@ -37,6 +37,7 @@ fn count(function: &Function, opcode: Opcode) -> usize {
 /// Says that the block's last instruction touches 16 bytes of its own.
 fn locate(f: &mut Function, block: usize, index: i64) {
     let location = f.locations.push(Location {
+        class: Default::default(),
         space: 0,
         object: Object::Unknown,
         base: Value::new(0),

@@ -195,15 +195,25 @@ impl<'a, T: Selection> Selector<'a, T> {
     /// Whether `value` is a plain load that the root can absorb, with no effect between the two.
     #[inline]
     pub fn can_absorb_load(&self, value: Value) -> bool {
+        self.can_repeat_load(value) && self.can_absorb(value)
+    }
+
+    #[inline]
+    fn can_repeat_load(&self, value: Value) -> bool {
         matches!(self.function.opcode(value), Opcode::Load(access) if access.is_plain())
             && self.next_effect[value].expand() == Some(self.effect)
-            && self.can_absorb(value)
     }
 
     /// The address of such a load. The caller must then emit that load.
     #[inline]
     pub fn absorb_load(&mut self, value: Value) -> Option<Value> {
-        self.can_absorb_load(value).then(|| {
+        self.can_absorb(value).then(|| self.repeat_load(value))?
+    }
+
+    /// The same for a load that others may use too.
+    #[inline]
+    pub fn repeat_load(&mut self, value: Value) -> Option<Value> {
+        self.can_repeat_load(value).then(|| {
             self.access = value;
             self.function.operand(value, 0)
         })
@@ -220,7 +230,9 @@ impl<'a, T: Selection> Selector<'a, T> {
             } else {
                 self.access
             };
-            let location = Location::of(self.function, access);
+            // Neighbours of different types may yet be joined into one access.
+            let class = ir::TypeClass::ANY;
+            let location = Location::of(self.function, access).map(|at| Location { class, ..at });
             inst.location = location
                 .map(|location| self.machine.locations.push(location))
                 .into();

@@ -6,8 +6,9 @@
 #include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
-enum { MOST_ARGUMENTS = 7 };
+enum { MOST_ARGUMENTS = 7, ROOM = 1 << 20 };
 static FILE *calls;
 
 static long next_word(void) {
@@ -19,6 +20,13 @@ static long next_word(void) {
 
 int main(int count, char **words) {
   calls = fopen(words[1], "rb");
+  // Each buffer ends at a page that cannot be touched.
+  char *ends[MOST_ARGUMENTS];
+  for (int i = 0; i < MOST_ARGUMENTS; i++) {
+    char *room = mmap(NULL, 2 * ROOM, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    mprotect(room, ROOM, PROT_READ | PROT_WRITE);
+    ends[i] = room + ROOM;
+  }
   for (;;) {
     char name[32];
     sprintf(name, "entry%ld", next_word());
@@ -28,17 +36,14 @@ int main(int count, char **words) {
       a[i] = next_word();
       if (is_buffer) {
         sizes[i] = a[i];
-        a[i] = (long)aligned_alloc(256, sizes[i] / 256 * 256 + 256);
+        a[i] = (long)(ends[i] - sizes[i]);
         fread((void *)a[i], 1, sizes[i], calls);
       }
     }
     void (*entry)(long, long, long, long, long, long, long) = dlsym(RTLD_DEFAULT, name);
     entry(a[0], a[1], a[2], a[3], a[4], a[5], a[6]);
     for (int i = 0; i < count; i++)
-      if (sizes[i]) {
-        fwrite((void *)a[i], 1, sizes[i], stdout);
-        free((void *)a[i]);
-      }
+      fwrite((void *)a[i], 1, sizes[i], stdout);
     fflush(stdout);
   }
 }

@@ -49,6 +49,11 @@ fn fuzz_expressions_branches_and_loops() {
     check(300, optimize::tests::case);
 }
 
+#[test]
+fn fuzz_nests() {
+    check(300, optimize::tests::nest_case);
+}
+
 fn check(count: u64, generate: fn(u64) -> Option<Case>) {
     let mut faults = Vec::new();
     let (mut tried, mut ran) = (0, 0);

@@ -93,7 +93,6 @@ fn supports_scalars(op: Op, operand: Type) -> bool {
     }
 }
 
-/// `mul_wide` is left to a `Mul` of extended factors, whose extensions can then leave a loop.
 fn supports_vectors(op: Op, operand: Type) -> bool {
     use Op::*;
     match op {

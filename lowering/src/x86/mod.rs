@@ -11,6 +11,7 @@ mod fields;
 mod finish;
 mod legality;
 mod processors;
+mod products;
 mod registers;
 mod select;
 mod shape;
@@ -89,6 +90,10 @@ impl Target for X86 {
 
     fn legality(&self) -> &dyn Legality {
         self
+    }
+
+    fn prepare(&self, function: &mut ir::Function) -> bool {
+        products::prepare(function)
     }
 
     fn instructions(&self) -> &'static [InstructionInfo] {

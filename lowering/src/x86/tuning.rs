@@ -23,6 +23,7 @@ impl Tuning for X86 {
             integer_registers: 15,
             vector_registers: 16,
             vector_bits: 256,
+            masks_accesses: true,
             speculated_instructions: 6,
             cycles_worth_a_branch: Some(40),
             fully_unrolled_instructions: 160,

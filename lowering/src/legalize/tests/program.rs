@@ -50,6 +50,8 @@ pub fn generate(seed: u64, has_runtime: bool, body: impl Fn(&mut Program)) -> (F
     };
     body(&mut program);
     program.build.terminate(Opcode::Return, &[], &[]);
+    // A buffer ends at the end of a page, so its size gives its alignment.
+    (program.bytes).resize(program.bytes.len().next_multiple_of(256), 0);
     let argument = Argument::Buffer(program.bytes);
     (function, argument)
 }

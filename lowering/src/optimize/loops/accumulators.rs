@@ -5,15 +5,15 @@ use smallvec::SmallVec;
 
 use super::form::Shape;
 use crate::{
-    ir::{Function, Value},
+    ir::{Function, Opcode, Value},
     optimize::{Tuning, known_bits::sign_bit},
 };
 
 const LONGEST_CHAIN: usize = 16;
 
-/// A phi that one associative operation updates, and that nothing else in the loop reads.
+/// A phi that one operation updates, perhaps under a condition, and that nothing else in the loop reads.
 pub(super) struct Accumulator {
-    /// From the phi's user to its next value.
+    /// All between the phi and its next value, with the latter.
     pub chain: SmallVec<[Value; 2]>,
     /// Joins two partial results.
     pub combiner: Op,
@@ -23,36 +23,61 @@ pub(super) struct Accumulator {
 }
 
 impl Accumulator {
-    /// For a loop of one block.
-    pub fn of(function: &Function, shape: &Shape, phi: Value, tuning: &dyn Tuning) -> Option<Self> {
+    /// `is_inside` accepts the users that see each iteration's value.
+    pub fn of(
+        function: &Function,
+        shape: &Shape,
+        phi: Value,
+        is_inside: &dyn Fn(Value) -> bool,
+        tuning: &dyn Tuning,
+    ) -> Option<Self> {
         let (next, ty) = (function.incoming(phi, shape.latch), function.ty(phi));
-        let is_inside = |&user: &Value| function.block_of(user) == Some(shape.header);
-        let mut chain = SmallVec::new();
-        let (mut flags, mut latency, mut combiner) = (Flags::FAST, 0, None);
-        let mut link = phi;
-        while link != next {
-            let mut uses = function.uses(link);
-            let (user, index) = uses.next().filter(|(user, _)| is_inside(user))?;
-            let op = function.op(user)?;
-            let joins = combiner_of(op, index)?;
-            if uses.next().is_some()
-                || *combiner.get_or_insert(joins) != joins
-                || chain.len() == LONGEST_CHAIN
-            {
-                return None;
+        let (mut chain, mut visited) = (SmallVec::from_elem(phi, 1), 0);
+        while let Some(&link) = chain.get(visited) {
+            visited += 1;
+            for user in function.users(link) {
+                if !is_inside(user) || user == phi {
+                    (link == next).then_some(())?;
+                } else if !chain.contains(&user) {
+                    (chain.len() <= LONGEST_CHAIN).then(|| chain.push(user))?;
+                }
             }
-            flags &= function.flags(user);
-            latency += tuning.latency(op, ty);
-            chain.push(user);
-            link = user;
         }
-        let stays_private = function.users(next).filter(is_inside).count() == 1;
-        (stays_private && (!ty.is_float() || flags.contains(Flags::REASSOC))).then_some(Self {
+        let (mut flags, mut latency, mut combiner) = (Flags::FAST, 0, None);
+        for &link in &chain[1..] {
+            let operands = function.operands(link);
+            let mut carriers = (0..operands.len()).filter(|&at| chain.contains(&operands[at]));
+            match function.opcode(link) {
+                Opcode::Phi => (carriers.count() == operands.len()).then_some(())?,
+                Opcode::Pure(Op::Select) => carriers.eq([1, 2]).then_some(())?,
+                Opcode::Pure(op) => {
+                    let joins = combiner_of(op, carriers.next()?)?;
+                    if carriers.next().is_some() || *combiner.get_or_insert(joins) != joins {
+                        return None;
+                    }
+                    flags &= function.flags(link);
+                    latency += tuning.latency(op, ty);
+                }
+                _ => return None,
+            }
+        }
+        chain.remove(0);
+        chain.contains(&next).then_some(Self {
             chain,
             combiner: combiner?,
             flags,
             latency,
         })
+    }
+
+    /// Whether partial results would give what the contract permits.
+    pub fn may_regroup(&self) -> bool {
+        match self.combiner {
+            Op::FAdd | Op::FMul => self.flags.contains(Flags::REASSOC),
+            // Where a signaling NaN stands in the order decides what these give.
+            Op::MinNum | Op::MaxNum => self.flags.intersects(Flags::REASSOC | Flags::NNAN),
+            _ => true,
+        }
     }
 
     /// What each partial result but the first begins with.

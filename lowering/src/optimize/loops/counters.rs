@@ -32,7 +32,21 @@ pub(super) struct Counters<'a> {
 impl Counters<'_> {
     /// How an address moves, if it does so evenly.
     pub fn progression(&self, address: Value) -> Option<Progression> {
-        let (mut root, offset) = self.split_address(address)?;
+        let found = self.progression_past(address, &Polynomial::default());
+        found.filter(|found| found.step != Polynomial::default())
+    }
+
+    /// The same for `address + further`, which an inner loop has left. Its step may be zero.
+    pub fn progression_past(&self, address: Value, further: &Polynomial) -> Option<Progression> {
+        let (mut root, mut offset) = self.split_address(address)?;
+        offset.constant = offset.constant.wrapping_add(further.constant);
+        for term in &further.terms {
+            let mut factors = term.factors.iter();
+            let product = factors.try_fold(Polynomial::constant(1), |product, factor| {
+                product.times(&self.expand(factor.value, factor.widening))
+            });
+            offset = offset.plus(&product?, term.coefficient)?;
+        }
         let (mut start, mut step) = self.evolve(&offset)?;
         if self.varies(root) {
             let (first, next) = self.ends_of(root)?;
@@ -41,14 +55,14 @@ impl Counters<'_> {
             let (outer, more) = self.split_address(first)?;
             (root, start) = (outer, start.plus(&more, 1)?);
         }
-        (step != Polynomial::default()).then_some(Progression { root, start, step })
+        Some(Progression { root, start, step })
     }
 
     pub fn expand(&self, value: Value, widening: Widening) -> Polynomial {
         Polynomial::of(self.function, value, widening, &|value| self.varies(value))
     }
 
-    fn varies(&self, value: Value) -> bool {
+    pub fn varies(&self, value: Value) -> bool {
         self.shape.defines(self.function, self.flow, value)
     }
 

@@ -1,6 +1,7 @@
 //! Gives each loop one way in, one way round, and a block of its own after an exiting latch.
 
 use cranelift_entity::SecondaryMap;
+use dialects::Flags;
 use smallvec::SmallVec;
 
 use crate::{
@@ -147,6 +148,11 @@ impl Shape {
     /// Whether every iteration reaches `block`, unless a call on the way does not return.
     pub fn always_reaches(&self, flow: &Flow, block: Block) -> bool {
         flow.dominators.dominates(block, self.last_certain)
+    }
+
+    /// Whether another version of the loop does nearly all its work.
+    pub fn runs_seldom(&self, function: &Function) -> bool {
+        (function.flags(function.terminator(self.latch))).contains(Flags::SELDOM)
     }
 
     /// Gives a phi of the header its value on entry and its value after an iteration.

@@ -2,8 +2,10 @@
 
 mod accumulators;
 mod counters;
+mod detour;
 pub(super) mod form;
 pub(super) mod hoist;
+pub(super) mod iterators;
 mod polynomial;
 mod promote;
 pub(super) mod reduce;
@@ -12,4 +14,5 @@ mod traffic;
 mod trip_count;
 pub(super) mod unroll_fully;
 pub(super) mod unroll_partly;
+pub(super) mod vectorize;
 mod work;

@@ -53,6 +53,10 @@ impl Promotion<'_> {
         let ty = function.ty(data_of(function, store));
         let is_own = |access: Value| {
             matches!(function.opcode(access), Opcode::Load(_) | Opcode::Store(_))
+                && function
+                    .opcode(access)
+                    .access()
+                    .is_some_and(|how| how.class == self.place.class)
                 && function.operand(access, 0) == self.address
                 && function.ty(data_of(function, access)) == ty
                 && function.block_of(access).is_some_and(|block| {

@@ -8,7 +8,7 @@ use super::{
     polynomial::{Polynomial, Widening},
 };
 use crate::{
-    ir::{Function, Opcode, Value},
+    ir::{Builder, Function, Opcode, Value},
     optimize::{
         flow::Flow,
         implication::{Comparison, EQUAL, LESS, condition_on_entry, orders},
@@ -36,6 +36,7 @@ pub(super) struct ExitTest {
 }
 
 /// `(distance - slack) / stride + 1` iterations.
+#[derive(Clone)]
 pub(super) struct TripCount {
     ty: Type,
     /// From the origin to the bound, in the counter's direction.
@@ -83,6 +84,12 @@ impl ExitTest {
             _ if tested == next => (start, function.flags(next)),
             Some(bits) if tested == phi => {
                 let origin = function.bits(ty, bits.wrapping_sub(step as u128));
+                (origin, Flags::NONE)
+            }
+            None if tested == phi
+                && let Some([origin, first_step]) = function.matches(start, Op::Add)
+                && function.as_signed(first_step) == Some(step) =>
+            {
                 (origin, Flags::NONE)
             }
             _ => return None,
@@ -149,6 +156,15 @@ impl ExitTest {
         (is_promised || first_step_fits && last_step_fits).then_some(count)
     }
 
+    /// A bound on the count, if it is a constant or the counter falls to zero as a signed number.
+    pub fn most_trips(&self, counters: &Counters) -> Option<u64> {
+        let (function, count) = (counters.function, self.trip_count(counters, 0)?);
+        let falls_to_zero =
+            self.condition == IntCondition::Sgt && function.as_bits(self.bound) == Some(0);
+        let greatest = (function.ty(self.phi).lane_mask() >> 1) as u64;
+        count.as_constant().or(falls_to_zero.then_some(greatest))
+    }
+
     /// How far the counter can surely go past `value` before it wraps.
     fn room_beyond(&self, function: &Function, value: Value, signedness: Signedness) -> u128 {
         let (ty, known) = (function.ty(value), KnownBits::of(function, value));
@@ -167,8 +183,14 @@ impl ExitTest {
 
     /// Records that a counter whose trip count is known does not wrap, so that its extensions are
     /// counters too.
-    pub fn promise_no_wrap(&self, function: &mut Function) {
+    pub fn promise_no_wrap(&self, function: &mut Function, flow: &Flow, shape: &Shape) {
+        let counters = Counters {
+            function,
+            flow,
+            shape,
+        };
         let promise = match self.condition.signedness() {
+            _ if self.trip_count(&counters, 0).is_none() => return,
             _ if self.origin != self.start || function.op(self.next) != Some(Op::Add) => return,
             Some(Signedness::Signed) => Flags::NSW,
             Some(Signedness::Unsigned) if self.step > 0 => Flags::NUW,
@@ -206,9 +228,16 @@ impl TripCount {
         ((distance as u64).checked_sub(self.slack)? / self.stride).checked_add(1)
     }
 
-    /// Computes the count in the preheader.
-    pub fn build(&self, function: &mut Function, flow: &Flow, shape: &Shape) -> Value {
-        let b = &mut shape.before_loop(function);
+    /// What it is computed from.
+    pub fn operands(&self) -> impl Iterator<Item = Value> {
+        let tested = self
+            .precondition
+            .iter()
+            .flat_map(|test| [test.left, test.right]);
+        self.distance.factors().map(|each| each.value).chain(tested)
+    }
+
+    pub fn build(&self, b: &mut Builder, flow: &Flow) -> Value {
         let distance = self.distance.build(b, flow, self.ty, None);
         let stride = b.bits(self.ty, self.stride.into());
         let count = if self.slack == 1 && self.stride == 1 {

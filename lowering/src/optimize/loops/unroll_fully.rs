@@ -53,8 +53,8 @@ fn copies(
         shape,
     };
     let count = test.trip_count(&counters, 0)?.as_constant();
-    if count == Some(1) {
-        return count;
+    if count == Some(1) || shape.runs_seldom(function) {
+        return count.filter(|&count| count == 1);
     }
     let limit = context.target.tuning().limits().fully_unrolled_instructions;
     let work = Work::of(function, flow, shape, context, limit)?;

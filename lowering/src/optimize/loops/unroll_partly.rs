@@ -1,17 +1,13 @@
 //! Runs several iterations of a small counted loop at a time.
 //!
-//! ```text
-//! preheader ─► main loop, `factor` iterations a turn ─► the original loop, for the rest ─► exit
-//! ```
-//!
-//! Either loop may be skipped. A reduction that would keep the main loop waiting is split into
-//! partial results, which are joined after it.
+//! A main loop on a [`Detour`] runs `factor` iterations a turn, and the original runs the rest. A
+//! reduction that would keep the main loop waiting is split into partial results, joined after it.
 
 use cranelift_entity::SecondaryMap;
 use dialects::{Flags, IntCondition, Op};
 use smallvec::{SmallVec, smallvec};
 
-use super::{accumulators::Accumulator, form::Shape, work::Work};
+use super::{accumulators::Accumulator, detour::Detour, form::Shape, work::Work};
 use crate::{
     cfg::Block,
     ir::{Builder, Function, Opcode, Position, Value},
@@ -49,7 +45,7 @@ impl Choice {
         count: Option<u64>,
         budget: &mut u32,
     ) -> Option<Self> {
-        (shape.header == shape.latch).then_some(())?;
+        (shape.header == shape.latch && !shape.runs_seldom(function)).then_some(())?;
         let limit = context
             .target
             .tuning()
@@ -76,7 +72,6 @@ impl Choice {
 /// One phi of the original loop, and what stands for it in the main loop.
 struct Carried {
     phi: Value,
-    start: Value,
     next: Value,
     accumulator: Option<Accumulator>,
     /// The main loop's phis: one for each partial result.
@@ -119,22 +114,18 @@ impl Unroller<'_> {
         let turns = b.binary_int(Op::UDiv, count, choice.factor.into());
         let rest = b.binary_int(Op::URem, count, choice.factor.into());
 
-        let rest_entry = self.function.split_edge(shape.preheader, shape.header);
-        let [main_entry, main, main_exit] = [(); 3].map(|()| self.function.add_block());
-        let exit = shape.exit.expect("a counted loop has one exit");
-        let results = self.gather_results(exit);
-        self.function
-            .remove(self.function.terminator(shape.preheader));
-        self.function.remove_edge(shape.preheader, rest_entry);
-        self.branch_if_any(shape.preheader, turns, [main_entry, rest_entry]);
-        self.builder(main_entry).jump(main);
+        let is_taken = is_any(b, turns);
+
+        let detour = Detour::open(self.function, &shape, &[shape.header], is_taken);
+        let [main, main_exit] = [(); 2].map(|()| self.function.add_block());
+        self.builder(detour.entry).jump(main);
 
         self.add_main_phis(main, context);
         self.copy_iterations(main);
         let undecided = self.function.undefined(dialects::Type::I1);
         self.builder(main).branch(undecided, main, main_exit);
         let main_shape = Shape {
-            preheader: main_entry,
+            preheader: detour.entry,
             header: main,
             latch: main,
             ..shape
@@ -143,23 +134,15 @@ impl Unroller<'_> {
         self.close_main_phis();
 
         let finals = self.join_partial_results(main_exit);
-        self.branch_if_any(main_exit, rest, [rest_entry, exit]);
-        for (phi, value) in results {
-            self.function
-                .push_operand(phi, self.names[value].unwrap_or(value));
-        }
-        let column = self
-            .function
-            .cfg()
-            .predecessor_index(rest_entry, shape.header);
+        let b = &mut self.builder(main_exit);
+        let has_more = is_any(b, rest);
+        b.branch(has_more, detour.rejoin, detour.exit);
+        detour.deliver(self.function, |value| self.names[value].unwrap_or(value));
         for (carried, value) in self.carried.iter().zip(finals) {
-            let start = if carried.phi == self.plan.countdown {
-                rest
-            } else {
-                let ty = self.function.ty(value);
-                (self.function).add_phi(rest_entry, ty, &[carried.start, value])
-            };
-            self.function.set_operand(carried.phi, column, start);
+            match carried.phi == self.plan.countdown {
+                true => detour.restart(self.function, carried.phi, rest),
+                false => detour.resume(self.function, carried.phi, value),
+            }
         }
         for &value in &self.body {
             self.names[value] = None;
@@ -169,7 +152,7 @@ impl Unroller<'_> {
             .map_or(choice.factor.into(), |n| n % u64::from(choice.factor) + 1)
             - 1;
         if most_left <= 1 {
-            branches::jump_only_to(self.function, shape.latch, exit);
+            branches::jump_only_to(self.function, shape.latch, detour.exit);
         }
     }
 
@@ -180,43 +163,16 @@ impl Unroller<'_> {
         Builder::new(self.function, Position::End(block), loc)
     }
 
-    fn branch_if_any(&mut self, block: Block, count: Value, [some, none]: [Block; 2]) {
-        let mut b = self.builder(block);
-        let ty = b.ty(count);
-        let zero = b.int(ty, 0);
-        let any = b.compare(IntCondition::Ne, count, zero);
-        b.branch(any, some, none);
-    }
-
-    /// Routes every use after the loop through a phi of the exit. Returns each with its operand.
-    fn gather_results(&mut self, exit: Block) -> Vec<(Value, Value)> {
-        let function = &mut *self.function;
-        for phi in function.phis(exit).collect::<Vec<_>>() {
-            function.replace_uses(phi, function.operand(phi, 0));
-            function.remove(phi);
-        }
-        let mut results = Vec::new();
-        for &value in &self.body {
-            let outside: SmallVec<[(Value, usize); 4]> = (function.uses(value))
-                .filter(|&(user, _)| function.block_of(user) != Some(self.plan.shape.header))
-                .collect();
-            if !outside.is_empty() {
-                let phi = function.add_phi(exit, function.ty(value), &[value]);
-                for (user, index) in outside {
-                    function.set_operand(user, index, phi);
-                }
-                results.push((phi, value));
-            }
-        }
-        results
-    }
-
     fn add_main_phis(&mut self, main: Block, context: &Context) {
         let (function, Plan { shape, choice, .. }) = (&mut *self.function, self.plan);
         let tuning = context.target.tuning();
         let phis: Vec<Value> = function.phis(shape.header).collect();
-        let size = |&phi: &Value| registers(function.ty(phi), tuning.limits());
-        let held: u32 = phis.iter().map(size).sum();
+        let types = phis.iter().map(|&phi| function.ty(phi));
+        let types = types.filter(|ty| ty.is_vector() || ty.is_float());
+        let held = types
+            .map(|ty| registers(ty, tuning.limits()))
+            .sum::<u32>()
+            .max(2);
         let most_parts = (tuning.limits().vector_registers / 2 / held).min(choice.factor);
         let cycles = choice.size.div_ceil(context.target.issue_width().into());
         let mut spare_registers =
@@ -224,7 +180,9 @@ impl Unroller<'_> {
         let latch_column = function.cfg().predecessor_index(shape.latch, shape.header);
         for phi in phis {
             let start = function.operand(phi, 1 - latch_column);
-            let accumulator = Accumulator::of(function, shape, phi, tuning);
+            let is_inside = |user| function.block_of(user) == Some(shape.header);
+            let accumulator = Accumulator::of(function, shape, phi, &is_inside, tuning)
+                .filter(Accumulator::may_regroup);
             let wanted = (accumulator.as_ref()).map_or(1, |a| a.latency.div_ceil(cycles.max(1)));
             let mut even = (1..=most_parts).filter(|&parts| choice.factor.is_multiple_of(parts));
             let largest = even.clone().next_back().unwrap_or(1);
@@ -249,7 +207,6 @@ impl Unroller<'_> {
             }
             self.carried.push(Carried {
                 phi,
-                start,
                 next,
                 multiples,
                 accumulator,
@@ -316,6 +273,12 @@ impl Unroller<'_> {
         };
         self.carried.iter().map(join).collect()
     }
+}
+
+fn is_any(b: &mut Builder, count: Value) -> Value {
+    let ty = b.ty(count);
+    let zero = b.int(ty, 0);
+    b.compare(IntCondition::Ne, count, zero)
 }
 
 /// The step of a pointer, if it is a register that every access through the pointer could add.

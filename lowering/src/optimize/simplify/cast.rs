@@ -5,6 +5,9 @@ use dialects::{Flags, Op, Type};
 use super::{Folder, bitwise::without_unread_bits};
 use crate::ir::{Opcode, Value};
 
+/// How deep an expression on vectors is searched, to compute it in narrower lanes.
+const NARROWED_DEPTH: u32 = 5;
+
 pub(super) fn fold(f: &mut Folder, root: Value, op: Op) -> Option<Value> {
     let (a, ty) = (f.operand(root, 0), f.ty(root));
     if f.is_undefined(a) {
@@ -67,15 +70,62 @@ fn truncate(f: &mut Folder, a: Value, ty: Type) -> Option<Value> {
         // The low bits of these depend on low bits alone, so the extensions were needless.
         Op::Add | Op::Sub | Op::Mul | Op::And | Op::Or | Op::Xor if f.has_one_use(a) => {
             let operands = f.operand_array::<2>(a);
-            let is_free = |&value: &Value| match f.op(value) {
-                Some(Op::ZExt | Op::SExt) => f.ty(f.operand(value, 0)).bits() <= ty.bits(),
-                _ => f.as_constant(value).is_some(),
-            };
-            operands.iter().all(is_free).then(|| {
+            let depth = if ty.is_vector() { NARROWED_DEPTH } else { 0 };
+            (operands
+                .iter()
+                .all(|&each| narrows_freely(f, each, ty, depth)))
+            .then(|| {
                 let narrow = operands.map(|value| f.make(Op::Trunc, ty, &[value]));
                 f.make(inner, ty, &narrow)
             })
         }
+        // Narrower lanes are more lanes in a register.
+        Op::Shl | Op::LShr | Op::AShr if ty.is_vector() && f.has_one_use(a) => {
+            let amount = u32::try_from(f.with_constant(a, inner)?.1).ok()?;
+            let needed = match inner {
+                Op::Shl => ty.lane_bits().max(amount.checked_add(1)?),
+                _ => ty.lane_bits().checked_add(amount)?,
+            };
+            (needed <= f.ty(a).lane_bits() / 2).then_some(())?;
+            let middle = ty.with_int_lanes(needed.next_power_of_two());
+            (middle.bits() < f.ty(a).bits() && narrows_freely(f, x, middle, NARROWED_DEPTH)).then(
+                || {
+                    let narrow = f.make(Op::Trunc, middle, &[x]);
+                    let shift = if inner == Op::Shl { inner } else { Op::LShr };
+                    let shifted = f.with_bits(shift, narrow, amount.into());
+                    f.resize(shifted, ty, Op::ZExt)
+                },
+            )
+        }
+        Op::MulWide(_) if f.has_one_use(a) && f.ty(x) == ty => {
+            let other = f.operand(a, 1);
+            Some(f.binary(Op::Mul, x, other))
+        }
+        Op::Splat if f.has_one_use(a) => {
+            let narrow = f.make(Op::Trunc, ty.scalar(), &[x]);
+            Some(f.make(Op::Splat, ty, &[narrow]))
+        }
         _ => None,
+    }
+}
+
+/// Whether the folds above would leave no truncation of `value` to `ty`.
+fn narrows_freely(f: &Folder, value: Value, ty: Type, depth: u32) -> bool {
+    let inputs_do = |count: usize| {
+        let mut inputs = f.operands(value)[..count].iter();
+        depth > 0
+            && f.has_one_use(value)
+            && inputs.all(|&input| narrows_freely(f, input, ty, depth - 1))
+    };
+    match f.op(value) {
+        Some(Op::ZExt | Op::SExt) => f.ty(f.operand(value, 0)).bits() <= ty.bits(),
+        Some(Op::Add | Op::Sub | Op::Mul | Op::And | Op::Or | Op::Xor) => inputs_do(2),
+        Some(Op::Shl) => {
+            let amount = f.with_constant(value, Op::Shl);
+            amount.is_some_and(|(_, amount)| amount < ty.lane_bits().into()) && inputs_do(1)
+        }
+        Some(Op::MulWide(_)) => f.ty(f.operand(value, 0)) == ty && inputs_do(0),
+        Some(Op::Splat) => inputs_do(0),
+        _ => f.as_constant(value).is_some(),
     }
 }

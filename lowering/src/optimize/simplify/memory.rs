@@ -135,7 +135,10 @@ impl Memory {
         let changes_nothing = if is_masked {
             function.as_bits(function.operand(store, 2)) == Some(0)
         } else {
+            // A store as another type is what later loads of that type must follow.
+            let class = |access| function.opcode(access).access().map(|how| how.class);
             self.contents(function, dominators, store) == Some(stored)
+                && self.latest[address].is_some_and(|(earlier, _)| class(earlier) == class(store))
         };
         if changes_nothing {
             return remove_store(function, store);

@@ -20,7 +20,7 @@ mod shuffle;
 use dialects::{Op, rules};
 use smallvec::SmallVec;
 
-use super::{Context, branches, effects::is_pure, numbering::Numbering};
+use super::{Context, branches, effects::is_pure, flow::block_of_use, numbering::Numbering};
 use crate::{
     cfg::{Block, Dominators},
     ir::{Builder, Function, Opcode, Value},
@@ -28,6 +28,9 @@ use crate::{
 use facts::Facts;
 use folder::Folder;
 use memory::Memory;
+
+/// It keeps the work on a branch constant.
+const MOST_USES_SEARCHED: usize = 16;
 
 /// Whether addresses may still change shape.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -197,6 +200,32 @@ impl Sweep<'_> {
             function.set_operand(terminator, 0, inverted);
             function.swap_successors(block);
             function.remove_if_dead(tested);
+        } else if function.opcode(terminator) == Opcode::Branch && function.use_count(tested) > 1 {
+            decide_phi_inputs(function, block, tested);
+        }
+    }
+}
+
+/// On each edge from a branch, a select on its condition is one of its sides.
+fn decide_phi_inputs(function: &mut Function, block: Block, condition: Value) {
+    let decides =
+        |&(user, index): &(Value, usize)| index == 0 && function.op(user) == Some(Op::Select);
+    let selects = function
+        .uses(condition)
+        .take(MOST_USES_SEARCHED)
+        .filter(decides);
+    for (select, _) in SmallVec::<[_; 4]>::from_iter(selects) {
+        for (phi, column) in
+            SmallVec::<[_; 4]>::from_iter(function.uses(select).take(MOST_USES_SEARCHED))
+        {
+            if function.is_phi(phi) && block_of_use(function, phi, column) == block {
+                let is_true = function.block_of(phi) == Some(function.cfg().successors(block)[0]);
+                function.set_operand(
+                    phi,
+                    column,
+                    function.operand(select, 2 - usize::from(is_true)),
+                );
+            }
         }
     }
 }

@@ -43,7 +43,65 @@ pub(super) fn fold(f: &mut Folder, root: Value) -> Option<Value> {
     }
     as_logic(f, condition, a, b)
         .or_else(|| as_extreme(f, condition, a, b))
+        .or_else(|| as_clamp(f, condition, a, b))
         .or_else(|| as_floor_remainder(f, condition, a, b))
+        .or_else(|| as_masked_update(f, condition, a, b))
+}
+
+/// `x > high ? high : max(x, low)` may test the maximum instead, and is then a minimum.
+fn as_clamp(f: &mut Folder, condition: Value, a: Value, b: Value) -> Option<Value> {
+    let test = Comparison::of(f, condition, true)?;
+    let (limit, half) = if a == test.right { (a, b) } else { (b, a) };
+    let (op, ty) = (f.op(half)?, f.ty(half));
+    let (signedness, is_floor) = match op {
+        Op::SMax | Op::SMin => (Signedness::Signed, op == Op::SMax),
+        Op::UMax | Op::UMin => (Signedness::Unsigned, op == Op::UMax),
+        _ => return None,
+    };
+    let (x, bound) = f.with_constant(half, op)?;
+    let flip = if signedness == Signedness::Signed {
+        sign_bit(ty)
+    } else {
+        0
+    };
+    let (bound, tested) = (bound ^ flip, f.as_bits(limit)? ^ flip);
+    let is_beyond = if is_floor {
+        bound < tested
+    } else {
+        bound > tested
+    };
+    if [x, limit] != [test.left, test.right]
+        || test.condition.signedness() != Some(signedness)
+        || !is_beyond
+    {
+        return None;
+    }
+    let condition = f.compare(test.condition, half, limit);
+    Some(f.make(Op::Select, ty, &[condition, a, b]))
+}
+
+/// `c ? x + y : x` on vectors as `x + (y & c)`, which takes the blend off a sum's chain.
+fn as_masked_update(f: &mut Folder, condition: Value, a: Value, b: Value) -> Option<Value> {
+    let ty = Some(f.ty(a)).filter(|ty| ty.is_vector())?;
+    let (op, update, kept) = [(a, b), (b, a)].into_iter().find_map(|(changed, kept)| {
+        let op = f.op(changed).filter(|_| f.has_one_use(changed))?;
+        match (op, f.operands(changed)) {
+            (Op::Add | Op::Sub | Op::Or | Op::Xor, &[x, y]) if x == kept => Some((op, y, kept)),
+            (Op::Add | Op::Or | Op::Xor, &[y, x]) if x == kept => Some((op, y, kept)),
+            _ => None,
+        }
+    })?;
+    let is_updated = if kept == b {
+        condition
+    } else {
+        f.not(condition)
+    };
+    let mask = f.resize(is_updated, ty, Op::SExt);
+    if op == Op::Add && f.as_bits(update) == Some(1) {
+        return Some(f.binary(Op::Sub, kept, mask));
+    }
+    let masked = f.binary(Op::And, mask, update);
+    Some(f.binary(op, kept, masked))
 }
 
 fn as_logic(f: &mut Folder, condition: Value, a: Value, b: Value) -> Option<Value> {

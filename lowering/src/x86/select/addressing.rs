@@ -14,7 +14,13 @@ const LARGEST_SLOT_OFFSET: i64 = 4096;
 
 impl Selector<'_> {
     pub(super) fn address(&mut self, address: Value) -> Address {
-        let (sum, offset) = self.split_offset(address, |_, offset| i32::try_from(offset).is_ok());
+        self.address_past(address, 0)
+    }
+
+    pub(super) fn address_past(&mut self, address: Value, bytes: i64) -> Address {
+        let fits = |_, offset: i64| i32::try_from(offset.saturating_add(bytes)).is_ok();
+        let (sum, offset) = self.split_offset(address, fits);
+        let offset = offset + bytes;
         if let Some(place) = self.place(sum, offset) {
             return fixed(place);
         }
@@ -50,12 +56,12 @@ impl Selector<'_> {
     }
 
     /// The terms of `sum`, unless it is better kept in one register: a loop's next pointer is, and
-    /// so is a sum that was hoisted from a loop.
+    /// so is a sum that was hoisted from a loop, or that is computed anyway.
     fn as_close_sum(&self, sum: Value) -> Option<[Value; 2]> {
         let terms =
             (self.function.matches(sum, Op::PtrAdd)).or(self.function.matches(sum, Op::Add))?;
         let is_step = terms.iter().any(|&term| self.steps_phi(sum, term));
         let is_offset = self.function.as_constant(terms[1]).is_some();
-        (self.is_in_this_loop(sum) && !is_step && !is_offset).then_some(terms)
+        (self.is_last_use(sum) && !is_step && !is_offset).then_some(terms)
     }
 }

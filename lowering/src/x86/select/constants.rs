@@ -70,7 +70,20 @@ impl Selector<'_> {
         self.table(width, u128::from_le_bytes(pattern.as_chunks().0[0]))
     }
 
-    /// The same for 16 bytes in each half.
+    /// That as the last operand of a row on whole registers.
+    pub(super) fn lanes_as_source(&mut self, width: Width, lane: Size, bits: u64) -> Source {
+        if self.is_in_loop() {
+            return self.lanes_of(width, lane, bits).into();
+        }
+        let pattern = repeated(&bits.to_le_bytes()[..lane.bytes() as usize]);
+        self.in_pool(&pattern[..width.bytes() as usize])
+    }
+
+    fn in_pool(&mut self, bytes: &[u8]) -> Source {
+        Source::Memory(fixed(self.machine.data.constant(bytes).into()))
+    }
+
+    /// A register with 16 bytes in each half, shared likewise.
     pub(super) fn table(&mut self, width: Width, bytes: u128) -> VReg {
         self.literal(Type::I8.vector(width.bytes()), bytes)
     }
@@ -81,14 +94,8 @@ impl Selector<'_> {
         let may_pool = encoding.contains(Encoding::HAS_MEMORY_FORM)
             && is_in_vector_bank(self.ty(value))
             && !self.is_in_loop();
-        let pattern = self
-            .pattern(value)
-            .filter(|bytes| may_pool && idiom(bytes).is_none())?;
-        let constant = self
-            .machine
-            .data
-            .constant(&pattern[..encoding.bytes() as usize]);
-        Some(Source::Memory(fixed(constant.into())))
+        let pattern = may_pool.then(|| self.pattern(value))??;
+        (idiom(&pattern).is_none()).then(|| self.in_pool(&pattern[..encoding.bytes() as usize]))
     }
 
     /// `value` as an immediate for an operation of its own size, if it fits in one.

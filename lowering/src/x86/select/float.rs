@@ -64,8 +64,8 @@ impl Selector<'_> {
     /// Logic on `value` and a constant in each lane.
     fn with_bits(&mut self, family: Family, value: Value, bits: u64) -> VReg {
         let (ty, source) = (self.ty(value), self.reg(value));
-        let constant = self.lanes_of(Width::of(ty), Size::of_lane(ty), bits);
-        self.combine(family.row(Width::of(ty)), source, constant)
+        let constant = self.lanes_as_source(Width::of(ty), Size::of_lane(ty), bits);
+        self.apply(family.row(Width::of(ty)), operands![source], constant)
     }
 
     fn round(&mut self, value: Value, direction: i64) -> VReg {
@@ -130,6 +130,11 @@ impl Selector<'_> {
             }
         }
         let (x, mut y) = (self.reg(a), self.reg(b));
+        if op == Op::Maximum && bound == Some(0) {
+            // Adding zero changes only the negative zero that got through.
+            let greater = self.combine(row, y, x);
+            return self.combine(op::FADD.row(shape), greater, y);
+        }
         if keeps_nan || !may_be_nan {
             // The two orders differ only in a NaN, or in the sign of a zero.
             let [one, other] = [(x, y), (y, x)].map(|(x, y)| self.combine(row, x, y));

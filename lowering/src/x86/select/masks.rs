@@ -15,6 +15,9 @@ use crate::{
     },
 };
 
+/// How deep `and` and `or` of scalar comparisons are done on masks.
+const LONGEST_JUNCTION: u32 = 4;
+
 impl Masks for Selector<'_> {
     const HAS_EVERY_FLOAT_CONDITION: bool = true;
 
@@ -96,19 +99,37 @@ impl Selector<'_> {
             return extreme;
         }
         let [flag, if_true, if_false] = self.function.operand_array(value);
-        let size = self.word(value);
-        let mask = if let Some(Op::FCmp(_)) = self.function.op(flag) {
+        let mask = self.scalar_mask(flag, self.word(value), LONGEST_JUNCTION);
+        self.blend_values(mask, [if_true, if_false])
+    }
+
+    /// An `i1` as a mask in lane 0. Comparisons of floats are combined where they are made.
+    fn scalar_mask(&mut self, flag: Value, size: Size, depth: u32) -> VReg {
+        if let Some(Op::FCmp(_)) = self.function.op(flag) {
             let operands = self.function.operand_array(flag);
             let mask = self.float_mask(self.float_condition(flag), operands);
-            match self.word(operands[0]) < size {
+            return match self.word(operands[0]) < size {
                 true => self.build(op::PSHUFD_X, operands![0, mask]),
                 false => mask,
+            };
+        }
+        if let Some((sides, is_and)) = self.function.as_junction(flag)
+            && self.compares_only_floats(flag, depth)
+        {
+            let [a, b] = sides.map(|side| self.scalar_mask(side, size, depth - 1));
+            return self.combine(if is_and { op::FAND_X } else { op::FOR_X }, a, b);
+        }
+        let bits = self.extended(flag, Signedness::Signed, size);
+        self.build(op::TO_VECTOR.row(size), operands![bits])
+    }
+
+    fn compares_only_floats(&self, flag: Value, depth: u32) -> bool {
+        match self.function.as_junction(flag) {
+            Some((sides, _)) if depth > 0 => {
+                (sides.iter()).all(|&side| self.compares_only_floats(side, depth - 1))
             }
-        } else {
-            let bits = self.extended(flag, Signedness::Signed, size);
-            self.build(op::TO_VECTOR.row(size), operands![bits])
-        };
-        self.blend_values(mask, [if_true, if_false])
+            _ => matches!(self.function.op(flag), Some(Op::FCmp(_))),
+        }
     }
 
     /// `vminps` or `vmaxps`, if the select picks one side of its own comparison as they do.

@@ -2,13 +2,14 @@
 
 use dialects::{Op, Signedness, Type};
 
-use super::Selector;
+use super::{Selector, sources::Source};
 use crate::{
     ir::Value,
     mir::{Family, VReg},
     operands,
     select::{Saturation, by_sign},
     x86::{
+        fields::Address,
         shape::{Shape, Size, Width},
         table::op,
     },
@@ -28,14 +29,24 @@ enum Narrowing {
     Masked,
 }
 
+/// Whether two extensions in a row are one of the first's kind.
+fn extends_alike(first: Signedness, second: Signedness) -> bool {
+    first == second || first == Signedness::Unsigned
+}
+
 impl Selector<'_> {
     /// One instruction does several steps of an extension.
     pub(super) fn widen(&mut self, value: Value) -> VReg {
         let ty = self.ty(value);
         let (mut source, mut signedness) = self.as_extension(value).expect("the root is one");
+        let loaded = self.loaded_part(source, signedness);
+        if let Some((_, _, own)) = loaded {
+            signedness = own;
+        }
         while let Some((inner, inner_signedness)) = self.as_extension(source)
             && self.can_absorb(source)
-            && (inner_signedness == signedness || inner_signedness == Signedness::Unsigned)
+            && loaded.is_none()
+            && extends_alike(inner_signedness, signedness)
         {
             (source, signedness) = (inner, inner_signedness);
         }
@@ -44,8 +55,36 @@ impl Selector<'_> {
             Size::D => by_sign(signedness, op::PMOVSX_D, op::PMOVZX_D),
             _ => by_sign(signedness, op::PMOVSX_W, op::PMOVZX_W),
         };
-        let shape = Width::of(ty).with_lanes(Size::of_lane(self.ty(source)));
-        self.apply_to(family.row(shape), [], source)
+        let row = |narrow| family.row(Width::of(ty).with_lanes(Size::of_lane(narrow)));
+        match loaded {
+            Some((address, narrow, _)) => self.apply(row(narrow), [], Source::Memory(address)),
+            None => self.apply_to(row(self.ty(source)), [], source),
+        }
+    }
+
+    /// Where `part` is in memory, if slices and extensions make it of a load, with that load's
+    /// type and how it is extended in all. Reading it again takes no shuffle.
+    fn loaded_part(
+        &mut self,
+        mut part: Value,
+        mut signedness: Signedness,
+    ) -> Option<(Address, Type, Signedness)> {
+        // A row reads half a register, or less.
+        (2 * self.ty(part).bytes() >= 16).then_some(())?;
+        let mut first_lane = 0;
+        loop {
+            if let Some([whole, start]) = self.function.matches(part, Op::Slice) {
+                (part, first_lane) = (whole, first_lane + self.function.as_signed(start)?);
+            } else if let Some((inner, own)) = self.as_extension(part) {
+                extends_alike(own, signedness).then_some(())?;
+                (part, signedness) = (inner, own);
+            } else {
+                let (ty, address) = (self.ty(part), self.repeat_load(part)?);
+                let address =
+                    self.address_past(address, first_lane * i64::from(ty.scalar().bytes()));
+                return Some((address, ty, signedness));
+            }
+        }
     }
 
     pub(super) fn narrow(&mut self, wide: Value) -> VReg {

@@ -2,7 +2,7 @@
 
 use dialects::Type;
 
-use super::{Selector, resizing::MIDDLE_EXCHANGED};
+use super::{Selector, resizing::MIDDLE_EXCHANGED, sources::Source};
 use crate::{
     cpu::Shuffles,
     ir::Value,
@@ -10,7 +10,7 @@ use crate::{
     operands,
     select::{LaneMask, Permutation},
     x86::{
-        shape::{Size, Width},
+        shape::{Shape, Size, Width},
         table::op,
     },
 };
@@ -28,6 +28,11 @@ struct Shuffle {
 impl Shuffles for Selector<'_> {
     fn shuffle(&mut self, value: Value) -> VReg {
         let (mask, sources) = LaneMask::of_shuffle(self.function, value);
+        if let Some(lane) = mask.splat().filter(|&lane| lane < mask.width())
+            && let Some(splat) = self.splat_from_memory(self.ty(value), sources[0], lane as i64)
+        {
+            return splat;
+        }
         let sources = sources.map(|source| self.reg(source));
         self.permute(mask, sources)
     }
@@ -124,6 +129,9 @@ fn control(mask: &LaneMask, bytes: usize) -> i64 {
 impl Selector<'_> {
     /// One lane of `vector` in each lane of a `ty`.
     pub(super) fn splat_lane(&mut self, ty: Type, vector: Value, lane: i64) -> VReg {
+        if let Some(splat) = self.splat_from_memory(ty, vector, lane) {
+            return splat;
+        }
         let width = Width::of(ty);
         let (source, lane) = match width {
             Width::X => self.half_with(vector, lane),
@@ -132,6 +140,18 @@ impl Selector<'_> {
         let lanes = std::iter::repeat_n(Some(lane as usize), ty.lanes() as usize);
         let mask = LaneMask::sized(width.bytes() as usize, ty.scalar().bytes() as usize, lanes);
         self.permute(mask, [source; 2])
+    }
+
+    /// A load spreads 32 or 64 bits for free, and there are more ports for loads than for shuffles.
+    fn splat_from_memory(&mut self, ty: Type, vector: Value, lane: i64) -> Option<VReg> {
+        let is_loaded = ty.lane_bits() >= 32 && lane < i64::from(self.ty(vector).lanes());
+        let address = is_loaded.then(|| self.repeat_load(vector))??;
+        let address = self.address_past(address, lane * i64::from(ty.scalar().bytes()));
+        Some(self.apply(
+            op::BROADCAST.row(Shape::of(ty)),
+            [],
+            Source::Memory(address),
+        ))
     }
 
     fn permute(&mut self, mask: LaneMask, sources: [VReg; 2]) -> VReg {

@@ -65,10 +65,8 @@ impl Reducer<'_> {
     fn reduce(&mut self, shape: &Shape) -> Option<Plan> {
         let flow = self.flow;
         let test = ExitTest::of(self.function, flow, shape);
-        if let Some(test) = &test
-            && test.trip_count(&self.counters(shape), 0).is_some()
-        {
-            test.promise_no_wrap(self.function);
+        if let Some(test) = &test {
+            test.promise_no_wrap(self.function, flow, shape);
         }
         let counters = Counters {
             function: self.function,
@@ -101,7 +99,7 @@ impl Reducer<'_> {
 
         let count = count
             .filter(|_| choice.is_some() || !counter_stays)
-            .map(|count| count.build(self.function, flow, shape));
+            .map(|count| count.build(&mut shape.before_loop(self.function), flow));
         let countdown = count.map(|count| shape.count_down(self.function, count));
         let kept = test.as_ref().filter(|_| counter_stays);
         let routes = self.choose_routes(&streams, kept, choice.is_some());

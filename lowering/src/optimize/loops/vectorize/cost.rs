@@ -1,0 +1,340 @@
+//! Estimates a nest's cycles for any tile, from one count of its instructions.
+//!
+//! An iteration takes as long as its instructions need to issue, or as its longest carried chain.
+
+use dialects::{Op, Type};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::{
+    carried::Carried,
+    nest::{Level, Touch},
+    plan::{Planner, Tile},
+    roles::{Axes, Roles, Varies},
+    transfers::{Held, Move, Shield, Transfer},
+};
+use crate::{
+    ir::{Opcode, Value},
+    maths,
+    optimize::{
+        effects::data_of,
+        size::{masked_size, registers},
+    },
+};
+
+/// The instructions that start in a cycle, as arithmetic sustains it.
+const ISSUED: f32 = 3.0;
+/// A loop's counter, test and branch.
+const LOOP_CONTROL: f32 = 2.0;
+/// In instructions: a call of libm, and a branch on data with its share of mispredictions.
+const LIBRARY_CALL: u32 = 50;
+const DATA_BRANCH: u32 = 6;
+/// Operations with this latency are not pipelined.
+const BLOCKING_LATENCY: u32 = 12;
+/// The chain of a loop this short overlaps the next one's.
+const SHORT_LOOP: u64 = 4;
+
+/// A number for each combination of `Varies`.
+#[derive(Clone, Copy, Default)]
+pub(super) struct ByRole([u32; 4]);
+
+impl ByRole {
+    fn add(&mut self, varies: Varies, count: u32) {
+        self.0[usize::from(varies.bits())] += count;
+    }
+
+    pub fn in_tile(self, tile: Tile) -> u32 {
+        let [once, by_row, by_lane, by_both] = self.0;
+        once + by_row * tile.rows + (by_lane + by_both * tile.rows) * tile.columns
+    }
+
+    /// Those live at once, when a tile is computed row after row.
+    fn along_a_row(self, tile: Tile) -> u32 {
+        let [once, by_row, by_lane, _] = self.0;
+        once.min(2) + by_row.min(1) + by_lane.min(2) * tile.columns * u32::from(tile.rows > 1)
+    }
+}
+
+/// One loop's own blocks.
+#[derive(Default)]
+struct Tally {
+    work: ByRole,
+    /// The cycles of the longest carried chain.
+    chain: u32,
+    /// Vector registers, or scalar floats, that are carried round, and that are loaded.
+    carried: ByRole,
+    loaded: ByRole,
+    /// Integer registers: addresses, and scalar integers that are carried round.
+    integers: ByRole,
+}
+
+/// A nest with a number of lanes, and a way to make each access.
+pub(super) struct Variant<'a> {
+    pub roles: &'a Roles,
+    pub axes: Axes,
+    pub lanes: u32,
+    pub moves: &'a [Move],
+    pub held: &'a [Held],
+    pub carried: &'a Carried,
+}
+
+pub(super) struct Costs<'a> {
+    planner: &'a Planner<'a>,
+    axes: Axes,
+    /// For each of the nest's levels.
+    tallies: SmallVec<[Tally; 4]>,
+}
+
+impl<'a> Costs<'a> {
+    pub fn new(planner: &'a Planner<'a>, variant: &Variant) -> Self {
+        let counter = Counter { planner, variant };
+        Self {
+            planner,
+            axes: variant.axes,
+            tallies: (planner.nest.levels.iter().map(|level| counter.tally(level))).collect(),
+        }
+    }
+
+    /// The cycles of one iteration of the nest's innermost loop, with one row and one column.
+    pub fn iteration(&self) -> f32 {
+        self.tallies[0].cycles(Tile::SCALAR)
+    }
+
+    /// The cycles of the whole nest. A tile that hangs over an edge costs as much as any.
+    pub fn cycles(&self, tile: Tile) -> f32 {
+        let (nest, loops) = (self.planner.nest, &self.planner.flow.loops);
+        let trips = |level: &Level| {
+            let extent = match level.shape.id {
+                id if id == self.axes.lanes => tile.columns * tile.lanes,
+                id if Some(id) == self.axes.rows => tile.rows,
+                _ => return level.likely_trips(),
+            } as f32;
+            match level.constant_count() {
+                Some(_) => (level.likely_trips() / extent).ceil(),
+                None => (level.likely_trips() + (extent - 1.0) / 2.0) / extent,
+            }
+        };
+        let each = nest.levels.iter().zip(&self.tallies).map(|(level, tally)| {
+            let around = nest.levels.iter();
+            let is_lifted_over = self
+                .axes
+                .lift
+                .is_some_and(|lift| lift.over == level.shape.id);
+            let around = around.filter(|outer| {
+                loops.contains(outer.shape.id, level.shape.header)
+                    || is_lifted_over && outer.shape.id == self.axes.lanes
+            });
+            around.map(trips).product::<f32>() * tally.cycles(tile)
+        });
+        each.sum()
+    }
+
+    /// The instructions that the tile becomes.
+    pub fn size(&self, tile: Tile) -> u32 {
+        self.tallies
+            .iter()
+            .map(|each| each.work.in_tile(tile))
+            .sum()
+    }
+
+    pub fn fits_registers(&self, tile: Tile) -> bool {
+        let limits = self.planner.context.target.tuning().limits();
+        self.tallies.iter().all(|tally| {
+            let vectors = tally.carried.in_tile(tile) + tally.loaded.along_a_row(tile) + 1;
+            let integers = tally.integers.in_tile(tile) + 3;
+            vectors <= limits.vector_registers.min(32) && integers <= limits.integer_registers
+        })
+    }
+}
+
+impl Tally {
+    fn cycles(&self, tile: Tile) -> f32 {
+        ((self.work.in_tile(tile) as f32 + LOOP_CONTROL) / ISSUED).max(self.chain as f32)
+    }
+}
+
+struct Counter<'a> {
+    planner: &'a Planner<'a>,
+    variant: &'a Variant<'a>,
+}
+
+impl Counter<'_> {
+    fn tally(&self, level: &Level) -> Tally {
+        let (Planner { function, flow, .. }, nest) = (*self.planner, self.planner.nest);
+        let Variant { roles, carried, .. } = *self.variant;
+        let is_innermost = !flow.loops.has_inner_loop(level.shape.id);
+        let (axes, tuning) = (self.variant.axes, self.planner.context.target.tuning());
+        let is_lifted = axes.lift.is_some() && level.shape.id == axes.lanes;
+        // The loop that is innermost in the tile, if these blocks are in it.
+        let reducing = match axes.lift {
+            Some(lift) if is_lifted && is_innermost || lift.over == level.shape.id => {
+                Some(lift.over)
+            }
+            _ => (is_innermost && !axes.contains(level.shape.id)).then_some(level.shape.id),
+        };
+        let mut tally = Tally::default();
+        let mut streams = SmallVec::<[Option<usize>; 8]>::new();
+        let blocks = level.shape.own_blocks(flow);
+        let values = blocks.flat_map(|block| function.instructions(block));
+        for value in values.filter(|&value| roles.needs(value)) {
+            let varies = roles.varies(value);
+            let is_serial = carried.serial.contains(&value);
+            let lanes = match varies.contains(Varies::BY_LANE) && !is_serial {
+                true => self.variant.lanes,
+                false => 1,
+            };
+            let size = self.registers(function.ty(data_of(function, value)), lanes);
+            let work = match function.opcode(value) {
+                Opcode::Pure(op) if is_serial => self.variant.lanes * (self.op(op, value, 1) + 1),
+                Opcode::Pure(op) => self.op(op, value, lanes),
+                Opcode::Branch if self.variant.lanes == 1 && !varies.is_empty() => DATA_BRANCH,
+                Opcode::Branch => u32::from(nest.levels.len() == 1),
+                Opcode::Phi if function.block_of(value) != Some(level.shape.header) => {
+                    size * u32::from(lanes > 1)
+                }
+                Opcode::Phi if level.induction(function, value).is_some() => {
+                    2 * size * u32::from(lanes > 1)
+                }
+                Opcode::Phi if lanes == 1 && !function.ty(value).is_float() => {
+                    tally.integers.add(varies, 1);
+                    0
+                }
+                Opcode::Phi => {
+                    tally.carried.add(varies, size);
+                    0
+                }
+                _ => {
+                    let index = nest.touch_index(value).expect("all else is an access");
+                    let touch = &nest.touches[index];
+                    if (self.variant.held.iter()).any(|held| held.covers(flow, nest, touch)) {
+                        if is_lifted && touch.is_store {
+                            tally.carried.add(varies, size);
+                            tally.chain = tuning.latency(Op::FAdd, touch.ty).max(1);
+                        }
+                        continue;
+                    }
+                    if is_innermost && !touch.is_store {
+                        tally.loaded.add(varies, size);
+                    }
+                    let moving = nest.stream_of(touch).and_then(|each| each.step(reducing?));
+                    if moving.is_some() && !streams.contains(&touch.stream) {
+                        streams.push(touch.stream);
+                        tally.integers.add(varies, 1);
+                    }
+                    self.access(touch, self.variant.moves[index], lanes)
+                }
+            };
+            tally.work.add(varies, work);
+        }
+        if is_innermost && level.constant_count().is_none_or(|n| n > SHORT_LOOP) {
+            tally.chain = tally.chain.max(self.chain(level));
+        }
+        tally
+    }
+
+    fn chain(&self, level: &Level) -> u32 {
+        let Planner { function, flow, .. } = *self.planner;
+        let Variant { carried, lanes, .. } = *self.variant;
+        let tuning = self.planner.context.target.tuning();
+        // Unrolling splits the chains that may be regrouped.
+        let is_free =
+            |phi: &Value| carried.delayed.contains(phi) || carried.accumulator(*phi).is_some();
+        let phis = || level.carried(function).filter(|phi| !is_free(phi));
+        let mut depths: FxHashMap<Value, u32> = phis().map(|phi| (phi, 0)).collect();
+        if depths.is_empty() {
+            return 0;
+        }
+        let blocks = level.shape.own_blocks(flow);
+        for value in blocks.flat_map(|block| function.instructions(block)) {
+            let inputs = function.operands(value).iter();
+            if let Some(&depth) = inputs.filter_map(|input| depths.get(input)).max() {
+                let own =
+                    (function.op(value)).map_or(0, |op| tuning.latency(op, function.ty(value)));
+                depths.entry(value).or_insert(depth + own);
+            }
+        }
+        let ends = phis().filter_map(|phi| depths.get(&function.incoming(phi, level.shape.latch)));
+        let repeats = if carried.serial.is_empty() { 1 } else { lanes };
+        ends.max().map_or(0, |depth| depth * repeats)
+    }
+
+    fn registers(&self, ty: Type, lanes: u32) -> u32 {
+        match lanes {
+            _ if ty == Type::VOID => 0,
+            1 => 1,
+            _ => registers(
+                ty.vector(lanes),
+                self.planner.context.target.tuning().limits(),
+            ),
+        }
+    }
+
+    /// Whether the target has `opcode` for a register's worth of these lanes.
+    fn is_native(&self, opcode: Opcode, result: Type, operand: Type) -> bool {
+        let legality = self.planner.context.target.legality();
+        let widest = if result.bits() > operand.bits() {
+            result
+        } else {
+            operand
+        };
+        let lanes = legality.max_lanes(widest.as_int().element());
+        legality.supports(opcode, result.vector(lanes), operand.vector(lanes))
+    }
+
+    fn op(&self, op: Op, value: Value, lanes: u32) -> u32 {
+        let (function, tuning) = (self.planner.function, self.planner.context.target.tuning());
+        let (ty, from) = (function.ty(value), function.ty(function.operand(value, 0)));
+        let size = self.registers(ty, lanes).max(self.registers(from, lanes));
+        let by_constant =
+            op.info().may_trap && function.as_bits(function.operand(value, 1)).is_some();
+        let latency = tuning.latency(op, ty);
+        let is_slow = latency >= BLOCKING_LATENCY;
+        match op {
+            Op::Bitcast | Op::Freeze | Op::IntToPtr => 0,
+            _ if lanes > 1
+                && let Some(each) = maths::cost(op, ty, function.flags(value)) =>
+            {
+                each * size
+            }
+            _ if is_slow && op.info().libm.is_some() && op != Op::Sqrt && !by_constant => {
+                match op {
+                    Op::Floor | Op::Ceil | Op::RoundEven | Op::RoundToZero | Op::Fma => size,
+                    _ if lanes == 1 => LIBRARY_CALL,
+                    _ => (LIBRARY_CALL + 4) * lanes,
+                }
+            }
+            _ if by_constant && lanes > 1 && ty.bits() <= 32 => 8 * size,
+            _ if by_constant => 4 * lanes + 2 * (lanes - 1),
+            _ if op.info().may_trap => latency * lanes + 3 * (lanes - 1),
+            _ if is_slow => latency * size,
+            _ if lanes == 1 => 1,
+            Op::Mul if ty.bits() == 64 => 7 * size,
+            Op::SExt | Op::ZExt | Op::Trunc | Op::Select | Op::PtrAdd => size,
+            _ if from == Type::I1 || ty == Type::I1 => size,
+            _ if self.is_native(op.into(), ty, from) => size,
+            _ if ty.is_float() != from.is_float() && from.bits().max(ty.bits()) == 64 => 3 * lanes,
+            _ => 4 * size,
+        }
+    }
+
+    fn access(&self, touch: &Touch, how: Move, lanes: u32) -> u32 {
+        let size = self.registers(touch.ty, lanes);
+        let plain = match how.transfer {
+            _ if lanes == 1 => return 1,
+            Transfer::Deferred => 0,
+            Transfer::Scalar | Transfer::Whole => size,
+            Transfer::Reversed => 2 * size,
+            Transfer::Interleaved { fields, .. } => size * (1 + fields),
+            Transfer::Transposed => size * (1 + lanes.ilog2()),
+            Transfer::Apart => 5 * lanes / 2,
+            Transfer::Gathered => 3 * lanes,
+        };
+        let limits = self.planner.context.target.tuning().limits();
+        match how.shield {
+            Shield::None => plain,
+            Shield::Blend => 3 * plain,
+            // Without the instruction, each lane has a branch.
+            Shield::Mask => plain + 2 * masked_size(touch.ty.vector(lanes), limits),
+        }
+    }
+}

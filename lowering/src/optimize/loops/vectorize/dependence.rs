@@ -1,0 +1,223 @@
+//! Whether iterations may run in step, and what must be tested at run time to know.
+
+use std::ops::Range;
+
+use smallvec::SmallVec;
+
+use super::{
+    Obstacle,
+    nest::{Nest, Touch},
+    roles::Axes,
+    transfers::Move,
+};
+use crate::{cfg::Loop, ir::Object};
+
+/// More would cost too much in a short loop.
+const MOST_CHECKS: usize = 32;
+/// What a loop of unknown length is taken to run at least, to see which tests would always fail.
+const FEWEST_TRIPS: u64 = 4;
+
+/// A condition on streams.
+#[derive(Clone, PartialEq)]
+pub(super) enum Check {
+    /// In the whole nest, they share no byte.
+    Disjoint([usize; 2]),
+    /// They move alike, and the second's base less the first's is outside the range.
+    Distance([usize; 2], Range<i64>),
+    /// Each iteration of the axes has bytes of its own: see [`dimensions`].
+    Private(usize),
+}
+
+/// For an innermost loop, which may have dependences that are further apart than its lanes.
+pub(super) fn of_innermost(
+    nest: &Nest,
+    moves: &[Move],
+    lanes: u32,
+    is_parallel: bool,
+) -> Result<Vec<Check>, Obstacle> {
+    let id = nest.top().shape.id;
+    let mut checks = Checks(Vec::new());
+    for (earlier, later) in conflicts(nest) {
+        let is_swapped = moves[later].position < moves[earlier].position;
+        let order = if is_swapped {
+            [later, earlier]
+        } else {
+            [earlier, later]
+        };
+        let [first, second] = order.map(|index| &nest.touches[index]);
+        let (Some(a), Some(b)) = (first.stream, second.stream) else {
+            match is_parallel && moves[earlier].position == earlier {
+                true => continue,
+                false => return Err(Obstacle::UnknownAddress),
+            }
+        };
+        // The distances at which `second` meets what `first` now does ahead of it.
+        let meets = |ahead: i64, step: i64| {
+            let gap = first.offset + ahead * step - second.offset;
+            gap - second.bytes() + 1..gap + first.bytes()
+        };
+        let mut aheads = i64::from(!is_swapped)..lanes.into();
+        match [a, b].map(|stream| nest.streams[stream].constant_step(id)) {
+            [Some(step), _] if a == b => {
+                if step == 0 || aheads.any(|ahead| meets(ahead, step).contains(&0)) {
+                    return Err(Obstacle::Dependence);
+                }
+            }
+            [None, _] if a == b => checks.add(Check::Private(a))?,
+            [Some(step), other] if step != 0 && other == Some(step) => {
+                let [near, far] = [aheads.start, aheads.end - 1].map(|ahead| meets(ahead, step));
+                checks.add_distance([a, b], hull(&near, &far))?;
+            }
+            _ => checks.add_disjoint(nest, [a, b])?,
+        }
+    }
+    Ok(checks.0)
+}
+
+/// For a tile, in which no iteration of the axes may touch what another writes.
+pub(super) fn of_tile(nest: &Nest, axes: Axes) -> Result<Vec<Check>, Obstacle> {
+    let mut checks = Checks(Vec::new());
+    for store in nest.touches.iter().filter(|touch| touch.is_store) {
+        let stream = store.stream.ok_or(Obstacle::UnknownAddress)?;
+        if !is_surely_private(nest, stream, axes)? {
+            checks.add(Check::Private(stream))?;
+        }
+    }
+    for (earlier, later) in conflicts(nest) {
+        let [first, second] = [earlier, later].map(|index| &nest.touches[index]);
+        let [a, b] = [first, second].map(|touch| touch.stream.ok_or(Obstacle::UnknownAddress));
+        let (a, b, before) = (a?, b?, checks.0.len());
+        if a != b {
+            checks.add_disjoint(nest, [a, b])?;
+        }
+        // Two parts of one array are usually interleaved, and the test would only fail.
+        let is_one_array = first.object == second.object && first.object != Object::Unknown
+            || nest.streams[a].root == nest.streams[b].root;
+        if checks.0.len() > before && is_one_array {
+            return Err(Obstacle::Dependence);
+        }
+    }
+    let is_counted = |check: &Check| {
+        let mut steps = check.streams().iter().flat_map(|&s| &nest.streams[s].steps);
+        steps.all(|&(id, _)| nest.level(id).count.is_some())
+    };
+    (checks.0.iter().all(is_counted))
+        .then_some(checks.0)
+        .ok_or(Obstacle::Uncounted)
+}
+
+/// The touches, by index and in order, that may share bytes which one of them writes.
+fn conflicts(nest: &Nest) -> impl Iterator<Item = (usize, usize)> {
+    let may_conflict = |a: &Touch, b: &Touch| {
+        let is_one_stream = a.stream.is_some() && a.stream == b.stream;
+        (a.is_store || b.is_store)
+            && (is_one_stream || a.object.may_overlap(b.object) && a.class.may_overlap(b.class))
+    };
+    (0..nest.touches.len())
+        .flat_map(|later| (0..later).map(move |earlier| (earlier, later)))
+        .filter(move |&(a, b)| may_conflict(&nest.touches[a], &nest.touches[b]))
+}
+
+/// The loops that move a stream, as the digits of a number: the least step first. From the first
+/// axis on, which is marked `true`, each step must clear all that the lesser ones cover.
+pub(super) fn dimensions(nest: &Nest, stream: usize, axes: Axes) -> SmallVec<[(Loop, bool); 4]> {
+    let mut steps = SmallVec::<[_; 4]>::from_iter(&nest.streams[stream].steps);
+    steps.sort_by_key(|(_, step)| step.as_constant().map_or(u64::MAX, i64::unsigned_abs));
+    let mut must_clear = false;
+    let mark = |&(id, _): &(Loop, _)| {
+        must_clear |= axes.contains(id);
+        (id, must_clear)
+    };
+    steps.into_iter().map(mark).collect()
+}
+
+/// `false` if only a test at run time can tell.
+fn is_surely_private(nest: &Nest, index: usize, axes: Axes) -> Result<bool, Obstacle> {
+    let (stream, [low, high]) = (&nest.streams[index], nest.span(index));
+    let repeats_a_step = (stream.steps.iter().enumerate()).any(|(at, (id, step))| {
+        let mut lesser = stream.steps[..at].iter();
+        lesser.any(|(other, same)| same == step && (axes.contains(*id) || axes.contains(*other)))
+    });
+    if repeats_a_step || axes.iter().any(|(id, _)| stream.step(id).is_none()) {
+        return Err(Obstacle::Dependence);
+    }
+    let (mut covered, mut is_exact) = (high.abs_diff(low), true);
+    let mut is_sure = true;
+    for (id, must_clear) in dimensions(nest, index, axes) {
+        let Some(step) = stream.constant_step(id).map(i64::unsigned_abs) else {
+            return Ok(false);
+        };
+        if must_clear && step < covered {
+            return Err(Obstacle::Dependence);
+        }
+        is_sure &= is_exact || !must_clear;
+        let count = nest.level(id).constant_count();
+        is_exact &= count.is_some();
+        covered = covered.saturating_add(step.saturating_mul(count.unwrap_or(FEWEST_TRIPS) - 1));
+    }
+    Ok(is_sure)
+}
+
+/// The bytes that a stream covers from its base, if they are known.
+fn constant_range(nest: &Nest, stream: usize) -> Option<Range<i64>> {
+    let [mut low, mut high] = nest.span(stream);
+    for (id, step) in &nest.streams[stream].steps {
+        let last = i64::try_from(nest.level(*id).constant_count()? - 1).ok()?;
+        let travel = step.as_constant()?.checked_mul(last)?;
+        low = low.checked_add(travel.min(0))?;
+        high = high.checked_add(travel.max(0))?;
+    }
+    Some(low..high)
+}
+
+fn hull(a: &Range<i64>, b: &Range<i64>) -> Range<i64> {
+    a.start.min(b.start)..a.end.max(b.end)
+}
+
+impl Check {
+    fn streams(&self) -> &[usize] {
+        match self {
+            Self::Disjoint(pair) | Self::Distance(pair, _) => pair,
+            Self::Private(stream) => std::slice::from_ref(stream),
+        }
+    }
+}
+
+struct Checks(Vec<Check>);
+
+impl Checks {
+    fn add(&mut self, check: Check) -> Result<(), Obstacle> {
+        if !self.0.contains(&check) {
+            self.0.push(check);
+        }
+        (self.0.len() <= MOST_CHECKS)
+            .then_some(())
+            .ok_or(Obstacle::TooManyArrays)
+    }
+
+    fn add_distance(&mut self, [a, b]: [usize; 2], unsafe_at: Range<i64>) -> Result<(), Obstacle> {
+        if a > b {
+            return self.add_distance([b, a], 1 - unsafe_at.end..1 - unsafe_at.start);
+        }
+        for check in &mut self.0 {
+            if let Check::Distance(pair, range) = check
+                && *pair == [a, b]
+            {
+                *range = hull(range, &unsafe_at);
+                return Ok(());
+            }
+        }
+        self.add(Check::Distance([a, b], unsafe_at))
+    }
+
+    fn add_disjoint(&mut self, nest: &Nest, [a, b]: [usize; 2]) -> Result<(), Obstacle> {
+        let [one, other] = [a, b].map(|stream| &nest.streams[stream]);
+        if (one.root, &one.start) == (other.root, &other.start)
+            && let [Some(x), Some(y)] = [a, b].map(|stream| constant_range(nest, stream))
+        {
+            let are_disjoint = x.end <= y.start || y.end <= x.start;
+            return are_disjoint.then_some(()).ok_or(Obstacle::Dependence);
+        }
+        self.add(Check::Disjoint([a.min(b), a.max(b)]))
+    }
+}

@@ -1,0 +1,368 @@
+//! An innermost loop as one block, with masks in place of its branches.
+//!
+//! The iterations that fill no vector are left to the original, or to one more copy under a mask.
+
+use dialects::{Flags, IntCondition, OPS, Op, Type};
+use rustc_hash::FxHashMap;
+use smallvec::smallvec;
+
+use super::{CORNER, Emitter, Values};
+use crate::{
+    cfg::Block,
+    ir::{Opcode, Value},
+    optimize::loops::{
+        detour::Detour,
+        form::Shape,
+        vectorize::{
+            nest::Touch,
+            transfers::{Move, Transfer},
+        },
+    },
+};
+
+/// The lanes that reach each block. One that all reach has none.
+type Masks = FxHashMap<Block, Value>;
+
+/// One of the original's phis, and the new loop's.
+#[derive(Clone, Copy)]
+struct Link {
+    original: Value,
+    next: Value,
+    phi: Value,
+}
+
+impl Emitter<'_> {
+    pub(super) fn innermost(&mut self) {
+        let (plan, shape) = (self.plan, self.plan.nest.top().shape);
+        let (count, lanes) = (self.count(shape.id), plan.tile.lanes);
+        let must_rejoin = self.needs_last_iteration();
+        let usable = self.b.binary_int(Op::Add, count, -i64::from(must_rejoin));
+        let turns = self.b.binary_int(Op::LShr, usable, lanes.ilog2().into());
+        let done = self.b.binary_int(Op::Shl, turns, lanes.ilog2().into());
+        let is_safe = self.is_safe(&[(turns, 1)]);
+        let detour = Detour::open(
+            &mut self.b,
+            &shape,
+            self.flow.loops.blocks(shape.id),
+            is_safe,
+        );
+
+        let [body, end] = [(); 2].map(|()| self.b.add_block());
+        self.go_to(detour.entry);
+        let links = self.open_links(&detour, body);
+        let zero = self.b.int(Type::I64, 0);
+        let turn = self.b.add_phi(body, Type::I64, &[zero]);
+        self.b.jump(body);
+        self.go_to(body);
+        let first = self.b.binary_int(Op::Shl, turn, lanes.ilog2().into());
+        self.iterations.insert(shape.id, smallvec![first]);
+        let loc = self.b.loc;
+        self.flatten(&shape, &links, None);
+        let mut finals = self.close_links(&links);
+        self.b.loc = loc;
+        let next = self.b.binary_int(Op::Add, turn, 1);
+        let repeats = self.b.compare(IntCondition::Ne, next, turns);
+        self.b.branch(repeats, body, end);
+        self.b.push_operand(turn, next);
+        self.mark(body, Flags::VECTORIZED);
+
+        self.go_to(end);
+        let has_tail = plan.has_tail && !must_rejoin;
+        if has_tail {
+            self.tail(&links, &mut finals, [done, count]);
+        }
+        for (link, value) in links.iter().zip(&mut finals) {
+            *value = self.last_value(link.original, *value);
+        }
+        let final_of = |value| Some(finals[links.iter().position(|link| link.next == value)?]);
+        let mut resumed =
+            Vec::from_iter(links.iter().map(|link| link.original).zip(finals.clone()));
+        for induction in &plan.nest.top().inductions {
+            let ty = self.b.ty(induction.phi);
+            resumed.push((induction.phi, self.advance(induction, ty, done, CORNER).0));
+        }
+        if must_rejoin {
+            self.b.jump(detour.rejoin);
+        } else {
+            for (index, data) in self.deferred_stores() {
+                self.store(index, CORNER, final_of(data).unwrap_or(data), None);
+            }
+            if has_tail {
+                self.b.jump(detour.exit);
+            } else {
+                let has_more = self.b.compare(IntCondition::Ne, done, count);
+                self.b.branch(has_more, detour.rejoin, detour.exit);
+            }
+            detour.deliver(&mut self.b, |value| final_of(value).expect("it is carried"));
+        }
+        for (phi, value) in resumed.into_iter().filter(|_| !has_tail) {
+            detour.resume(&mut self.b, phi, value);
+        }
+    }
+
+    /// Runs the last vector's worth of iterations, in the lanes of those that are not `done`.
+    fn tail(&mut self, links: &[Link], carried: &mut Values, [done, count]: [Value; 2]) {
+        let (shape, lanes, loc) = (self.plan.nest.top().shape, self.plan.tile.lanes, self.b.loc);
+        let [tail, join] = [(); 2].map(|()| self.b.add_block());
+        let has_more = self.b.compare(IntCondition::Ne, done, count);
+        self.b.branch(has_more, tail, join);
+        self.go_to(tail);
+        let first = self.b.binary_int(Op::Add, count, -i64::from(lanes));
+        self.iterations.insert(shape.id, smallvec![first]);
+        // Lanes that fill one register, so that the mask is as wide as most data.
+        let ty = Type::int((self.vector_bits / lanes).clamp(8, 64));
+        let repeated = self.b.binary(Op::Sub, done, first);
+        let repeated = self.b.resize(repeated, ty, Op::ZExt);
+        let repeated = self.splat(repeated);
+        let ranks = (self.b).constant(ty.vector(lanes), (1..=lanes).map(u128::from).collect());
+        let is_new = self.b.compare(IntCondition::Sgt, ranks, repeated);
+        for (link, &value) in links.iter().zip(carried.iter()) {
+            self.define(link.original, CORNER, value);
+        }
+        self.flatten(&shape, links, Some(is_new));
+        for (link, value) in links.iter().zip(carried) {
+            let (next, ty) = (self.wide(link.next, CORNER), self.b.ty(*value));
+            let next = self.b.select(is_new, next, *value);
+            *value = self.b.add_phi(join, ty, &[*value, next]);
+        }
+        self.b.loc = loc;
+        self.b.jump(join);
+        self.go_to(join);
+    }
+
+    /// The stores to one place, by index, with what they write.
+    fn deferred_stores(&self) -> Vec<(usize, Value)> {
+        let touches = self
+            .plan
+            .nest
+            .touches
+            .iter()
+            .zip(&self.plan.moves)
+            .enumerate();
+        (touches.filter(|(_, (_, how))| how.transfer == Transfer::Deferred))
+            .map(|(index, (touch, _))| (index, self.b.operand(touch.value, 1)))
+            .collect()
+    }
+
+    /// Whether the original must run at least once: for a result that no lane keeps, or so that
+    /// the last record, whose tail may not exist, is not loaded whole.
+    fn needs_last_iteration(&self) -> bool {
+        let (nest, function) = (&self.plan.nest, &*self.b);
+        let shape = &nest.top().shape;
+        let is_inside = |value| shape.defines(function, self.flow, value);
+        let carried = nest.top().carried(function);
+        let kept: Values = carried
+            .map(|phi| function.incoming(phi, shape.latch))
+            .collect();
+        let is_used_after = |&value: &Value| !function.users(value).all(is_inside);
+        let stored = self.deferred_stores().into_iter().map(|(_, data)| data);
+        let mut results = nest
+            .body
+            .iter()
+            .copied()
+            .filter(is_used_after)
+            .chain(stored);
+        let reads_past = |(touch, how): (&Touch, &Move)| {
+            let (Transfer::Interleaved { fields, field }, Some(stream)) =
+                (how.transfer, touch.stream)
+            else {
+                return false;
+            };
+            let end = touch.offset + i64::from(fields - field) * touch.bytes();
+            let mut certain = nest.touches_in(stream);
+            !certain.any(|other| {
+                other.offset + other.bytes() >= end && shape.always_reaches(self.flow, other.block)
+            })
+        };
+        results.any(|value| is_inside(value) && !kept.contains(&value))
+            || nest.touches.iter().zip(&self.plan.moves).any(reads_past)
+    }
+
+    /// Gives each carried value a phi in `body`, with what it starts as.
+    fn open_links(&mut self, detour: &Detour, body: Block) -> Vec<Link> {
+        let (level, carried) = (self.plan.nest.top(), &self.plan.carried);
+        let originals = Values::from_iter(level.carried(&self.b));
+        let open = |original: Value| {
+            let start = self.b.incoming(original, detour.rejoin);
+            let first = match carried.accumulator(original) {
+                Some(accumulator) => {
+                    let neutral = accumulator.neutral(&mut self.b, start);
+                    let others = self.splat(neutral);
+                    self.b.insert_lane(others, start, 0)
+                }
+                None if carried.serial.contains(&original) => start,
+                None => self.splat(start),
+            };
+            let ty = self.b.ty(first);
+            let phi = self.b.add_phi(body, ty, &[first]);
+            self.define(original, CORNER, phi);
+            Link {
+                original,
+                next: self.b.incoming(original, level.shape.latch),
+                phi,
+            }
+        };
+        originals.into_iter().map(open).collect()
+    }
+
+    /// Copies the body. Only the lanes in `active` have an effect on memory.
+    fn flatten(&mut self, shape: &Shape, links: &[Link], active: Option<Value>) {
+        let (plan, mut masks) = (self.plan, Masks::default());
+        for &block in self.flow.loops.blocks(shape.id) {
+            if !shape.always_reaches(self.flow, block) {
+                let sources = self.b.cfg().predecessors(block).to_vec().into_iter();
+                let edges = Values::from_iter(sources.map(|from| self.taken(&masks, from, block)));
+                let any = edges.into_iter().reduce(|a, b| self.b.binary(Op::Or, a, b));
+                masks.extend(any.map(|mask| (block, mask)));
+            }
+            for value in Vec::from_iter(self.b.instructions(block)) {
+                if !plan.roles.needs(value) || plan.carried.serial.contains(&value) {
+                    continue;
+                }
+                self.b.loc = self.b.loc(value);
+                let Some(copy) = self.copy_in_lanes(shape, &masks, active, value) else {
+                    continue;
+                };
+                self.define(value, CORNER, copy);
+                let is_delayed = |link: &&Link| plan.carried.delayed.contains(&link.original);
+                for link in links
+                    .iter()
+                    .filter(|link| link.next == value)
+                    .filter(is_delayed)
+                {
+                    let (now, lanes) = (self.wide(value, CORNER), plan.tile.lanes);
+                    let shifted = self.shuffle([link.phi, now], lanes - 1..2 * lanes - 1);
+                    self.define(link.original, CORNER, shifted);
+                }
+            }
+        }
+        // A partial result may wrap where the whole one did not.
+        for &step in plan.carried.accumulators.iter().flat_map(|(_, a)| &a.chain) {
+            let copy = self.get(step, CORNER);
+            let flags = self.b.flags(copy) & Flags::FAST;
+            self.b.set_flags(copy, flags);
+        }
+    }
+
+    fn copy_in_lanes(
+        &mut self,
+        shape: &Shape,
+        masks: &Masks,
+        active: Option<Value>,
+        value: Value,
+    ) -> Option<Value> {
+        let (plan, block) = (self.plan, self.b.block_of(value)?);
+        let limits = self
+            .b
+            .opcode(value)
+            .access()
+            .map(|_| [masks.get(&block).copied(), active]);
+        let mask =
+            (limits.into_iter().flatten().flatten()).reduce(|a, b| self.b.binary(Op::And, a, b));
+        match self.b.opcode(value) {
+            Opcode::Phi if block != shape.header => {
+                let mut sources = self.b.cfg().predecessors(block).to_vec();
+                // The way straight from the branch, if there is one, needs no mask.
+                sources.sort_by_key(|from| masks.contains_key(from));
+                let mut chosen = self.wide(self.b.incoming(value, sources[0]), CORNER);
+                for &from in &sources[1..] {
+                    let taken = self.taken(masks, from, block);
+                    let input = self.wide(self.b.incoming(value, from), CORNER);
+                    chosen = self.b.select(taken, input, chosen);
+                }
+                Some(chosen)
+            }
+            Opcode::Phi if plan.nest.top().induction(&self.b, value).is_none() => None,
+            Opcode::Phi | Opcode::Pure(_) => Some(self.compute(value, CORNER)),
+            Opcode::Load(_) => Some(self.load(plan.nest.touch_index(value)?, CORNER, mask)),
+            Opcode::Store(_) => {
+                let index = plan.nest.touch_index(value)?;
+                match plan.moves[index] {
+                    how if how.transfer == Transfer::Deferred || how.position != index => {}
+                    how if matches!(how.transfer, Transfer::Interleaved { .. }) => {
+                        self.store_records(index);
+                    }
+                    _ => {
+                        let data = self.wide(self.b.operand(value, 1), CORNER);
+                        self.store(index, CORNER, data, mask);
+                    }
+                }
+                None
+            }
+            _ => None,
+        }
+    }
+
+    /// The lanes that take an edge.
+    fn taken(&mut self, masks: &Masks, from: Block, to: Block) -> Value {
+        let (branch, arriving) = (self.b.terminator(from), masks.get(&from).copied());
+        if self.b.opcode(branch) != Opcode::Branch {
+            let all = self.across(Type::I1);
+            return arriving.unwrap_or_else(|| self.b.bits(all, 1));
+        }
+        let mut condition = self.wide(self.b.operand(branch, 0), CORNER);
+        if self.b.cfg().successors(from)[0] != to {
+            condition = self.b.binary_int(Op::Xor, condition, -1);
+        }
+        arriving.map_or(condition, |mask| self.b.binary(Op::And, mask, condition))
+    }
+
+    /// Runs the serial instructions. Returns what each link carries round, and closes its phi.
+    fn close_links(&mut self, links: &[Link]) -> Values {
+        let (plan, serial) = (self.plan, &self.plan.carried.serial);
+        let steps = plan.nest.body.iter().copied();
+        let steps = Vec::from_iter(steps.filter(|&v| serial.contains(&v) && !self.b.is_phi(v)));
+        let mut nexts: Values = links.iter().map(|link| link.phi).collect();
+        let is_serial = |link: &Link| serial.contains(&link.original);
+        for lane in (0..plan.tile.lanes).filter(|_| !serial.is_empty()) {
+            for (link, &current) in links.iter().zip(&nexts).filter(|(link, _)| is_serial(link)) {
+                self.define(link.original, CORNER, current);
+            }
+            for &step in steps.iter().filter(|&&step| plan.roles.needs(step)) {
+                self.b.loc = self.b.loc(step);
+                let operands = Values::from(self.b.operands(step)).into_iter();
+                let operands: Values = operands.map(|each| self.in_lane(each, lane)).collect();
+                let copy = self.apply(step, self.b.ty(step), &operands);
+                self.define(step, CORNER, copy);
+            }
+            for (link, next) in links
+                .iter()
+                .zip(&mut nexts)
+                .filter(|(link, _)| is_serial(link))
+            {
+                *next = self.in_lane(link.next, lane);
+            }
+        }
+        for (link, next) in links.iter().zip(&mut nexts) {
+            if !is_serial(link) {
+                *next = self.wide(link.next, CORNER);
+            }
+            self.b.push_operand(link.phi, *next);
+        }
+        nexts
+    }
+
+    fn in_lane(&mut self, value: Value, lane: u32) -> Value {
+        let copy = self.get(value, CORNER);
+        match self.b.ty(copy).is_vector() {
+            true => self.b.extract_lane(copy, lane),
+            false => copy,
+        }
+    }
+
+    /// The scalar that the original's `phi` would hold, given what the new loop carries for it.
+    fn last_value(&mut self, phi: Value, carried: Value) -> Value {
+        let ty = self.b.ty(phi);
+        match self.plan.carried.accumulator(phi) {
+            Some(found) => {
+                let joins = OPS
+                    .iter()
+                    .find(|info| info.combiner == Some(found.combiner));
+                let joins = joins.expect("each combiner has a reduction").op;
+                self.b.emit_flagged(joins, ty, &[carried], found.flags)
+            }
+            None if self.b.ty(carried) == ty => carried,
+            None => self.b.extract_lane(carried, self.plan.tile.lanes - 1),
+        }
+    }
+}

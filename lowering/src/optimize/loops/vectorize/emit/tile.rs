@@ -1,0 +1,469 @@
+//! A nest with the original's blocks and branches, each of whose values has a copy for each cell.
+//!
+//! Between two stores the cells are computed one after another, which keeps few values live.
+
+use dialects::{Flags, IntCondition, Op, Type};
+use rustc_hash::FxHashMap;
+use smallvec::{SmallVec, smallvec};
+
+use super::{CORNER, Cell, Emitter, Values, project};
+use crate::{
+    cfg::{Block, Loop},
+    ir::{Opcode, Position, Value},
+    optimize::loops::{
+        detour::Detour,
+        form::Shape,
+        vectorize::{plan::Edge, roles::Varies, transfers::Transfer},
+    },
+};
+
+/// One axis's share of the tile.
+#[derive(Clone, Copy)]
+struct Axis {
+    id: Loop,
+    edge: Edge,
+    parts: u32,
+    lanes: u32,
+    count: Value,
+}
+
+/// A phi of a new loop's header, and what it starts as.
+struct Open {
+    within: Loop,
+    phi: Value,
+    start: Value,
+    next: Next,
+}
+
+enum Next {
+    Known(Value),
+    /// What this held place has in this cell at the latch.
+    Held(usize, Cell),
+}
+
+struct Tiler<'e, 'a> {
+    e: &'e mut Emitter<'a>,
+    axes: SmallVec<[Axis; 2]>,
+    twins: FxHashMap<Block, Block>,
+    /// Where a forward edge to each block now leads: its twin, or a part of a lifted loop before it.
+    entrances: FxHashMap<Block, Block>,
+    /// The block that each new one stands for, as the source of an edge.
+    origins: FxHashMap<Block, Block>,
+    open: Vec<Open>,
+    /// For each of the plan's held places, what it has in each cell.
+    held: Vec<FxHashMap<Cell, Value>>,
+}
+
+impl Emitter<'_> {
+    pub(super) fn tile(&mut self, [row_edge, lane_edge]: [Edge; 2]) {
+        let (plan, top) = (self.plan, self.plan.nest.top().shape);
+        let axis = |(id, varies)| {
+            let (edge, parts, lanes) = match varies {
+                Varies::BY_ROW => (row_edge, plan.tile.rows, 1),
+                _ => (lane_edge, plan.tile.columns, plan.tile.lanes),
+            };
+            Axis {
+                id,
+                edge,
+                parts,
+                lanes,
+                count: self.count(id),
+            }
+        };
+        let axes: SmallVec<[Axis; 2]> = plan.axes.iter().map(axis).collect();
+        let least = Vec::from_iter(axes.iter().map(|axis| (axis.count, axis.fewest())));
+        let mut is_safe = self.is_safe(&least);
+        if let Some(is_entered) = self.passes_gate() {
+            is_safe = self.b.binary(Op::And, is_safe, is_entered);
+        }
+        let blocks = self.flow.loops.blocks(top.id);
+        let detour = Detour::open(&mut self.b, &top, blocks, is_safe);
+        let mut twins = FxHashMap::from_iter(blocks.iter().map(|&b| (b, self.b.add_block())));
+        twins.extend([(detour.rejoin, detour.entry), (detour.exit, detour.exit)]);
+        let mut tiler = Tiler {
+            axes,
+            origins: twins.iter().map(|(&block, &twin)| (twin, block)).collect(),
+            entrances: twins.clone(),
+            twins,
+            open: Vec::new(),
+            held: vec![FxHashMap::default(); plan.held.len()],
+            e: self,
+        };
+        tiler.make_room_for_lift();
+        tiler.e.go_to(detour.entry);
+        tiler.e.b.jump(tiler.entrances[&top.header]);
+        blocks.iter().for_each(|&block| tiler.copy_block(block));
+        blocks.iter().for_each(|&block| tiler.fill_phis(block));
+    }
+
+    /// Whether the original would enter the lifted loop, if that is in doubt.
+    fn passes_gate(&mut self) -> Option<Value> {
+        let gate = self.plan.axes.lift?.gate?;
+        let condition = self.b.operand(self.b.terminator(gate), 0);
+        let condition = self.b.unary(Op::Freeze, condition);
+        let is_inverted =
+            self.b.cfg().successors(gate)[0] != self.plan.lane_level().shape.preheader;
+        Some(self.b.binary_int(Op::Xor, condition, is_inverted.into()))
+    }
+}
+
+impl Axis {
+    fn extent(&self) -> i64 {
+        (self.parts * self.lanes).into()
+    }
+
+    /// The fewest iterations that the tile can do.
+    fn fewest(&self) -> u32 {
+        match self.edge {
+            Edge::Shifted => self.parts * self.lanes,
+            Edge::Exact | Edge::Folded => self.lanes,
+        }
+    }
+}
+
+impl Tiler<'_, '_> {
+    /// The shape of the original loop that `is_it` accepts.
+    fn shape(&self, is_it: impl Fn(&Shape) -> bool) -> Option<Shape> {
+        let mut shapes = self.e.plan.nest.levels.iter().map(|level| level.shape);
+        shapes.find(is_it)
+    }
+
+    fn axis(&self, id: Loop) -> Option<Axis> {
+        self.axes.iter().copied().find(|axis| axis.id == id)
+    }
+
+    fn copy_block(&mut self, block: Block) {
+        let (plan, twin) = (self.e.plan, self.twins[&block]);
+        // The way round a gate is not copied.
+        if self
+            .e
+            .b
+            .cfg()
+            .predecessors(self.entrances[&block])
+            .is_empty()
+        {
+            return;
+        }
+        self.e.b.loc = self.e.b.loc(self.e.b.terminator(block));
+        if let Some(over) = self.lifted_over().filter(|over| over.header == block) {
+            self.open_lifted(&over);
+        }
+        self.e.go_to(twin);
+        if let Some(shape) = self.loop_in_place(|shape| shape.header == block) {
+            self.open_loop(&shape, twin);
+        }
+        if let Some(shape) = self.shape(|shape| shape.exit == Some(block)) {
+            self.release_held(shape.id);
+        }
+        let mut run = Vec::new();
+        let values = self
+            .e
+            .b
+            .instructions(block)
+            .filter(|&v| plan.roles.needs(v));
+        for value in Vec::from_iter(values) {
+            match self.e.b.opcode(value) {
+                Opcode::Phi if self.is_copied_phi(value) => {
+                    for cell in self.e.cells(plan.roles.varies(value)) {
+                        let ty = self.e.type_of_copy(value);
+                        let phi = self.e.b.add_phi(twin, ty, &[]);
+                        self.e.define(value, cell, phi);
+                    }
+                }
+                Opcode::Store(_) => {
+                    self.compute_run(&std::mem::take(&mut run));
+                    self.store(value);
+                }
+                Opcode::Branch => {}
+                _ => run.push(value),
+            }
+        }
+        self.compute_run(&run);
+        if let Some(shape) = self.shape(|shape| shape.preheader == block)
+            && self.entrances[&shape.header] == self.twins[&shape.header]
+        {
+            self.take_held(shape.id);
+        }
+        self.terminate(block);
+    }
+
+    /// As `shape`, but never the lifted loop, whose blocks now run once.
+    fn loop_in_place(&self, is_it: impl Fn(&Shape) -> bool) -> Option<Shape> {
+        let axes = self.e.plan.axes;
+        self.shape(is_it)
+            .filter(|shape| axes.lift.is_none() || shape.id != axes.lanes)
+    }
+
+    fn lifted_over(&self) -> Option<Shape> {
+        Some(self.e.plan.nest.level(self.e.plan.axes.lift?.over).shape)
+    }
+
+    /// Puts a header and a latch for the lifted loop around its old parent.
+    fn make_room_for_lift(&mut self) {
+        let Some(over) = self.lifted_over() else {
+            return;
+        };
+        let mut sources = self.e.b.cfg().predecessors(over.header).iter().copied();
+        let outside = sources
+            .find(|&from| from != over.latch)
+            .expect("a loop has a way in");
+        for (from, to) in [(outside, over.header), (over.latch, exit_of(&over))] {
+            let block = self.e.b.add_block();
+            self.entrances.insert(to, block);
+            self.origins.insert(block, from);
+        }
+    }
+
+    fn open_lifted(&mut self, over: &Shape) {
+        let (header, lifted) = (self.entrances[&over.header], self.e.plan.lane_level().shape);
+        self.e.go_to(header);
+        self.open_loop(&lifted, header);
+        self.take_held(over.id);
+        self.e.b.jump(self.twins[&over.header]);
+    }
+
+    fn close_lifted(&mut self, over: &Shape) {
+        let (exit, id) = (exit_of(over), self.e.plan.axes.lanes);
+        self.e.go_to(self.entrances[&exit]);
+        self.release_held(over.id);
+        self.repeat_axis(id, [self.entrances[&over.header], self.twins[&exit]]);
+        self.close_loop(id);
+    }
+
+    fn is_copied_phi(&self, value: Value) -> bool {
+        let plan = self.e.plan;
+        plan.roles.needs(value) && plan.axes.induction(&self.e.b, &plan.nest, value).is_none()
+    }
+
+    fn compute_run(&mut self, run: &[Value]) {
+        let plan = self.e.plan;
+        for cell in self.e.cells(Varies::all()) {
+            for &value in run
+                .iter()
+                .filter(|&&v| project(cell, plan.roles.varies(v)) == cell)
+            {
+                self.e.b.loc = self.e.b.loc(value);
+                let is_load = self.e.b.opcode(value).access().is_some();
+                let copy = match is_load.then(|| plan.nest.touch_index(value)).flatten() {
+                    None => self.e.compute(value, cell),
+                    Some(index) if let Some(held) = self.holder(index) => self.held[held][&cell],
+                    Some(index) if plan.moves[index].transfer == Transfer::Transposed => {
+                        if let [0, column] = cell {
+                            for (row, copy) in (0..).zip(self.e.load_rows(index, column)) {
+                                self.e.define(value, [row, column], copy);
+                            }
+                        }
+                        continue;
+                    }
+                    Some(index) => self.e.load(index, cell, None),
+                };
+                self.e.define(value, cell, copy);
+            }
+        }
+    }
+
+    fn store(&mut self, value: Value) {
+        let (plan, data) = (self.e.plan, self.e.b.operand(value, 1));
+        let index = plan.nest.touch_index(value).expect("a store is a touch");
+        self.e.b.loc = self.e.b.loc(value);
+        let cells = self.e.cells(Varies::all());
+        let written = cells.map(|cell| (cell, self.e.wide(data, cell))).collect();
+        match self.holder(index) {
+            Some(held) => self.held[held] = written,
+            None => self.store_cells(index, &written),
+        }
+    }
+
+    fn store_cells(&mut self, index: usize, written: &FxHashMap<Cell, Value>) {
+        let tile = self.e.plan.tile;
+        for column in 0..tile.columns {
+            let rows = (0..tile.rows).map(|row| written[&[row, column]]);
+            self.e.store_rows(index, column, rows.collect());
+        }
+    }
+
+    /// The held place that touch number `index` reads or writes.
+    fn holder(&self, index: usize) -> Option<usize> {
+        let (plan, flow) = (self.e.plan, self.e.flow);
+        let touch = &plan.nest.touches[index];
+        (plan.held.iter()).position(|held| held.covers(flow, &plan.nest, touch))
+    }
+
+    /// Loads the places that are held throughout a loop.
+    fn take_held(&mut self, id: Loop) {
+        let plan = self.e.plan;
+        for (index, held) in plan.held.iter().enumerate().filter(|(_, h)| h.within == id) {
+            for column in 0..plan.tile.columns {
+                let rows = (0..).zip(self.e.load_rows(held.touch, column));
+                self.held[index].extend(rows.map(|(row, value)| ([row, column], value)));
+            }
+        }
+    }
+
+    fn release_held(&mut self, id: Loop) {
+        let plan = self.e.plan;
+        for (index, held) in plan.held.iter().enumerate().filter(|(_, h)| h.within == id) {
+            let written = std::mem::take(&mut self.held[index]);
+            // A lifted loop's latch comes to them before the old parent's exit does.
+            if !written.is_empty() {
+                self.store_cells(held.touch, &written);
+            }
+        }
+    }
+
+    /// Gives the new header a count of iterations, and phis for what is held.
+    fn open_loop(&mut self, shape: &Shape, header: Block) {
+        let (plan, flow) = (self.e.plan, self.e.flow);
+        let (within, start) = (shape.id, self.e.b.int(Type::I64, 0));
+        let phi = self.e.b.add_phi(header, Type::I64, &[]);
+        let (iterations, next) = match self.axis(within) {
+            Some(axis) => self.place_tile(&axis, phi),
+            None => (smallvec![phi], self.e.b.binary_int(Op::Add, phi, 1)),
+        };
+        self.e.iterations.insert(within, iterations);
+        self.open.push(Open {
+            within,
+            phi,
+            start,
+            next: Next::Known(next),
+        });
+        for (index, held) in plan
+            .held
+            .iter()
+            .enumerate()
+            .filter(|_| !plan.axes.contains(within))
+        {
+            let mut touches = plan.nest.touches.iter();
+            let is_used = touches.any(|touch| {
+                held.covers(flow, &plan.nest, touch) && flow.loops.contains(within, touch.block)
+            });
+            if !is_used || !flow.loops.contains(held.within, shape.header) {
+                continue;
+            }
+            for cell in self.e.cells(Varies::all()) {
+                let start = self.held[index][&cell];
+                let ty = self.e.b.ty(start);
+                let phi = self.e.b.add_phi(header, ty, &[]);
+                self.held[index].insert(cell, phi);
+                self.open.push(Open {
+                    within,
+                    phi,
+                    start,
+                    next: Next::Held(index, cell),
+                });
+            }
+        }
+    }
+
+    /// The first iteration of each part of the tile that follows `done` others, and where it ends.
+    fn place_tile(&mut self, axis: &Axis, done: Value) -> (Values, Value) {
+        let known = self.e.plan.nest.level(axis.id).constant_count();
+        let (b, lanes, extent) = (&mut self.e.b, i64::from(axis.lanes), axis.extent());
+        let mut next = b.binary_int(Op::Add, done, extent);
+        let (mut first, mut last) = (done, None);
+        if known.is_some_and(|count| count <= extent as u64) {
+            first = b.int(Type::I64, 0);
+        }
+        match axis.edge {
+            Edge::Exact => {}
+            Edge::Shifted => {
+                let latest = b.binary_int(Op::Add, axis.count, -extent);
+                first = b.binary(Op::UMin, first, latest);
+            }
+            Edge::Folded => {
+                let latest = b.binary_int(Op::Add, axis.count, -lanes);
+                last = Some(latest);
+                if lanes > 1 && known.is_none_or(|count| count % (extent as u64) < lanes as u64) {
+                    // The tile before the last leaves it a whole vector.
+                    let is_last = b.compare(IntCondition::Uge, next, axis.count);
+                    let short = b.binary(Op::UMin, next, latest);
+                    next = b.select(is_last, axis.count, short);
+                    last = Some(b.binary_int(Op::Add, next, -lanes));
+                }
+            }
+        }
+        let part = |index: i64| {
+            let start = b.binary_int(Op::Add, first, index * lanes);
+            let last = last.filter(|_| index > 0);
+            last.map_or(start, |last| b.binary(Op::UMin, start, last))
+        };
+        ((0..axis.parts.into()).map(part).collect(), next)
+    }
+
+    fn terminate(&mut self, block: Block) {
+        let (plan, branch) = (self.e.plan, self.e.b.terminator(block));
+        let (closed, lanes) = (
+            self.loop_in_place(|shape| shape.latch == block),
+            &plan.lane_level().shape,
+        );
+        self.e.b.loc = self.e.b.loc(branch);
+        let target = |to: Block| match closed {
+            Some(shape) if shape.header == to => self.twins[&to],
+            _ => self.entrances[&to],
+        };
+        match (closed, plan.axes.lift) {
+            (Some(shape), _) if plan.axes.contains(shape.id) => {
+                self.repeat_axis(shape.id, [shape.header, exit_of(&shape)].map(target));
+            }
+            (_, Some(_)) if block == lanes.latch => self.e.b.jump(target(exit_of(lanes))),
+            (_, Some(lift)) if lift.gate == Some(block) => self.e.b.jump(target(lanes.preheader)),
+            _ => {
+                let operands = self.e.b.operands(branch).iter();
+                let operands: Values = operands.map(|&each| self.e.get(each, CORNER)).collect();
+                let successors = self.e.b.cfg().successors(block).iter().copied();
+                let (successors, opcode) = (
+                    Vec::from_iter(successors.map(target)),
+                    self.e.b.opcode(branch),
+                );
+                self.e.b.terminate(opcode, &operands, &successors);
+            }
+        }
+        if let Some(shape) = closed {
+            self.close_loop(shape.id);
+        }
+        if let Some(over) = self.lifted_over().filter(|over| over.latch == block) {
+            self.close_lifted(&over);
+        }
+    }
+
+    fn repeat_axis(&mut self, id: Loop, [header, exit]: [Block; 2]) {
+        let counter = self.open.iter().find(|open| open.within == id);
+        let (Some(Next::Known(next)), Some(axis)) = (counter.map(|open| &open.next), self.axis(id))
+        else {
+            unreachable!("an axis has one phi")
+        };
+        let repeats = self.e.b.compare(IntCondition::Ult, *next, axis.count);
+        self.e.b.branch(repeats, header, exit);
+    }
+
+    /// In the new latch, once that has its branch.
+    fn close_loop(&mut self, id: Loop) {
+        self.e.mark(self.e.b.block(), Flags::VECTORIZED);
+        // Blocks are copied in order, so a header's first edge is the one from outside.
+        for open in self.open.extract_if(.., |open| open.within == id) {
+            let next = match open.next {
+                Next::Known(next) => next,
+                Next::Held(index, cell) => self.held[index][&cell],
+            };
+            self.e.b.set_operands(open.phi, &[open.start, next]);
+        }
+    }
+
+    fn fill_phis(&mut self, block: Block) {
+        let phis = Vec::from_iter(self.e.b.phis(block).filter(|&phi| self.is_copied_phi(phi)));
+        for from in self.e.b.cfg().predecessors(self.twins[&block]).to_vec() {
+            self.e.b.position = Position::Before(self.e.b.terminator(from));
+            for &phi in &phis {
+                let incoming = self.e.b.incoming(phi, self.origins[&from]);
+                for cell in self.e.cells(self.e.plan.roles.varies(phi)) {
+                    let (copy, input) = (self.e.get(phi, cell), self.e.input(phi, incoming, cell));
+                    self.e.b.push_operand(copy, input);
+                }
+            }
+        }
+    }
+}
+
+fn exit_of(shape: &Shape) -> Block {
+    shape.exit.expect("each loop of a nest has an exit")
+}

@@ -1,0 +1,148 @@
+//! Runs several iterations of a loop in step, so that they share vectors and loaded values.
+//!
+//! The loop that fills the lanes need not be innermost. Then the loops inside it stay as they are,
+//! and each lane follows them alone, so a strict sum keeps its order. The loop around it may add
+//! rows, which makes a *tile* of registers.
+//!
+//! | Step | Finds |
+//! | --- | --- |
+//! | [`nest`] | counters, trip counts, and how each address moves |
+//! | [`roles`], [`carried`] | which values differ across the tile, and what passes between iterations |
+//! | [`transfers`] | how each access fills or empties a vector |
+//! | [`dependence`] | whether that order is safe, and what only a test at run time can tell |
+//! | [`cost`], [`plan`] | the best of a bounded number of tiles, none of which is built |
+//! | [`emit`] | the new loops, ahead of the original, which stays for whatever they cannot do |
+
+mod carried;
+mod cost;
+mod dependence;
+mod emit;
+mod nest;
+mod obstacle;
+mod plan;
+mod roles;
+mod transfers;
+
+use std::{cmp::Reverse, rc::Rc};
+
+use dialects::Flags;
+use rustc_hash::FxHashMap;
+
+use super::form::Shape;
+use crate::{
+    SourceLoc,
+    cfg::Loop,
+    ir::Function,
+    optimize::{Context, flow::Flow},
+};
+use nest::Nest;
+pub(in crate::optimize) use obstacle::Obstacle;
+use plan::{Plan, Planner};
+
+pub(in crate::optimize) struct Outcome {
+    pub changed: bool,
+    /// The innermost loops that stay scalar.
+    pub declined: Vec<(SourceLoc, Obstacle)>,
+}
+
+/// What is known of the loops just inside one.
+#[derive(Default)]
+struct Inside {
+    nests: Vec<Rc<Nest>>,
+    plans: Vec<Plan>,
+    declined: Vec<(SourceLoc, Obstacle)>,
+    /// The cycles that those plans save, in one iteration of the loop around them.
+    saving: f32,
+    /// Whether a tile might do better than they do.
+    invites_tile: bool,
+}
+
+pub(in crate::optimize) fn run(
+    function: &mut Function,
+    flow: &Flow,
+    shapes: &[Shape],
+    context: &Context,
+) -> Outcome {
+    let mut insides = FxHashMap::<Option<Loop>, Inside>::default();
+    for shape in shapes {
+        let inside = insides.remove(&Some(shape.id)).unwrap_or_default();
+        let around = insides.entry(flow.loops.parent(shape.id)).or_default();
+        around.add(function, flow, shape, context, inside);
+    }
+    let (mut plans, mut declined) = (Vec::new(), Vec::new());
+    for inside in insides.into_values() {
+        plans.extend(inside.plans);
+        declined.extend(inside.declined);
+    }
+    // A plan may name values of an earlier loop, whose uses that loop's detour then mends.
+    plans.sort_by_key(|plan| Reverse(flow.order.position(plan.nest.top().shape.header)));
+    for plan in &plans {
+        if let Some(journal) = context.journal {
+            journal.note_loop(location(function, &plan.lane_level().shape), plan.summary());
+        }
+        emit::run(
+            function,
+            flow,
+            plan,
+            context.target.tuning().limits().vector_bits,
+        );
+    }
+    Outcome {
+        changed: !plans.is_empty(),
+        declined,
+    }
+}
+
+fn location(function: &Function, shape: &Shape) -> SourceLoc {
+    function.loc(function.terminator(shape.latch))
+}
+
+impl Inside {
+    /// Takes in the loop of `shape`, with the best plans for it and for those inside it.
+    fn add(
+        &mut self,
+        function: &mut Function,
+        flow: &Flow,
+        shape: &Shape,
+        context: &Context,
+        mut inside: Self,
+    ) {
+        if (function.flags(function.terminator(shape.latch))).contains(Flags::VECTORIZED) {
+            return;
+        }
+        let is_innermost = !flow.loops.has_inner_loop(shape.id);
+        let nest = match is_innermost || inside.invites_tile {
+            true => Nest::around(function, flow, shape, &inside.nests).map(Rc::new),
+            false => Err(Obstacle::NoGain),
+        };
+        let trips = nest.as_ref().map_or(1.0, |nest| nest.top().likely_trips());
+        inside.saving *= trips;
+        let planned = nest.and_then(|nest| {
+            self.nests.push(nest.clone());
+            let planner = Planner {
+                function,
+                flow,
+                context,
+                nest: &nest,
+            };
+            let alone = is_innermost.then(|| planner.innermost());
+            if let Some(plan) = &alone {
+                inside.invites_tile = !plan.as_ref().is_ok_and(Plan::only_streams);
+            }
+            alone.unwrap_or_else(|| planner.tiled(inside.saving))
+        });
+        match planned {
+            Ok(plan) => {
+                (inside.saving, inside.plans) = (plan.saving, vec![plan]);
+                inside.declined.clear();
+            }
+            Err(Obstacle::HasVectors) => {}
+            Err(why) if is_innermost => inside.declined.push((location(function, shape), why)),
+            Err(_) => {}
+        }
+        self.plans.extend(inside.plans);
+        self.declined.extend(inside.declined);
+        self.saving += inside.saving;
+        self.invites_tile |= inside.invites_tile;
+    }
+}

@@ -1,0 +1,352 @@
+//! A loop with those inside it: their counters, and how each address moves with them.
+//!
+//! A nest is summed up from the nests just inside it, so each address is followed one loop further.
+
+use std::rc::Rc;
+
+use dialects::{Op, Type};
+use smallvec::SmallVec;
+
+use super::Obstacle;
+use crate::{
+    cfg::{Block, Loop},
+    ir::{Function, Object, Opcode, TypeClass, Value},
+    optimize::{
+        effects::data_of,
+        flow::Flow,
+        loops::{
+            counters::Counters,
+            form::Shape,
+            polynomial::Polynomial,
+            trip_count::{ExitTest, TripCount},
+        },
+    },
+};
+
+/// These keep the work on a nest constant, though it compares every two accesses.
+const MOST_INSTRUCTIONS: usize = 800;
+const MOST_ACCESSES: usize = 96;
+const MOST_BLOCKS: usize = 48;
+/// Sums and small multiples of steps and offsets below this cannot wrap.
+const FARTHEST: u64 = 1 << 40;
+/// What is assumed of a loop whose count is not a constant.
+const LIKELY_TRIPS: f32 = 100.0;
+
+pub(super) struct Nest {
+    /// Inner loops first.
+    pub levels: Vec<Level>,
+    pub streams: Vec<Stream>,
+    /// In the order of `body`.
+    pub touches: Vec<Touch>,
+    /// Every instruction, each after its dominators.
+    pub body: Vec<Value>,
+}
+
+#[derive(Clone)]
+pub(super) struct Level {
+    pub shape: Shape,
+    /// Only if it can be computed ahead of the whole nest.
+    pub count: Option<TripCount>,
+    pub inductions: SmallVec<[Induction; 2]>,
+}
+
+/// A phi that gains `step` in each iteration.
+#[derive(Clone, Copy)]
+pub(super) struct Induction {
+    pub phi: Value,
+    pub op: Op,
+    pub start: Value,
+    pub step: Value,
+}
+
+/// Addresses a constant apart: `root + start`, plus each step times its loop's iteration number.
+#[derive(Clone, PartialEq)]
+pub(super) struct Stream {
+    pub root: Value,
+    /// It has no constant; each touch has its own.
+    pub start: Polynomial,
+    /// Those that are not zero, inner loops first.
+    pub steps: SmallVec<[(Loop, Polynomial); 2]>,
+}
+
+/// A load or a store.
+#[derive(Clone, Copy)]
+pub(super) struct Touch {
+    pub value: Value,
+    pub block: Block,
+    pub ty: Type,
+    pub is_store: bool,
+    pub object: Object,
+    pub class: TypeClass,
+    /// `None` if the address does not move evenly.
+    pub stream: Option<usize>,
+    pub offset: i64,
+}
+
+impl Nest {
+    pub fn around(
+        function: &mut Function,
+        flow: &Flow,
+        shape: &Shape,
+        inner: &[Rc<Self>],
+    ) -> Result<Self, Obstacle> {
+        let blocks = flow.loops.blocks(shape.id);
+        let inner_blocks = |nest: &Rc<Self>| flow.loops.blocks(nest.top().shape.id).len();
+        let known = shape.own_blocks(flow).count() + inner.iter().map(inner_blocks).sum::<usize>();
+        if shape.exit.is_none() || known != blocks.len() {
+            return Err(Obstacle::Uncounted);
+        }
+        let body = blocks
+            .iter()
+            .flat_map(|&block| function.instructions(block));
+        let body: Vec<Value> = body.take(MOST_INSTRUCTIONS + 1).collect();
+        if body.len() > MOST_INSTRUCTIONS || blocks.len() > MOST_BLOCKS {
+            return Err(Obstacle::TooLarge);
+        }
+        for block in shape.own_blocks(flow) {
+            check_block(function, flow, shape, block)?;
+        }
+        let test = ExitTest::of(function, flow, shape);
+        if let Some(test) = &test {
+            test.promise_no_wrap(function, flow, shape);
+        }
+        let counters = Counters {
+            function,
+            flow,
+            shape,
+        };
+        let mut nest = Self {
+            levels: (inner.iter().flat_map(|nest| nest.levels.iter().cloned())).collect(),
+            streams: Vec::new(),
+            touches: Vec::new(),
+            body,
+        };
+        for level in &mut nest.levels {
+            let varies = |value| shape.defines(function, flow, value);
+            level.count.take_if(|count| count.operands().any(varies));
+        }
+        nest.find_touches(&counters, inner)?;
+        let count = test.and_then(|test| test.trip_count(&counters, nest.bytes_swept(flow, shape)));
+        nest.levels.push(Level::new(&counters, count));
+        Ok(nest)
+    }
+
+    /// How far some access is sure to move in each iteration of the outermost loop.
+    fn bytes_swept(&self, flow: &Flow, shape: &Shape) -> u64 {
+        let certain = (self.touches.iter()).filter(|each| shape.always_reaches(flow, each.block));
+        let steps = certain.filter_map(|touch| self.stream_of(touch)?.constant_step(shape.id));
+        steps.map(i64::unsigned_abs).max().unwrap_or(0)
+    }
+
+    fn find_touches(&mut self, counters: &Counters, inner: &[Rc<Self>]) -> Result<(), Obstacle> {
+        let function = counters.function;
+        for &value in &self.body {
+            let Some(access) = function.opcode(value).access() else {
+                continue;
+            };
+            if self.touches.len() == MOST_ACCESSES {
+                return Err(Obstacle::TooLarge);
+            }
+            let (address, data) = (function.operand(value, 0), data_of(function, value));
+            let fixed = Stream {
+                root: address,
+                start: Polynomial::default(),
+                steps: SmallVec::new(),
+            };
+            let known = inner
+                .iter()
+                .find_map(|nest| Some((nest, nest.touch(value)?)));
+            let (within, offset) = known.map_or((Some(&fixed), 0), |(nest, touch)| {
+                (nest.stream_of(touch), touch.offset)
+            });
+            let placed = within.and_then(|stream| stream.moved_by(counters, offset));
+            let (root, offset) = placed
+                .as_ref()
+                .map_or((address, 0), |(s, at)| (s.root, *at));
+            let stream = placed.map(|(stream, _)| {
+                (self.streams.iter().position(|other| *other == stream)).unwrap_or_else(|| {
+                    self.streams.push(stream);
+                    self.streams.len() - 1
+                })
+            });
+            self.touches.push(Touch {
+                value,
+                block: function.block_of(value).expect("it is in the nest"),
+                ty: function.ty(data),
+                is_store: data != value,
+                object: Object::of(function, root),
+                class: access.class,
+                stream,
+                offset,
+            });
+        }
+        Ok(())
+    }
+
+    pub fn top(&self) -> &Level {
+        self.levels.last().expect("a nest has a loop")
+    }
+
+    pub fn level(&self, id: Loop) -> &Level {
+        let found = self.levels.iter().find(|level| level.shape.id == id);
+        found.expect("the loop is in the nest")
+    }
+
+    pub fn touch_index(&self, value: Value) -> Option<usize> {
+        self.touches.iter().position(|touch| touch.value == value)
+    }
+
+    pub fn touch(&self, value: Value) -> Option<&Touch> {
+        Some(&self.touches[self.touch_index(value)?])
+    }
+
+    pub fn stream_of(&self, touch: &Touch) -> Option<&Stream> {
+        Some(&self.streams[touch.stream?])
+    }
+
+    pub fn touches_in(&self, stream: usize) -> impl Iterator<Item = &Touch> + Clone {
+        (self.touches.iter()).filter(move |touch| touch.stream == Some(stream))
+    }
+
+    /// Whether some stream is both read and written.
+    pub fn updates_in_place(&self) -> bool {
+        let stored = self.touches.iter().filter(|touch| touch.is_store);
+        let mut streams = stored.filter_map(|store| store.stream);
+        streams.any(|stream| self.touches_in(stream).any(|touch| !touch.is_store))
+    }
+
+    /// The offsets of the first byte that a stream touches, and of the one after its last.
+    pub fn span(&self, stream: usize) -> [i64; 2] {
+        let widen = |[low, high]: [i64; 2], touch: &Touch| {
+            [
+                low.min(touch.offset),
+                high.max(touch.offset + touch.bytes()),
+            ]
+        };
+        self.touches_in(stream).fold([i64::MAX, i64::MIN], widen)
+    }
+}
+
+fn check_block(
+    function: &Function,
+    flow: &Flow,
+    shape: &Shape,
+    block: Block,
+) -> Result<(), Obstacle> {
+    let goes_back = |&to: &Block| flow.order.position(to) <= flow.order.position(block);
+    if block != shape.latch && function.cfg().successors(block).iter().any(goes_back) {
+        return Err(Obstacle::Branching);
+    }
+    let fits_lane = |value| matches!(function.ty(value).bits(), 1 | 8 | 16 | 32 | 64);
+    for value in function.instructions(block) {
+        let mut involved = function.operands(value).iter().chain([&value]);
+        if involved.any(|&each| function.ty(each).is_vector()) {
+            return Err(Obstacle::HasVectors);
+        }
+        let fits = match function.opcode(value) {
+            Opcode::Jump | Opcode::Branch => true,
+            Opcode::Pure(_) | Opcode::Phi => fits_lane(value),
+            Opcode::Load(how) | Opcode::Store(how) if how.is_plain() => {
+                let data = data_of(function, value);
+                fits_lane(data) && function.ty(data) != Type::I1
+            }
+            Opcode::Switch(_) => return Err(Obstacle::Branching),
+            _ => return Err(Obstacle::Effect),
+        };
+        if !fits || !function.operands(value).iter().copied().all(fits_lane) {
+            return Err(Obstacle::Type);
+        }
+    }
+    Ok(())
+}
+
+impl Level {
+    fn new(counters: &Counters, count: Option<TripCount>) -> Self {
+        let (function, shape) = (counters.function, counters.shape);
+        let induction = |phi| {
+            let next = function.incoming(phi, shape.latch);
+            let op = (function.op(next)).filter(|op| matches!(op, Op::Add | Op::PtrAdd))?;
+            let step = match function.operand_array(next) {
+                [base, step] if base == phi => step,
+                [step, base] if base == phi && op == Op::Add => step,
+                _ => return None,
+            };
+            (!counters.varies(step)).then(|| Induction {
+                phi,
+                op,
+                start: function.incoming(phi, shape.preheader),
+                step,
+            })
+        };
+        Self {
+            shape: *shape,
+            count,
+            inductions: function.phis(shape.header).filter_map(induction).collect(),
+        }
+    }
+
+    pub fn constant_count(&self) -> Option<u64> {
+        self.count.as_ref()?.as_constant()
+    }
+
+    pub fn likely_trips(&self) -> f32 {
+        self.constant_count().map_or(LIKELY_TRIPS, |n| n as f32)
+    }
+
+    /// The induction that `value` is, or is the low part of.
+    pub fn induction(&self, function: &Function, value: Value) -> Option<&Induction> {
+        let phi = function
+            .matches(value, Op::Trunc)
+            .map_or(value, |[phi]| phi);
+        self.inductions.iter().find(|each| each.phi == phi)
+    }
+
+    /// The header's other phis.
+    pub fn carried<'a>(&'a self, function: &'a Function) -> impl Iterator<Item = Value> + 'a {
+        let phis = function.phis(self.shape.header);
+        phis.filter(|&phi| self.induction(function, phi).is_none())
+    }
+}
+
+impl Stream {
+    /// The same addresses as the loop around sees them, and their constant.
+    fn moved_by(&self, counters: &Counters, offset: i64) -> Option<(Self, i64)> {
+        let mut factors = self.steps.iter().flat_map(|(_, step)| step.factors());
+        if factors.any(|factor| counters.varies(factor.value)) {
+            return None;
+        }
+        let mut moved = counters.progression_past(self.root, &self.start)?;
+        let offset = std::mem::take(&mut moved.start.constant).wrapping_add(offset);
+        let is_near = offset
+            .unsigned_abs()
+            .max(moved.step.constant.unsigned_abs())
+            < FARTHEST;
+        let own = (moved.step != Polynomial::default()).then_some((counters.shape.id, moved.step));
+        let stream = Self {
+            root: moved.root,
+            start: moved.start,
+            steps: self.steps.iter().cloned().chain(own).collect(),
+        };
+        is_near.then_some((stream, offset))
+    }
+
+    pub fn step(&self, id: Loop) -> Option<&Polynomial> {
+        let found = self.steps.iter().find(|(each, _)| *each == id);
+        found.map(|(_, step)| step)
+    }
+
+    pub fn constant_step(&self, id: Loop) -> Option<i64> {
+        self.step(id).map_or(Some(0), Polynomial::as_constant)
+    }
+}
+
+impl Touch {
+    pub fn bytes(&self) -> i64 {
+        self.ty.bytes().into()
+    }
+
+    pub fn is_at(&self, other: &Self) -> bool {
+        self.stream.is_some()
+            && (self.stream, self.offset, self.ty) == (other.stream, other.offset, other.ty)
+    }
+}

@@ -1,0 +1,131 @@
+; Loops that become vectors. `optimize::tests::nests` tries many more, at random.
+; skip amdgpu: its lanes are threads
+
+; run: @add(i32[_ x 19] => [1..20], i32[0..19], 19)
+; run: @add(i32[_ x 3] => [1..4], i32[0..3], 3)
+; asm x86_64 @add loop: has vpaddd|vpsubd ymm
+; asm aarch64 @add loop: has add|sub .4s
+; asm ppc64le @add loop: has vadduwm|vsubuwm
+define void @add(ptr %out, ptr %in, i64 %count) noinline {
+entry:
+  br label %loop
+loop:
+  %i = phi i64 [0, %entry], [%next, %loop]
+  %from = getelementptr i32, ptr %in, i64 %i
+  %x = load i32, ptr %from
+  %y = add i32 %x, 1
+  %to = getelementptr i32, ptr %out, i64 %i
+  store i32 %y, ptr %to
+  %next = add nsw i64 %i, 1
+  %more = icmp slt i64 %next, %count
+  br i1 %more, label %loop, label %done
+done:
+  ret void
+}
+
+; Each iteration reads what the one before wrote, which only the test at run time can tell.
+; run: @add_to_itself(i32[0 x 41] => [0..41])
+define void @add_to_itself(ptr %array) {
+  %second = getelementptr i32, ptr %array, i64 1
+  call void @add(ptr %second, ptr %array, i64 40)
+  ret void
+}
+
+; In order, each one is lost beside 2^24. Partial sums would keep most of them.
+; run: @strict_sum(f32[16777216.0, 1.0 x 63]) -> 16777216.0
+define float @strict_sum(ptr %in) {
+entry:
+  br label %loop
+loop:
+  %i = phi i64 [0, %entry], [%next, %loop]
+  %sum = phi float [0.0, %entry], [%total, %loop]
+  %from = getelementptr float, ptr %in, i64 %i
+  %x = load float, ptr %from
+  %total = fadd float %sum, %x
+  %next = add nsw i64 %i, 1
+  %more = icmp slt i64 %next, 64
+  br i1 %more, label %loop, label %done
+done:
+  ret float %total
+}
+
+; The same sums down 11 columns share vectors, and keep their order.
+; run: @column_sums(f32[16777216.0 x 10, 0.0] => [16777216.0 x 10, 9.0], f32[1.0 x 99], 9, 11)
+; asm x86_64 @column_sums loop: has vaddps ymm
+; asm aarch64 @column_sums loop: has fadd .4s
+define void @column_sums(ptr %sums, ptr %in, i64 %rows, i64 %columns) {
+entry:
+  br label %column
+column:
+  %j = phi i64 [0, %entry], [%next_j, %column_done]
+  %place = getelementptr float, ptr %sums, i64 %j
+  br label %row
+row:
+  %i = phi i64 [0, %column], [%next_i, %row]
+  %start = mul i64 %i, %columns
+  %index = add i64 %start, %j
+  %from = getelementptr float, ptr %in, i64 %index
+  %x = load float, ptr %from
+  %sum = load float, ptr %place
+  %total = fadd float %sum, %x
+  store float %total, ptr %place
+  %next_i = add nsw i64 %i, 1
+  %more_rows = icmp slt i64 %next_i, %rows
+  br i1 %more_rows, label %row, label %column_done
+column_done:
+  %next_j = add nsw i64 %j, 1
+  %more_columns = icmp slt i64 %next_j, %columns
+  br i1 %more_columns, label %column, label %done
+done:
+  ret void
+}
+
+; An iterator over a range, whose negative indices would count from the end.
+; run: @iterate(i32[1..41] => [2..42], 40)
+; ssa all @iterate: no Select
+; asm x86_64 @iterate loop: has vpaddd|vpsubd ymm
+define void @iterate(ptr %array, i64 %count) {
+entry:
+  br label %fetch
+fetch:
+  %left = phi i64 [%count, %entry], [%fewer, %body]
+  %coming = phi i64 [0, %entry], [%later, %body]
+  %is_valid = icmp sgt i64 %left, 0
+  br i1 %is_valid, label %body, label %done
+body:
+  %fewer = add nsw i64 %left, -1
+  %later = add i64 %coming, 1
+  %is_negative = icmp slt i64 %coming, 0
+  %wrapped = add i64 %coming, %count
+  %index = select i1 %is_negative, i64 %wrapped, i64 %coming
+  %place = getelementptr i32, ptr %array, i64 %index
+  %x = load i32, ptr %place
+  %y = add i32 %x, 1
+  store i32 %y, ptr %place
+  br label %fetch
+done:
+  ret void
+}
+
+; run: @clamp(<-40000, -5, 32767, 32768>) -> <-32768, -5, 32767, 32767>
+; ssa all @clamp: no Select
+define <4 x i32> @clamp(<4 x i32> %x) {
+  %is_high = icmp sgt <4 x i32> %x, splat (i32 32767)
+  %raised = call <4 x i32> @llvm.smax(<4 x i32> %x, <4 x i32> splat (i32 -32768))
+  %clamped = select <4 x i1> %is_high, <4 x i32> splat (i32 32767), <4 x i32> %raised
+  ret <4 x i32> %clamped
+}
+
+; Only the low 16 bits of the sum are needed.
+; run: @weigh(<0, 1, 100, 255, 255, 7, 8, 9>, <0, 1, 200, 255, 0, 7, 8, 9>) -> <0, 0, 147, 226, 76, 6, 7, 7>
+; asm x86_64 @weigh: no vpaddd
+define <8 x i8> @weigh(<8 x i8> %a, <8 x i8> %b) {
+  %x = zext <8 x i8> %a to <8 x i32>
+  %y = zext <8 x i8> %b to <8 x i32>
+  %p = mul <8 x i32> %x, splat (i32 77)
+  %q = mul <8 x i32> %y, splat (i32 150)
+  %sum = add <8 x i32> %p, %q
+  %high = lshr <8 x i32> %sum, splat (i32 8)
+  %byte = trunc <8 x i32> %high to <8 x i8>
+  ret <8 x i8> %byte
+}
