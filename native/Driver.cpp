@@ -61,6 +61,9 @@ struct Options {
   cl::opt<std::string> fileType{"filetype", cl::desc("asm or obj"), cl::cat(llc)};
   cl::opt<std::string> relocationModel{"relocation-model", cl::desc("pic or static"), cl::cat(llc)};
   cl::opt<std::string> codeModel{"code-model", cl::desc("small"), cl::cat(llc)};
+  cl::opt<std::string> floatAbi{"float-abi", cl::desc("hard"), cl::cat(llc)};
+  cl::opt<std::string> framePointer{"frame-pointer", cl::desc("none; functions ask for others"),
+                                    cl::cat(llc)};
   cl::opt<std::string> level{"O", cl::desc("0 to 3; all give the same code"), cl::Prefix,
                              cl::cat(llc)};
   cl::opt<bool> functionSections{"function-sections", cl::desc("A section for each function"),
@@ -270,6 +273,7 @@ bool rustOptParseCommandLine(int argc, const char *const *argv, MlirDialectRegis
   *parsed = {text(options.input),
              {text(options.triple), text(options.architecture), text(options.cpu), text(features),
               text(options.fileType), text(options.relocationModel), text(options.codeModel),
+              text(options.floatAbi), text(options.framePointer),
               text(options.level), options.functionSections, options.dataSections},
              {text(options.target), text(options.emit), text(options.output), options.barePointers,
               options.verifyBackend, options.printBackend, options.lineTables},

@@ -13,7 +13,8 @@ enum RustOptStatus { RustOptBugStatus = 101 };
 
 // The options that are spelled as `llc` has them.
 typedef struct {
-  MlirStringRef triple, architecture, cpu, features, fileType, relocationModel, codeModel, level;
+  MlirStringRef triple, architecture, cpu, features, fileType, relocationModel, codeModel;
+  MlirStringRef floatAbi, framePointer, level;
   bool functionSections, dataSections;
 } RustOptLlcOptions;
 

@@ -22,6 +22,8 @@ impl Llc {
             raw.architecture,
             raw.relocationModel,
             raw.codeModel,
+            raw.floatAbi,
+            raw.framePointer,
             raw.level,
         ];
         let implied = only_llcs.into_iter().find_map(text).map(|_| "asm".into());
@@ -39,7 +41,7 @@ impl Llc {
     /// Refuses what our one kind of code does not give, and notes the rest.
     pub fn apply(&self, options: &mut Options) -> Result<(), String> {
         let raw = &self.0;
-        let choices: [(_, _, &[&str], _); 3] = [
+        let choices: [(_, _, &[&str], _); 5] = [
             ("-O", raw.level, &["0", "1", "2", "3"], "choose 0 to 3"),
             (
                 "-relocation-model=",
@@ -52,6 +54,18 @@ impl Llc {
                 raw.codeModel,
                 &["small"],
                 "there is only the small model",
+            ),
+            (
+                "-float-abi=",
+                raw.floatAbi,
+                &["default", "hard"],
+                "floats have their own registers",
+            ),
+            (
+                "-frame-pointer=",
+                raw.framePointer,
+                &["none"],
+                "give the functions a `frame-pointer` attribute",
             ),
         ];
         for (option, value, served, why) in choices {

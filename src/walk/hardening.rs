@@ -87,6 +87,11 @@ fn check(asked: Protections, target: &dyn Target) -> Reading<Protections> {
     let signs = property.is_some_and(|property| property.signed_returns != 0);
     let needs = [
         (asked.guard != Guard::Never && !is_cpu, "stack protector"),
+        (
+            asked.guard != Guard::Never
+                && target.subtarget().is_some_and(|cpu| !cpu.has_stack_guard()),
+            "stack protector on any system but Linux",
+        ),
         (asked.probe_interval.is_some() && !is_cpu, "stack probes"),
         (
             asked.signed_return != Functions::None && !signs,

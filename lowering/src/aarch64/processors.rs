@@ -62,6 +62,8 @@ pub static ARCHITECTURE: Architecture = Architecture {
     processors: PROCESSORS,
     other_features: OTHER_FEATURES,
     refused: REFUSED,
+    indispensable: &[],
+    reads_guard_from_thread: false,
     systems: &[("android", &[reserves(18)]), ("ohos", &[reserves(18)])],
     cores: &[(
         "cortex-a34 cortex-a35 cortex-a53 cortex-a55 cortex-a320 cortex-a510 cortex-a520 \

@@ -1,5 +1,6 @@
 //! Where a calling convention puts a signature's parameters.
 
+use dialects::Type;
 use std::ops::Range;
 
 use smallvec::SmallVec;
@@ -47,5 +48,14 @@ impl Arguments {
     pub fn last_home_end(&self) -> u32 {
         let last = self.places.last();
         last.map_or(0, |place| place.home.end.next_multiple_of(8))
+    }
+}
+
+/// How LLVM makes a short vector fill a register: lanes of an odd width grow, and others multiply.
+pub fn filling_128_bits(vector: Type) -> Type {
+    let (lanes, bits) = (vector.lanes(), vector.lane_bits());
+    match bits < 8 || !bits.is_power_of_two() {
+        true => vector.with_int_lanes((128 / lanes).max(8).max(bits.next_power_of_two())),
+        false => vector.vector(lanes.max(128 / bits)),
     }
 }

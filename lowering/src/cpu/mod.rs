@@ -18,7 +18,7 @@ mod topics;
 mod upper_bits;
 mod variadic;
 
-pub use arguments::{Arguments, Place, ResultRegisters};
+pub use arguments::{Arguments, Place, ResultRegisters, filling_128_bits};
 pub use calls::{CallOperands, Calls};
 pub use conditions::{Chain, Conditions};
 pub use dispatch::{Cpu, Linkage, select};

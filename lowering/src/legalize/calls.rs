@@ -37,7 +37,16 @@ impl Machine<'_> {
         if ty.element() == Element::BF16 {
             ty = ty.with_element(Element::F16);
         }
+        // A convention may widen odd lanes further than their carrier does.
+        let odd =
+            Some(ty).filter(|ty| !ty.is_float() && ty.lanes() > 1 && ty.lanes().is_power_of_two());
         if let Layout::Carried(carrier) = self.layout(ty) {
+            let widened = odd
+                .filter(|_| self.has_masks)
+                .map(|odd| self.rules.passed_as(odd));
+            if let Some(widened) = widened.filter(|&each| each.is_vector() && self.is_legal(each)) {
+                return widened;
+            }
             ty = carrier;
         }
         if !ty.is_vector() || !self.has_masks {

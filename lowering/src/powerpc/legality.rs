@@ -4,6 +4,7 @@ use dialects::{Element, Factors, FloatCondition, Op, Type};
 
 use super::PowerPc;
 use crate::{
+    cpu,
     ir::{AtomicOp, Opcode, Ordering, Parameter},
     legalize::Legality,
 };
@@ -40,12 +41,11 @@ impl Legality for PowerPc {
     }
 
     fn passed_as(&self, vector: Type) -> Type {
-        let (lanes, bits) = (vector.lanes(), vector.lane_bits());
+        let lanes = vector.lanes();
         match vector.element() {
             _ if lanes == 1 => vector.scalar(),
             Element::F16 => vector.scalar(),
-            Element::Int(1) => vector.with_int_lanes((128 / lanes).max(8)),
-            _ => vector.vector(lanes.max(128 / bits)),
+            _ => cpu::filling_128_bits(vector),
         }
     }
 }

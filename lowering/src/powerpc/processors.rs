@@ -49,6 +49,8 @@ pub static ARCHITECTURE: Architecture = Architecture {
     processors: PROCESSORS,
     other_features: OTHER_FEATURES,
     refused: REFUSED,
+    indispensable: &[],
+    reads_guard_from_thread: true,
     systems: &[],
     cores: &[],
     branch_property: None,

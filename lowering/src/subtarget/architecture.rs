@@ -23,6 +23,10 @@ pub struct Architecture {
     pub other_features: &'static [Group],
     /// Features that we cannot honour, and what they ask for.
     pub refused: &'static [(&'static str, &'static str)],
+    /// Those of `other_features` that the calling convention uses, and that all processors have.
+    pub indispensable: &'static [&'static str],
+    /// Whether a stack protector's value is in the thread's control block, and not in a global.
+    pub reads_guard_from_thread: bool,
     /// How the last parts of some triples begin, and what those systems turn on.
     pub systems: &'static [Group],
     /// The processors whose cores differ from that of the target's own.

@@ -28,6 +28,8 @@ pub struct Subtarget {
     pub core: Core,
     /// Whether its system has thread-local storage only by way of a library.
     pub emulates_tls: bool,
+    /// Whether the system is another than Linux, which alone has the stack's guard in each thread.
+    is_foreign: bool,
     /// Whether a function's attributes choose the processor.
     is_open: bool,
     /// The features that `-mattr` settled.
@@ -42,6 +44,7 @@ impl Subtarget {
             features,
             core,
             emulates_tls: false,
+            is_foreign: false,
             is_open: false,
             settled: Features::NONE,
         }
@@ -80,12 +83,18 @@ impl Subtarget {
         let android = environment.strip_prefix("android");
         self.emulates_tls |=
             android.is_some_and(|level| level.parse::<u32>().is_ok_and(|n| n < 29));
+        self.is_foreign |= !triple.contains("linux");
         for &(start, features) in self.architecture.systems {
             if environment.starts_with(start) {
                 self.features = self.features | Features::union(features);
             }
         }
         self
+    }
+
+    /// Whether the value for stack protectors is where our code reads it.
+    pub fn has_stack_guard(&self) -> bool {
+        !(self.is_foreign && self.architecture.reads_guard_from_thread)
     }
 
     /// What `-mcpu` makes of it.
@@ -179,6 +188,11 @@ impl Subtarget {
             Some(name) => (name, false),
             None => (item.strip_prefix('+').unwrap_or(item), true),
         };
+        if !is_on && self.architecture.indispensable.contains(&name) {
+            return Err(format!(
+                "`-{name}` changes how calls pass values, which is not supported"
+            ));
+        }
         let Some(meaning) = self.architecture.meaning(name) else {
             return Ok(None);
         };
@@ -205,6 +219,7 @@ impl PartialEq for Subtarget {
                 each.features,
                 each.core,
                 each.emulates_tls,
+                each.is_foreign,
                 each.is_open,
                 each.settled,
             )

@@ -77,7 +77,9 @@ pub fn result_registers(results: &[Parameter]) -> Option<ResultRegisters> {
 pub fn refuse_widest_vectors(function: &Function, symbols: &Symbols) -> Result<()> {
     let is_widest = |parameter: &Parameter| {
         let part = parameter.part.filter(|part| part.whole == Whole::Vector);
-        parameter.ty.is_vector() && part.is_some_and(|part| part.count * parameter.ty.bytes() >= 64)
+        // A mask of 64 lanes or more would be there too, as bytes. Here each lane goes alone.
+        let fills = parameter.ty.is_vector() || parameter.ty == Type::I1;
+        fills && part.is_some_and(|part| part.count * parameter.ty.bytes() >= 64)
     };
     let own = &symbols[function.symbol];
     let leaves_module =

@@ -62,6 +62,8 @@ pub static ARCHITECTURE: Architecture = Architecture {
     processors: PROCESSORS,
     other_features: OTHER_FEATURES,
     refused: REFUSED,
+    indispensable: &["x87"],
+    reads_guard_from_thread: true,
     systems: &[],
     cores: &[],
     branch_property: Some(BranchProperty {

@@ -259,6 +259,17 @@ fn other_protections_and_conventions_are_refused() {
             "no signed return",
         ),
         ("() sspreq", "gfx1100", "no stack protector"),
+        (
+            "() sspreq",
+            "x86_64 -mtriple=x86_64-unknown-freebsd",
+            "but Linux",
+        ),
+        (
+            "() sspreq",
+            "ppc64le -mtriple=ppc64le-none-elf",
+            "but Linux",
+        ),
+        ("()", "x86_64 -mattr=-x87", "`-x87`"),
     ] {
         let module = format!("define void @f{rest} {{ ret void }}");
         assert_refused(&module, &format!("--target={target}"), reason);

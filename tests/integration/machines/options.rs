@@ -45,6 +45,8 @@ fn an_option_that_cannot_be_honoured_says_so() {
             "cannot honour -relocation-model=ropi",
         ),
         ("-code-model=large", "cannot honour -code-model=large"),
+        ("-float-abi=soft", "cannot honour -float-abi=soft"),
+        ("-frame-pointer=all", "cannot honour -frame-pointer=all"),
         ("-O4", "cannot honour -O4"),
         ("-filetype=null", "cannot honour -filetype=null"),
         ("-filetype=asm", "contradicts --emit=obj"),

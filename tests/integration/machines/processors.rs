@@ -226,6 +226,7 @@ fn native_is_this_machine() {
 fn a_vector_that_avx512_passes_whole_is_refused() {
     for signature in [
         "void @f(<16 x float> %v) { ret void }",
+        "void @f(<64 x i1> %v) { ret void }",
         "<8 x i64> @f() { ret <8 x i64> poison }",
     ] {
         let module = format!("define {signature}");

@@ -254,3 +254,13 @@ define i32 @equal_floats(double %a, double %b) {
   %r = select i1 %same, i32 1, i32 2
   ret i32 %r
 }
+
+; Lanes of an odd width are passed widened, until they fill a register.
+; run: @odd_lanes(<1, 2, 3, 7>, <1, 2, 3, 4, 5, 6, 7, 2047>) -> <2, 4, 6, 11>
+define <4 x i7> @odd_lanes(<4 x i4> %a, <8 x i12> %b) {
+  %low = shufflevector <8 x i12> %b, <8 x i12> poison, <4 x i32> <i32 0, i32 1, i32 2, i32 3>
+  %x = zext <4 x i4> %a to <4 x i7>
+  %y = trunc <4 x i12> %low to <4 x i7>
+  %sum = add <4 x i7> %x, %y
+  ret <4 x i7> %sum
+}

@@ -8,7 +8,7 @@ use super::{
     Obstacle,
     nest::{Nest, Touch},
     roles::Axes,
-    transfers::Move,
+    transfers::{Move, Transfer},
 };
 use crate::{cfg::Loop, ir::Object};
 
@@ -46,7 +46,15 @@ pub(super) fn of_innermost(
         };
         let [first, second] = order.map(|index| &nest.touches[index]);
         let (Some(a), Some(b)) = (first.stream, second.stream) else {
-            match is_parallel && moves[earlier].position == earlier {
+            // The rounds of a parallel loop may share a stack slot, that of an inlined callee.
+            let is_promised = |index: usize| {
+                !matches!(
+                    nest.touches[index].object,
+                    Object::Slot(_) | Object::Unknown
+                ) && moves[index].position == index
+                    && moves[index].transfer != Transfer::Deferred
+            };
+            match is_parallel && is_promised(earlier) && is_promised(later) {
                 true => continue,
                 false => return Err(Obstacle::UnknownAddress),
             }
