@@ -30,6 +30,9 @@ pub const DYNAMIC: i64 = i64::MIN;
 
 pub type Sizes = SmallVec<[i64; 4]>;
 
+/// Describes the element of a memref.
+type FormOf<'f, 'c> = &'f mut dyn FnMut(&mut dyn Host<'c>, MlirType<'c>) -> Reading<Rc<Form<'c>>>;
+
 /// What the lowering knows about a type.
 pub struct Form<'c> {
     pub sort: Sort<'c>,
@@ -69,11 +72,10 @@ pub struct Buffer<'c> {
 }
 
 impl<'c> Form<'c> {
-    /// `form_of` describes the element of a memref.
     pub fn new(
         source: MlirType<'c>,
         host: &mut dyn Host<'c>,
-        form_of: &mut dyn FnMut(&mut dyn Host<'c>, MlirType<'c>) -> Reading<Rc<Self>>,
+        form_of: FormOf<'_, 'c>,
     ) -> Reading<Self> {
         let converted = converted(source)?;
         let leaves = host.undefined_whole(converted)?;
