@@ -178,6 +178,9 @@ fn kind(op: Op) -> String {
     }
 }
 
+/// The lane of a result, and a value to combine into it.
+type Term = (Vec<i64>, Lane);
+
 /// Each point of a space that is on gives one term to one lane of the result.
 fn reduce(op: Op, name: &str, operands: &[&Array], mask: Option<&Array>) -> Result<Array> {
     let (ty, shape, first) = (op.element(), op.shape(), operands[0]);
@@ -186,7 +189,7 @@ fn reduce(op: Op, name: &str, operands: &[&Array], mask: Option<&Array>) -> Resu
         arith::reduce("mul", ty, &[a, b])
     };
     let mut terms = BTreeMap::<Vec<i64>, Vec<Lane>>::new();
-    let mut collect = |space: &[i64], term: &dyn Fn(&[i64]) -> Result<(Vec<i64>, Lane)>| {
+    let mut collect = |space: &[i64], term: &dyn Fn(&[i64]) -> Result<Term>| {
         for at in points(space) {
             if is_on(mask, &at)? {
                 let (lane, term) = term(&at)?;
