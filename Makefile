@@ -41,6 +41,7 @@ fuzz: export SEED_FACTOR ?= 100
 fuzz:
 	@tools/install-missing build run test
 	$(CARGO) test --locked --release --workspace --no-fail-fast -- --nocapture fuzz optimize::tests legalize::tests amdgpu::tests
+	$(CARGO) test --locked --release --workspace --lib -- --nocapture --include-ignored maths::tests
 
 lint:
 	@tools/install-missing build lint

@@ -142,7 +142,7 @@ FITS = [
         3,
         6,
     ),
-    odd("TANH", mp.tanh, "tanh(x)", 0.9, 7, 15),
+    odd("TANH", mp.tanh, "tanh(x)", 0.98, 7, 15),
     Fit(
         "ERF",
         "`erf(x) / x - 1` in `x²`, for `|x|` up to 7/8",
@@ -216,6 +216,17 @@ FITS = [
         0,
         5,
     ),
+    Fit(
+        "WIDE_ERFC",
+        "`log2(erfc(a) e^(a²) / x)` for `x = 2 / (2 + a)`, as closely as a single needs",
+        lambda x: mp.log(mp.erfc(2 / x - 2) * mp.exp((2 / x - 2) ** 2) / x, 2),
+        lambda _: mp.ln2,
+        (2 / 12.25, 1),
+        0,
+        11,
+    ),
+    odd("ATAN", mp.atan, "atan(x)", 0.5, 6, 13),
+    odd("ASIN", mp.asin, "asin(x)", 0.5, 6, 13),
 ]
 
 

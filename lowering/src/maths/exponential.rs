@@ -1,9 +1,9 @@
 //! The exponentials, and the hyperbolic and error functions that are built on them.
 
-use dialects::Op;
+use dialects::{Op, Type};
 
 use super::{
-    coefficients::{COSH, ERF, ERF_FAR, EXP, EXP2, EXPM1, SINH, TANH, WIDE_EXP2},
+    coefficients::{COSH, ERF, ERF_FAR, EXP, EXP2, EXPM1, SINH, TANH, WIDE_ERFC, WIDE_EXP2},
     constants::{LN_2, LN_10, LOG2_10, LOG2_E, LOG10_2},
     term::{Pair, Term},
 };
@@ -130,9 +130,7 @@ pub fn exp_of_pair(x: Pair) -> Term {
     // Beside a huge high part, the low one may be anything.
     let low = high.like(0.0).unless(high.equals(x.high), x.low);
     let k = Whole::nearest(high, LOG2_E.0);
-    let mut remainder = k.remainder(high);
-    remainder.low = remainder.low + low;
-    let excess = small_expm1(remainder);
+    let excess = small_expm1(k.remainder(high).and(low));
     let sum = Pair::sum(high.like(1.0), excess.high);
     k.scale(sum.high + (sum.low + excess.low))
 }
@@ -164,8 +162,9 @@ fn mean_of_powers(a: Term, sign: f64) -> Term {
     let square = r * r;
     let cosh_rest = square.fma(square.polynomial(&COSH), low * r);
     let sinh_rest = (square * r).fma(square.polynomial(&SINH), low);
-    let mut sum = Pair::fused(odd.high, r, even.high).nudge(odd.low, r);
-    sum.low = sum.low + even.low;
+    let sum = Pair::fused(odd.high, r, even.high)
+        .nudge(odd.low, r)
+        .and(even.low);
     let sum = sum.nudge(odd.high, sinh_rest).nudge(even.high, cosh_rest);
     sum.rounded() * 4.0 * k.power(-3)
 }
@@ -178,7 +177,7 @@ pub fn sinh(x: Term) -> Term {
     mean_of_powers(x.abs(), -1.0).with_sign_of(x)
 }
 
-/// Away from zero, `1 - 2 / (e^2a + 1)`.
+/// `1 - 2 / (e^2a + 1)`, from where the quotient is below 1/4 and so rounds finely enough.
 pub fn tanh(x: Term) -> Term {
     let a = x.abs().at_most(20.0);
     let twice = a + a;
@@ -187,7 +186,7 @@ pub fn tanh(x: Term) -> Term {
     let excess = (r * r).fma(r.polynomial(&EXP), r);
     let far = 1.0 - x.like(2.0) / power.fma(excess, power + 1.0);
     let near = a.odd_polynomial(a * a, &TANH);
-    far.unless(a.is_below(0.9), near).with_sign_of(x)
+    far.unless(a.is_below(0.98), near).with_sign_of(x)
 }
 
 /// Away from zero, `1 - 2^P(a)`.
@@ -199,4 +198,13 @@ pub fn erf(x: Term) -> Term {
     let far = (-r.polynomial(&EXP2).fma(r, 1.0)).fma(k.power(-2), 1.0);
     let near = a.fma((a * a).polynomial(&ERF), a);
     far.unless(a.is_below(0.875), near).with_sign_of(x)
+}
+
+/// For singles.
+pub fn erfc(x: Term) -> Term {
+    let a = x.abs().at_most(10.25).resize(Type::F64);
+    let t = a.like(2.0) / (a + 2.0);
+    let tail = t * wide_exp2((a * a).fma(-LOG2_E.0, t.polynomial(&WIDE_ERFC)));
+    let is_negative = x.resize(Type::F64).is_below(0.0);
+    tail.unless(is_negative, 2.0 - tail).resize(Type::F32)
 }

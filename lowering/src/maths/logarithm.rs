@@ -1,4 +1,4 @@
-//! The logarithms.
+//! The logarithms, and the inverse hyperbolic functions that are built on them.
 
 use std::f64::consts::FRAC_1_SQRT_2;
 
@@ -113,11 +113,48 @@ pub fn log(x: Term, base: Base) -> Term {
     or_special(logarithm, x)
 }
 
-/// Corrects the logarithm of the rounded sum by what the rounding lost.
+/// `ln(x 2^shift)`, for an `x` that is not subnormal: that of the high part, corrected by the low.
+fn log_of_pair<'f>(x: Pair<'f>, shift: Option<Term<'f>>) -> Term<'f> {
+    let mut parts = Decomposed::of_normal(x.high);
+    parts.exponent = shift.map_or(parts.exponent, |shift| parts.exponent + shift);
+    let natural = parts.log_of_significand().and(x.low / x.high);
+    or_special(parts.natural(natural), x.high)
+}
+
 pub fn log1p(x: Term) -> Term {
-    let sum = Pair::sum(x.like(1.0), x);
-    let parts = Decomposed::of_normal(sum.high);
-    let mut natural = parts.log_of_significand();
-    natural.low = natural.low + sum.low / sum.high;
-    or_special(parts.natural(natural), sum.high).with_sign_of(x)
+    log_of_pair(Pair::sum(x.like(1.0), x), None).with_sign_of(x)
+}
+
+/// `ln(sum)`, or `ln(2a)` where `a` is so large that the sum may have overflowed.
+fn log_or_doubled<'f>(sum: Pair<'f>, a: Term<'f>) -> Term<'f> {
+    let is_huge = a.is_above(2_f64.powi(30));
+    let (high, low) = (sum.high.unless(is_huge, a), sum.low.unless(is_huge, 0.0));
+    log_of_pair(Pair { high, low }, Some(a.like(0.0).unless(is_huge, 1.0)))
+}
+
+/// An odd function with a slope of one at zero, given its value at `|x|` away from there.
+fn odd_from<'f>(value: Term<'f>, x: Term<'f>) -> Term<'f> {
+    let is_tiny = x.abs().is_below(2_f64.powi(x.by_precision(-12, -27)));
+    value.with_sign_of(x).unless(is_tiny, x)
+}
+
+pub fn asinh(x: Term) -> Term {
+    let a = x.abs();
+    let square = Pair::product(a, a);
+    let root = Pair::sum(a.like(1.0), square.high)
+        .and(square.low)
+        .square_root();
+    odd_from(log_or_doubled(Pair::sum(root.high, a).and(root.low), a), x)
+}
+
+pub fn acosh(x: Term) -> Term {
+    let square = Pair::product(x, x);
+    let root = Pair::sum(square.high - 1.0, square.low).square_root();
+    log_or_doubled(Pair::sum(x, root.high).and(root.low), x).unless(x.is_below(1.0), f64::NAN)
+}
+
+pub fn atanh(x: Term) -> Term {
+    let a = x.abs().at_most(2.0);
+    let [above, below] = [a, -a].map(|a| Pair::sum(a.like(1.0), a));
+    odd_from(log_of_pair(above.over(below), None) * 0.5, x)
 }

@@ -2,10 +2,11 @@
 //!
 //! Each expansion is lanewise, has no branch and no table, and is within one unit in the last place.
 //! It carries no fast-math flag, so a scalar and a lane get the same bits. It is also the same in
-//! every denormal mode: no result that is normal depends on a subnormal on the way.
+//! every denormal mode: flushing on the way keeps the bound for normal operands and results.
 //!
 //! AMDGPU's expansions start from its hardware's estimates, and share [`term`] and [`constants`].
 
+mod arcs;
 mod coefficients;
 pub mod constants;
 mod exponential;
@@ -54,6 +55,15 @@ fn expansion(op: Op, lane: Type) -> Option<Expansion> {
         Op::Log2 => Unary(|x| logarithm::log(x, Base::Two)),
         Op::Log10 => Unary(|x| logarithm::log(x, Base::Ten)),
         Op::Log1p => Unary(logarithm::log1p),
+        Op::Asinh => Unary(logarithm::asinh),
+        Op::Acosh => Unary(logarithm::acosh),
+        Op::Atanh => Unary(logarithm::atanh),
+        Op::Asin => Unary(arcs::asin),
+        Op::Acos => Unary(arcs::acos),
+        Op::Atan => Unary(arcs::atan),
+        Op::Atan2 if has_wider_type => Binary(arcs::atan2),
+        Op::Erfc if has_wider_type => Unary(exponential::erfc),
+        Op::Cbrt if has_wider_type => Unary(power::cbrt),
         Op::Pow => Binary(power::pow),
         Op::Sin if has_wider_type => Unary(trigonometry::sin),
         Op::Cos if has_wider_type => Unary(trigonometry::cos),

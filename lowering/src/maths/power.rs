@@ -1,4 +1,4 @@
-//! `pow`, whose logarithm needs more bits than its result: an error in it is magnified by up to the
+//! Powers, whose logarithm needs more bits than their result: an error in it is magnified by up to the
 //! largest exponent. Singles take doubles for that, and doubles take pairs.
 
 use dialects::{FloatCondition, Op, Type};
@@ -33,6 +33,13 @@ pub fn with_special_cases<'f>(power: Term<'f>, x: Term<'f>, y: Term<'f>) -> Term
     (magnitude.with_sign_of(x.like(0.0).unless(is_odd, x))).unless(is_complex, f64::NAN)
 }
 
+/// For singles.
+pub fn cbrt(x: Term) -> Term {
+    let a = x.abs();
+    let root = wide_exp2(wide_log2(a) * (1.0 / 3.0)).resize(Type::F32);
+    root.with_sign_of(x)
+}
+
 /// The logarithm of a single that has no sign, as a double.
 fn wide_log2(a: Term) -> Term {
     let Decomposed { fraction, exponent } = Decomposed::new(a);
@@ -59,10 +66,10 @@ fn precise_log(a: Term) -> Pair {
     let innermost = square.high.polynomial(&ATANH_TAIL);
     let [fifths, thirds] = [TWO_FIFTHS, TWO_THIRDS].map(|term| Pair::constant(a, term));
     let inner = Pair::fused(square.high, innermost, fifths.high);
-    let mut series = Pair::fused(square.high, inner.high, thirds.high)
+    let series = Pair::fused(square.high, inner.high, thirds.high)
         .nudge(square.high, inner.low + fifths.low)
-        .nudge(square.low, inner.high);
-    series.low = series.low + thirds.low;
+        .nudge(square.low, inner.high)
+        .and(thirds.low);
     let whole = Pair::product(exponent, LN_2.0).nudge(exponent, LN_2.1);
     let sum = whole.plus(twice.plus(square.times(Pair { high, low }).times(series)));
     Pair {

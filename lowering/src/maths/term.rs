@@ -329,6 +329,17 @@ impl<'f> Pair<'f> {
         Self { high, low }
     }
 
+    pub fn exact(high: Term<'f>) -> Self {
+        let low = high.like(-0.0);
+        Self { high, low }
+    }
+
+    /// Adds something small to the low part.
+    pub fn and(self, small: impl Operand) -> Self {
+        let low = self.low + small;
+        Self { low, ..self }
+    }
+
     pub fn constant(beside: Term<'f>, constant: Precise) -> Self {
         let [high, low] = beside.nearest(constant).map(|part| beside.like(part));
         Self { high, low }
@@ -342,6 +353,23 @@ impl<'f> Pair<'f> {
     pub fn nudge(self, a: Term<'f>, b: impl Operand) -> Self {
         let low = a.fma(b, self.low);
         Self { low, ..self }
+    }
+
+    /// For a divisor whose reciprocal is normal.
+    pub fn over(self, divisor: Self) -> Self {
+        let reciprocal = self.high.like(1.0) / divisor.high;
+        let high = self.high * reciprocal;
+        let residual = (-high).fma(divisor.high, self.high) + (-high).fma(divisor.low, self.low);
+        let low = residual * reciprocal;
+        Self { high, low }
+    }
+
+    /// For zero, or a number that is not tiny.
+    pub fn square_root(self) -> Self {
+        let high = self.high.unary(Op::Sqrt);
+        let slope = (high + high).at_least(f32::MIN_POSITIVE.into());
+        let low = ((-high).fma(high, self.high) + self.low) / slope;
+        Self { high, low }
     }
 
     pub fn plus(self, smaller: Self) -> Self {

@@ -3,7 +3,7 @@
 // the results.
 //
 //   driver sample FIRST COUNT    special values, and COUNT batches of seeded operands
-//   driver all NAME              every single, for one function
+//   driver NAME PART             one function of a sixteenth of all singles
 
 #define _GNU_SOURCE
 #include <float.h>
@@ -12,6 +12,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#ifdef __SSE__
+#include <xmmintrin.h>
+#endif
 
 enum { LANES = 16, BLOCK = 256 };
 
@@ -69,6 +72,7 @@ static void judge(const Kernel *k, double x, double y, double got) {
     note(error_of(k, got, reference(k, x, y)), x, y);
 }
 
+__attribute__((noipa))
 static void run(const Kernel *k, Code *code, const double *x, const double *y, double *results) {
   float singles[3][LANES];
   for (int i = 0; i < LANES; i++)
@@ -80,6 +84,22 @@ static void run(const Kernel *k, Code *code, const double *x, const double *y, d
     results[i] = singles[2][i];
 }
 
+// A processor that flushes subnormals must still get normal results from normal operands.
+static void check_flushed(const Kernel *k, const double *x, const double *y, const double *got) {
+#ifdef __SSE__
+  double flushed[LANES], least = k->is_single ? FLT_MIN : DBL_MIN;
+  unsigned mode = _mm_getcsr();
+  _mm_setcsr(mode | 0x8040);
+  run(k, k->vector, x, y, flushed);
+  _mm_setcsr(mode);
+  for (int i = 0; i < LANES; i++) {
+    int is_normal = fabs(x[i]) >= least && (k->arity == 1 || fabs(y[i]) >= least);
+    if (is_normal && !(fabs(got[i]) <= least) && flushed[i] != got[i])
+      judge(k, x[i], y[i], flushed[i]);
+  }
+#endif
+}
+
 static void check(const Kernel *k, double *x, double *y) {
   double got[LANES], scalar[LANES], finite[LANES];
   for (int i = 0; k->is_single && i < LANES; i++)
@@ -87,6 +107,7 @@ static void check(const Kernel *k, double *x, double *y) {
   run(k, k->vector, x, y, got);
   run(k, k->scalar, x, y, scalar);
   run(k, k->finite, x, y, finite);
+  check_flushed(k, x, y, got);
   for (int i = 0; i < LANES; i++) {
     judge(k, x[i], y[i], got[i]);
     if (bits_of(got[i]) != bits_of(scalar[i]))
@@ -206,10 +227,10 @@ static int is_unremarkable(const Kernel *k, const float *x, const float *got) {
   return !suspects;
 }
 
-static void try_all(const Kernel *k) {
+static void try_all(const Kernel *k, uint64_t part) {
   // The sample makes the worst so far a useful bar.
   sample(k, 0, 10000);
-  for (uint64_t start = 0; start < 1ull << 32; start += BLOCK) {
+  for (uint64_t start = part << 28; start < (part + 1) << 28; start += BLOCK) {
     union { uint32_t bits[BLOCK]; float numbers[BLOCK]; } x;
     float got[BLOCK];
     for (int i = 0; i < BLOCK; i++)
@@ -227,8 +248,8 @@ int main(int count, char **words) {
     worst = worst_x = worst_y = digest = 0;
     if (count == 4)
       sample(k, atol(words[2]), atol(words[3]));
-    else if (!strcmp(k->name, words[2]))
-      try_all(k);
+    else if (!strcmp(k->name, words[1]))
+      try_all(k, atol(words[2]));
     else
       continue;
     printf("%s %.4f %a,%a %lx\n", k->name, worst, worst_x, worst_y, digest);

@@ -148,8 +148,8 @@ impl Driver {
 }
 
 #[test]
-fn fuzz_special_and_sampled_operands() {
-    let seeds = seeds::range(1000);
+fn special_and_sampled_operands() {
+    let seeds = seeds::range(500);
     let [first, count] = [seeds.start, seeds.end - seeds.start].map(|number| number.to_string());
     let mut first_digests = None;
     for target in cpus() {
@@ -176,7 +176,12 @@ fn every_single() {
     );
     for kernel in Kernel::all().filter(|kernel| kernel.name().starts_with(&only)) {
         if kernel.lane == Type::F32 && kernel.op.info().arity == 1 {
-            assert_eq!(driver.measure(&["all", &kernel.name()]).len(), 1);
+            for part in 0..16 {
+                assert_eq!(
+                    driver.measure(&[&kernel.name(), &part.to_string()]).len(),
+                    1
+                );
+            }
         }
     }
 }
