@@ -1,5 +1,5 @@
 ; Maths functions of vectors, at widths and types that are not a register's.
-; skip llvm on amdgpu: it has no maths library
+; skip llvm: it has no maths library for AMDGPU, and cannot widen a bfloat on POWER
 
 ; run: @halves(<0, 1, -inf, 12, nan>) -> <1, 2.719, 0, inf, nan> within 1 ulp
 ; asm aarch64 @halves: no bl
