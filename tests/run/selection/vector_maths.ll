@@ -8,10 +8,12 @@ define <5 x half> @halves(<5 x half> %x) {
   ret <5 x half> %r
 }
 
-; run: @brain_floats(<1, 8, 0>) -> <0, 3, -inf>
-define <3 x bfloat> @brain_floats(<3 x bfloat> %x) {
-  %r = call <3 x bfloat> @llvm.log2.v3bf16(<3 x bfloat> %x)
-  ret <3 x bfloat> %r
+; run: @brain_floats(<0x3f80, 0x4100, 0>) -> <0, 0x4040, 0xff80>
+define <3 x i16> @brain_floats(<3 x i16> %bits) {
+  %x = bitcast <3 x i16> %bits to <3 x bfloat>
+  %y = call <3 x bfloat> @llvm.log2.v3bf16(<3 x bfloat> %x)
+  %r = bitcast <3 x bfloat> %y to <3 x i16>
+  ret <3 x i16> %r
 }
 
 ; run: @powers(<-2, -0.0, -1>, <3, -1, 0.5>) -> <-8, -inf, nan>
