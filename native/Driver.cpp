@@ -69,6 +69,15 @@ struct Options {
   cl::opt<bool> functionSections{"function-sections", cl::desc("A section for each function"),
                                  cl::cat(llc)};
   cl::opt<bool> dataSections{"data-sections", cl::desc("A section for each global"), cl::cat(llc)};
+
+  cl::OptionCategory runner{"Running, as mlir-runner spells it"};
+  cl::opt<bool> run{"run", cl::desc("Compile in memory, and call a function"), cl::cat(runner)};
+  cl::opt<std::string> entry{"e", cl::desc("The function; by default, main"),
+                             cl::value_desc("name"), cl::cat(runner)};
+  cl::opt<std::string> result{"entry-point-result", cl::desc("f32 (default), i32, i64 or void"),
+                              cl::value_desc("type"), cl::cat(runner)};
+  cl::list<std::string> libraries{"shared-libs", cl::desc("Libraries to take symbols from"),
+                                  cl::value_desc("a,b"), cl::cat(runner)};
 };
 
 // `--help-hidden` still shows everything, which `cl::HideUnrelatedOptions` would prevent.
@@ -79,7 +88,8 @@ void shortenHelp(Options &options) {
   for (auto &entry : cl::getRegisteredOptions()) {
     cl::Option &option = *entry.second;
     bool isOurs = llvm::is_contained(option.Categories, &options.ours) ||
-                  llvm::is_contained(option.Categories, &options.llc);
+                  llvm::is_contained(option.Categories, &options.llc) ||
+                  llvm::is_contained(option.Categories, &options.runner);
     if (option.getOptionHiddenFlag() == cl::NotHidden && !isOurs &&
         !llvm::is_contained(common, option.ArgStr))
       option.setHiddenFlag(cl::Hidden);
@@ -116,7 +126,7 @@ std::vector<cl::Option *> optionsOfMlirOptAlone() {
   return options;
 }
 
-std::atomic<bool> isReading;
+std::atomic<bool> isReading, isInProgram;
 
 // Allocates nothing, and speaks once however many threads fail.
 [[noreturn]] void exitWith(StringRef message, int status) {
@@ -148,7 +158,11 @@ void turnCrashesIntoErrors() {
   struct sigaction action = {};
   // The tool gives each thread a second stack for handlers.
   action.sa_flags = SA_ONSTACK;
-  action.sa_handler = [](int) {
+  action.sa_handler = [](int number) {
+    if (isInProgram) {
+      signal(number, SIG_DFL);
+      return (void)raise(number);
+    }
     if (isReading)
       exitWith("error: the input is corrupt, too deeply nested or too large for memory\n", 1);
     exitWith("error: rust-opt crashed. Unless the input is corrupt, too deeply nested or too large "
@@ -268,6 +282,7 @@ bool rustOptParseCommandLine(int argc, const char *const *argv, MlirDialectRegis
   if (refuseIfGiven(llvmOptions, "is for LLVM's optimizer or back end, which rust-opt does not run"))
     return false;
   static std::string features = llvm::join(options.features, ",");
+  static std::string libraries = llvm::join(options.libraries, ",");
   auto text = [](const std::string &option) { return wrap(StringRef(option)); };
   auto config = MlirOptMainConfig::createFromCLOptions();
   *parsed = {text(options.input),
@@ -275,6 +290,7 @@ bool rustOptParseCommandLine(int argc, const char *const *argv, MlirDialectRegis
               text(options.fileType), text(options.relocationModel), text(options.codeModel),
               text(options.floatAbi), text(options.framePointer),
               text(options.level), options.functionSections, options.dataSections},
+             {options.run, text(options.entry), text(options.result), text(libraries)},
              {text(options.target), text(options.emit), text(options.output), options.barePointers,
               options.verifyBackend, options.printBackend, options.lineTables},
              config.shouldEmitBytecode(),
@@ -283,6 +299,8 @@ bool rustOptParseCommandLine(int argc, const char *const *argv, MlirDialectRegis
              options.explain};
   return true;
 }
+
+void rustOptStartProgram() { isInProgram = true; }
 
 bool rustOptRunMlirOpt(const RustOptJob *job, bool emitBytecode) {
   auto config = readConfig();

@@ -18,10 +18,17 @@ typedef struct {
   bool functionSections, dataSections;
 } RustOptLlcOptions;
 
+// The options that are spelled as `mlir-runner` has them. Commas separate the libraries.
+typedef struct {
+  bool isAsked;
+  MlirStringRef entry, result, libraries;
+} RustOptRunOptions;
+
 // The strings live as long as the process.
 typedef struct {
   MlirStringRef input;
   RustOptLlcOptions llc;
+  RustOptRunOptions run;
   RustOptCodegenOptions codegen;
   bool emitBytecode, listTargets, listsOnly, explain;
 } RustOptCommandLine;
@@ -45,6 +52,9 @@ bool rustOptRunMlirOpt(const RustOptJob *job, bool emitBytecode);
 
 // Whether a job has begun, and has yet to get past reading its input.
 bool rustOptIsReading(void);
+
+// From now on, a crash is that of the program under `--run`.
+void rustOptStartProgram(void);
 
 typedef struct RustOptTimingScope RustOptTimingScope;
 typedef bool (*RustOptFinish)(MlirOperation module, RustOptTimingScope *timing, void *data);

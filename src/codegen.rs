@@ -28,17 +28,28 @@ pub fn compile<'c>(
     has_lines: bool,
     own_sections: ir::OwnSections,
 ) -> Result<Vec<u8>, Reported> {
-    reporting(module, |locations| {
-        let mut ssa = walk::read_module(module, options.target, options.parallel, locations)?;
+    generate(module, options, |mut ssa, locations, journal| {
         ssa.source_map = has_lines.then(|| locations.source_map());
         ssa.own_sections = own_sections;
+        lowering::compile_explained(ssa, options, journal)
+    })
+}
+
+/// Reads such a module, and hands its SSA to `back_end`.
+pub fn generate<'c, T>(
+    module: OperationRef<'c, 'c>,
+    options: &Options,
+    back_end: impl FnOnce(ir::Module, &mut Locations<'c>, Option<&Journal>) -> Result<T, Error>,
+) -> Result<T, Reported> {
+    reporting(module, |locations| {
+        let ssa = walk::read_module(module, options.target, options.parallel, locations)?;
         let journal = explain::is_enabled().then(Journal::default);
-        let bytes = lowering::compile_explained(ssa, options, journal.as_ref());
+        let product = back_end(ssa, locations, journal.as_ref());
         let locate = |loc| locations.operation(loc).unwrap_or(module);
         if let Some(journal) = journal {
             explain::remarks_in_order(journal.into_entries(), locate);
         }
-        bytes
+        product
     })
 }
 

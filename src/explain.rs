@@ -3,6 +3,7 @@
 //! The switch is the process's, because `canonicalize` has no way to hand options to a pattern.
 
 use std::{
+    cell::RefCell,
     fmt::Write,
     sync::{Mutex, OnceLock},
 };
@@ -15,7 +16,7 @@ use lowering::{Entries, SourceLoc};
 use melior::ir::{OperationRef, operation::OperationLike};
 use rustc_hash::FxHashSet;
 
-use crate::{Position, native};
+use crate::{Diagnostic, Position, native};
 
 /// What has been said, and where: an unrolled loop or a second pass would say it again.
 static SAID: OnceLock<Mutex<FxHashSet<String>>> = OnceLock::new();
@@ -25,9 +26,25 @@ pub fn enable() {
     SAID.get_or_init(Mutex::default);
 }
 
+thread_local! {
+    static COLLECTED: RefCell<Option<Vec<Diagnostic>>> = const { RefCell::new(None) };
+}
+
+/// Runs `work`, and gives the remarks that it makes on this thread, each once.
+pub fn collect<T>(work: impl FnOnce() -> T) -> (T, Vec<Diagnostic>) {
+    let outer = COLLECTED.replace(Some(Vec::new()));
+    let result = work();
+    let (mut remarks, mut seen) = (
+        COLLECTED.replace(outer).unwrap_or_default(),
+        FxHashSet::default(),
+    );
+    remarks.retain(|remark| seen.insert(remark.to_string()));
+    (result, remarks)
+}
+
 #[inline]
 pub(crate) fn is_enabled() -> bool {
-    SAID.get().is_some()
+    SAID.get().is_some() || COLLECTED.with_borrow(Option::is_some)
 }
 
 /// Emits a remark, if explaining is on.
@@ -39,6 +56,11 @@ pub(crate) fn remark(remark: &Remark<OperationRef>) {
 }
 
 fn say(operation: OperationRef, message: &str) {
+    COLLECTED.with_borrow_mut(|collected| {
+        if let Some(remarks) = collected {
+            remarks.push(Diagnostic::at(operation.location(), message.into()));
+        }
+    });
     let Some(said) = SAID.get() else { return };
     let location = operation.location();
     let mut said = said.lock().expect("an insertion cannot panic");

@@ -5,6 +5,7 @@
 //! | prepare a context | [`register`] |
 //! | get a module | [`parse`], or [`melior`] with the builders in [`rarith`] and [`amdgcn`] |
 //! | turn it into an object file, assembly or LLVM IR | [`compile()`] |
+//! | call its functions in this process | [`Jit`] |
 //! | rewrite it with rules of your own | [`rules`] |
 //!
 //! A context belongs to one thread. Any number of threads may compile at once, each in its own.
@@ -16,6 +17,7 @@ mod codegen;
 mod compile;
 mod explain;
 mod graph;
+mod jit;
 mod langref;
 mod lower;
 mod native;
@@ -33,6 +35,7 @@ pub use api::{
     compile::{Emit, Options, compile, parse},
     context::register,
     error::{Diagnostic, Error, ErrorKind, Position},
+    jit::{Jit, JitOptions, Packed},
     rules,
     target::Target,
 };
@@ -45,16 +48,24 @@ pub use passes::{register_dialects, register_passes};
 #[doc(hidden)]
 pub mod internal {
     pub use crate::{
-        api::compile::compile_reporting,
+        api::{compile::compile_reporting, error::capturing},
         codegen::{INTERNAL_ERROR, Reported, read, report},
         compile::{Emit, Options, lower_for_target, to_llvm_ir},
-        explain::enable as enable_explaining,
+        explain::{collect as collect_remarks, enable as enable_explaining},
         langref::manual as attribute_manual,
         lower::is_lowered,
         ops::borrow_context,
         passes::{full_registry, register_dialects_raw},
         source::Source,
+        stack::with_room,
     };
+
+    pub mod jit {
+        pub use crate::jit::{
+            HOST_FEATURES, Request, checks::call as call_packed, host, load, load_copy,
+            signature::*,
+        };
+    }
 
     pub mod native {
         pub use crate::native::*;

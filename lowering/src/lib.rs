@@ -12,6 +12,7 @@ pub mod emit;
 mod error;
 pub mod interpret;
 pub mod ir;
+pub mod jit;
 mod journal;
 pub mod legalize;
 mod maths;

@@ -71,6 +71,58 @@ MLIR_CAPI_EXPORTED MlirLogicalResult mlirRustOptCompile(MlirModule module,
 /// Frees what mlirRustOptCompile gave. An empty buffer is ignored.
 MLIR_CAPI_EXPORTED void mlirRustOptBufferDestroy(MlirRustOptBuffer buffer);
 
+/// A module's code and globals, in this process's memory. It outlives the module and the context.
+typedef struct MlirRustOptJit {
+  void *ptr;
+} MlirRustOptJit;
+
+typedef struct MlirRustOptSymbol {
+  MlirStringRef name;
+  void *address;
+} MlirRustOptSymbol;
+
+/// A symbol that the module declares comes from `symbols`, the libraries in order, or the process.
+typedef struct MlirRustOptJitOptions {
+  intptr_t numSharedLibs;
+  const MlirStringRef *sharedLibPaths;
+  intptr_t numSymbols;
+  const MlirRustOptSymbol *symbols;
+  /// These two are as in MlirRustOptOptions.
+  bool barePointers;
+  bool skipVerifier;
+  /// Checks indices, shapes, allocations and integer divisions as the code runs.
+  bool checked;
+} MlirRustOptJitOptions;
+
+/// Compiles a module for this machine, leaves it as it was, and runs its constructors.
+///
+/// `options` may be null. On failure, as when a symbol is missing, the result's `ptr` is null and
+/// the context's diagnostic handlers have the reason.
+MLIR_CAPI_EXPORTED MlirRustOptJit mlirRustOptJitCreate(MlirModule module,
+                                                       const MlirRustOptJitOptions *options);
+
+/// Runs the module's destructors, and frees its code and globals. A null one is ignored.
+MLIR_CAPI_EXPORTED void mlirRustOptJitDestroy(MlirRustOptJit jit);
+
+/// The address of a public function or global, or null.
+///
+/// A check that fails in a call through this address, or the next function's, aborts.
+MLIR_CAPI_EXPORTED void *mlirRustOptJitLookup(MlirRustOptJit jit, MlirStringRef name);
+
+/// A public function as a `void (*)(void **)`, or null. That takes the address of each argument,
+/// and then that of the result.
+MLIR_CAPI_EXPORTED void *mlirRustOptJitLookupPacked(MlirRustOptJit jit, MlirStringRef name);
+
+/// Calls a function that has `llvm.emit_c_interface`, as mlirExecutionEngineInvokePacked does.
+///
+/// It fails if there is none, or if a `cf.assert` or a check does. `onError`, unless it is null,
+/// then gets the message.
+MLIR_CAPI_EXPORTED MlirLogicalResult mlirRustOptJitInvokePacked(MlirRustOptJit jit,
+                                                                MlirStringRef name,
+                                                                void **arguments,
+                                                                MlirStringCallback onError,
+                                                                void *userData);
+
 #ifdef __cplusplus
 }
 #endif

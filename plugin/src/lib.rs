@@ -2,4 +2,5 @@
 
 mod c_api;
 mod dialect_handles;
+mod jit;
 mod tools;

@@ -133,7 +133,7 @@ fn verify_and_compile(module: OperationRef, options: &Options) -> Result<Vec<u8>
 }
 
 /// Runs MLIR's verifier, unless the module is too deep for it.
-pub(super) fn verify(module: OperationRef) -> Result<(), ErrorKind> {
+pub(crate) fn verify(module: OperationRef) -> Result<(), ErrorKind> {
     stack::check_nesting(module).map_err(|Reported| ErrorKind::Unsupported)?;
     module.verify().then_some(()).ok_or(ErrorKind::Invalid)
 }

@@ -32,6 +32,10 @@ pub enum ErrorKind {
     Rule,
     /// A bug in rust-opt.
     Internal,
+    /// The JIT cannot find a library, a symbol or a function.
+    Link,
+    /// A `cf.assert` or one of the JIT's checks failed in a call.
+    Check,
 }
 
 /// One message about one place.
@@ -76,12 +80,18 @@ impl Error {
         &self.diagnostics
     }
 
-    pub(crate) fn without_location(kind: ErrorKind, message: String) -> Self {
-        let diagnostics = vec![Diagnostic {
+    #[doc(hidden)]
+    pub fn without_location(kind: ErrorKind, message: String) -> Self {
+        let diagnostic = Diagnostic {
             message,
             position: None,
             location: UNKNOWN_LOCATION.into(),
-        }];
+        };
+        Self::of(kind, diagnostic)
+    }
+
+    pub(crate) fn of(kind: ErrorKind, diagnostic: Diagnostic) -> Self {
+        let diagnostics = vec![diagnostic];
         Self { kind, diagnostics }
     }
 }
@@ -90,10 +100,14 @@ const UNKNOWN_LOCATION: &str = "loc(unknown)";
 
 impl Diagnostic {
     fn of(diagnostic: &diagnostic::Diagnostic) -> Self {
+        Self::at(diagnostic.location(), diagnostic.to_string())
+    }
+
+    pub(crate) fn at(location: Location, message: String) -> Self {
         Self {
-            message: diagnostic.to_string(),
-            position: Position::of(diagnostic.location()),
-            location: diagnostic.location().to_string(),
+            message,
+            position: Position::of(location),
+            location: location.to_string(),
         }
     }
 }
@@ -141,7 +155,7 @@ impl fmt::Display for Position {
 }
 
 /// Runs `work`, and takes the errors that it emits. Warnings go on to the caller's handlers.
-pub(crate) fn capturing<T>(
+pub fn capturing<T>(
     context: &Context,
     work: impl FnOnce() -> Result<T, ErrorKind>,
 ) -> Result<T, Error> {

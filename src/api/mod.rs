@@ -4,5 +4,6 @@ pub mod builders;
 pub mod compile;
 pub mod context;
 pub mod error;
+pub mod jit;
 pub mod rules;
 pub mod target;

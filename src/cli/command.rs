@@ -3,9 +3,9 @@
 use std::{env, ffi::CString, mem::MaybeUninit, os::unix::ffi::OsStringExt, path::Path};
 
 use melior::dialect::DialectRegistry;
-use rust_opt::internal::{Options, enable_explaining, native, target};
+use rust_opt::internal::{Options, enable_explaining, jit, native, target};
 
-use crate::{Failure, llc::Llc};
+use crate::{Failure, execute::Execution, llc::Llc};
 
 const OVERVIEW: &std::ffi::CStr = c"Optimizes MLIR, and compiles it to machine code.
 
@@ -19,6 +19,7 @@ Examples:
   rust-opt kernel.mlir --target=aarch64 --emit=obj -o kernel.o
   rust-opt kernel.mlir --convert-to-rarith --canonicalize
   rust-opt kernel.mlir --emit=llvm -o kernel.ll
+  rust-opt program.mlir --run -e main --entry-point-result=void
 ";
 
 /// What is written.
@@ -28,6 +29,8 @@ pub enum Product {
     Bytecode,
     Llvm,
     MachineCode,
+    /// The result of a function, with `--run`.
+    Result,
 }
 
 pub struct Command {
@@ -37,6 +40,7 @@ pub struct Command {
     pub options: Options,
     /// For LLVM IR, its triple may name a machine that we lack.
     pub machine: target::Request,
+    pub execution: Option<Execution>,
     pub lists_targets: bool,
     pub needs_input: bool,
 }
@@ -59,7 +63,17 @@ impl Command {
         let llc = Llc(raw.llc);
         llc.apply(&mut options)?;
         let emit = llc.emit(text(raw.codegen.emit))?;
+        let execution = Execution::parse(&raw.run)?;
+        let writes_code = [raw.codegen.emit, llc.0.fileType].map(text) != [None, None];
         let product = match (emit.as_deref(), raw.emitBytecode) {
+            _ if execution.is_some()
+                && (writes_code || raw.emitBytecode || options.line_tables) =>
+            {
+                return Err("--run writes no code; drop --emit, -filetype and -g"
+                    .to_owned()
+                    .into());
+            }
+            _ if execution.is_some() => Product::Result,
             (None | Some("mlir" | "bytecode"), true) | (Some("bytecode"), _) => Product::Bytecode,
             (Some(other), true) => {
                 return Err(format!("--emit-bytecode contradicts --emit={other}").into());
@@ -73,7 +87,11 @@ impl Command {
                 Product::MachineCode
             }
         };
-        let machine = llc.machine(&options);
+        let mut machine = llc.machine(&options);
+        let names_features = machine.processor.is_some() || !machine.features.is_empty();
+        if execution.is_some() && names_features && machine.target.is_none() {
+            machine.target = Some(jit::host()?);
+        }
         if product == Product::MachineCode || machine.target.is_some() {
             machine.resolve(None)?;
         }
@@ -83,6 +101,7 @@ impl Command {
             product,
             options,
             machine,
+            execution,
             lists_targets: raw.listTargets,
             needs_input: !raw.listsOnly,
         })

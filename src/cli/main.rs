@@ -1,6 +1,7 @@
 //! The command-line tool: `mlir-opt` with our dialects and passes, and with a back end.
 
 mod command;
+mod execute;
 mod llc;
 mod run;
 mod threads;

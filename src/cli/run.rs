@@ -88,6 +88,10 @@ fn produce(command: &Command, module: OperationRef, timing: &Timing) -> Result<V
             let lowered = timing.row("Lowering", || lower_for_target(module, &options))?;
             timing.row("RustCodegen", || lowered.generate())
         }
+        Product::Result => {
+            let execution = command.execution.as_ref().expect("it is the product");
+            timing.row("Run", || execution.run(command, module))
+        }
         Product::Llvm => timing.row("Output", || {
             let context = borrow_context(module.context());
             register_all_llvm_translations(context);

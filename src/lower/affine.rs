@@ -51,7 +51,7 @@ impl Map {
         unsafe { mlirAffineMapGetNumInputs(self.0) as usize }
     }
 
-    fn results(self) -> impl Iterator<Item = MlirAffineExpr> {
+    pub fn results(self) -> impl Iterator<Item = MlirAffineExpr> {
         let count = unsafe { mlirAffineMapGetNumResults(self.0) };
         (0..count).map(move |index| unsafe { mlirAffineMapGetResult(self.0, index) })
     }

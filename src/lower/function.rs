@@ -10,10 +10,11 @@ use melior::ir::{
     Attribute, AttributeLike, BlockLike, Type as MlirType, TypeLike, ValueLike,
     operation::OperationLike,
 };
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
     attributes::last_word,
+    guards::GUARD,
     host::{Host, Leaves, Reading, Transfer},
     table::Rule,
     types::{Form, Sort},
@@ -53,6 +54,10 @@ pub struct Lowerer<'a, 'c> {
     pub masking: Option<(Vector, Option<Vector>)>,
     /// The counters of the `linalg` operation at hand.
     pub iteration: Leaves,
+    /// Whether the JIT has marked any operation to be checked.
+    pub has_guards: bool,
+    /// Those among them that were checked before their loops.
+    pub checked_ahead: FxHashSet<usize>,
 }
 
 /// Lowers the regions of `function`, each of which the host opens.
@@ -85,7 +90,7 @@ pub fn operands_from(operation: Operation<'_>, first: usize) -> impl Iterator<It
     (first..operation.operand_count()).map(move |index| operation.input(index))
 }
 
-fn key(value: Operand) -> usize {
+pub fn key(value: Operand) -> usize {
     value.to_raw().ptr as usize
 }
 
@@ -110,6 +115,8 @@ impl<'a, 'c> Lowerer<'a, 'c> {
             magnitudes: FxHashMap::default(),
             masking: None,
             iteration: Leaves::new(),
+            has_guards: function.has_attribute(GUARD),
+            checked_ahead: FxHashSet::default(),
         }
     }
 
@@ -120,9 +127,11 @@ impl<'a, 'c> Lowerer<'a, 'c> {
             while let Some(operation) = next {
                 self.host.locate(operation);
                 match self.caches.rules.get(operation, Rule::named) {
-                    Rule::Pure(op) | Rule::Own(op) => self.pure(operation, op)?,
+                    Rule::Pure(op) | Rule::Own(op) => {
+                        self.guarded(operation, |l| l.pure(operation, op))?
+                    }
                     Rule::Lower(lower) | Rule::Branch(lower) | Rule::Gpu(lower) => {
-                        lower(self, operation)?
+                        self.guarded(operation, |l| lower(l, operation))?
                     }
                     Rule::End => return Ok(Some(operation)),
                     Rule::Native | Rule::Translated => self.pass_on(operation)?,

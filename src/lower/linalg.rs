@@ -54,6 +54,7 @@ impl<'c> Lowerer<'_, 'c> {
         let end = body.terminator().expect("the region has an end");
         let first_output = buffers.len() - end.operand_count();
         let ranges = self.iteration_space(operation, &maps, &buffers, first_output)?;
+        self.require_shapes(operation, &maps, &buffers, &ranges)?;
 
         self.nest(&ranges, &[], &mut |l, counters, _| {
             let indices: Vec<_> = maps.iter().map(|&map| l.apply(map, counters)).collect();

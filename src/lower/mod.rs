@@ -9,12 +9,13 @@
 mod affine;
 mod arith;
 mod attributes;
-mod build;
+pub(crate) mod build;
 mod calls;
 mod complex;
 mod control;
 mod function;
 pub(crate) mod gpu;
+pub(crate) mod guards;
 pub(crate) mod host;
 mod linalg;
 mod llvm;
@@ -25,7 +26,7 @@ mod module;
 mod numbers;
 mod small_floats;
 mod table;
-mod types;
+pub(crate) mod types;
 mod vector;
 
 pub use function::{Caches, lower_body};

@@ -309,7 +309,7 @@ pub fn has_identity_layout(memref: MlirType) -> bool {
 }
 
 /// The strides and the offset of a memref.
-fn layout(memref: MlirType) -> Reading<(Sizes, i64)> {
+pub fn layout(memref: MlirType) -> Reading<(Sizes, i64)> {
     let (mut strides, mut offset) = (sizes(memref), 0);
     let is_strided = !memref.is_mem_ref()
         || unsafe {

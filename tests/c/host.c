@@ -164,6 +164,51 @@ static void check_growth(void) {
   CHECK(after < before + 2048);
 }
 
+static const char *const CALLER =
+    "func.func private @twice(i32) -> i32\n"
+    "func.func @f(%a: i32, %holds: i1) -> i32 attributes {llvm.emit_c_interface} {\n"
+    "  cf.assert %holds, \"it does not hold\"\n"
+    "  %b = call @twice(%a) : (i32) -> i32\n"
+    "  return %b : i32\n"
+    "}";
+
+static int twice(int number) { return 2 * number; }
+
+static void note_failure(MlirStringRef message, void *seen) {
+  *(bool *)seen = memmem(message.data, message.length, "does not hold", 13) != NULL;
+}
+
+static size_t heap_after_jits(MlirModule module, int count) {
+  MlirRustOptSymbol symbol = {TEXT("twice"), twice};
+  MlirRustOptJitOptions options = {.numSymbols = 1, .symbols = &symbol};
+  for (int i = 0; i < count; i++) {
+    MlirRustOptJit jit = mlirRustOptJitCreate(module, &options);
+    CHECK(jit.ptr && !mlirRustOptJitLookup(jit, TEXT("g")));
+    CHECK(((int (*)(int, bool))mlirRustOptJitLookup(jit, TEXT("f")))(i, true) == 2 * i);
+    int result = 0;
+    bool holds = true, seen = false;
+    void *arguments[] = {&i, &holds, &result};
+    ((void (*)(void **))mlirRustOptJitLookupPacked(jit, TEXT("f")))(arguments);
+    CHECK(result == 2 * i);
+    CHECK(mlirRustOptJitInvokePacked(jit, TEXT("f"), arguments, NULL, NULL).value);
+    holds = false;
+    CHECK(!mlirRustOptJitInvokePacked(jit, TEXT("f"), arguments, note_failure, &seen).value && seen);
+    mlirRustOptJitDestroy(jit);
+  }
+  return mallinfo2().uordblks;
+}
+
+static void check_jit(void) {
+  MlirContext context = new_context(false);
+  int line = 0;
+  mlirContextAttachDiagnosticHandler(context, note_line, &line, NULL);
+  MlirModule module = mlirModuleCreateParse(context, TEXT(CALLER));
+  CHECK(!mlirRustOptJitCreate(module, NULL).ptr && line == 1);
+  size_t before = heap_after_jits(module, 100), after = heap_after_jits(module, 1000);
+  fprintf(stderr, "%zu bytes, then %zu\n", before, after);
+  CHECK(after < before + 8192);
+}
+
 int main(int argc, char **argv) {
   const struct {
     const char *name;
@@ -171,6 +216,7 @@ int main(int argc, char **argv) {
   } checks[] = {{"results", check_results},
                 {"handles", check_handles},
                 {"threads", check_threads},
+                {"jit", check_jit},
                 {"growth", check_growth}};
   for (size_t i = 0; i < sizeof checks / sizeof *checks; i++)
     if (argc == 2 && strcmp(argv[1], checks[i].name) == 0)

@@ -43,6 +43,11 @@ fn ten_thousand_compiles_leave_the_heap_as_it_was() {
 }
 
 #[test]
+fn the_jit_calls_and_is_called_and_frees_all() {
+    check("jit");
+}
+
+#[test]
 fn the_installed_ods_files_are_complete() {
     for (dialect, class) in [("Rarith", "class FmaOp"), ("Amdgcn", "class FractOp")] {
         let declarations = run(&format!(

@@ -18,6 +18,7 @@ mod gpu_runtime;
 mod input;
 mod installed;
 mod invocation;
+mod jit;
 mod kernels;
 mod library;
 mod limits;

@@ -6,6 +6,7 @@
 mod code;
 mod dwarf;
 mod elf;
+pub mod fixup;
 mod groups;
 mod lines;
 mod names;
@@ -48,6 +49,11 @@ pub trait Assembler: Sync {
 
     /// `None` if the target has no unwind or line tables.
     fn dwarf(&self) -> Option<&DwarfFormat> {
+        None
+    }
+
+    /// `None` if the target's code cannot run from this process's memory.
+    fn loading(&self) -> Option<&'static fixup::Loading> {
         None
     }
 

@@ -20,6 +20,7 @@ use crate::{
         chip::{Chip, Generation},
         relocation,
     },
+    emit::fixup::{Field, Fixup, Origin, Route, Site},
     ir::Symbols,
 };
 
@@ -461,11 +462,10 @@ fn relocate<'a>(
         let target = address_of(&file.symbol_by_index(symbol).expect(WELL_FORMED))
             .wrapping_add_signed(relocation.addend());
         let place = section.address as u64 + offset;
-        let distance = target.wrapping_sub(place).to_le_bytes();
-        let patch = match r_type {
-            relocation::REL32 | relocation::REL32_LO => &distance[..4],
-            relocation::REL32_HI => &distance[4..],
-            relocation::REL64 => &distance,
+        let field = match r_type {
+            relocation::REL32 | relocation::REL32_LO => Field::part(0, 32, 0),
+            relocation::REL32_HI => Field::part(32, 32, 0),
+            relocation::REL64 => Field::Whole,
             relocation::ABS64 => {
                 left.push(Rel {
                     r_offset: place,
@@ -477,7 +477,13 @@ fn relocate<'a>(
             }
             _ => unreachable!("a complete module needs no global offset table"),
         };
-        bytes[offset as usize..][..patch.len()].copy_from_slice(patch);
+        let site = Site {
+            place,
+            target,
+            table: 0,
+        };
+        let fixup = Fixup::new(Route::Direct, Origin::Place, field);
+        (fixup.apply(&mut bytes[offset as usize..], site)).expect("these fields have no limit");
     }
     left
 }

@@ -1,6 +1,7 @@
 //! Prints and encodes instructions: the row's syntax or bits, and then each operand by its kind.
 
 mod encode;
+mod loading;
 mod print;
 #[cfg(test)]
 mod tests;
@@ -14,7 +15,7 @@ use super::{
 };
 use crate::{
     cfg::Block,
-    emit::{Assembler, Code, DwarfFormat, Format, Text, skip_over_jump},
+    emit::{Assembler, Code, DwarfFormat, Format, Text, fixup::Loading, skip_over_jump},
     mir::{self, Inst, OperandInfo},
 };
 
@@ -41,6 +42,10 @@ impl Assembler for PowerPc {
             instruction_align: 4,
             offset_relocation: elf::R_PPC64_ADDR32,
         })
+    }
+
+    fn loading(&self) -> Option<&'static Loading> {
+        Some(&loading::LOADING)
     }
 
     fn print_operand(&self, text: &mut Text, inst: Inst, index: usize, info: &OperandInfo) {

@@ -1,6 +1,7 @@
 //! Prints and encodes instructions. The bytes are those that `llvm-mc` and GNU as make of the text.
 
 mod encode;
+mod loading;
 mod print;
 #[cfg(test)]
 mod tests;
@@ -12,7 +13,7 @@ use super::{X86, table::op};
 use crate::{
     SourceLoc,
     cfg::Block,
-    emit::{Assembler, Code, DwarfFormat, Format, Text},
+    emit::{Assembler, Code, DwarfFormat, Format, Text, fixup::Loading},
     mir::{self, Inst, OperandInfo},
 };
 
@@ -40,6 +41,10 @@ impl Assembler for X86 {
             instruction_align: 1,
             offset_relocation: elf::R_X86_64_32,
         })
+    }
+
+    fn loading(&self) -> Option<&'static Loading> {
+        Some(&loading::LOADING)
     }
 
     fn print_operand(&self, text: &mut Text, inst: Inst, index: usize, _: &OperandInfo) {
