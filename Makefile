@@ -6,12 +6,14 @@ export TABLEGEN_220_PREFIX := $(LLVM_PREFIX)
 export LLVM_SYS_221_PREFIX := $(LLVM_PREFIX)
 
 CARGO ?= cargo
-RELEASE := $(or $(CARGO_TARGET_DIR),target)/release
+TARGET := $(or $(CARGO_TARGET_DIR),target)
+RELEASE := $(TARGET)/release
+VENV := $(abspath $(TARGET)/venv/bin)
 BENCH := $(RELEASE)/rust-opt-bench --compiler $(RELEASE)/rust-opt
 
 PREFIX ?= /usr/local
 
-.PHONY: all install demo test snapshots fuzz lint bench clean
+.PHONY: all install wheel demo test snapshots fuzz lint bench bench-python clean
 
 all:
 	@tools/install-missing build
@@ -20,18 +22,23 @@ all:
 install: all
 	@tools/install "$(RELEASE)" "$(PREFIX)"
 
+wheel:
+	@tools/install-missing build python
+	rm -f $(TARGET)/wheels/rust_opt-*.whl
+	PATH="$(VENV):$$PATH" maturin build --release
+
 demo:
 	@tools/install-missing build
 	$(CARGO) build --locked --release --workspace
 	@$(BENCH) demo
 
-# `cargo test` does not build the plugin, which some tests load.
+# `cargo test` does not build the plugin or the Python module, which some tests load.
 # The release command must write what the tested one does.
 test snapshots: export RELEASE_RUST_OPT = $(abspath $(RELEASE)/rust-opt)
 test: export INSTA_UPDATE = no
 snapshots: export INSTA_UPDATE = always
 test snapshots:
-	@tools/install-missing build run test
+	@tools/install-missing build run test python
 	$(CARGO) build --locked --workspace --all-targets
 	$(CARGO) build --locked --release --workspace --bin rust-opt
 	$(CARGO) test --locked --workspace --no-fail-fast
@@ -44,9 +51,12 @@ fuzz:
 	$(CARGO) test --locked --release --workspace --lib -- --nocapture --include-ignored maths::tests
 
 lint:
-	@tools/install-missing build lint
+	@tools/install-missing build lint python
 	$(CARGO) fmt --all --check
 	$(CARGO) clippy --locked --workspace --all-targets -- -D warnings
+	$(VENV)/ruff check
+	$(VENV)/ruff format --check python bench/python.py
+	$(VENV)/mypy
 	$(CARGO) package --locked --workspace --no-verify --allow-dirty --quiet
 
 # ARGS picks a part, as in `make bench ARGS="time growth"`. ARGS=--help lists them.
@@ -54,6 +64,12 @@ bench:
 	@tools/install-missing build run bench
 	$(CARGO) build --locked --release --workspace
 	@$(BENCH) $(ARGS)
+
+bench-python: wheel
+	python3 -m venv $(TARGET)/bench-venv
+	$(TARGET)/bench-venv/bin/pip install --quiet jax numba
+	$(TARGET)/bench-venv/bin/pip install --quiet --force-reinstall --no-deps $(TARGET)/wheels/rust_opt-*.whl
+	$(TARGET)/bench-venv/bin/python bench/python.py
 
 clean:
 	$(CARGO) clean

@@ -27,6 +27,7 @@ mod machines;
 mod passes;
 mod plugin;
 mod programs;
+mod python;
 mod real_programs;
 mod release;
 mod run;
