@@ -70,14 +70,13 @@ struct Options {
                                  cl::cat(llc)};
   cl::opt<bool> dataSections{"data-sections", cl::desc("A section for each global"), cl::cat(llc)};
 
-  cl::OptionCategory runner{"Running, as mlir-runner spells it"};
-  cl::opt<bool> run{"run", cl::desc("Compile in memory, and call a function"), cl::cat(runner)};
-  cl::opt<std::string> entry{"e", cl::desc("The function; by default, main"),
-                             cl::value_desc("name"), cl::cat(runner)};
-  cl::opt<std::string> result{"entry-point-result", cl::desc("f32 (default), i32, i64 or void"),
-                              cl::value_desc("type"), cl::cat(runner)};
-  cl::list<std::string> libraries{"shared-libs", cl::desc("Libraries to take symbols from"),
-                                  cl::value_desc("a,b"), cl::cat(runner)};
+  cl::opt<bool> run{"run", cl::desc("Compile in memory, and call a function"), cl::cat(ours)};
+  cl::opt<std::string> entry{"e", cl::desc("For --run: the function; by default, main"),
+                             cl::value_desc("name"), cl::cat(ours)};
+  cl::opt<std::string> result{"entry-point-result", cl::desc("For --run: f32, i32, i64 or void"),
+                              cl::value_desc("type"), cl::cat(ours)};
+  cl::list<std::string> libraries{"shared-libs", cl::desc("For --run: libraries of symbols"),
+                                  cl::value_desc("a,b"), cl::cat(ours)};
 };
 
 // `--help-hidden` still shows everything, which `cl::HideUnrelatedOptions` would prevent.
@@ -88,8 +87,7 @@ void shortenHelp(Options &options) {
   for (auto &entry : cl::getRegisteredOptions()) {
     cl::Option &option = *entry.second;
     bool isOurs = llvm::is_contained(option.Categories, &options.ours) ||
-                  llvm::is_contained(option.Categories, &options.llc) ||
-                  llvm::is_contained(option.Categories, &options.runner);
+                  llvm::is_contained(option.Categories, &options.llc);
     if (option.getOptionHiddenFlag() == cl::NotHidden && !isOurs &&
         !llvm::is_contained(common, option.ArgStr))
       option.setHiddenFlag(cl::Hidden);

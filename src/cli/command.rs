@@ -19,7 +19,6 @@ Examples:
   rust-opt kernel.mlir --target=aarch64 --emit=obj -o kernel.o
   rust-opt kernel.mlir --convert-to-rarith --canonicalize
   rust-opt kernel.mlir --emit=llvm -o kernel.ll
-  rust-opt program.mlir --run -e main --entry-point-result=void
 ";
 
 /// What is written.
