@@ -216,6 +216,7 @@ fn lower<'c>(
             bare_pointers,
             builds_llvm,
             data_layout: target.map(|target| target.identity().data_layout),
+            processor: target.map_or("", |target| target.identity().name),
             wave_size: target
                 .filter(|target| target.identity().is_gpu)
                 .map(Target::subgroup_size),

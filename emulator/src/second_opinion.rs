@@ -159,7 +159,7 @@ impl Instruction<'_> {
             || is_short && self.text.contains("cndmask")
             || reads_carry;
         let is_scalar = self.is_any("s_");
-        let is_scalar_alu = is_scalar && !self.is_any("s_load");
+        let is_scalar_alu = is_scalar && !self.is_any("s_load s_memtime");
         let writes_exec = self.mnemonic_has("saveexec cmpx");
         let listed = [
             (reads_vcc, "implicit", "vcc"),

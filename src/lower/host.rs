@@ -97,6 +97,10 @@ pub trait Host<'c> {
 
     /// What the launch of a kernel gives, which is less than `bound`.
     fn launch_input(&mut self, input: GpuOp, bound: Option<u32>) -> Value;
+    /// The target's name, if there is a target.
+    fn processor(&self) -> &'static str;
+    /// One of `llvm.amdgcn`, by the rest of its name. Its result may be void.
+    fn intrinsic(&mut self, name: &str, ty: Type, operands: &[Value]) -> Reading<Option<Value>>;
     /// Waits for the workgroup, and orders its accesses to memory.
     fn barrier(&mut self);
 

@@ -51,6 +51,8 @@ pub struct Options {
     pub builds_llvm: bool,
     /// For a GPU, the lanes in a wave.
     pub wave_size: Option<u32>,
+    /// The target's name, or nothing.
+    pub processor: &'static str,
     /// The target's, if there is one.
     pub data_layout: Option<&'static str>,
 }
@@ -63,7 +65,7 @@ pub fn run<'c>(module: Operation<'c>, options: &Options) -> Result<(), Reported>
     module::prepare(module, options, shapes)?;
     // The walk reads a global's initializer only in the `llvm` dialect.
     let is_wanted = |owner: Operation| options.builds_llvm || structure::name(owner) != "llvm.func";
-    llvm::lower(module, shapes, options.wave_size, is_wanted)?;
+    llvm::lower(module, shapes, options, is_wanted)?;
     if options.builds_llvm && options.wave_size.is_some() {
         llvm::allocate_privately(module);
     }

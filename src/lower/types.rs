@@ -337,6 +337,7 @@ pub fn memory_space(memref: MlirType) -> Reading<u8> {
             "global" => Some(space::GLOBAL),
             "workgroup" => Some(space::LOCAL),
             "private" => Some(space::PRIVATE),
+            "fat_raw_buffer" => Some(space::BUFFER),
             _ => None,
         },
     };

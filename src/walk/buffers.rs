@@ -69,26 +69,7 @@ impl<'c> Walker<'_, '_, 'c> {
         let result = (operation.result_count() > 0)
             .then(|| self.result_type(operation))
             .transpose()?;
-        let b = &mut self.builder;
-        let value = match (kind, &operands[..]) {
-            (Buffer::Describe, &[base, stride, size, format]) => Some(describe(
-                b,
-                [base, stride, size, format],
-                result.ok_or(MISFIT)?,
-            )?),
-            (_, &[ref data @ .., descriptor, lane, wave, bits]) => {
-                if [descriptor, lane, wave, bits].map(|each| b.ty(each))
-                    != [DESCRIPTOR, Type::I32, Type::I32, Type::I32]
-                {
-                    return Err(MISFIT.into());
-                }
-                b.as_bits(bits).ok_or("the cache bits must be a constant")?;
-                let mut place = words_of(b, descriptor);
-                place.extend([lane, wave, bits]);
-                access(b, kind, place, data, result)?
-            }
-            _ => return Err(MISFIT.into()),
-        };
+        let value = call(&mut self.builder, kind, &operands, result)?;
         match (value, result) {
             (Some(value), Some(_)) => self.give(operation, value),
             (_, None) => Ok(()),
@@ -186,9 +167,7 @@ impl<'c> Walker<'_, '_, 'c> {
             },
         );
         let b = &mut self.builder;
-        let mut place = words_of(b, pointer);
-        place.rotate_left(1);
-        place.extend([0, cache_bits(how)].map(|number| b.int(Type::I32, number)));
+        let place = place_of(b, pointer, cache_bits(how));
         // Each fence is the strongest that either outcome may need.
         let scope =
             if matches!(how.ordering, Ordering::NotAtomic | Ordering::Relaxed) && data.len() < 2 {
@@ -211,6 +190,65 @@ impl<'c> Walker<'_, '_, 'c> {
             (None, _) => Ok(()),
         }
     }
+}
+
+pub fn call(
+    b: &mut Builder,
+    kind: Buffer,
+    operands: &[Value],
+    result: Option<Type>,
+) -> Reading<Option<Value>> {
+    Ok(match (kind, operands) {
+        (Buffer::Describe, &[base, stride, size, format]) => Some(describe(
+            b,
+            [base, stride, size, format],
+            result.ok_or(MISFIT)?,
+        )?),
+        (_, &[ref data @ .., descriptor, lane, wave, bits]) => {
+            if [descriptor, lane, wave, bits].map(|each| b.ty(each))
+                != [DESCRIPTOR, Type::I32, Type::I32, Type::I32]
+            {
+                return Err(MISFIT.into());
+            }
+            b.as_bits(bits).ok_or("the cache bits must be a constant")?;
+            let mut place = words_of(b, descriptor);
+            place.extend([lane, wave, bits]);
+            access(b, kind, place, data, result)?
+        }
+        _ => return Err(MISFIT.into()),
+    })
+}
+
+/// Takes an instruction of the lowering if it is on a fat pointer. That moves only whole bytes.
+pub fn emit(b: &mut Builder, opcode: Opcode, ty: Type, operands: &[Value]) -> Option<Value> {
+    let &pointer = operands
+        .first()
+        .filter(|&&first| b.ty(first) == FAT_POINTER)?;
+    let second = operands.get(1).copied();
+    match opcode {
+        Opcode::Pure(Op::PtrAdd) => {
+            let bytes = second.filter(|&bytes| b.ty(bytes) == Type::I32)?;
+            let offset = b.extract_lane(pointer, 0);
+            let offset = b.binary(Op::Add, offset, bytes);
+            Some(b.insert_lane(pointer, offset, 0))
+        }
+        Opcode::Load(_) | Opcode::Store(_) => {
+            let (place, ty) = (
+                place_of(b, pointer, 0),
+                second.map_or(ty, |stored| b.ty(stored)),
+            );
+            let loaded = transfer(b, &place, ty, second).expect("the lowering checked the type");
+            Some(loaded.unwrap_or(pointer))
+        }
+        _ => None,
+    }
+}
+
+fn place_of(b: &mut Builder, pointer: Value, cache_bits: i64) -> Words {
+    let mut place = words_of(b, pointer);
+    place.rotate_left(1);
+    place.extend([0, cache_bits].map(|number| b.int(Type::I32, number)));
+    place
 }
 
 fn cache_bits(access: Access) -> i64 {

@@ -84,6 +84,9 @@ impl<'c> Walker<'_, '_, 'c> {
         if name.is_some_and(|name| name.starts_with(b"llvm.")) {
             return self.call_intrinsic(call, "callee");
         }
+        if self.is_on_gpu() && self.call_device_library(call)? {
+            return Ok(());
+        }
         if (call.property("op_bundle_sizes")).is_some_and(|sizes| sizes.numbers().len() > 0) {
             Setting::new(Place::Instruction, "operand bundles").check(true)?;
         }

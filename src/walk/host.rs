@@ -7,14 +7,14 @@ use lowering::{
     cfg::Block,
     ir::{
         self, Access, CallMarks, CallSite, GpuOp, MemoryEffect, Opcode, Parameter, Position,
-        Signature, StackSlot, SwitchTable, Value,
+        Signature, StackSlot, SwitchTable, Value, space,
     },
 };
 use melior::ir::{Type as MlirType, ValueLike};
 use rustc_hash::FxHashMap;
 
 use super::{
-    Leaves, LocationList, Reading,
+    Leaves, LocationList, Reading, buffers,
     function::Walker,
     kinds::Kind,
     properties::{Operand, Operation, Properties},
@@ -72,7 +72,9 @@ impl<'h, 'f, 'w, 'c> SsaHost<'h, 'f, 'w, 'c> {
         address: Value,
         mut access: Access,
     ) -> Reading<impl Iterator<Item = (Type, Value, Access)> + use<>> {
-        self.walker.check_space(access.space)?;
+        if access.space != space::BUFFER {
+            self.walker.check_space(access.space)?;
+        }
         let address = self.walker.narrowed(address, &mut access);
         let part = |(ty, offset): (Type, u64)| {
             (
@@ -166,6 +168,13 @@ impl<'c> Host<'c> for SsaHost<'_, '_, '_, 'c> {
 
     fn emit(&mut self, mut opcode: Opcode, ty: Type, operands: &[Value], flags: Flags) -> Value {
         let w = &mut *self.walker;
+        if let Some(value) = w
+            .is_on_gpu()
+            .then(|| buffers::emit(&mut w.builder, opcode, ty, operands))
+            .flatten()
+        {
+            return value;
+        }
         let twin = operands
             .first()
             .filter(|_| w.is_on_gpu())
@@ -208,7 +217,9 @@ impl<'c> Host<'c> for SsaHost<'_, '_, '_, 'c> {
         let shape = self.walker.caches.shapes.of(ty)?;
         let parts = self.parts(&shape, address, access)?;
         Ok(parts
-            .map(|(ty, address, access)| self.walker.builder.load(ty, address, access))
+            .map(|(ty, address, access)| {
+                self.emit(Opcode::Load(access), ty, &[address], Flags::NONE)
+            })
             .collect())
     }
 
@@ -221,7 +232,12 @@ impl<'c> Host<'c> for SsaHost<'_, '_, '_, 'c> {
     ) -> Reading<()> {
         let shape = self.walker.caches.shapes.of(ty)?;
         for ((_, address, access), &leaf) in self.parts(&shape, address, access)?.zip(leaves) {
-            self.walker.builder.store(address, leaf, access);
+            self.emit(
+                Opcode::Store(access),
+                Type::VOID,
+                &[address, leaf],
+                Flags::NONE,
+            );
         }
         Ok(())
     }
@@ -340,6 +356,14 @@ impl<'c> Host<'c> for SsaHost<'_, '_, '_, 'c> {
         };
         self.walker
             .input_below(bound.unwrap_or(u32::MAX), input, ty)
+    }
+
+    fn processor(&self) -> &'static str {
+        self.walker.module.target.identity().name
+    }
+
+    fn intrinsic(&mut self, name: &str, ty: Type, operands: &[Value]) -> Reading<Option<Value>> {
+        self.walker.wave_named(name, ty, operands)
     }
 
     fn barrier(&mut self) {

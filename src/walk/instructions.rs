@@ -125,6 +125,13 @@ pub fn emit_words(b: &mut Builder, op: GpuOp, operands: &[Value], word: Type, co
 
 const MISFIT: &str = "the intrinsic is not supported with these types";
 
+/// An operand, or a constant that `rocdl` has as an attribute.
+#[derive(Clone, Copy)]
+enum Given {
+    Value(Value),
+    Number(u128),
+}
+
 impl<'c> Walker<'_, '_, 'c> {
     pub fn instruction(&mut self, operation: Operation<'c>) -> Reading<()> {
         let called = operation.text("intrin").or(operation.text("callee"));
@@ -135,7 +142,48 @@ impl<'c> Walker<'_, '_, 'c> {
         let name = whole
             .trim_start_matches("llvm.amdgcn.")
             .trim_start_matches("rocdl.");
-        // A name may end in a type of its own, before those that overload it.
+        let intrinsic = self
+            .find_instruction(name)
+            .ok_or_else(|| format!("the intrinsic `{whole}` is not supported"))??;
+        let family = FAMILIES
+            .iter()
+            .find(|(start, _)| called.is_none() && name.starts_with(start));
+        let operands = operation
+            .operands()
+            .map(|operand| self.value(operand).map(Given::Value));
+        let mut given = operands.collect::<Reading<Vec<_>>>()?;
+        let fields = (0..)
+            .zip(&intrinsic.inputs)
+            .filter(|(_, input)| matches!(input, Input::Field(_)));
+        for ((index, _), property) in fields.zip(family.map_or(&[][..], |family| family.1)) {
+            let number = operation.number(property).unwrap_or(0);
+            given.insert(given.len().min(index), Given::Number(number as u128));
+        }
+        if operation.result_count() == 0 {
+            return apply(&mut self.builder, name, &intrinsic, &given, &[]).map(drop);
+        }
+        let results = self.shape(operation.output())?.leaves()?;
+        let types: Vec<Type> = results.iter().map(|&(ty, _)| ty).collect();
+        let leaves = apply(&mut self.builder, name, &intrinsic, &given, &types)?;
+        self.define_leaves(operation.output(), leaves)
+    }
+
+    /// The same for the lowering, whose calls have one result.
+    pub fn instruction_named(
+        &mut self,
+        name: &str,
+        ty: Type,
+        operands: &[Value],
+    ) -> Reading<Value> {
+        let intrinsic = self
+            .find_instruction(name)
+            .ok_or_else(|| format!("no chip has `{name}`"))??;
+        let given: Vec<Given> = operands.iter().copied().map(Given::Value).collect();
+        Ok(apply(&mut self.builder, name, &intrinsic, &given, &[ty])?[0])
+    }
+
+    /// A name may end in a type of its own, before those that overload it.
+    fn find_instruction(&self, name: &str) -> Option<Reading<Intrinsic>> {
         let mut stems = std::iter::successors(Some(name), |name| {
             Some(
                 name.rsplit_once('.')
@@ -143,125 +191,7 @@ impl<'c> Walker<'_, '_, 'c> {
                     .0,
             )
         });
-        let found = stems.find_map(|stem| self.module.target.intrinsic(stem));
-        let intrinsic =
-            found.ok_or_else(|| format!("the intrinsic `{whole}` is not supported"))??;
-        let family = FAMILIES
-            .iter()
-            .find(|(start, _)| called.is_none() && name.starts_with(start));
-        let moves_lanes = intrinsic.result_words == 1
-            && (name.starts_with("update.dpp") || name.starts_with("permlane"));
-        let operands = self.instruction_operands(
-            operation,
-            &intrinsic,
-            family.map_or(&[], |family| family.1),
-            moves_lanes,
-        )?;
-        let results = match operation.result_count() {
-            0 => Default::default(),
-            _ => self.shape(operation.output())?.leaves()?,
-        };
-        let (count, words) = (
-            u32::from(intrinsic.result_words),
-            results.iter().map(|&(ty, _)| word_count(ty)).sum::<u32>(),
-        );
-        // A move between lanes takes a wider value word by word.
-        let rounds = operands.len() as u32;
-        if words != count * rounds
-            || results
-                .iter()
-                .any(|&(ty, _)| !is_in_words(ty) || word_type(ty) != word_type(results[0].0))
-        {
-            return Err(MISFIT.into());
-        }
-        let word = results.first().map_or(Type::I32, |&(ty, _)| word_type(ty));
-        let b = &mut self.builder;
-        let words: Words = (operands.iter())
-            .flat_map(|each| emit_words(b, intrinsic.op, each, word, count))
-            .collect();
-        let mut rest = &words[..];
-        let leaves = results.iter().map(|&(ty, _)| {
-            let own = rest
-                .split_off(..word_count(ty) as usize)
-                .expect("they were counted");
-            from_words(b, own, ty)
-        });
-        let leaves: Leaves = leaves.collect();
-        match operation.result_count() {
-            0 => Ok(()),
-            _ => self.define_leaves(operation.output(), leaves),
-        }
-    }
-
-    /// The operands of each time that the instruction runs.
-    fn instruction_operands(
-        &mut self,
-        operation: Operation<'c>,
-        intrinsic: &Intrinsic,
-        properties: &[&str],
-        moves_lanes: bool,
-    ) -> Reading<Vec<Words>> {
-        let (mut properties, mut given) = (properties.iter(), operation.operands().enumerate());
-        let mut rounds = vec![Words::new()];
-        for &input in &intrinsic.inputs {
-            let mut next = || given.next().ok_or("the intrinsic needs more operands");
-            let words =
-                match input {
-                    Input::Field(bits) => {
-                        let number = match properties.next() {
-                            Some(property) => operation
-                                .number(property)
-                                .map(|number| number as u128)
-                                .or(Some(0)),
-                            None => self.builder.as_bits(self.value(next()?.1)?),
-                        };
-                        let number =
-                            number.filter(|number| number >> bits == 0).ok_or_else(|| {
-                                match bits {
-                            0 => "the intrinsic is supported only where its last operands are zero"
-                                .into(),
-                            _ => format!(
-                                "an operand of the intrinsic must be a constant below {}",
-                                1 << bits
-                            ),
-                        }
-                            })?;
-                        smallvec::smallvec![self.builder.bits(Type::I32, number)]
-                    }
-                    Input::Words(count) => {
-                        let (index, operand) = next()?;
-                        let value = self.value(operand)?;
-                        let ty = self.builder.ty(value);
-                        if moves_lanes && index == 0 {
-                            rounds.resize(word_count(ty) as usize, Words::new());
-                        }
-                        let each = if moves_lanes && index < 2 {
-                            rounds.len() as u32
-                        } else {
-                            1
-                        };
-                        if !is_in_words(ty) || word_count(ty) != u32::from(count) * each {
-                            return Err(MISFIT.into());
-                        }
-                        let words = words_of(&mut self.builder, value);
-                        if each > 1 {
-                            rounds
-                                .iter_mut()
-                                .zip(words)
-                                .for_each(|(round, word)| round.push(word));
-                            continue;
-                        }
-                        words
-                    }
-                };
-            rounds
-                .iter_mut()
-                .for_each(|round| round.extend_from_slice(&words));
-        }
-        match given.next() {
-            Some(_) => Err(MISFIT.into()),
-            None => Ok(rounds),
-        }
+        stems.find_map(|stem| self.module.target.intrinsic(stem))
     }
 
     /// A count of cycles, which has only 20 bits on a chip without `s_memtime`.
@@ -279,6 +209,75 @@ impl<'c> Walker<'_, '_, 'c> {
         );
         let cycles = b.emit(Opcode::Gpu(read.op), Type::I32, &[register]);
         b.resize(cycles, Type::I64, Op::ZExt)
+    }
+}
+
+fn apply(
+    b: &mut Builder,
+    name: &str,
+    intrinsic: &Intrinsic,
+    given: &[Given],
+    results: &[Type],
+) -> Reading<Leaves> {
+    let count = u32::from(intrinsic.result_words);
+    let words: u32 = results.iter().map(|&ty| word_count(ty)).sum();
+    let word = results.first().map_or(Type::I32, |&ty| word_type(ty));
+    // A move between lanes takes its first two operands word by word.
+    let moves_lanes =
+        count == 1 && (name.starts_with("update.dpp") || name.starts_with("permlane"));
+    let rounds = if moves_lanes { words } else { 1 };
+    let suits = |&ty: &Type| is_in_words(ty) && word_type(ty) == word;
+    if words != count * rounds
+        || !results.iter().all(suits)
+        || given.len() != intrinsic.inputs.len()
+    {
+        return Err(MISFIT.into());
+    }
+    let inputs = (0..).zip(intrinsic.inputs.iter().zip(given));
+    let inputs = inputs.map(|(index, (&input, &given))| {
+        words_for(b, input, given, if index < 2 { rounds } else { 1 })
+    });
+    let inputs = inputs.collect::<Reading<Vec<Words>>>()?;
+    let mut made = Words::new();
+    for round in 0..rounds as usize {
+        let own = (0..).zip(&inputs).flat_map(|(index, words)| {
+            if moves_lanes && index < 2 {
+                &words[round..=round]
+            } else {
+                &words[..]
+            }
+        });
+        let operands: Words = own.copied().collect();
+        made.extend(emit_words(b, intrinsic.op, &operands, word, count));
+    }
+    let mut rest = &made[..];
+    let leaves = results.iter().map(|&ty| {
+        let own = rest.split_off(..word_count(ty) as usize);
+        from_words(b, own.expect("they were counted"), ty)
+    });
+    Ok(leaves.collect())
+}
+
+fn words_for(b: &mut Builder, input: Input, given: Given, rounds: u32) -> Reading<Words> {
+    let (bits, number) = match (input, given) {
+        (Input::Field(bits), Given::Number(number)) => (bits, Some(number)),
+        (Input::Field(bits), Given::Value(value)) => (bits, b.as_bits(value)),
+        (Input::Words(count), Given::Value(value))
+            if is_in_words(b.ty(value)) && word_count(b.ty(value)) == u32::from(count) * rounds =>
+        {
+            return Ok(words_of(b, value));
+        }
+        _ => return Err(MISFIT.into()),
+    };
+    match number.filter(|number| number >> bits == 0) {
+        Some(number) => Ok(smallvec::smallvec![b.bits(Type::I32, number)]),
+        None if bits == 0 => {
+            Err("the intrinsic is supported only where its last operands are zero".into())
+        }
+        None => Err(format!(
+            "an operand of the intrinsic must be a constant below {}",
+            1 << bits
+        )),
     }
 }
 

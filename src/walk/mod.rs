@@ -11,6 +11,7 @@ mod buffers;
 mod calls;
 mod constants;
 mod control;
+mod device_library;
 mod function;
 mod globals;
 mod hardening;
@@ -44,6 +45,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 pub use aggregates::Leaves;
+pub use buffers::FAT_POINTER;
 pub use kinds::refusal;
 pub use layout::DataLayout;
 pub use memory::ATOMIC_OPS;

@@ -170,6 +170,30 @@ impl<'c> Walker<'_, '_, 'c> {
         self.fence(Ordering::Acquire, Scope::Workgroup)
     }
 
+    /// An intrinsic that the lowering asks for.
+    pub fn wave_named(
+        &mut self,
+        name: &str,
+        ty: Type,
+        operands: &[Value],
+    ) -> Reading<Option<Value>> {
+        Ok(Some(match kind(name) {
+            Some(Kind::Wave(Wave::Buffer(kind))) => {
+                return buffers::call(
+                    &mut self.builder,
+                    kind,
+                    operands,
+                    (ty != Type::VOID).then_some(ty),
+                );
+            }
+            Some(Kind::Wave(Wave::Wait)) => self.wait(0),
+            Some(Kind::Wave(Wave::Divide)) => {
+                self.fence(Ordering::AcquireRelease, Scope::Wavefront)
+            }
+            _ => self.instruction_named(name, ty, operands)?,
+        }))
+    }
+
     /// Only what programs write to steer the compiler: no instruction at all, or waits.
     fn assembly(&mut self, operation: Operation<'c>) -> Reading<()> {
         let text = |name| String::from_utf8_lossy(operation.text(name).unwrap_or_default());

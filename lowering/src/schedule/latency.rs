@@ -15,6 +15,8 @@ use crate::mir::Properties;
 const LOOKAHEAD: usize = 6;
 /// How many instructions one may overtake.
 const REACH: usize = 256;
+/// The latency of a GPU's memory, which is worth registers to hide.
+const FAR_LATENCY: u8 = 100;
 
 #[derive(Clone, Copy, Default)]
 struct Timing {
@@ -26,6 +28,8 @@ struct Timing {
     /// The cycles from its start to the end of the longest path through it.
     height: u32,
     is_placed: bool,
+    /// Whether it is a load from far memory, or leads to one.
+    is_urgent: bool,
 }
 
 #[derive(Default)]
@@ -111,15 +115,21 @@ impl Timeline {
             self.timings[usize::from(node)].place = place;
         }
         for &node in self.start.iter().rev() {
-            let mut height = u32::from(graph.nodes[usize::from(node)].info.latency);
+            let info = graph.nodes[usize::from(node)].info;
+            let (mut height, mut is_urgent) = (
+                u32::from(info.latency),
+                info.latency >= FAR_LATENCY && info.is(Properties::LOADS),
+            );
             for edge in graph.outgoing(node) {
                 if self.binds(edge) {
                     let successor = &mut self.timings[usize::from(edge.to)];
                     successor.unplaced_predecessors += 1;
+                    is_urgent |= successor.is_urgent;
                     height = height.max(successor.height + u32::from(edge.latency));
                 }
             }
             self.timings[usize::from(node)].height = height;
+            self.timings[usize::from(node)].is_urgent = is_urgent;
         }
         for node in 0..self.start.len() as NodeId {
             self.offer_if_ready(node);
@@ -184,13 +194,17 @@ impl Timeline {
     fn fits(&self, graph: &Graph, node: NodeId, first: usize, limit: Pressure) -> bool {
         let place = usize::from(self.timings[usize::from(node)].place);
         // A constant is ready at once wherever it stands, and would only hold a register.
-        let is_constant = (graph.nodes[usize::from(node)].info).is(Properties::REMATERIALIZABLE);
+        let may_wait = !self.timings[usize::from(node)].is_urgent;
+        let is_constant =
+            may_wait && (graph.nodes[usize::from(node)].info).is(Properties::REMATERIALIZABLE);
         if place - first > if is_constant { LOOKAHEAD / 2 } else { REACH } {
             return false;
         }
         let growth = self.growth(graph, node);
         // What takes no pipe gains nothing from going early.
-        if graph.nodes[usize::from(node)].info.pipes == 0 && growth.excess(Pressure::default()) > 0
+        if may_wait
+            && graph.nodes[usize::from(node)].info.pipes == 0
+            && growth.excess(Pressure::default()) > 0
         {
             return false;
         }

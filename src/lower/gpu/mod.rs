@@ -1,10 +1,13 @@
 //! The `gpu` operations inside a kernel. None needs a device library.
 
+mod amdgpu;
+mod buffers;
 mod ids;
 pub mod modules;
 mod reductions;
 mod shuffles;
 
+pub use buffers::check_buffer_access;
 use dialects::Type;
 pub use ids::is_query;
 use lowering::ir::{Value, space};
@@ -27,7 +30,7 @@ pub fn lowering(name: &str) -> Option<Lower> {
         "gpu.subgroup_reduce" => |l, op| l.subgroup_reduce(op),
         "gpu.all_reduce" => |l, op| l.all_reduce(op),
         _ if is_query(name) => |l, op| l.query(op),
-        _ => return None,
+        _ => return amdgpu::lowering(name.strip_prefix("amdgpu.")?),
     })
 }
 

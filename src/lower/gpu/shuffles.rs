@@ -88,7 +88,7 @@ impl<'a, 'c> Lowerer<'a, 'c> {
         self.binary(Op::LShr, most, shift)
     }
 
-    fn each_word(&mut self, value: Value, apply: OnWord<'_, 'a, 'c>) -> Value {
+    pub(super) fn each_word(&mut self, value: Value, apply: OnWord<'_, 'a, 'c>) -> Value {
         let ty = self.ty(value);
         if ty.is_vector() && (ty.bits() > 128 || ty.lane_bits() > 32) {
             let scalars = self.scalars_of(&[value]).into_iter();

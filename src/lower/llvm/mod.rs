@@ -39,7 +39,11 @@ use crate::{
 pub fn lower<'c>(
     module: Operation<'c>,
     shapes: &mut Shapes,
-    wave_size: Option<u32>,
+    &super::Options {
+        wave_size,
+        processor,
+        ..
+    }: &super::Options,
     is_wanted: impl Fn(Operation) -> bool,
 ) -> Result<(), Reported> {
     let owners: Vec<_> = (structure::children(module)
@@ -56,6 +60,7 @@ pub fn lower<'c>(
         libraries: BTreeMap::new(),
         shapes,
         is_for_gpu: wave_size.is_some(),
+        processor,
         b: Builder::before(first),
         source: first,
         values: Vec::new(),
@@ -106,6 +111,7 @@ struct LlvmHost<'a, 'w, 'c> {
     libraries: BTreeMap<String, Operation<'c>>,
     shapes: &'a mut Shapes<'w>,
     is_for_gpu: bool,
+    processor: &'static str,
     b: Builder<'c>,
     /// The operation that is being lowered.
     source: Operation<'c>,
@@ -356,6 +362,31 @@ impl<'c> Host<'c> for LlvmHost<'_, '_, 'c> {
 
     fn launch_input(&mut self, input: GpuOp, bound: Option<u32>) -> Value {
         self.wrap(self.input_of_launch(input, bound))
+    }
+
+    fn processor(&self) -> &'static str {
+        self.processor
+    }
+
+    fn intrinsic(&mut self, name: &str, ty: Type, leaves: &[Value]) -> Reading<Option<Value>> {
+        let operands: Vec<_> = leaves.iter().map(|&leaf| self.operand(leaf)).collect();
+        let (b, whole) = (self.b, format!("llvm.amdgcn.{name}"));
+        let result = match name {
+            "make.buffer.rsrc" => Some(b.pointer(lowering::ir::space::BUFFER)),
+            _ => (ty != Type::VOID).then(|| self.mlir_type(ty)),
+        };
+        let attributes = [
+            &[("intrin", b.text(whole.as_bytes()))][..],
+            &b.call_attributes(leaves.len() as _),
+        ]
+        .concat();
+        let call = b.create(
+            "llvm.call_intrinsic",
+            &operands,
+            result.as_slice(),
+            &attributes,
+        );
+        Ok(call.result_at(0).map(|result| self.wrap(result)))
     }
 
     fn barrier(&mut self) {

@@ -11,7 +11,7 @@ use std::rc::Rc;
 pub use allocation::{is_fixed, is_scope};
 pub use atomics::combiner;
 use dialects::{Flags, Op, Type};
-use lowering::ir::{Access, Opcode, Value};
+use lowering::ir::{Access, Opcode, Value, space};
 
 use super::{
     function::{Lowerer, operands_from},
@@ -140,7 +140,7 @@ impl<'c> Lowerer<'_, 'c> {
             true => (Op::Shl, size.ilog2().into()),
             false => (Op::Mul, size),
         };
-        let amount = self.bits(ty, amount.into());
+        let amount = self.bits(self.ty(count), amount.into());
         let bytes = self.flagged(op, &[count, amount], flags);
         self.flagged(Op::PtrAdd, &[pointer, bytes], flags)
     }
@@ -164,6 +164,9 @@ impl<'c> Lowerer<'_, 'c> {
 
     /// An access to elements, with the alignment that `operation` states or else theirs.
     pub fn access(&self, buffer: &Buffer, operation: Option<Operation>) -> Reading<Access> {
+        if buffer.space == space::BUFFER && self.wave_size.is_some() {
+            super::gpu::check_buffer_access(buffer, operation)?;
+        }
         let stated = align_log2(operation.and_then(|operation| operation.number("alignment")))?;
         // `malloc` and `vector.type_cast` promise no more than a lane's, which costs a CPU nothing.
         let most = match buffer.element.sort {

@@ -186,7 +186,10 @@ impl Directives {
     pub fn text_for(&self, target: &str, text: &str) -> Option<String> {
         let (mut is_inside, mut has_changed) = (false, false);
         let lines = text.lines().map(|line| {
-            if line.starts_with("define ") || line.starts_with("func.func ") {
+            if ["define ", "func.func ", "gpu.func "]
+                .iter()
+                .any(|start| line.starts_with(start))
+            {
                 let name = line
                     .split_once('@')
                     .and_then(|(_, rest)| rest.split('(').next());

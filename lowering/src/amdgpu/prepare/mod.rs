@@ -7,22 +7,55 @@ mod spaces;
 
 use std::sync::Arc;
 
-use dialects::Type;
+use dialects::{Op, Type};
 
 use super::{chip::Chip, local_memory};
 use crate::{
     cfg::{Block, Order},
-    ir::{Access, Function, GpuOp, Opcode, Parameter, Value, space},
+    ir::{Access, Builder, Function, GpuOp, Location, Opcode, Parameter, Value, space},
 };
 
 /// Returns whether it left anything for the optimizer to clean up.
 pub fn prepare(function: &mut Function, chip: Chip) -> bool {
     let order = Order::new(function.cfg());
     load_compound_parameters(function);
+    widen_constant_loads(function);
     spaces::infer(function);
     spaces::unorder_private_accesses(function);
     let has_split = addresses::split(function, &order, chip);
     narrow::narrow(function, &order) | has_split | local_memory::substitute(function)
+}
+
+/// The scalar unit loads only whole words, such as the one around a workgroup's size.
+fn widen_constant_loads(function: &mut Function) {
+    for load in function.values() {
+        let (Opcode::Load(access), ty @ (Type::I8 | Type::I16)) =
+            (function.opcode(load), function.ty(load))
+        else {
+            continue;
+        };
+        let Location { base, offset, .. } =
+            Location::at(function, function.operand(load, 0), ty.bytes());
+        let is_input = matches!(
+            function.opcode(base),
+            Opcode::Gpu(GpuOp::HiddenArguments | GpuOp::DispatchPacket)
+        );
+        if is_input && access.is_plain() && offset % i64::from(ty.bytes()) == 0 {
+            let mut b = Builder::before(function, load);
+            let address = b.offset(base, offset & !3);
+            let word = b.load(
+                Type::I32,
+                address,
+                Access {
+                    align_log2: 2,
+                    ..access
+                },
+            );
+            let moved = b.binary_int(Op::LShr, word, 8 * (offset & 3));
+            let narrow = b.resize(moved, ty, Op::ZExt);
+            function.replace(load, narrow);
+        }
+    }
 }
 
 /// Leaves a kernel only parameters that fit one or two registers. The others become loads, which

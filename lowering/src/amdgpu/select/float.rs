@@ -98,6 +98,9 @@ impl Select<'_, '_> {
             _ => float_row(op, function.ty(value), function.ty(operands[0]))
                 .expect("legality checked it"),
         };
+        if let Some(extreme) = self.select_extreme_of_three(op, value) {
+            return extreme;
+        }
         let mut sources = [Source::constant(0); 3];
         for (source, &operand) in sources.iter_mut().zip(operands) {
             *source = match op {
@@ -111,6 +114,22 @@ impl Select<'_, '_> {
             [sources[0], sources[1]] = vector_last(sources[0], sources[1]);
         }
         Source::vector(self.valu_results(row, &sources[..operands.len()], modifiers)[0])
+    }
+
+    fn select_extreme_of_three(&mut self, op: Op, value: Value) -> Option<Source> {
+        let function = self.function;
+        let row = match (op, function.ty(value)) {
+            (Op::MinNum, Type::F32) => op::V_MIN3_F32,
+            (Op::MaxNum, Type::F32) => op::V_MAX3_F32,
+            _ => return None,
+        };
+        let [first, second] = function.operand_array(value);
+        let ([a, b], inner, c) = [[first, second], [second, first]]
+            .into_iter()
+            .find_map(|[inner, other]| Some((self.absorb(inner, op)?, inner, other)))?;
+        let sources = [(a, inner), (b, inner), (c, value)]
+            .map(|(operand, user)| self.quiet_source(operand, function.flags(user)));
+        Some(self.valu(row, sources))
     }
 
     fn select_difference(&mut self, ty: Type, a: Value, b: Value) -> Source {

@@ -1,4 +1,5 @@
-//! What only a value's single reader may do: take over a move between lanes, or overwrite an addend.
+//! What only a value's single reader may do: take over a move between lanes, load into half of it,
+//! or overwrite an addend.
 
 use cranelift_entity::SecondaryMap;
 
@@ -19,13 +20,15 @@ const EVERY_ROW_AND_BANK: [Operand; 2] = [Operand::Imm(15); 2];
 struct Life {
     birth: Option<(Block, usize, Inst)>,
     reads: u32,
+    last_read: Option<(Block, usize)>,
 }
 
 type Lives = SecondaryMap<VReg, Life>;
 
 pub fn fuse(function: &mut Function) {
     let is_wanted = |inst: &Inst| {
-        inst.opcode == op::WAVE_UPDATE_DPP || Unit::of(function.info(*inst)) == Unit::Matrix
+        matches!(inst.opcode, op::WAVE_UPDATE_DPP | op::LOAD_U16_LOCAL)
+            || Unit::of(function.info(*inst)) == Unit::Matrix
     };
     if !function.blocks.values().flatten().any(is_wanted) {
         return;
@@ -39,7 +42,10 @@ pub fn fuse(function: &mut Function) {
                 .filter_map(|each| each.as_reg())
             {
                 match reg.vreg.expand() {
-                    Some(vreg) if reg.role == Role::Use => lives[vreg].reads += 1,
+                    Some(vreg) if reg.role == Role::Use => {
+                        lives[vreg].reads += 1;
+                        lives[vreg].last_read = Some((block, index));
+                    }
                     Some(vreg) => lives[vreg].birth = Some((block, index, inst)),
                     None => {}
                 }
@@ -51,7 +57,9 @@ pub fn fuse(function: &mut Function) {
         for index in 0..is_taken.len() {
             let inst = function.blocks[block][index];
             if Unit::of(function.info(inst)) == Unit::Matrix {
-                overwrite_addend(function, &lives, block, inst);
+                overwrite_addend(function, &lives, (block, index), inst);
+            } else if let Some((position, load)) = load_high_half(function, &lives, block, inst) {
+                (is_taken[index], function.blocks[block][position]) = (true, load);
             } else if let Some((moved, combined)) = take_move(function, &lives, block, inst) {
                 (is_taken[moved], function.blocks[block][index]) = (true, combined);
             }
@@ -61,22 +69,69 @@ pub fn fuse(function: &mut Function) {
     }
 }
 
-fn overwrite_addend(function: &mut Function, lives: &Lives, block: Block, product: Inst) {
+fn overwrite_addend(
+    function: &mut Function,
+    lives: &Lives,
+    (block, position): (Block, usize),
+    product: Inst,
+) {
     let mut listed = function.info(product).operands.iter();
     let index = listed
         .position(|listed| Kind::of(listed) == Kind::Addend)
         .expect("a product has one");
-    let is_read_once_here = |vreg: VReg| {
-        lives[vreg].reads == 1 && lives[vreg].birth.is_some_and(|birth| birth.0 == block)
+    let operands = function.operands(product);
+    let ends_here = |addend: VReg| {
+        let Life {
+            birth, last_read, ..
+        } = lives[addend];
+        // The allocator may read a word in place, and no factor may be part of the result.
+        let is_part = |factor: &Operand| {
+            let birth = factor.as_vreg().and_then(|factor| lives[factor].birth);
+            *factor == operands[index]
+                || birth.is_some_and(|(.., inst)| {
+                    inst.opcode == op::SPLIT
+                        && function.operands(inst).last() == Some(&operands[index])
+                })
+        };
+        birth.is_some_and(|birth| function.loops.depth(birth.0) >= function.loops.depth(block))
+            && last_read.is_some_and(|last| last.0 != block || last.1 == position)
+            && !operands[1..index].iter().any(is_part)
     };
-    // A word that is split off the addend counts as a second read, so no factor is overwritten.
-    if function.operands(product)[index]
-        .as_vreg()
-        .is_some_and(is_read_once_here)
+    if operands[index].as_vreg().is_some_and(ends_here)
         && let Operand::Reg(result) = &mut function.operands_mut(product)[0]
     {
         (result.role, result.constraint) = (Role::Def, Constraint::Tied(index as u8));
     }
+}
+
+/// The position of a load whose result `pack` puts above an earlier half, and one that does both.
+fn load_high_half(
+    function: &mut Function,
+    lives: &Lives,
+    block: Block,
+    pack: Inst,
+) -> Option<(usize, Inst)> {
+    const LOW_HALVES: Operand = Operand::Imm(0x0504_0100);
+    let (op::V_PERM_B32, &[result, high, low, LOW_HALVES, _]) =
+        (pack.opcode, function.operands(pack))
+    else {
+        return None;
+    };
+    let [Some((position, load)), Some((earlier, _))] = [high, low].map(|half| {
+        let life = lives[half.as_vreg()?];
+        let (home, position, inst) = life.birth?;
+        (home == block && life.reads == 1 && inst.opcode == op::LOAD_U16_LOCAL)
+            .then_some((position, inst))
+    }) else {
+        return None;
+    };
+    if earlier > position || function.table[usize::from(op::DS_READ_HIGH_HALF.0)].is_pseudo() {
+        return None;
+    }
+    let operands = [&[result, low], &function.operands(load)[1..]].concat();
+    let mut both = function.make(op::DS_READ_HIGH_HALF, operands, load.loc);
+    both.location = load.location;
+    Some((position, both))
 }
 
 /// The position of the move that `reader` can make itself, and the instruction that does both.

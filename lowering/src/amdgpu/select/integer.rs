@@ -59,6 +59,16 @@ impl Select<'_, '_> {
         let op = if op == Op::PtrAdd { Op::Add } else { op };
         let result = match *function.operands(value) {
             [a] => self.select_unary(op, a),
+            [zero, other] if op == Op::Add && function.as_bits(zero) == Some(0) => {
+                self.source(other)
+            }
+            _ if op == Op::Or
+                && function.ty(value) == Type::I32
+                && !self.is_scalar(value)
+                && let Some(word) = self.gather_bytes(value) =>
+            {
+                word
+            }
             [a, b] => self.select_binary(op, value, a, b),
             [a, b, amount] => {
                 let sources = [a, b, amount].map(|operand| self.source(operand));

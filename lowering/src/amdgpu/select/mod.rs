@@ -1,7 +1,9 @@
 //! Instruction selection. A `Scalar` value gets scalar instructions, and any other vector ones.
 
+mod accumulators;
 mod atomics;
 mod buffers;
+mod bytes;
 mod calls;
 mod conditions;
 mod float;
@@ -77,6 +79,7 @@ pub fn select(
     };
     let mut machine = crate::select::select(function, symbols, &chip, state)?;
     neighbours::merge(&mut machine);
+    accumulators::merge_phis(&mut machine);
     tuples::hoist_descriptors(&mut machine);
     tuples::simplify(&mut machine);
     fusion::fuse(&mut machine);

@@ -62,6 +62,7 @@ impl Select<'_, '_> {
                     lane.word
                 }
             }
+            Op::InsertLane if let Some(both) = self.round_both(value) => both,
             Op::InsertLane | Op::Splat | Op::Shuffle => {
                 let lanes = [0, 1].map(|index| self.lane(value, index));
                 self.pack(lanes)
@@ -69,6 +70,22 @@ impl Select<'_, '_> {
             _ => self.select_lanewise(op, value),
         };
         self.place(result, bank, 1)
+    }
+
+    /// Two singles that are rounded to halves only to share a register.
+    fn round_both(&mut self, pair: Value) -> Option<Source> {
+        let function = self.function;
+        let [low, high] = [0, 1].map(|index| {
+            let [single] = self.absorb(self.find_lane(pair, index).0, Op::FTrunc)?;
+            (function.ty(single) == Type::F32).then_some(single)
+        });
+        let singles = [low?, high?];
+        let exists =
+            function.ty(pair).scalar() == Type::F16 && self.state.chip.has(op::V_CVT_PK_F16_F32);
+        exists.then(|| {
+            let sources = singles.map(|single| self.float_source(single));
+            self.valu(op::V_CVT_PK_F16_F32, sources)
+        })
     }
 
     fn select_lanewise(&mut self, op: Op, value: Value) -> Source {

@@ -40,6 +40,11 @@ defm STORE_B96 : Store<["store_dwordx3", "store_dwordx3", "store_b96"], [0x1e, 0
 defm STORE_B128 : Store<["store_dwordx4", "store_dwordx4", "store_b128"], [0x1f, 0x1e, 0x1d],
     ["write_b128", "write_b128", "store_b128"], 0xdf, V128>;
 
+// It keeps the register's low half, which CDNA's memory unit does not.
+let properties = ["LOADS"] in
+def DS_READ_HIGH_HALF : Local<["read_u16_d16_hi", "read_u16_d16_hi", "load_u16_d16_hi"], [-1, 0xa7, 0xa7],
+    " $0, $2", [TiedDef<V32, 56, 1>, Use<Hidden>]>;
+
 let properties = ["LOADS"] in
 def DS_READ2_B32 : LocalPair<["ds_read2_b32", "ds_read2_b32", "ds_load_2addr_b32"], 0x37, " $0, $1",
     [Def<V64, 56>]>;

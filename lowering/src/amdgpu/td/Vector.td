@@ -147,6 +147,8 @@ def V_MADAK_F32 : LiteralAddend<["v_madak_f32"], [-1, OnlyIf<isGfx1010, 0x21>.va
 def V_FMA_LEGACY_F32 : Long<["v_fma_legacy_f32", "v_fma_legacy_f32", "v_fma_dx9_zero_f32"],
     [-1, !if(isGfx1010, -1, 0x140), 0x209], [HintedDef<V32, 0, 3>], [Src32, Src32, Src32]>;
 
+def V_MIN3_F32 : Long<["v_min3_f32"], [0x1d0, 0x151, 0x219], [Def<V32>], [Src32, Src32, Src32]>;
+def V_MAX3_F32 : Long<["v_max3_f32"], [0x1d3, 0x154, 0x21c], [Def<V32>], [Src32, Src32, Src32]>;
 def V_MED3_F32 : Long<["v_med3_f32"], [0x1d6, 0x157, 0x21f], [Def<V32>], [Src32, Src32, Src32]>;
 def V_DIV_FIXUP_F32 : Long<["v_div_fixup_f32"], [0x1de, 0x15f, 0x227], [Def<V32>],
     [Src32, Src32, Src32]>;
@@ -217,6 +219,9 @@ defm V_CVT_U32_F64 : Vop1<["v_cvt_u32_f64"], [0x15, 0x15, 0x15], V32, SrcF64, Sl
 defm V_CVT_F32_F64 : Vop1<["v_cvt_f32_f64"], [0x0f, 0x0f, 0x0f], V32, SrcF64, SlowValu>;
 defm V_CVT_F16_F32 : Vop1<["v_cvt_f16_f32"], [0x0a, 0x0a, 0x0a], V16, Src32>;
 defm V_CVT_F32_F16 : Vop1<["v_cvt_f32_f16"], [0x0b, 0x0b, 0x0b], V32, SrcF16>;
+
+def V_CVT_PK_F16_F32 : Long<["v_cvt_pk_f16_f32"], [OnlyIf<isGfx950, 0x267>.value, -1, -1], [Def<V32>],
+    [Src32, Src32]>;
 
 // Two 16-bit lanes.
 
