@@ -249,8 +249,9 @@ pub const METADATA: &[Row] = &[
         "fpmath, mmra, make.implicit, amdgpu.*",
         "a permission that the back end does not use",
     ),
+    honoured("nontemporal", "on a GPU it sets the cache bits"),
     dropped(
-        "prof, unpredictable, irr_loop, llvm.loop, nontemporal, section_prefix, memprof, callsite",
+        "prof, unpredictable, irr_loop, llvm.loop, section_prefix, memprof, callsite",
         "a hint about speed",
     ),
     dropped(

@@ -152,7 +152,7 @@ define i64 @shared_constant(i64 %x) {
 
 ; run: @steering(i32[1, 2] => [1, 3]) in 1 groups of 1
 ; asm gfx90a @steering: has s_memtime
-; asm gfx1101 @steering: has s_getreg_b32
+; asm gfx1101 @steering: has s_getreg_b32, has global_store_b32 slc
 define amdgpu_kernel void @steering(ptr addrspace(1) %data) {
   %start = call i64 @llvm.readcyclecounter()
   %second = getelementptr i32, ptr addrspace(1) %data, i32 1
