@@ -248,7 +248,7 @@ impl Access<'_, '_> {
         let from = |lane: usize| match pattern >> 14 {
             2 => lane & !3 | pattern >> (2 * (lane % 4)) & 3,
             // The two halves of a wave of 64 keep to themselves.
-            _ => lane & 32 | (lane & pattern | pattern >> 5) % 32 ^ (pattern >> 10),
+            _ => lane & 32 | (((lane & pattern | pattern >> 5) % 32) ^ (pattern >> 10)),
         };
         if pattern >> 14 == 3 {
             fail!("the pattern is not emulated");
