@@ -16,7 +16,7 @@ use crate::{
 pub fn check_buffer_access(buffer: &Buffer, operation: Option<Operation>) -> Reading<()> {
     let is_plain = |operation| {
         matches!(
-            &*structure::name(operation),
+            structure::name(operation),
             "memref.load" | "memref.store" | "vector.load" | "vector.store"
         )
     };
