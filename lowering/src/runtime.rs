@@ -3,11 +3,11 @@
 //! A module's `pow` may mean anything, and may even be what asks for the power. A local symbol with
 //! such a name is renamed. An exported one cannot be, so we do without the function or call it by
 //! its second name in glibc. Names that start with `__` are reserved for the runtime, and whoever
-//! defines one means to provide it.
+//! exports one means to provide it.
 
 use std::sync::LazyLock;
 
-use dialects::OPS;
+use dialects::{OPS, Op};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{
@@ -17,11 +17,49 @@ use crate::{
 
 const BLOCK_FUNCTIONS: [&str; 3] = ["memcpy", "memmove", "memset"];
 
+/// The names that the legalizer and the targets may refer to, outside libm and the block functions.
+const HELPERS: [&str; 14] = [
+    ".TOC.",
+    "__atomic_compare_exchange",
+    "__atomic_compare_exchange_16",
+    "__atomic_load",
+    "__atomic_load_16",
+    "__atomic_store",
+    "__atomic_store_16",
+    "__divti3",
+    "__modti3",
+    "__stack_chk_fail",
+    "__stack_chk_guard",
+    "__tls_get_addr",
+    "__udivti3",
+    "__umodti3",
+];
+
+/// The function of libm on doubles that an operation becomes where no instruction does its work.
+pub fn libm_name(op: Op) -> Option<&'static str> {
+    let exact = EXACT_FUNCTIONS.iter().find(|&&(known, _)| known == op);
+    op.info().libm.or(exact.map(|&(_, name)| name))
+}
+
+/// LLVM calls these on a processor that lacks the instruction.
+const EXACT_FUNCTIONS: [(Op, &str); 9] = [
+    (Op::Ceil, "ceil"),
+    (Op::Floor, "floor"),
+    (Op::Fma, "fma"),
+    (Op::MaxNum, "fmax"),
+    (Op::MinNum, "fmin"),
+    (Op::RoundAway, "round"),
+    (Op::RoundEven, "roundeven"),
+    (Op::RoundToZero, "trunc"),
+    (Op::Sqrt, "sqrt"),
+];
+
 /// The second name of a function of libm that the compiler may call.
 fn second_name_in_libm(name: &str) -> Option<String> {
     static ON_DOUBLES: LazyLock<FxHashSet<&str>> = LazyLock::new(|| {
         let listed = OPS.iter().filter_map(|info| info.libm);
-        listed.chain(["sqrt", "sincos"]).collect()
+        let exact = EXACT_FUNCTIONS.map(|(_, name)| name);
+        listed.chain(exact).chain(["sincos"]).collect()
     });
     if ON_DOUBLES.contains(name) {
         return Some(format!("{name}f64"));
@@ -87,6 +125,13 @@ impl Runtime {
             let second = (!moves_blocks).then(|| substitute(name, fits)).transpose();
             let second = second.map_err(|message| Error::new(symbol.loc, message))?;
             runtime.taken.insert(name.to_owned(), second);
+        }
+        let seconds = FxHashSet::from_iter(runtime.taken.values().flatten().map(String::as_str));
+        for (id, symbol) in module.symbols.iter() {
+            let is_wanted = HELPERS.contains(&&*symbol.name) || seconds.contains(&*symbol.name);
+            if is_wanted && symbol.linkage == Linkage::Local && !local.contains(&id) {
+                local.push(id);
+            }
         }
         for id in local {
             let mut name = format!("{}.local", module.symbols[id].name);

@@ -67,7 +67,9 @@ impl<'c> Lowerer<'_, 'c> {
                 l.define(argument, leaves)?;
             }
             let outer = std::mem::replace(&mut l.iteration, counters.into());
-            l.straight_line(body)?;
+            l.in_scope(operation, &mut |l| {
+                l.straight_line(body).map(|_| Leaves::new())
+            })?;
             l.iteration = outer;
             l.host.locate(operation);
             for (index, source) in (first_output..).zip(end.operands()) {
@@ -114,6 +116,7 @@ impl<'c> Lowerer<'_, 'c> {
             let kind = kinds.and_then(|kinds| kinds.element(dimension));
             let is_parallel =
                 has_own_outputs && kind.is_none_or(|kind| &*self.keyword(kind) == "parallel");
+            let is_parallel = is_parallel && !self.shares_stack_between_rounds(operation);
             ranges.push(self.up_to(count).parallel(is_parallel));
         }
         Ok(ranges)

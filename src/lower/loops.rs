@@ -246,7 +246,7 @@ impl<'a, 'c> Lowerer<'a, 'c> {
                 let count = l.form(source)?.leaf_count;
                 let pair = [&mut totals, &mut terms].map(|list| list.split_off(..count));
                 let pair = pair.map(|leaves| leaves.expect("it was verified")).concat();
-                next.extend(l.inline(reduce, region, &pair)?);
+                next.extend(l.in_scope(reduce, &mut |l| l.inline(reduce, region, &pair))?);
             }
             Ok(next)
         })?;

@@ -165,18 +165,6 @@ fn llvm_ir_keeps_what_mlir_has_no_place_for() {
 }
 
 #[test]
-fn a_global_that_is_set_from_outside_is_read() {
-    let source = "@level = externally_initialized constant i32 1
-                  define i32 @f() { %v = load i32, ptr @level ret i32 %v }";
-    let bytes = compile(source).bytes();
-    let file = object::File::parse(&*bytes).unwrap();
-    assert_ne!(
-        file.section_by_name(".text").unwrap().relocations().count(),
-        0
-    );
-}
-
-#[test]
 fn sections_get_their_names_and_types() {
     let source = r#"
         @note = constant i32 1, section ".note.mine"

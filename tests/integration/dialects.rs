@@ -246,6 +246,34 @@ fn llvm_ir_takes_numbers_that_the_back_end_lacks() {
 }
 
 #[test]
+fn upstream_passes_lower_the_rest_for_those_numbers() {
+    let source = "func.func @f(%m: memref<?xf128>, %i: index, %v: vector<4xi256>) -> (f128, i256) {
+                    %row = vector.load %m[%i] : memref<?xf128>, vector<4xf128>
+                    %x = vector.extract %row[1] : f128 from vector<4xf128>
+                    %root = math.rsqrt %x : f128
+                    %n = vector.extract %v[1] : i256 from vector<4xi256>
+                    %share = arith.ceildivsi %n, %n : i256
+                    return %root, %share : f128, i256
+                  }";
+    let passes = "--arith-expand --convert-vector-to-llvm --convert-to-llvm";
+    let text = rust_opt(&format!("{passes} --emit=llvm"))
+        .stdin(source)
+        .text();
+    let wanted = ["load <4 x fp128>", "llvm.sqrt.f128", "sdiv i256"];
+    assert!(wanted.iter().all(|piece| text.contains(piece)), "{text}");
+}
+
+#[test]
+fn llvm_ir_refuses_a_wide_operation_whose_function_the_module_defines() {
+    let source = "func.func @expl(%x: f128) -> f128 {
+                    %r = math.exp %x : f128
+                    return %r : f128
+                  }";
+    let message = rust_opt("--emit=llvm").stdin(source).error();
+    assert!(message.contains("the library's `expl`"), "{message}");
+}
+
+#[test]
 fn llvm_ir_does_not_take_a_local_function_for_libms() {
     let source = "func.func private @erf(%x: f64) -> f64 { return %x : f64 }
                   func.func @f(%x: f64) -> f64 {

@@ -1,7 +1,10 @@
 //! The operation of the `llvm` dialect for each instruction that the lowering builds.
 
 use dialects::{Constant, Flags, Op, Type};
-use lowering::ir::{Access, AtomicOp, Axis, GpuOp, Opcode, Ordering, Value, space};
+use lowering::{
+    ir::{Access, AtomicOp, Axis, GpuOp, Opcode, Ordering, Value, space},
+    runtime::libm_name,
+};
 use melior::ir::{
     Type as MlirType, ValueLike, attribute::DenseI64ArrayAttribute, operation::OperationLike,
 };
@@ -125,6 +128,10 @@ impl<'c> LlvmHost<'_, '_, 'c> {
 
     /// Operations that move lanes may move pointers, so their types come from their operands.
     fn arithmetic(&mut self, op: Op, ty: Type, leaves: &[Value], flags: Flags) -> Operand<'c> {
+        // LLVM would bind the intrinsic to the module's own function.
+        if self.captor_of(op, ["", "f"]).is_some() && leaves.iter().all(|&x| self.ty(x) == ty) {
+            return self.call_libm(op, ty, leaves);
+        }
         let b = self.b;
         let row_of = |lane: MlirType<'c>| MlirType::vector(&[ty.lanes().into()], element(lane));
         let shuffle = |rows: [Operand<'c>; 2], mask: &Constant| {
@@ -180,8 +187,7 @@ impl<'c> LlvmHost<'_, '_, 'c> {
                 (operands, result)
             }
         };
-        (self.twin(op, &operands, result, flags))
-            .unwrap_or_else(|| self.call_libm(op, ty, leaves[0]))
+        (self.twin(op, &operands, result, flags)).unwrap_or_else(|| self.call_libm(op, ty, leaves))
     }
 
     /// The operation that means `op`, if MLIR has one. Ours are converted later, for the target.
@@ -279,14 +285,16 @@ impl<'c> LlvmHost<'_, '_, 'c> {
         self.flagged(name, &operands, self.mlir_type(ty), &[], flags)
     }
 
-    /// Calls libm on each lane. A float narrower than `f32` goes through `f32`.
-    fn call_libm(&mut self, op: Op, ty: Type, x: Value) -> Operand<'c> {
+    /// Calls libm on each lane. A float narrower than `f32` goes through a wider one.
+    fn call_libm(&mut self, op: Op, ty: Type, leaves: &[Value]) -> Operand<'c> {
         let mut emit =
             |op: Op, ty, operands: &[Value]| self.emit(op.into(), ty, operands, Flags::NONE);
         let result = if ty.lane_bits() < 32 {
-            let single = ty.with_element(Type::F32.element());
-            let wide = emit(Op::FExt, single, &[x]);
-            let exact = emit(op, single, &[wide]);
+            // In `f32`, the sum of an FMA would lose bits that decide how it rounds.
+            let lane = if op == Op::Fma { Type::F64 } else { Type::F32 };
+            let wider = ty.with_element(lane.element());
+            let wide = Vec::from_iter(leaves.iter().map(|&x| emit(Op::FExt, wider, &[x])));
+            let exact = emit(op, wider, &wide);
             emit(Op::FTrunc, ty, &[exact])
         } else if ty.is_vector() {
             (0..ty.lanes()).fold(self.undefined(ty), |row, lane| {
@@ -294,15 +302,17 @@ impl<'c> LlvmHost<'_, '_, 'c> {
                 let mut emit = |op: Op, ty, operands: &[Value]| {
                     self.emit(op.into(), ty, operands, Flags::NONE)
                 };
-                let scalar = emit(Op::ExtractLane, ty.scalar(), &[x, lane]);
-                let scalar = emit(op, ty.scalar(), &[scalar]);
+                let extract = |&x: &Value| emit(Op::ExtractLane, ty.scalar(), &[x, lane]);
+                let scalars = Vec::from_iter(leaves.iter().map(extract));
+                let scalar = emit(op, ty.scalar(), &scalars);
                 emit(Op::InsertLane, ty, &[row, scalar, lane])
             })
         } else {
-            let name = op.info().libm.expect("every other operation has a twin");
+            let name = libm_name(op).expect("every other operation has a twin");
+            let operands = Vec::from_iter(leaves.iter().map(|&x| self.operand(x)));
             let name = format!("{name}{}", if ty == Type::F32 { "f" } else { "" });
             let result = self
-                .call_library(&name, &[self.operand(x)], Some(self.mlir_type(ty)))
+                .call_library(&name, &operands, Some(self.mlir_type(ty)))
                 .expect("each function of libm has a second name")
                 .output();
             self.hold(ty, Held::Built(result))

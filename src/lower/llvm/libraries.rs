@@ -1,6 +1,10 @@
 //! Calls of libc, libm and MLIR's runtime, which must not reach a function of the module's own.
 
-use lowering::{ir::space, runtime::substitute};
+use dialects::Op;
+use lowering::{
+    ir::space,
+    runtime::{libm_name, substitute},
+};
 use melior::ir::{Type as MlirType, ValueLike};
 
 use super::LlvmHost;
@@ -44,6 +48,15 @@ impl<'c> LlvmHost<'_, '_, 'c> {
         }
         let address = self.symbol_address(declared, space::FLAT);
         Ok(self.b.call(None, &[&[address], operands].concat(), result))
+    }
+
+    /// The module's own symbol that LLVM might call for `op`, on the floats that `suffixes` stand for.
+    pub(super) fn captor_of(&self, op: Op, suffixes: [&str; 2]) -> Option<String> {
+        let name = libm_name(op).filter(|_| self.has_libm)?;
+        let merged = matches!(op, Op::Sin | Op::Cos).then_some("sincos");
+        let stems = [name].into_iter().chain(merged);
+        let mut names = stems.flat_map(|stem| suffixes.map(|suffix| format!("{stem}{suffix}")));
+        names.find(|name| (self.symbols.get(name.as_bytes())).is_some_and(|&own| is_defined(own)))
     }
 
     fn free_name(&self, stem: &str) -> String {

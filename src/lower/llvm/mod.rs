@@ -29,6 +29,7 @@ use super::{
 use crate::{
     codegen::{Reported, report},
     ops::{Parts, argument, arguments, structure},
+    target,
     walk::{
         Shapes,
         properties::{FunctionType, MlirBlockRef, Operand, Operation, Properties, function_type},
@@ -61,6 +62,7 @@ pub fn lower<'c>(
         shapes,
         is_for_gpu: wave_size.is_some(),
         processor,
+        has_libm: wave_size.is_none() && !target::triple_of(module).is_some_and(is_of_gpu),
         b: Builder::before(first),
         source: first,
         values: Vec::new(),
@@ -83,6 +85,12 @@ pub fn lower<'c>(
     }
     host.give_libraries_their_names();
     Ok(())
+}
+
+fn is_of_gpu(triple: &str) -> bool {
+    ["amdgcn", "nvptx", "spir"]
+        .iter()
+        .any(|start| triple.starts_with(start))
 }
 
 /// LLVM wants a GPU's stack in the private address space.
@@ -112,6 +120,7 @@ struct LlvmHost<'a, 'w, 'c> {
     shapes: &'a mut Shapes<'w>,
     is_for_gpu: bool,
     processor: &'static str,
+    has_libm: bool,
     b: Builder<'c>,
     /// The operation that is being lowered.
     source: Operation<'c>,
@@ -424,6 +433,11 @@ impl<'c> Host<'c> for LlvmHost<'_, '_, 'c> {
         op: Option<Op>,
         flags: Flags,
     ) -> Reading<()> {
+        if let Some(name) = op.and_then(|op| self.captor_of(op, ["l", "f128"])) {
+            return Err(format!(
+                "this operation may need the library's `{name}`; rename the module's own"
+            ));
+        }
         let operands = operation.operands().map(|operand| self.whole(operand));
         let (operands, ty) = (
             operands.collect::<Reading<Vec<_>>>()?,

@@ -35,7 +35,7 @@ const MAX_BYTES: u64 = 1 << 48;
 
 /// Whether what is allocated on the stack in this operation is freed when its region ends.
 pub fn is_scope(name: &str) -> bool {
-    const SCOPES: [&str; 7] = [
+    const SCOPES: [&str; 8] = [
         "affine.for",
         "affine.parallel",
         "llvm.func",
@@ -43,8 +43,9 @@ pub fn is_scope(name: &str) -> bool {
         "scf.for",
         "scf.forall",
         "scf.parallel",
+        "scf.reduce",
     ];
-    SCOPES.contains(&name)
+    SCOPES.contains(&name) || name.starts_with("linalg.")
 }
 
 /// Whether one place in the frame serves an `alloca`: its size is static, and its scope ends

@@ -60,3 +60,16 @@ define void @shift(ptr %p, i64 %n) {
   call void @llvm.memmove(ptr %to, ptr %p, i64 %n, i1 false)
   ret void
 }
+
+define internal i16 @__atomic_load() noinline {
+  ret i16 4
+}
+
+; run: @misaligned_and_own(i8[0 x 15, 1, 2]) -> 0x205
+define i16 @misaligned_and_own(ptr %base) {
+  %p = getelementptr i8, ptr %base, i64 15
+  %held = load atomic i16, ptr %p acquire, align 1
+  %own = call i16 @__atomic_load()
+  %r = add i16 %held, %own
+  ret i16 %r
+}
