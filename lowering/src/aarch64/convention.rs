@@ -1,5 +1,7 @@
 //! Where the AAPCS64 puts parameters and results, with LLVM's extensions for what C cannot say.
 
+use dialects::Type;
+
 use super::registers::{RESULT_ADDRESS, is_simd, v, x};
 use crate::{
     cpu::{Arguments, ResultRegisters},
@@ -36,7 +38,11 @@ fn place(arguments: &mut Arguments, parts: &[Parameter]) {
         }
         Passing::Value => {}
     }
-    let is_wide_integer = first.part.is_some_and(|part| part.whole == Whole::Integer);
+    // A vector that goes as doublewords starts as such an integer does.
+    let is_wide_integer = first.part.is_some_and(|part| match part.whole {
+        Whole::Vector => first.ty == Type::I64 && part.index == 0,
+        whole => whole == Whole::Integer,
+    });
     let (taken, register): (_, fn(u8) -> PhysReg) = if is_simd(first.ty) {
         (&mut arguments.vector_registers, v)
     } else {

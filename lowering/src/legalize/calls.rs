@@ -37,15 +37,9 @@ impl Machine<'_> {
         if ty.element() == Element::BF16 {
             ty = ty.with_element(Element::F16);
         }
-        // A convention may widen odd lanes further than their carrier does.
-        let odd =
-            Some(ty).filter(|ty| !ty.is_float() && ty.lanes() > 1 && ty.lanes().is_power_of_two());
         if let Layout::Carried(carrier) = self.layout(ty) {
-            let widened = odd
-                .filter(|_| self.has_masks)
-                .map(|odd| self.rules.passed_as(odd));
-            if let Some(widened) = widened.filter(|&each| each.is_vector() && self.is_legal(each)) {
-                return widened;
+            if ty.is_vector() && !ty.is_float() && self.has_masks {
+                return self.passed_with_odd_lanes(ty, carrier);
             }
             ty = carrier;
         }
@@ -69,6 +63,15 @@ impl Machine<'_> {
             (false, true) => ty.scalar(),
             (false, false) => lane,
         }
+    }
+
+    /// As in LLVM, lanes of an odd width are widened if that fills one register, and else go alone.
+    fn passed_with_odd_lanes(&self, ty: Type, carrier: Type) -> Type {
+        let may_widen = ty.lanes() > 1 && ty.lanes().is_power_of_two();
+        let widened = may_widen.then(|| self.rules.passed_as(ty));
+        let widened = widened.map(|each| if each == ty { carrier } else { each });
+        (widened.filter(|&each| each.is_vector() && self.is_legal(each)))
+            .unwrap_or(carrier.scalar())
     }
 
     /// The type of the legal values that stand for `whole` in a signature, and their number.

@@ -300,19 +300,18 @@ impl<'a> Passes<'a> {
         let outcome = loops::vectorize::run(self.function, &self.flow, shapes, &self.context);
         *declined = outcome.declined;
         outcome.changed && {
+            let is_unsettled = self.outside_innermost_loops();
             self.reshaped_by("vectorization");
-            self.simplify(Addresses::Free, |_| true);
+            self.simplify(Addresses::Free, is_unsettled);
             dead_code::remove_cycles(self.function);
             *shapes = self.normalize_loops();
             self.hoist(shapes)
         }
     }
 
-    fn reduce_and_unroll(&mut self, shapes: &[Shape]) {
-        let (context, budget) = (&self.context, &mut self.budget);
-        let plans = loops::reduce::run(self.function, &self.flow, shapes, context, budget);
-        self.after("strength reduction");
-        // The bodies of innermost loops are most of a kernel, and have nothing new to simplify.
+    /// Accepts all blocks but those of the innermost loops so far. Those are most of a kernel, and
+    /// a pass that builds beside them leaves nothing new in them to simplify.
+    fn outside_innermost_loops(&self) -> impl Fn(Block) -> bool + use<> {
         let mut is_settled = vec![false; self.function.cfg().block_count()];
         let loops = &self.flow.loops;
         for id in loops.iter().filter(|&id| !loops.has_inner_loop(id)) {
@@ -320,6 +319,15 @@ impl<'a> Passes<'a> {
                 is_settled[block.as_u32() as usize] = true;
             }
         }
+        move |block| is_settled.get(block.as_u32() as usize) != Some(&true)
+    }
+
+    fn reduce_and_unroll(&mut self, shapes: &[Shape]) {
+        let (context, budget) = (&self.context, &mut self.budget);
+        let plans = loops::reduce::run(self.function, &self.flow, shapes, context, budget);
+        self.after("strength reduction");
+        let is_unsettled = self.outside_innermost_loops();
+        let loops = &self.flow.loops;
         let is_nested = loops.iter().any(|id| loops.has_inner_loop(id));
         if !plans.is_empty() {
             loops::unroll_partly::run(self.function, &plans, &self.context);
@@ -329,9 +337,7 @@ impl<'a> Passes<'a> {
         if is_nested || !plans.is_empty() {
             dead_code::remove(self.function);
         }
-        self.simplify(Addresses::Settled, |block| {
-            is_settled.get(block.as_u32() as usize) != Some(&true)
-        });
+        self.simplify(Addresses::Settled, is_unsettled);
         if is_nested {
             let shapes = self.normalize_loops();
             if self.hoist(&shapes) {

@@ -27,7 +27,7 @@ const SCALARS: [(&str, u32); 13] = [
     ("i96", 96),
     ("i128", 128),
 ];
-const LANE_TYPES: usize = 9;
+const LANE_TYPES: usize = 11;
 const LANE_COUNTS: [u32; 12] = [1, 2, 2, 3, 4, 4, 5, 6, 7, 8, 12, 16];
 
 #[test]
