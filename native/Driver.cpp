@@ -61,9 +61,9 @@ struct Options {
   cl::opt<std::string> fileType{"filetype", cl::desc("asm or obj"), cl::cat(llc)};
   cl::opt<std::string> relocationModel{"relocation-model", cl::desc("pic or static"), cl::cat(llc)};
   cl::opt<std::string> codeModel{"code-model", cl::desc("small"), cl::cat(llc)};
-  cl::opt<std::string> floatAbi{"float-abi", cl::desc("hard"), cl::cat(llc)};
+  cl::opt<std::string> floatAbi{"float-abi", cl::desc("hard"), cl::Hidden, cl::cat(llc)};
   cl::opt<std::string> framePointer{"frame-pointer", cl::desc("none; functions ask for others"),
-                                    cl::cat(llc)};
+                                    cl::Hidden, cl::cat(llc)};
   cl::opt<std::string> level{"O", cl::desc("0 to 3; all give the same code"), cl::Prefix,
                              cl::cat(llc)};
   cl::opt<bool> functionSections{"function-sections", cl::desc("A section for each function"),

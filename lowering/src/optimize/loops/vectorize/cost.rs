@@ -304,7 +304,7 @@ impl Counter<'_> {
                 }
             }
             _ if by_constant && lanes > 1 && ty.bits() <= 32 => 8 * size,
-            _ if by_constant => 4 * lanes + 2 * (lanes - 1),
+            _ if by_constant => 4 * lanes + 3 * (lanes - 1),
             _ if op.info().may_trap => latency * lanes + 3 * (lanes - 1),
             _ if is_slow => latency * size,
             _ if lanes == 1 => 1,
@@ -313,6 +313,8 @@ impl Counter<'_> {
             _ if from == Type::I1 || ty == Type::I1 => size,
             _ if self.is_native(op.into(), ty, from) => size,
             _ if ty.is_float() != from.is_float() && from.bits().max(ty.bits()) == 64 => 3 * lanes,
+            Op::SMulHigh | Op::UMulHigh => 6 * lanes,
+            _ if ty.bits() == 64 => 6 * size,
             _ => 4 * size,
         }
     }
