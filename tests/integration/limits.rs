@@ -178,6 +178,7 @@ fn an_overflow_on_a_worker_thread_is_an_error() {
         .arg(r#"ulimit -s 256; exec "$@""#)
         .args("sh")
         .arg(RUST_OPT)
+        .args(TO_OBJECT)
         .stdin(format!("!t0 = i8\n{types}{functions}"))
         .error();
     assert!(output.contains("nest"), "{output}");
