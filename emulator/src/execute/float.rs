@@ -72,7 +72,7 @@ pub fn compute(
         "frexp_mant" => ty.scaled_fma([a, 1.0, -0.0], -binary_exponent(a)),
         "frexp_exp" => binary_exponent(a).into(),
         // Newton's iteration cannot mend this one estimate, so AMD's own division needs it exact.
-        "rcp" if (ty.round(a) + 1).trailing_zeros() >= ty.fraction_bits() => a.recip(),
+        "rcp" if ty.round(a).trailing_ones() >= ty.fraction_bits() => a.recip(),
         "rcp" | "rcp_iflag" => approximate(ty, a.recip()),
         "rsq" => approximate(ty, a.sqrt().recip()),
         "sqrt" => approximate(ty, a.sqrt()),
