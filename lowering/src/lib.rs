@@ -6,6 +6,7 @@
 
 mod aarch64;
 pub mod amdgpu;
+mod analysis;
 pub mod cfg;
 pub mod cpu;
 pub mod emit;

@@ -25,7 +25,6 @@ mod legality;
 mod local_memory;
 mod prepare;
 mod print;
-mod ranges;
 mod registers;
 mod relocation;
 mod select;

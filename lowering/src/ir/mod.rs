@@ -5,7 +5,7 @@
 //! integer as wide as its address space. Legalization keeps this form and these semantics, and
 //! only narrows the types and operations in use.
 
-mod alias;
+mod alias_class;
 mod allocations;
 mod builder;
 mod compact;
@@ -22,7 +22,7 @@ mod verify;
 
 use cranelift_entity::entity_impl;
 
-pub use alias::{Location, Object, TypeClass};
+pub use alias_class::TypeClass;
 pub use builder::{Builder, Position};
 pub use function::{Function, FunctionAttributes, Inlining, StackSlot, SwitchTable};
 pub use gpu::{Axis, Conduct, GpuOp, Input, Intrinsic, Kernel, KernelArgument, is_tuple, space};

@@ -72,6 +72,10 @@ fn expansion(op: Op, lane: Type) -> Option<Expansion> {
     })
 }
 
+pub(crate) fn has_expansion(op: Op, lane: Type) -> bool {
+    expansion(op, lane).is_some()
+}
+
 /// About how many instructions [`expand`] takes for each register of `lane`s, if it can do `op`.
 pub(crate) fn cost(op: Op, lane: Type, flags: Flags) -> Option<u32> {
     expansion(op, lane)?;
@@ -119,7 +123,7 @@ pub(crate) fn expand_vectors(function: &mut Function) -> bool {
         let ty = function.ty(root);
         if let Some(op) = function.op(root)
             && ty.lanes() > 1
-            && expansion(op, ty.scalar()).is_some()
+            && has_expansion(op, ty.scalar())
             && function.block_of(root).is_some()
         {
             let (operands, flags) = (function.operands(root).to_vec(), function.flags(root));

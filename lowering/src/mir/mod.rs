@@ -27,8 +27,9 @@ pub use unwind::FrameChange;
 
 use crate::{
     SourceLoc, Target,
+    analysis::Location,
     cfg::{Block, Cfg, Loops},
-    ir::{Location, Protections, Slot, StackSlot, SymbolId},
+    ir::{Protections, Slot, StackSlot, SymbolId},
     subtarget::Subtarget,
 };
 

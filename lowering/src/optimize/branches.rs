@@ -3,9 +3,22 @@
 use smallvec::SmallVec;
 
 use crate::{
+    analysis::Flow,
     cfg::{Block, Order},
     ir::{Function, Opcode, Value},
 };
+
+impl Flow {
+    /// Cleans up the branches first.
+    pub(super) fn tidied(function: &mut Function) -> Self {
+        let order = Order::new(function.cfg());
+        if tidy_in(function, &order) {
+            Self::new(function)
+        } else {
+            Self::in_order(function, order)
+        }
+    }
+}
 
 /// Returns whether anything changed.
 pub(super) fn tidy(function: &mut Function) -> bool {

@@ -3,7 +3,10 @@
 use cranelift_entity::SecondaryMap;
 use dialects::{Constant, Type};
 
-use crate::ir::{Function, Global, Location, Module, Object, Opcode, SymbolId, Value};
+use crate::{
+    analysis::{Location, Object},
+    ir::{Function, Global, Module, Opcode, SymbolId, Value},
+};
 
 /// The globals whose contents are the same whenever the program runs.
 #[derive(Default)]

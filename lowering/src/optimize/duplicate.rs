@@ -4,11 +4,9 @@ use cranelift_entity::SecondaryMap;
 use dialects::Type;
 use smallvec::SmallVec;
 
-use super::{
-    flow::{Flow, block_of_use},
-    reaching::Reaching,
-};
+use super::reaching::Reaching;
 use crate::{
+    analysis::{Flow, block_of_use},
     cfg::Block,
     ir::{Function, Opcode, Position, Value},
 };

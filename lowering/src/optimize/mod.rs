@@ -7,13 +7,9 @@ mod branches;
 mod constant_data;
 mod dead_code;
 mod duplicate;
-mod effects;
-mod flow;
 mod guard;
 mod if_convert;
-mod implication;
 mod inline;
-mod known_bits;
 mod loops;
 mod numbering;
 mod object_sizes;
@@ -36,15 +32,12 @@ use dialects::rules::{self, Remark};
 
 use crate::{
     Journal, SourceLoc, Target,
+    analysis::{self, Flow, Shape},
     cfg::Block,
     ir::{Builder, Function, Module, Value},
     observer::Observer,
 };
-use flow::Flow;
-use loops::{
-    form::{self, Shape},
-    vectorize::Obstacle,
-};
+use loops::{form, vectorize::Obstacle};
 use simplify::Addresses;
 
 /// How often passes that expose work for each other are repeated.
@@ -240,7 +233,7 @@ impl<'a> Passes<'a> {
         if form::normalize(self.function, &self.flow) {
             self.flow = Flow::new(self.function);
         }
-        form::shapes(self.function, &self.flow)
+        analysis::shapes(self.function, &self.flow)
     }
 
     fn hoist(&mut self, shapes: &[Shape]) -> bool {

@@ -9,7 +9,7 @@ use dialects::{Op, Type};
 use hashbrown::{HashTable, hash_table::Entry};
 use rustc_hash::FxHasher;
 
-use super::effects::is_pure;
+use crate::analysis::is_pure;
 use crate::{
     cfg::{Block, Dominators},
     ir::{Function, Opcode, Value},

@@ -3,11 +3,9 @@
 use dialects::Op;
 use smallvec::SmallVec;
 
-use super::{
-    duplicate::copy_instruction,
-    flow::{Flow, block_of_use, first_after_phis},
-};
+use super::duplicate::copy_instruction;
 use crate::{
+    analysis::{Flow, block_of_use, first_after_phis},
     cfg::Block,
     ir::{Function, Opcode, Position, Value},
 };

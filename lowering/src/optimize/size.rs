@@ -2,8 +2,11 @@
 
 use dialects::{Op, Type};
 
-use super::{Limits, effects::data_of};
-use crate::ir::{Function, Opcode, Value};
+use super::Limits;
+use crate::{
+    analysis::data_of,
+    ir::{Function, Opcode, Value},
+};
 
 /// What a call costs with its moves, and with the registers that it forces to be saved.
 const CALL: u32 = 12;

@@ -5,11 +5,9 @@
 
 use dialects::Op;
 
-use super::{
-    duplicate::{duplicate_targets, is_duplicable},
-    flow::Flow,
-};
+use super::duplicate::{duplicate_targets, is_duplicable};
 use crate::{
+    analysis::Flow,
     cfg::Block,
     ir::{Function, Opcode, Value},
 };

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::lifetimes::{Lifetimes, Pressure};
 use crate::{
-    ir::Location,
+    analysis::Location,
     mir::{Function, Inst, InstructionInfo, Operand, Properties, Reference, Role, VReg},
 };
 

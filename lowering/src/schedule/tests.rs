@@ -4,8 +4,9 @@ use cranelift_entity::EntityRef;
 
 use super::{Machine, lifetimes::registers, schedule_for};
 use crate::{
+    analysis::{Location, Object},
     cfg::Block,
-    ir::{Location, Object, Value},
+    ir::Value,
     mir::{Function, Inst, Opcode, Properties, Role, VReg, pseudo},
     operands,
     regalloc::tests::{allocated, machine::*, random::random_function},

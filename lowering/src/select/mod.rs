@@ -21,8 +21,9 @@ use dialects::Type;
 
 use crate::{
     Error, Result, SourceLoc, Target,
+    analysis::Location,
     cfg::{Block, Dominators, Loops, Order},
-    ir::{self, Location, Opcode, Symbols, Value},
+    ir::{self, Opcode, Symbols, Value},
     mir::{self, Inst, Operand, OperandPool, Properties, RegClass, VReg, pseudo},
 };
 use floating::{Floating, FloatingValues};

@@ -3,7 +3,10 @@
 use cranelift_entity::SecondaryMap;
 
 use super::Waves;
-use crate::ir::{Access, Function, GpuOp, Object, Opcode, Scope, Symbols, Value, space};
+use crate::{
+    analysis::Object,
+    ir::{Access, Function, GpuOp, Opcode, Scope, Symbols, Value, space},
+};
 
 /// More written objects than this are taken for one unknown object.
 const MOST_OBJECTS: usize = 16;

@@ -8,10 +8,8 @@ use dialects::{Flags, Op, Type};
 
 use super::small_buffers;
 use crate::{
-    amdgpu::{
-        chip::Chip,
-        ranges::{Induction, Range, Ranges},
-    },
+    amdgpu::chip::Chip,
+    analysis::{Induction, Range, Ranges},
     cfg::Order,
     ir::{Builder, Function, Opcode, Value, space},
 };

@@ -11,8 +11,9 @@ use dialects::{Op, Type};
 
 use super::{chip::Chip, local_memory};
 use crate::{
+    analysis::Location,
     cfg::{Block, Order},
-    ir::{Access, Builder, Function, GpuOp, Location, Opcode, Parameter, Value, space},
+    ir::{Access, Builder, Function, GpuOp, Opcode, Parameter, Value, space},
 };
 
 /// Returns whether it left anything for the optimizer to clean up.

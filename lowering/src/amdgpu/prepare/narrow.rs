@@ -6,7 +6,7 @@ use dialects::{Op, Type};
 use smallvec::SmallVec;
 
 use crate::{
-    amdgpu::ranges::{Range, Ranges},
+    analysis::{Range, Ranges},
     cfg::Order,
     ir::{Builder, Function, Opcode, Value},
 };

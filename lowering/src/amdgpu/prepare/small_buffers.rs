@@ -6,10 +6,8 @@ use dialects::{Op, Type};
 use smallvec::SmallVec;
 
 use crate::{
-    amdgpu::{
-        chip::Chip,
-        ranges::{Range, Ranges},
-    },
+    amdgpu::chip::Chip,
+    analysis::{Range, Ranges},
     ir::{Builder, Function, Opcode, Value, space},
 };
 

@@ -7,10 +7,8 @@ use super::{
     sources::{Source, vector_last},
 };
 use crate::{
-    amdgpu::{
-        ranges::Range,
-        table::{modifier, op},
-    },
+    amdgpu::table::{modifier, op},
+    analysis::Range,
     ir::{Opcode, Value},
     mir::{Opcode as Row, VReg},
 };

@@ -30,12 +30,12 @@ use sources::Source;
 use super::{
     chip::Chip,
     control::{Uniformity, Waves},
-    ranges::Ranges,
     registers::{SCALAR, SPARE_VGPRS, VECTOR, class, tuple_class, vgpr},
     table::op,
 };
 use crate::{
     Result,
+    analysis::Ranges,
     cfg::Order,
     ir::{self, Axis, GpuOp, Opcode, Symbols, Value},
     mir::{self, Bank, Operand, RegClass, VReg},

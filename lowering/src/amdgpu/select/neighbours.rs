@@ -11,7 +11,7 @@ use crate::{
         registers::{SCALAR, VECTOR, tuple_class},
         table::op,
     },
-    ir::Location,
+    analysis::Location,
     mir::{Function, Inst, Opcode, Operand, Properties},
 };
 

@@ -8,10 +8,10 @@ use super::{
 };
 use crate::{
     amdgpu::{
-        ranges::Range,
         registers::{SCALAR, VECTOR, class},
         table::op,
     },
+    analysis::Range,
     ir::Value,
     mir::VReg,
     operands,

@@ -10,8 +10,9 @@ mod splice;
 
 use cranelift_entity::SecondaryMap;
 
-use super::{InliningGrowth, Tuning, branches, flow::Flow, unused_symbols::referenced_symbols};
+use super::{InliningGrowth, Tuning, branches, unused_symbols::referenced_symbols};
 use crate::{
+    analysis::Flow,
     cfg::Order,
     ir::{
         CallSite, Callee, Function, Inlining, Linkage, Module, Opcode, Parameter, SymbolId,

@@ -3,10 +3,10 @@
 use dialects::{Flags, Op};
 use smallvec::SmallVec;
 
-use super::form::Shape;
+use crate::analysis::{Shape, sign_bit};
 use crate::{
     ir::{Function, Opcode, Value},
-    optimize::{Tuning, known_bits::sign_bit},
+    optimize::Tuning,
 };
 
 const LONGEST_CHAIN: usize = 16;

@@ -8,7 +8,7 @@
 
 use smallvec::SmallVec;
 
-use super::form::Shape;
+use crate::analysis::Shape;
 use crate::{
     cfg::Block,
     ir::{Builder, Function, Position, Value},

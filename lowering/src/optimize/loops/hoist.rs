@@ -2,15 +2,12 @@
 
 use std::cell::OnceCell;
 
-use super::{form::Shape, promote, traffic::Traffic};
+use super::promote;
 use crate::{
+    analysis::{Flow, Location, Shape, Traffic, is_pure, location, may_trap},
     cfg::Block,
-    ir::{Function, Location, Opcode, Position, Value},
-    optimize::{
-        Context,
-        effects::{is_pure, location},
-        flow::Flow,
-    },
+    ir::{Function, Opcode, Position, Value},
+    optimize::Context,
 };
 
 /// In a loop with more blocks, a conditional one runs too seldom to be worth a register.
@@ -82,10 +79,7 @@ impl Hoister<'_> {
             || (self.traffic).get_or_init(|| Traffic::of(function, self.flow, self.shape));
         let is_certain = || self.shape.always_reaches(self.flow, block) && !traffic().may_stop;
         match function.opcode(value) {
-            Opcode::Pure(op) if op.info().may_trap => {
-                let divisor = function.as_signed(function.operand(value, 1));
-                divisor.is_some_and(|divisor| divisor > 0) || is_certain()
-            }
+            Opcode::Pure(op) if op.info().may_trap => !may_trap(function, value) || is_certain(),
             Opcode::Pure(op) => {
                 let latency = self.context.target.tuning().latency(op, function.ty(value));
                 latency <= SLOWEST_SPECULATED || self.shape.always_reaches(self.flow, block)

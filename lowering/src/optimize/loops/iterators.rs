@@ -5,18 +5,15 @@
 use dialects::{Flags, Op};
 use smallvec::SmallVec;
 
-use super::{counters::Counters, form::Shape, trip_count::ExitTest};
-use crate::{
-    ir::{Function, Value},
-    optimize::flow::Flow,
-};
+use crate::analysis::{Counters, ExitTest, Flow, Induction, Shape};
+use crate::ir::{Function, Value};
 
 /// Returns whether anything changed.
 pub(in crate::optimize) fn run(function: &mut Function, flow: &Flow, shapes: &[Shape]) -> bool {
     let mut changed = false;
     for shape in shapes {
         for phi in SmallVec::<[Value; 8]>::from_iter(function.phis(shape.header)) {
-            changed |= replace_trailing(function, shape, phi).is_some();
+            changed |= replace_trailing(function, flow, shape, phi).is_some();
         }
         for phi in SmallVec::<[Value; 8]>::from_iter(function.phis(shape.header)) {
             changed |= promise_index_fits(function, flow, shape, phi).is_some();
@@ -25,22 +22,16 @@ pub(in crate::optimize) fn run(function: &mut Function, flow: &Flow, shapes: &[S
     changed
 }
 
-/// Where a phi of the header starts, its step and its next value, if the first two are constants.
-fn as_counter(function: &Function, shape: &Shape, phi: Value) -> Option<(i64, Value, Value)> {
-    (function.is_phi(phi) && function.block_of(phi) == Some(shape.header)).then_some(())?;
-    let start = function.as_signed(function.incoming(phi, shape.preheader))?;
-    let next = function.incoming(phi, shape.latch);
-    let [base, step] = function.matches(next, Op::Add)?;
-    (base == phi && function.as_signed(step).is_some()).then_some((start, step, next))
-}
-
 /// A phi that is always one step behind a counter is a counter too.
-fn replace_trailing(function: &mut Function, shape: &Shape, phi: Value) -> Option<()> {
+fn replace_trailing(function: &mut Function, flow: &Flow, shape: &Shape, phi: Value) -> Option<()> {
     let (start, leader) = (
         function.incoming(phi, shape.preheader),
         function.incoming(phi, shape.latch),
     );
-    let (ahead, step, _) = as_counter(function, shape, leader)?;
+    let leader = shape
+        .induction(function, flow, leader)
+        .filter(|each| each.op == Op::Add)?;
+    let (ahead, step) = (function.as_signed(leader.start)?, leader.step);
     (function
         .as_signed(start)?
         .checked_add(function.as_signed(step)?)
@@ -58,10 +49,15 @@ fn promise_index_fits(
     shape: &Shape,
     phi: Value,
 ) -> Option<()> {
-    let (0, step, next) = as_counter(function, shape, phi)? else {
-        return None;
-    };
-    if function.as_signed(step) != Some(1) || function.flags(next).contains(Flags::NSW) {
+    let Induction {
+        op,
+        start,
+        step,
+        next,
+        ..
+    } = shape.induction(function, flow, phi)?;
+    let numbers = [start, step].map(|each| function.as_signed(each));
+    if (op, numbers) != (Op::Add, [Some(0), Some(1)]) || function.flags(next).contains(Flags::NSW) {
         return None;
     }
     let test = ExitTest::of(function, flow, shape).filter(|test| test.phi != phi)?;

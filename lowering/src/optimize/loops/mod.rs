@@ -1,4 +1,4 @@
-//! The passes on loops. All but rotation work on the [`Shape`] that `form` gives a loop.
+//! The passes on loops. All but rotation work on the normal form that `form` gives a loop.
 
 mod accumulators;
 mod counters;
@@ -6,12 +6,9 @@ mod detour;
 pub(super) mod form;
 pub(super) mod hoist;
 pub(super) mod iterators;
-mod polynomial;
 mod promote;
 pub(super) mod reduce;
 pub(super) mod rotate;
-mod traffic;
-mod trip_count;
 pub(super) mod unroll_fully;
 pub(super) mod unroll_partly;
 pub(super) mod vectorize;

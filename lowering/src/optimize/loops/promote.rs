@@ -3,14 +3,8 @@
 //! The loads go if no other store can touch the bytes. The stores move to the exit if no other load
 //! can either; a loop over arrays that may overlap keeps them.
 
-use super::{form::Shape, traffic::Traffic};
-use crate::{
-    ir::{Function, Location, Opcode, Position, Value},
-    optimize::{
-        effects::data_of,
-        flow::{Flow, first_after_phis},
-    },
-};
+use crate::analysis::{Flow, Location, Shape, Traffic, data_of, first_after_phis};
+use crate::ir::{Function, Opcode, Position, Value};
 
 /// Returns whether anything changed.
 pub(super) fn run(function: &mut Function, flow: &Flow, shape: &Shape) -> bool {

@@ -3,13 +3,10 @@
 //! The way in gets a copy of the header, as a guard. The body then runs at least once, so its loads
 //! can be hoisted, and an iteration takes one branch instead of two.
 
-use super::form::Shape;
+use crate::analysis::{Flow, Shape};
 use crate::{
     ir::{Function, Opcode},
-    optimize::{
-        duplicate::{duplicate_targets, is_duplicable},
-        flow::Flow,
-    },
+    optimize::duplicate::{duplicate_targets, is_duplicable},
 };
 
 const LARGEST_HEADER: usize = 16;

@@ -4,11 +4,12 @@
 
 use cranelift_entity::SecondaryMap;
 
-use super::{counters::Counters, form::Shape, trip_count::ExitTest, work::Work};
+use super::work::Work;
 use crate::{
+    analysis::{Counters, ExitTest, Flow, Shape},
     cfg::Block,
     ir::{Builder, Function, Opcode, Position, Value},
-    optimize::{Context, branches, duplicate::copy_instruction, flow::Flow},
+    optimize::{Context, branches, duplicate::copy_instruction},
 };
 
 const MOST_ITERATIONS: u64 = 64;

@@ -7,14 +7,12 @@ use cranelift_entity::SecondaryMap;
 use dialects::{Flags, IntCondition, Op};
 use smallvec::{SmallVec, smallvec};
 
-use super::{accumulators::Accumulator, detour::Detour, form::Shape, work::Work};
+use super::{accumulators::Accumulator, detour::Detour, work::Work};
 use crate::{
+    analysis::{Flow, Shape, data_of},
     cfg::Block,
     ir::{Builder, Function, Opcode, Position, Value},
-    optimize::{
-        Context, Tuning, branches, duplicate::copy_instruction, effects::data_of, flow::Flow,
-        size::registers,
-    },
+    optimize::{Context, Tuning, branches, duplicate::copy_instruction, size::registers},
 };
 
 /// More copies gain little, and leave more iterations to the original loop.

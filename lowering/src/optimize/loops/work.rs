@@ -3,10 +3,10 @@
 use dialects::Op;
 use rustc_hash::FxHashSet;
 
-use super::form::Shape;
+use crate::analysis::{Effect, Flow, Object, Shape};
 use crate::{
-    ir::{Function, Object, Opcode, Value},
-    optimize::{Context, effects::Effect, flow::Flow, size::instruction_size},
+    ir::{Function, Opcode, Value},
+    optimize::{Context, size::instruction_size},
 };
 
 /// An operation this slow hides a loop's overhead.
@@ -41,7 +41,7 @@ impl Work {
             let (opcode, operands) = (function.opcode(value), function.operands(value));
             let is_known = |v: &Value| counting.contains(v) || !shape.defines(function, flow, *v);
             let counts = match opcode {
-                Opcode::Phi => is_counter(function, flow, shape, value),
+                Opcode::Phi => shape.induction(function, flow, value).is_some(),
                 Opcode::Pure(Op::ICmp(_)) | Opcode::Branch => {
                     function.block_of(value) == Some(shape.latch) && operands.iter().all(is_known)
                 }
@@ -85,13 +85,4 @@ impl Work {
 pub(super) fn is_linear(op: Op) -> bool {
     use Op::*;
     matches!(op, Add | Sub | Mul | Shl | Or | PtrAdd | SExt | ZExt)
-}
-
-fn is_counter(function: &Function, flow: &Flow, shape: &Shape, phi: Value) -> bool {
-    function.block_of(phi) == Some(shape.header) && {
-        let next = function.incoming(phi, shape.latch);
-        matches!(function.op(next), Some(Op::Add | Op::PtrAdd))
-            && function.operand(next, 0) == phi
-            && !shape.defines(function, flow, function.operand(next, 1))
-    }
 }

@@ -4,7 +4,7 @@
 use dialects::{Flags, Op};
 
 use super::{Addresses, Folder};
-use crate::{ir::Value, optimize::known_bits::as_addition};
+use crate::{analysis::as_addition, ir::Value};
 
 /// How deep in an offset a constant is looked for.
 const SEARCH_DEPTH: u32 = 5;

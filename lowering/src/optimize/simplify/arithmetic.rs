@@ -3,7 +3,7 @@
 use dialects::{Flags, Op};
 
 use super::Folder;
-use crate::{ir::Value, optimize::known_bits::sign_bit};
+use crate::{analysis::sign_bit, ir::Value};
 
 pub(super) fn fold(f: &mut Folder, root: Value, op: Op) -> Option<Value> {
     let [a, b] = f.operand_array(root);

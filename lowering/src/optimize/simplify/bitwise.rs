@@ -4,8 +4,8 @@ use dialects::{IntCondition, Op};
 
 use super::Folder;
 use crate::{
+    analysis::{Comparison, WrappingRange},
     ir::{Function, Value},
-    optimize::implication::{Comparison, Range},
 };
 
 pub(super) fn fold(f: &mut Folder, root: Value, op: Op) -> Option<Value> {
@@ -132,11 +132,12 @@ fn range_check(f: &mut Folder, op: Op, a: Value, b: Value) -> Option<Value> {
     if x != b_test.left || ty.is_vector() || !f.has_one_use(a) || !f.has_one_use(b) {
         return None;
     }
-    let range = |test: Comparison| Range::satisfying(test.condition, f.as_bits(test.right)?, ty);
+    let range =
+        |test: Comparison| WrappingRange::satisfying(test.condition, f.as_bits(test.right)?, ty);
     let (a_range, b_range) = (range(a_test)?, range(b_test)?);
     // The overlap is one range if the second starts inside the first, and ends before the first
     // starts again.
-    let overlap = |first: Range, second: Range| {
+    let overlap = |first: WrappingRange, second: WrappingRange| {
         let start = second.first.wrapping_sub(first.first) & ty.lane_mask();
         (start <= first.span && second.span <= ty.lane_mask() - start)
             .then(|| (second.first, second.span.min(first.span - start)))

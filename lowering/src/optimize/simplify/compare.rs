@@ -4,11 +4,8 @@ use dialects::{Flags, IntCondition, Op, Signedness, semantics};
 
 use super::Folder;
 use crate::{
+    analysis::{EQUAL, LESS, WrappingRange, orders, sign_bit},
     ir::Value,
-    optimize::{
-        implication::{EQUAL, LESS, Range, orders},
-        known_bits::sign_bit,
-    },
 };
 
 pub(super) fn fold(f: &mut Folder, root: Value, condition: IntCondition) -> Option<Value> {
@@ -29,16 +26,16 @@ pub(super) fn fold(f: &mut Folder, root: Value, condition: IntCondition) -> Opti
     }
 }
 
-pub(super) fn range_of(f: &Folder, value: Value) -> Range {
+pub(super) fn range_of(f: &Folder, value: Value) -> WrappingRange {
     if let Some([narrow]) = f.matches(value, Op::SExt) {
         let narrow = f.ty(narrow);
-        return Range {
+        return WrappingRange {
             first: sign_bit(narrow).wrapping_neg() & f.ty(value).lane_mask(),
             span: narrow.lane_mask(),
         };
     }
     let known = f.known_bits(value);
-    Range {
+    WrappingRange {
         first: known.ones,
         span: known.maximum(f.ty(value)).saturating_sub(known.ones),
     }

@@ -3,9 +3,9 @@
 use dialects::Op;
 
 use crate::{
+    analysis::{Comparison, condition_on_entry},
     cfg::{Block, Dominators},
     ir::{Function, Value},
-    optimize::implication::{Comparison, condition_on_entry},
 };
 
 /// How many of the nearest facts a query reads. It keeps each query constant in time.

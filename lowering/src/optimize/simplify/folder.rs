@@ -7,9 +7,10 @@ use smallvec::SmallVec;
 
 use super::{Addresses, Facts};
 use crate::{
+    analysis::KnownBits,
     cfg::Dominators,
     ir::{Builder, Function, Opcode, Value},
-    optimize::{known_bits::KnownBits, numbering::Numbering},
+    optimize::numbering::Numbering,
 };
 
 /// Builds just before the root. A fold builds only once it is sure to fire.

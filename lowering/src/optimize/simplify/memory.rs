@@ -8,12 +8,10 @@ use dialects::Op;
 use smallvec::SmallVec;
 
 use crate::{
+    analysis::{Effect, Location, data_of, location},
     cfg::{Block, Dominators},
-    ir::{Builder, Function, Location, Opcode, Value},
-    optimize::{
-        ConstantData,
-        effects::{Effect, data_of, location},
-    },
+    ir::{Builder, Function, Opcode, Value},
+    optimize::ConstantData,
 };
 
 /// How many writes a query looks past. It keeps each query constant in time.

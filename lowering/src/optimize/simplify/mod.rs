@@ -20,8 +20,9 @@ mod shuffle;
 use dialects::{Op, rules};
 use smallvec::SmallVec;
 
-use super::{Context, branches, effects::is_pure, flow::block_of_use, numbering::Numbering};
+use super::{Context, branches, numbering::Numbering};
 use crate::{
+    analysis::{block_of_use, is_pure},
     cfg::{Block, Dominators},
     ir::{Builder, Function, Opcode, Value},
 };

@@ -4,11 +4,8 @@ use dialects::{IntCondition, Op, Signedness};
 
 use super::{Folder, bitwise::negated};
 use crate::{
+    analysis::{Comparison, GREATER, LESS, orders, sign_bit},
     ir::Value,
-    optimize::{
-        implication::{Comparison, GREATER, LESS, orders},
-        known_bits::sign_bit,
-    },
 };
 
 pub(super) fn fold(f: &mut Folder, root: Value) -> Option<Value> {

@@ -11,8 +11,9 @@ mod uses;
 use cranelift_entity::{SecondaryMap, packed_option::PackedOption};
 use dialects::{Flags, Type};
 
-use super::{flow::Flow, reaching::Reaching};
+use super::reaching::Reaching;
 use crate::{
+    analysis::Flow,
     cfg::Block,
     ir::{Builder, Function, Opcode, StackSlot, Value},
 };

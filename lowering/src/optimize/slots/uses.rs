@@ -4,8 +4,8 @@ use cranelift_entity::SecondaryMap;
 use dialects::{Op, Type};
 
 use crate::{
+    analysis::data_of,
     ir::{Function, Opcode, Slot, Value},
-    optimize::effects::data_of,
 };
 
 /// A longer copy or fill is cheaper as one operation than as many values.

@@ -14,16 +14,13 @@ use dialects::{Op, Type};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
-    counters::Counters,
-    form::Shape,
-    polynomial::{Polynomial, Widening},
-    trip_count::ExitTest,
     unroll_partly::{Choice, Plan},
     work::is_linear,
 };
 use crate::{
+    analysis::{Counters, ExitTest, Flow, Polynomial, Shape, Widening},
     ir::{Builder, Function, Value},
-    optimize::{Context, Tuning, flow::Flow},
+    optimize::{Context, Tuning},
 };
 use streams::{Membership, Stream};
 
@@ -65,9 +62,8 @@ impl Reducer<'_> {
     fn reduce(&mut self, shape: &Shape) -> Option<Plan> {
         let flow = self.flow;
         let test = ExitTest::of(self.function, flow, shape);
-        if let Some(test) = &test {
-            test.promise_no_wrap(self.function, flow, shape);
-        }
+        let count =
+            (test.as_ref()).and_then(|test| test.promise_no_wrap(self.function, flow, shape));
         let counters = Counters {
             function: self.function,
             flow,
@@ -78,7 +74,7 @@ impl Reducer<'_> {
             .filter_map(|stream| stream.progression.step.as_constant())
             .map(i64::unsigned_abs);
         let swept = swept.max().unwrap_or(0);
-        let count = (test.as_ref()).and_then(|test| test.trip_count(&counters, swept));
+        let count = count.or_else(|| test.as_ref()?.trip_count(&counters, swept));
 
         // A register stepped in every iteration is a loss if few of them use it.
         let is_outer = flow.loops.has_inner_loop(shape.id);

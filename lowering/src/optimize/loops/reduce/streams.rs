@@ -6,12 +6,9 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::{
+    analysis::{Counters, Progression, data_of},
     cfg::Loop,
     ir::{Opcode, Value},
-    optimize::{
-        effects::data_of,
-        loops::counters::{Counters, Progression},
-    },
 };
 
 pub(super) struct Stream {

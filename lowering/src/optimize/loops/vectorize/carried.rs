@@ -4,8 +4,9 @@ use rustc_hash::FxHashSet;
 
 use super::{Obstacle, nest::Nest};
 use crate::{
+    analysis::Flow,
     ir::{Function, Value},
-    optimize::{Tuning, flow::Flow, loops::accumulators::Accumulator},
+    optimize::{Tuning, loops::accumulators::Accumulator},
 };
 
 #[derive(Default)]

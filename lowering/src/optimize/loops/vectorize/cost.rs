@@ -14,12 +14,10 @@ use super::{
     transfers::{Held, Move, Shield, Transfer},
 };
 use crate::{
+    analysis::data_of,
     ir::{Opcode, Value},
     maths,
-    optimize::{
-        effects::data_of,
-        size::{masked_size, registers},
-    },
+    optimize::size::{masked_size, registers},
 };
 
 /// The instructions that start in a cycle, as arithmetic sustains it.

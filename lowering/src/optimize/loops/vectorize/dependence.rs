@@ -10,7 +10,7 @@ use super::{
     roles::Axes,
     transfers::{Move, Transfer},
 };
-use crate::{cfg::Loop, ir::Object};
+use crate::{analysis::Object, cfg::Loop};
 
 /// More would cost too much in a short loop.
 const MOST_CHECKS: usize = 32;

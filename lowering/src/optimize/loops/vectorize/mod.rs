@@ -28,13 +28,8 @@ use std::{cmp::Reverse, rc::Rc};
 use dialects::Flags;
 use rustc_hash::FxHashMap;
 
-use super::form::Shape;
-use crate::{
-    SourceLoc,
-    cfg::Loop,
-    ir::Function,
-    optimize::{Context, flow::Flow},
-};
+use crate::analysis::{Flow, Shape};
+use crate::{SourceLoc, cfg::Loop, ir::Function, optimize::Context};
 use nest::Nest;
 pub(in crate::optimize) use obstacle::Obstacle;
 use plan::{Plan, Planner};

@@ -9,18 +9,11 @@ use smallvec::SmallVec;
 
 use super::Obstacle;
 use crate::{
-    cfg::{Block, Loop},
-    ir::{Function, Object, Opcode, TypeClass, Value},
-    optimize::{
-        effects::data_of,
-        flow::Flow,
-        loops::{
-            counters::Counters,
-            form::Shape,
-            polynomial::Polynomial,
-            trip_count::{ExitTest, TripCount},
-        },
+    analysis::{
+        Counters, ExitTest, Flow, Induction, Object, Polynomial, Shape, TripCount, data_of,
     },
+    cfg::{Block, Loop},
+    ir::{Function, Opcode, TypeClass, Value},
 };
 
 /// These keep the work on a nest constant, though it compares every two accesses.
@@ -48,15 +41,6 @@ pub(super) struct Level {
     /// Only if it can be computed ahead of the whole nest.
     pub count: Option<TripCount>,
     pub inductions: SmallVec<[Induction; 2]>,
-}
-
-/// A phi that gains `step` in each iteration.
-#[derive(Clone, Copy)]
-pub(super) struct Induction {
-    pub phi: Value,
-    pub op: Op,
-    pub start: Value,
-    pub step: Value,
 }
 
 /// Addresses a constant apart: `root + start`, plus each step times its loop's iteration number.
@@ -107,9 +91,7 @@ impl Nest {
             check_block(function, flow, shape, block)?;
         }
         let test = ExitTest::of(function, flow, shape);
-        if let Some(test) = &test {
-            test.promise_no_wrap(function, flow, shape);
-        }
+        let count = (test.as_ref()).and_then(|test| test.promise_no_wrap(function, flow, shape));
         let counters = Counters {
             function,
             flow,
@@ -126,7 +108,7 @@ impl Nest {
             level.count.take_if(|count| count.operands().any(varies));
         }
         nest.find_touches(&counters, inner)?;
-        let count = test.and_then(|test| test.trip_count(&counters, nest.bytes_swept(flow, shape)));
+        let count = count.or_else(|| test?.trip_count(&counters, nest.bytes_swept(flow, shape)));
         nest.levels.push(Level::new(&counters, count));
         Ok(nest)
     }
@@ -263,21 +245,7 @@ fn check_block(
 impl Level {
     fn new(counters: &Counters, count: Option<TripCount>) -> Self {
         let (function, shape) = (counters.function, counters.shape);
-        let induction = |phi| {
-            let next = function.incoming(phi, shape.latch);
-            let op = (function.op(next)).filter(|op| matches!(op, Op::Add | Op::PtrAdd))?;
-            let step = match function.operand_array(next) {
-                [base, step] if base == phi => step,
-                [step, base] if base == phi && op == Op::Add => step,
-                _ => return None,
-            };
-            (!counters.varies(step)).then(|| Induction {
-                phi,
-                op,
-                start: function.incoming(phi, shape.preheader),
-                step,
-            })
-        };
+        let induction = |phi| shape.induction(function, counters.flow, phi);
         Self {
             shape: *shape,
             count,

@@ -14,9 +14,10 @@ use super::{
     transfers::{Held, Move, Shield, Transfer, Transfers},
 };
 use crate::{
+    analysis::{Flow, data_of, may_trap},
     cfg::Loop,
     ir::{Function, Opcode, Value},
-    optimize::{Context, effects::data_of, flow::Flow},
+    optimize::Context,
 };
 
 /// A plan must take at most this share of the time, since the estimates are rough.
@@ -327,17 +328,10 @@ impl Planner<'_> {
         }
     }
 
-    /// Whether `value` is a division that some operands would make undefined.
-    fn may_trap(&self, value: Value) -> bool {
-        let function = self.function;
-        function.op(value).is_some_and(|op| op.info().may_trap)
-            && (function.as_signed(function.operand(value, 1))).is_none_or(|divisor| divisor <= 0)
-    }
-
-    /// Whether lanes would run such a division without its condition.
+    /// Whether lanes would run a division that may trap without its condition.
     fn may_trap_unasked(&self, value: Value) -> bool {
         let is_conditional = |block| !self.nest.top().shape.always_reaches(self.flow, block);
-        self.may_trap(value) && self.function.block_of(value).is_some_and(is_conditional)
+        may_trap(self.function, value) && self.function.block_of(value).is_some_and(is_conditional)
     }
 
     /// Whether finished iterations can run again, on whatever memory now holds, to no effect.
@@ -349,7 +343,8 @@ impl Planner<'_> {
         carried.serial.is_empty()
             && carried.delayed.is_empty()
             && self.nest.touches.iter().zip(moves).all(can_be_masked)
-            && !(self.nest.body.iter()).any(|&value| roles.needs(value) && self.may_trap(value))
+            && !(self.nest.body.iter())
+                .any(|&value| roles.needs(value) && may_trap(self.function, value))
     }
 
     /// The bits in each value that would become a vector, but for masks.

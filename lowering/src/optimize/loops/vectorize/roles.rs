@@ -3,14 +3,11 @@
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
-use super::{
-    Obstacle,
-    nest::{Induction, Nest},
-};
+use super::{Obstacle, nest::Nest};
 use crate::{
+    analysis::{Flow, Induction},
     cfg::{Block, Loop},
     ir::{Function, Opcode, Value},
-    optimize::flow::Flow,
 };
 
 bitflags::bitflags! {

@@ -8,9 +8,9 @@ use super::{
     roles::{Axes, Roles, Varies},
 };
 use crate::{
+    analysis::Flow,
     cfg::{Block, Loop},
     ir::Function,
-    optimize::flow::Flow,
 };
 
 /// The most fields of a record that are read or written as whole vectors, and shuffled.

@@ -5,14 +5,12 @@ use rustc_hash::FxHashMap;
 
 use super::{Cell, Emitter, Values, project};
 use crate::{
+    analysis::Flow,
     cfg::Loop,
     ir::{Builder, Value},
-    optimize::{
-        flow::Flow,
-        loops::vectorize::{
-            dependence::{Check, dimensions},
-            nest::Nest,
-        },
+    optimize::loops::vectorize::{
+        dependence::{Check, dimensions},
+        nest::Nest,
     },
 };
 

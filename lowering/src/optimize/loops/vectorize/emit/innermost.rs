@@ -8,11 +8,11 @@ use smallvec::smallvec;
 
 use super::{CORNER, Emitter, Values};
 use crate::{
+    analysis::Shape,
     cfg::Block,
     ir::{Opcode, Value},
     optimize::loops::{
         detour::Detour,
-        form::Shape,
         vectorize::{
             nest::Touch,
             transfers::{Move, Transfer},

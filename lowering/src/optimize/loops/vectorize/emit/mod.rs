@@ -12,12 +12,12 @@ use dialects::{Flags, Op, Type};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{nest::Induction, plan::Plan, roles::Varies};
+use super::{plan::Plan, roles::Varies};
 use crate::{
+    analysis::{Flow, Induction},
     cfg::{Block, Loop},
     ir::{Builder, Function, Opcode, Position, Value},
     maths,
-    optimize::flow::Flow,
 };
 use bounds::Bounds;
 
@@ -189,7 +189,7 @@ impl Emitter<'_> {
 
     fn maths_in_line(&self, value: Value) -> Option<Op> {
         let op = self.b.op(value).filter(|_| self.is_wide(value))?;
-        maths::cost(op, self.b.ty(value), self.b.flags(value)).map(|_| op)
+        maths::has_expansion(op, self.b.ty(value)).then_some(op)
     }
 
     /// An induction's value after `count` iterations, and its step, both as a `ty`.

@@ -8,11 +8,11 @@ use smallvec::{SmallVec, smallvec};
 
 use super::{CORNER, Cell, Emitter, Values, project};
 use crate::{
+    analysis::Shape,
     cfg::{Block, Loop},
     ir::{Opcode, Position, Value},
     optimize::loops::{
         detour::Detour,
-        form::Shape,
         vectorize::{plan::Edge, roles::Varies, transfers::Transfer},
     },
 };

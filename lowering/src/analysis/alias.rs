@@ -1,8 +1,9 @@
-//! Which bytes an access touches, and whether two accesses can touch the same ones.
+//! Alias analysis: which bytes an access touches, and whether two accesses can touch the same ones.
 
 use dialects::{Op, Type};
 
-use super::{Conduct, Function, GpuOp, Opcode, Slot, SymbolId, Value, space};
+use super::Induction;
+use crate::ir::{Conduct, Function, GpuOp, Opcode, Slot, SymbolId, TypeClass, Value, space};
 
 /// How many definitions to look through. It keeps each query constant in time.
 const SEARCH_DEPTH: usize = 12;
@@ -45,13 +46,10 @@ impl Object {
                         _ => break,
                     }
                 }
-                Opcode::Phi => {
-                    let steps = |value| matches!(function.matches(value, Op::PtrAdd), Some([base, _]) if base == address);
-                    match *function.operands(address) {
-                        [start, next] | [next, start] if steps(next) => start,
-                        _ => break,
-                    }
-                }
+                Opcode::Phi => match Induction::of(function, address) {
+                    Some(stepped) if stepped.op == Op::PtrAdd => stepped.start,
+                    _ => break,
+                },
                 _ => break,
             };
         }
@@ -80,25 +78,6 @@ impl Object {
             ) => true,
             _ => self == other,
         }
-    }
-}
-
-/// The type that the source language accesses memory as.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct TypeClass(u8);
-
-impl TypeClass {
-    /// What may overlap any other.
-    pub const ANY: Self = Self(0);
-
-    /// A type with this hash, in one of two languages. Types that collide only lose precision.
-    pub fn new(language: bool, hash: u64) -> Self {
-        Self((1 + hash % 127) as u8 * 2 + u8::from(language))
-    }
-
-    /// Only two types of one language are apart.
-    pub fn may_overlap(self, other: Self) -> bool {
-        self == other || self.0.min(other.0) == 0 || (self.0 ^ other.0) & 1 != 0
     }
 }
 

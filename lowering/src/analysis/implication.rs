@@ -2,14 +2,14 @@
 
 use dialects::{IntCondition, Op, Signedness, Type};
 
-use super::known_bits::sign_bit;
+use super::sign_bit;
 use crate::{
     cfg::Block,
     ir::{Function, Opcode, Value},
 };
 
 #[derive(Clone, Copy)]
-pub(super) struct Comparison {
+pub struct Comparison {
     pub condition: IntCondition,
     pub left: Value,
     pub right: Value,
@@ -57,13 +57,13 @@ impl Comparison {
             return same_operands(fact.condition, query.condition);
         }
         let ty = function.ty(fact.left);
-        let known = Range::satisfying(fact.condition, function.as_bits(fact.right)?, ty)?;
+        let known = WrappingRange::satisfying(fact.condition, function.as_bits(fact.right)?, ty)?;
         known.decides(query.condition, function.as_bits(query.right)?, ty)
     }
 }
 
 /// The condition of the only branch into `block`, and its value there.
-pub(super) fn condition_on_entry(function: &Function, block: Block) -> Option<(Value, bool)> {
+pub fn condition_on_entry(function: &Function, block: Block) -> Option<(Value, bool)> {
     let &[from] = function.cfg().predecessors(block) else {
         return None;
     };
@@ -88,12 +88,12 @@ fn same_operands(fact: IntCondition, query: IntCondition) -> Option<bool> {
     }
 }
 
-pub(super) const LESS: u8 = 1;
-pub(super) const EQUAL: u8 = 2;
-pub(super) const GREATER: u8 = 4;
+pub const LESS: u8 = 1;
+pub const EQUAL: u8 = 2;
+pub const GREATER: u8 = 4;
 
 /// The orders of the operands for which `condition` holds.
-pub(super) fn orders(condition: IntCondition) -> u8 {
+pub fn orders(condition: IntCondition) -> u8 {
     use IntCondition::*;
     match condition {
         Eq => EQUAL,
@@ -107,12 +107,12 @@ pub(super) fn orders(condition: IntCondition) -> u8 {
 
 /// The numbers from `first` to `first + span`, wrapping around.
 #[derive(Clone, Copy)]
-pub(super) struct Range {
+pub struct WrappingRange {
     pub first: u128,
     pub span: u128,
 }
 
-impl Range {
+impl WrappingRange {
     /// The values of `x` for which `x condition bound` holds; `None` if there is none.
     pub fn satisfying(condition: IntCondition, bound: u128, ty: Type) -> Option<Self> {
         let mask = ty.lane_mask();

@@ -3,24 +3,16 @@
 use dialects::{Flags, IntCondition, Op, Signedness, Type};
 
 use super::{
-    counters::Counters,
-    form::Shape,
-    polynomial::{Polynomial, Widening},
+    Comparison, Counters, EQUAL, Flow, KnownBits, LESS, Polynomial, Shape, Widening,
+    condition_on_entry, orders, sign_bit,
 };
-use crate::{
-    ir::{Builder, Function, Opcode, Value},
-    optimize::{
-        flow::Flow,
-        implication::{Comparison, EQUAL, LESS, condition_on_entry, orders},
-        known_bits::{KnownBits, sign_bit},
-    },
-};
+use crate::ir::{Builder, Function, Opcode, Value};
 
 /// How many dominators are searched for the loop's guard.
 const SEARCH_DEPTH: usize = 24;
 
 /// The loop goes round again while `phi + step` passes a test against `bound`.
-pub(super) struct ExitTest {
+pub struct ExitTest {
     pub phi: Value,
     pub next: Value,
     pub start: Value,
@@ -37,7 +29,7 @@ pub(super) struct ExitTest {
 
 /// `(distance - slack) / stride + 1` iterations.
 #[derive(Clone)]
-pub(super) struct TripCount {
+pub struct TripCount {
     ty: Type,
     /// From the origin to the bound, in the counter's direction.
     distance: Polynomial,
@@ -68,18 +60,10 @@ impl ExitTest {
             _ => tested,
         };
         let ty = function.ty(phi);
-        if !function.is_phi(phi)
-            || function.block_of(phi) != Some(shape.header)
-            || !(2..=64).contains(&ty.bits())
-        {
-            return None;
-        }
-        let start = function.incoming(phi, shape.preheader);
-        let next = function.incoming(phi, shape.latch);
-        let step = match (function.op(next)?, function.operands(next)) {
-            (Op::Add | Op::PtrAdd, &[base, step]) if base == phi => function.as_signed(step)?,
-            _ => return None,
-        };
+        (2..=64).contains(&ty.bits()).then_some(())?;
+        let counter = shape.induction(function, flow, phi)?;
+        let (start, next) = (counter.start, counter.next);
+        let step = function.as_signed(counter.step)?;
         let (origin, flags) = match function.as_bits(start) {
             _ if tested == next => (start, function.flags(next)),
             Some(bits) if tested == phi => {
@@ -182,21 +166,29 @@ impl ExitTest {
     }
 
     /// Records that a counter whose trip count is known does not wrap, so that its extensions are
-    /// counters too.
-    pub fn promise_no_wrap(&self, function: &mut Function, flow: &Flow, shape: &Shape) {
+    /// counters too. Returns that count.
+    pub fn promise_no_wrap(
+        &self,
+        function: &mut Function,
+        flow: &Flow,
+        shape: &Shape,
+    ) -> Option<TripCount> {
         let counters = Counters {
             function,
             flow,
             shape,
         };
+        let count = self.trip_count(&counters, 0)?;
         let promise = match self.condition.signedness() {
-            _ if self.trip_count(&counters, 0).is_none() => return,
-            _ if self.origin != self.start || function.op(self.next) != Some(Op::Add) => return,
+            _ if self.origin != self.start || function.op(self.next) != Some(Op::Add) => {
+                Flags::NONE
+            }
             Some(Signedness::Signed) => Flags::NSW,
             Some(Signedness::Unsigned) if self.step > 0 => Flags::NUW,
-            _ => return,
+            _ => Flags::NONE,
         };
         function.set_flags(self.next, function.flags(self.next) | promise);
+        Some(count)
     }
 
     /// Whether the count could be two to the counter's width, which does not fit in it.

@@ -2,6 +2,7 @@
 
 use dialects::{Flags, Op, Type};
 
+use super::Induction;
 use crate::ir::{Function, GpuOp, Opcode, Value};
 
 /// How many definitions to look through. It keeps each query constant in time.
@@ -9,7 +10,7 @@ const SEARCH_DEPTH: u32 = 4;
 
 /// What holds in every lane.
 #[derive(Clone, Copy, Default)]
-pub(super) struct KnownBits {
+pub struct KnownBits {
     pub zeros: u128,
     pub ones: u128,
 }
@@ -60,12 +61,12 @@ impl KnownBits {
     }
 }
 
-pub(super) fn sign_bit(ty: Type) -> u128 {
+pub fn sign_bit(ty: Type) -> u128 {
     1 << (ty.lane_bits() - 1)
 }
 
 /// The operands and flags of an addition, or of an `Or` with a constant that acts as one.
-pub(super) fn as_addition(function: &Function, value: Value) -> Option<([Value; 2], Flags)> {
+pub fn as_addition(function: &Function, value: Value) -> Option<([Value; 2], Flags)> {
     match function.op(value)? {
         Op::Add => Some((function.operand_array(value), function.flags(value))),
         Op::Or => {
@@ -170,15 +171,9 @@ fn operation(function: &Function, value: Value, op: Op, depth: u32) -> KnownBits
 
 /// A phi that is stepped by a constant keeps the low zeros of both, and its sign if it cannot wrap.
 fn counter(function: &Function, phi: Value, depth: u32) -> Option<KnownBits> {
-    let step_of = |next| match function.matches(next, Op::Add)? {
-        [base, step] if base == phi => function.as_bits(step),
-        _ => None,
-    };
-    let (start, next) = match *function.operands(phi) {
-        [start, next] | [next, start] if step_of(next).is_some() => (start, next),
-        _ => return None,
-    };
-    let (start, step) = (search(function, start, depth - 1), step_of(next)?);
+    let counter = Induction::of(function, phi).filter(|counter| counter.op == Op::Add)?;
+    let (step, next) = (function.as_bits(counter.step)?, counter.next);
+    let start = search(function, counter.start, depth - 1);
     let sign = sign_bit(function.ty(phi));
     let keeps_sign = function.flags(next).contains(Flags::NSW) && step & sign == 0;
     let known = KnownBits::zeros(if keeps_sign { start.zeros & sign } else { 0 });

@@ -1,9 +1,10 @@
 //! What an instruction does to memory, as far as moving other accesses past it goes.
 
-use crate::ir::{Function, Location, MemoryEffect, Opcode, Value};
+use super::Location;
+use crate::ir::{Function, MemoryEffect, Opcode, Value};
 
 #[derive(Clone, Copy)]
-pub(super) enum Effect {
+pub enum Effect {
     None,
     /// A plain load, masked or not.
     Load,
@@ -32,12 +33,12 @@ impl Effect {
 }
 
 /// The bytes of an access whose effect is `Load` or `Store`.
-pub(super) fn location(function: &Function, access: Value) -> Location {
+pub fn location(function: &Function, access: Value) -> Location {
     Location::of(function, access).expect("a plain access has a location")
 }
 
 /// The value that a load gives or a store writes.
-pub(super) fn data_of(function: &Function, access: Value) -> Value {
+pub fn data_of(function: &Function, access: Value) -> Value {
     match function.opcode(access) {
         Opcode::Store(_) | Opcode::MaskedStore(_) => function.operand(access, 1),
         _ => access,
@@ -46,10 +47,16 @@ pub(super) fn data_of(function: &Function, access: Value) -> Value {
 
 /// Whether the result depends on the operands alone, so that it may be merged and moved.
 #[inline]
-pub(super) fn is_pure(opcode: Opcode) -> bool {
+pub fn is_pure(opcode: Opcode) -> bool {
     match opcode {
         Opcode::Pure(_) => true,
         Opcode::Gpu(op) => op.is_pure(),
         _ => false,
     }
+}
+
+/// Whether `value` is a division that some operands would make undefined.
+pub fn may_trap(function: &Function, value: Value) -> bool {
+    function.op(value).is_some_and(|op| op.info().may_trap)
+        && (function.as_signed(function.operand(value, 1))).is_none_or(|divisor| divisor <= 0)
 }

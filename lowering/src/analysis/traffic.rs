@@ -1,20 +1,14 @@
 //! Everything that one loop does to memory.
 
-use super::form::Shape;
-use crate::{
-    ir::{Function, Location, Value},
-    optimize::{
-        effects::{Effect, location},
-        flow::Flow,
-    },
-};
+use super::{Effect, Flow, Location, Shape, location};
+use crate::ir::{Function, Value};
 
 /// With more accesses than this, the rest count as unknown. It keeps each query constant in time.
 const MOST_ACCESSES: usize = 96;
 
 /// The lists are in an order where each access comes after those that dominate it.
 #[derive(Default)]
-pub(super) struct Traffic {
+pub struct Traffic {
     pub loads: Vec<(Value, Location)>,
     pub stores: Vec<(Value, Location)>,
     pub reads_all: bool,

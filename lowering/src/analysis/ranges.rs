@@ -1,8 +1,9 @@
-//! Bounds on scalar integers, from one forward sweep. Loop counters are bounded by their exit tests.
+//! Value ranges: bounds on scalar integers, from one forward sweep. Exit tests bound the counters.
 
 use cranelift_entity::SecondaryMap;
 use dialects::{IntCondition, Op, Type};
 
+use super::Induction;
 use crate::{
     cfg::{Block, Order},
     ir::{Function, GpuOp, Opcode, Value},
@@ -63,39 +64,7 @@ pub struct Ranges {
     known: SecondaryMap<Value, Option<Range>>,
 }
 
-/// A phi that starts at one value, and adds another each time round its loop.
-#[derive(Clone, Copy)]
-pub struct Induction {
-    pub start: Value,
-    pub step: Value,
-    pub next: Value,
-    /// The index of `next` among the phi's operands.
-    pub back_edge: usize,
-}
-
-impl Induction {
-    #[inline]
-    pub fn of(function: &Function, phi: Value) -> Option<Self> {
-        if !function.is_phi(phi) {
-            return None;
-        }
-        let operands: [Value; 2] = function.operands(phi).try_into().ok()?;
-        (0..2).find_map(|back_edge| {
-            let (start, next) = (operands[1 - back_edge], operands[back_edge]);
-            let [base, step] = function
-                .matches(next, Op::Add)
-                .or(function.matches(next, Op::PtrAdd))?;
-            (base == phi).then_some(Self {
-                start,
-                step,
-                next,
-                back_edge,
-            })
-        })
-    }
-}
-
-pub fn is_tracked(ty: Type) -> bool {
+fn is_tracked(ty: Type) -> bool {
     !ty.is_vector() && !ty.is_float() && (1..=64).contains(&ty.lane_bits())
 }
 

@@ -5,10 +5,8 @@
 use dialects::{Flags, Op, Type};
 use smallvec::{SmallVec, smallvec};
 
-use crate::{
-    ir::{Builder, Function, Value},
-    optimize::{flow::Flow, known_bits::as_addition},
-};
+use super::{Flow, as_addition};
+use crate::ir::{Builder, Function, Value};
 
 const MOST_TERMS: usize = 8;
 const MOST_FACTORS: usize = 4;
@@ -17,27 +15,27 @@ const MOST_STEPS: u32 = 40;
 
 /// How a value is brought to the polynomial's width.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) enum Widening {
+pub enum Widening {
     None,
     Signed,
     Unsigned,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) struct Factor {
+pub struct Factor {
     pub value: Value,
     pub widening: Widening,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub(super) struct Term {
+pub struct Term {
     /// Sorted, and never empty.
     pub factors: SmallVec<[Factor; 2]>,
     pub coefficient: i64,
 }
 
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
-pub(super) struct Polynomial {
+pub struct Polynomial {
     /// Sorted by their factors, which differ.
     pub terms: SmallVec<[Term; 2]>,
     pub constant: i64,

@@ -1,13 +1,12 @@
 //! The analyses of a function's control flow that most passes want together.
 
-use super::branches;
 use crate::{
     cfg::{Block, Dominators, Loops, Order},
     ir::{Function, Opcode, Value},
 };
 
 /// Valid until an edge is added or a block is merged.
-pub(super) struct Flow {
+pub struct Flow {
     pub order: Order,
     pub dominators: Dominators,
     pub loops: Loops,
@@ -18,17 +17,7 @@ impl Flow {
         Self::in_order(function, Order::new(function.cfg()))
     }
 
-    /// Cleans up the branches first.
-    pub fn tidied(function: &mut Function) -> Self {
-        let order = Order::new(function.cfg());
-        if branches::tidy_in(function, &order) {
-            Self::new(function)
-        } else {
-            Self::in_order(function, order)
-        }
-    }
-
-    fn in_order(function: &Function, order: Order) -> Self {
+    pub fn in_order(function: &Function, order: Order) -> Self {
         let dominators = Dominators::new(function.cfg(), &order);
         let loops = Loops::new(function.cfg(), &order, &dominators);
         Self {
@@ -40,7 +29,7 @@ impl Flow {
 }
 
 /// Where an operand must be available: a phi reads it at the end of a predecessor.
-pub(super) fn block_of_use(function: &Function, user: Value, index: usize) -> Block {
+pub fn block_of_use(function: &Function, user: Value, index: usize) -> Block {
     let block = function.block_of(user).expect("a user is in a block");
     match function.opcode(user) {
         Opcode::Phi => function.cfg().predecessors(block)[index],
@@ -49,7 +38,7 @@ pub(super) fn block_of_use(function: &Function, user: Value, index: usize) -> Bl
 }
 
 /// The first instruction of `block` that is not a phi.
-pub(super) fn first_after_phis(function: &Function, block: Block) -> Value {
+pub fn first_after_phis(function: &Function, block: Block) -> Value {
     let mut instructions = function.instructions(block);
     let first = instructions.find(|&value| !function.is_phi(value));
     first.expect("a block ends in a terminator")
