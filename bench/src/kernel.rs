@@ -1,4 +1,5 @@
-//! The kernels. Beside a CPU's `NAME.mlir`, the driver `NAME.c` calls it and prints its results.
+//! The kernels. Beside a CPU's `NAME.mlir` or `NAME.ll`, the driver `NAME.c` calls it and prints
+//! its results.
 //!
 //! A `NAME.c` that stands alone is the driver too, and the kernel where `KERNEL` is defined.
 
@@ -31,7 +32,7 @@ const UPSTREAM_LOWERING: &str = "func.func(convert-math-to-llvm),convert-math-to
     convert-to-llvm,reconcile-unrealized-casts";
 
 /// The project's kernels for a CPU or a GPU: all, or those in `names`. A name may also be the path
-/// of any `.mlir` file, which is a CPU's if it has a driver, or of a kernel in C.
+/// of any `.mlir` or `.ll` file, which is a CPU's if it has a driver, or of a kernel in C.
 pub fn sources(is_gpu: bool, names: &[String]) -> Result<Vec<PathBuf>> {
     let mut paths = Vec::new();
     for suite in fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("kernels"))? {
@@ -42,17 +43,18 @@ pub fn sources(is_gpu: bool, names: &[String]) -> Result<Vec<PathBuf>> {
     paths.sort();
     paths.retain(|path| names.is_empty() || names.iter().any(|wanted| *wanted == name(path)));
     paths.extend(names.iter().map(PathBuf::from));
-    paths.retain(
-        |path| match path.extension().is_some_and(|end| end == "mlir") {
-            true => path.with_extension("c").exists() != is_gpu,
-            false => is_c(path) && !is_gpu && !path.with_extension("mlir").exists(),
-        },
-    );
+    paths.retain(|path| {
+        let has = |extension| path.with_extension(extension).exists();
+        match is_in(path, "mlir") || is_in(path, "ll") {
+            true => has("c") != is_gpu,
+            false => is_in(path, "c") && !is_gpu && !has("mlir") && !has("ll"),
+        }
+    });
     Ok(paths)
 }
 
-fn is_c(source: &Path) -> bool {
-    source.extension().is_some_and(|end| end == "c")
+fn is_in(source: &Path, language: &str) -> bool {
+    source.extension().is_some_and(|end| end == language)
 }
 
 /// The name of the kernel's folder. Each suite has its own figures.
@@ -82,8 +84,8 @@ impl Kernel {
         let text = fs::read_to_string(source).with_context(|| format!("cannot read {shown}"))?;
         let header = text.lines().next().unwrap_or_default();
         let tolerance = match header.split_whitespace().collect::<Vec<_>>()[..] {
-            ["//", "compare:", "exact"] => 0.0,
-            ["//", "compare:", "rtol", tolerance] => tolerance.parse()?,
+            ["//" | ";", "compare:", "exact"] => 0.0,
+            ["//" | ";", "compare:", "rtol", tolerance] => tolerance.parse()?,
             _ => bail!("{shown} must start with `// compare: exact` or `// compare: rtol X`"),
         };
         Ok(Self {
@@ -95,7 +97,7 @@ impl Kernel {
 
     /// What the compilers are given. For C it is unoptimized IR, which this writes in `folder`.
     pub fn input(&self, identity: &Identity, folder: &Path) -> Result<PathBuf> {
-        if !is_c(&self.source) {
+        if !is_in(&self.source, "c") {
             return Ok(self.source.clone());
         }
         let input = folder.join("kernel.ll");
@@ -135,9 +137,9 @@ impl Kernel {
         input: &Path,
         object: &Path,
     ) -> Result<()> {
-        let mut steps = match is_c(&self.source) {
-            true => optimizing_steps(identity, input, object).into(),
-            false => self.llvm_steps(identity, object),
+        let mut steps = match is_in(&self.source, "mlir") {
+            true => self.llvm_steps(identity, object),
+            false => optimizing_steps(identity, input, object).into(),
         };
         steps.iter_mut().try_for_each(|step| step.run().map(drop))
     }
