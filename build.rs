@@ -30,6 +30,7 @@ fn build() -> Result<()> {
     // Relocating MLIR's 300,000 pointers would cost the tool milliseconds at each start.
     println!("cargo::rustc-link-arg-bins=-no-pie");
     gather_start_up_code()?;
+    link_cpp_library_statically(&out)?;
     generate_dialects(&out)?;
     compile(&out)?;
     generate_bindings(&out)
@@ -42,6 +43,21 @@ fn gather_start_up_code() -> Result<()> {
     if !names_linker {
         let script = fs::canonicalize("native/start-up.ld")?;
         println!("cargo::rustc-link-arg-bins=-T{}", script.display());
+    }
+    Ok(())
+}
+
+/// Binding the shared one to each of MLIR's classes would cost the tool a fifth of its start.
+fn link_cpp_library_statically(out: &Path) -> Result<()> {
+    let mut ask = cc::Build::new().cpp(true).try_get_compiler()?.to_command();
+    let answer = ask.arg("-print-file-name=libstdc++.a").output()?.stdout;
+    let archive = Path::new(str::from_utf8(&answer)?.trim());
+    if archive.is_absolute() {
+        // `mlir-sys` asks for the library by name, and this folder is searched before the system's.
+        let folder = out.join("static");
+        fs::create_dir_all(&folder)?;
+        fs::copy(archive, folder.join("libstdc++.a"))?;
+        println!("cargo::rustc-link-arg-bins=-L{}", folder.display());
     }
     Ok(())
 }

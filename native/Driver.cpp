@@ -1,6 +1,8 @@
 #include "Driver.h"
 #include "Glue.hpp"
 #include "LlvmIr.h"
+#include "Threads.hpp"
+#include "Timing.hpp"
 
 #include "mlir/Bytecode/BytecodeWriter.h"
 #include "mlir/CAPI/IR.h"
@@ -8,10 +10,10 @@
 #include "mlir/CAPI/Utils.h"
 #include "mlir/IR/AsmState.h"
 #include "mlir/IR/Verifier.h"
+#include "mlir/InitAllPasses.h"
 #include "mlir/Pass/Pass.h"
 #include "mlir/Pass/PassInstrumentation.h"
 #include "mlir/Pass/PassManager.h"
-#include "mlir/Support/Timing.h"
 #include "mlir/Target/LLVMIR/Dialect/All.h"
 #include "mlir/Tools/ParseUtilities.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
@@ -26,11 +28,14 @@
 using namespace mlir;
 namespace cl = llvm::cl;
 
-struct RustOptTimingScope {
-  TimingScope scope;
-};
+// The static constructors that `start-up.ld` holds back. Without that script there are none.
+using Constructor = void (*)();
+extern "C" [[gnu::weak]] const Constructor rustOptLateConstructors[], rustOptLateEnd[];
 
 namespace {
+
+// Starting threads takes longer than compiling less than this.
+constexpr size_t fewestBytesForThreads = 32 << 10;
 
 struct Options {
   cl::OptionCategory ours{"Compiling"};
@@ -77,6 +82,20 @@ struct Options {
                               cl::value_desc("type"), cl::cat(ours)};
   cl::list<std::string> libraries{"shared-libs", cl::desc("For --run: libraries of symbols"),
                                   cl::value_desc("a,b"), cl::cat(ours)};
+
+  bool has(const cl::Option &option) const {
+    return llvm::is_contained(option.Categories, &ours) ||
+           llvm::is_contained(option.Categories, &llc);
+  }
+
+  // Whether the argument is a file, a value, or an option that can name no pass.
+  bool suffices(StringRef argument) const {
+    if (!argument.starts_with("-") || argument == "-")
+      return !argument.starts_with("@");
+    StringRef name = argument.ltrim('-').split('=').first;
+    cl::Option *option = cl::getRegisteredOptions().lookup(name.starts_with("O") ? "O" : name);
+    return option ? has(*option) : name == "mlir-timing" || name == "mlir-disable-threading";
+  }
 };
 
 // `--help-hidden` still shows everything, which `cl::HideUnrelatedOptions` would prevent.
@@ -86,21 +105,19 @@ void shortenHelp(Options &options) {
                               "mlir-print-ir-after-all", "allow-unregistered-dialect"};
   for (auto &entry : cl::getRegisteredOptions()) {
     cl::Option &option = *entry.second;
-    bool isOurs = llvm::is_contained(option.Categories, &options.ours) ||
-                  llvm::is_contained(option.Categories, &options.llc);
-    if (option.getOptionHiddenFlag() == cl::NotHidden && !isOurs &&
+    if (option.getOptionHiddenFlag() == cl::NotHidden && !options.has(option) &&
         !llvm::is_contained(common, option.ArgStr))
       option.setHiddenFlag(cl::Hidden);
   }
 }
 
 // The options that linking LLVM has registered. They steer passes that never run here.
-std::vector<cl::Option *> hideLlvmOptions() {
+std::vector<cl::Option *> hideLlvmOptions(const Options &own) {
   const StringRef general[] = {"h", "help", "help-hidden", "help-list", "help-list-hidden",
                                "version", "color", "print-options", "print-all-options"};
   std::vector<cl::Option *> options;
   for (auto &entry : cl::getRegisteredOptions())
-    if (!llvm::is_contained(general, entry.second->ArgStr)) {
+    if (!own.has(*entry.second) && !llvm::is_contained(general, entry.second->ArgStr)) {
       entry.second->setHiddenFlag(cl::ReallyHidden);
       options.push_back(entry.second);
     }
@@ -154,7 +171,7 @@ void turnCrashesIntoErrors() {
     exitWith("error: out of memory\n", 1);
   });
   struct sigaction action = {};
-  // The tool gives each thread a second stack for handlers.
+  // Each thread has a second stack for handlers.
   action.sa_flags = SA_ONSTACK;
   action.sa_handler = [](int number) {
     if (isInProgram) {
@@ -182,6 +199,8 @@ MlirOptMainConfig readConfig() {
   auto config = MlirOptMainConfig::createFromCLOptions();
   config.setPassPipelineSetupFn([given = config](PassManager &passes) {
     isReading = false;
+    if (passes.getContext()->isMultithreadingEnabled())
+      rust_opt::useThreads(*passes.getContext());
     passes.addInstrumentation(std::make_unique<ExplainAfterCanonicalize>());
     return given.setupPassPipeline(passes);
   });
@@ -201,12 +220,13 @@ struct Run {
 
   OwningOpRef<Operation *> read(const std::shared_ptr<llvm::SourceMgr> &sources,
                                 MLIRContext &context) const {
-    if (!job.isLlvm)
-      return parseSourceFileForTool(sources, ParserConfig(&context, config.shouldVerifyOnParsing()),
-                                    /*insertImplicitModule=*/true);
     StringRef source = sources->getMemoryBuffer(sources->getMainFileID())->getBuffer();
     OwningOpRef<Operation *> module =
-        unwrap(rustOptImportLlvm(wrap(&context), job.name, wrap(source)));
+        job.isLlvm ? unwrap(rustOptImportLlvm(wrap(&context), job.name, wrap(source)))
+                   : parseSourceFileForTool(sources, ParserConfig(&context, /*verify=*/false),
+                                            /*insertImplicitModule=*/true);
+    if (source.size() >= fewestBytesForThreads)
+      rust_opt::useThreads(context);
     if (module && config.shouldVerifyOnParsing() && failed(verify(*module)))
       return nullptr;
     return module;
@@ -214,10 +234,8 @@ struct Run {
 
   LogicalResult process(const std::shared_ptr<llvm::SourceMgr> &sources,
                         MLIRContext &context) const {
-    DefaultTimingManager timer;
-    applyDefaultTimingManagerCLOptions(timer);
-    RustOptTimingScope timing{timer.getRootScope()};
-    TimingScope parsing = timing.scope.nest("Parser");
+    RustOptTiming timing;
+    TimingScope parsing = timing.root.nest("Parser");
     isReading = true;
     OwningOpRef<Operation *> module = read(sources, context);
     parsing.stop();
@@ -228,7 +246,7 @@ struct Run {
     passes.enableVerifier(config.shouldVerifyPasses());
     if (failed(applyPassManagerCLOptions(passes)))
       return failure();
-    passes.enableTiming(timing.scope);
+    passes.enableTiming(timing.root);
     if (failed(config.setupPassPipeline(passes)) ||
         (!passes.empty() && failed(passes.run(*module))))
       return failure();
@@ -242,8 +260,9 @@ struct Run {
   LogicalResult operator()(std::unique_ptr<llvm::MemoryBuffer> part) const {
     auto sources = std::make_shared<llvm::SourceMgr>();
     sources->AddNewSourceBuffer(std::move(part), SMLoc());
-    auto owner = std::make_unique<MLIRContext>(*unwrap(job.registry));
+    auto owner = std::make_unique<MLIRContext>(*unwrap(job.registry), MLIRContext::Threading::DISABLED);
     MLIRContext &context = isOnlyPart() ? *owner.release() : *owner;
+    rust_opt::dropLocks(context);
     context.allowUnregisteredDialects(config.shouldAllowUnregisteredDialects());
     context.printOpOnDiagnostic(false);
     if (!config.shouldVerifyDiagnostics()) {
@@ -258,14 +277,25 @@ struct Run {
 
 } // namespace
 
+void rustOptLoadUpstreamPasses() {
+  static bool isLoaded;
+  if (std::exchange(isLoaded, true))
+    return;
+  for (auto *constructor = rustOptLateConstructors; constructor != rustOptLateEnd; ++constructor)
+    (*constructor)();
+  registerAllPasses();
+}
+
 bool rustOptParseCommandLine(int argc, const char *const *argv, MlirDialectRegistry registry,
                              const char *overview, const char *examples,
                              RustOptCommandLine *parsed) {
   turnCrashesIntoErrors();
   // As in `mlir-opt`, for the passes that serialize a `gpu.module`.
   registerAllGPUToLLVMIRTranslations(*unwrap(registry));
-  std::vector<cl::Option *> llvmOptions = hideLlvmOptions();
   static Options options;
+  if (!std::all_of(argv + 1, argv + argc, [](StringRef each) { return options.suffices(each); }))
+    rustOptLoadUpstreamPasses();
+  std::vector<cl::Option *> llvmOptions = hideLlvmOptions(options);
   static cl::extrahelp extraHelp(examples);
   registerCLIOptions("rust-opt", *unwrap(registry));
   shortenHelp(options);
@@ -329,12 +359,6 @@ bool rustOptRunPipeline(const RustOptJob *job, RustOptFinish finish, void *data)
 }
 
 bool rustOptIsReading() { return isReading; }
-
-RustOptTimingScope *rustOptStartTiming(RustOptTimingScope *parent, MlirStringRef name) {
-  return new RustOptTimingScope{parent->scope.nest(unwrap(name))};
-}
-
-void rustOptStopTiming(RustOptTimingScope *scope) { delete scope; }
 
 bool rustOptWriteModule(MlirOperation module, bool bytecode, MlirStringCallback write, void *data) {
   detail::CallbackOstream stream(write, data);

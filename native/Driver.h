@@ -3,6 +3,7 @@
 #define RUST_OPT_DRIVER_H
 
 #include "Hooks.h"
+#include "Timing.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -33,7 +34,12 @@ typedef struct {
   bool emitBytecode, listTargets, listsOnly, explain;
 } RustOptCommandLine;
 
-// Call it once, with all passes registered. It exits after `--help`, and is false after an error.
+// Registers upstream's passes, and starts the parts of LLVM that some of them run. That takes as
+// long as a small compile, which needs none of them. Further calls do nothing.
+void rustOptLoadUpstreamPasses(void);
+
+// Call it once, with our passes registered. It loads upstream's if the line may name one.
+// It exits after `--help`, and is false after an error.
 bool rustOptParseCommandLine(int argc, const char *const *argv, MlirDialectRegistry registry,
                              const char *overview, const char *examples,
                              RustOptCommandLine *parsed);
@@ -56,15 +62,10 @@ bool rustOptIsReading(void);
 // From now on, a crash is that of the program under `--run`.
 void rustOptStartProgram(void);
 
-typedef struct RustOptTimingScope RustOptTimingScope;
-typedef bool (*RustOptFinish)(MlirOperation module, RustOptTimingScope *timing, void *data);
+typedef bool (*RustOptFinish)(MlirOperation module, RustOptTiming *timing, void *data);
 
 // Reads each part of the input, runs the user's pipeline, and leaves the output to `finish`.
 bool rustOptRunPipeline(const RustOptJob *job, RustOptFinish finish, void *data);
-
-// Starts and ends a row of `--mlir-timing`.
-RustOptTimingScope *rustOptStartTiming(RustOptTimingScope *parent, MlirStringRef name);
-void rustOptStopTiming(RustOptTimingScope *scope);
 
 // Writes the module as `mlir-opt` would.
 bool rustOptWriteModule(MlirOperation module, bool bytecode, MlirStringCallback write, void *data);

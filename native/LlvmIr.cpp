@@ -68,7 +68,7 @@ namespace {
 // The importer spends memory on each element of a `zeroinitializer`, and none on `poison`. So large
 // zeros pass through it as poison, and come out as zero, which any other poison may become too.
 struct LargeZeros final : llvm::ValueMaterializer {
-  static constexpr uint64_t fewestElements = 1 << 20;
+  static constexpr uint64_t fewestElements = 1 << 8;
   bool areInGlobals = false, areInFunctions = false;
 
   // LLVM's types do not contain themselves, but the same one may recur many times.

@@ -10,3 +10,29 @@ SECTIONS {
     *(.text._ZN4mlir*[0-9]create[A-Z]* .text._ZN*4impl*Base*Ev .text.*PassOptions* .text._ZN12_GLOBAL__N_1*D0Ev)
   }
 } INSERT BEFORE .text;
+
+/* Holds back the constructors of LLVM's optimizer and back ends, which only a few of upstream's
+   passes run. `rustOptLoadUpstreamPasses` calls them. */
+SECTIONS {
+  .late_constructors : {
+    rustOptLateConstructors = .;
+    KEEP(*libLLVMAMDGPU*.a:(.init_array))
+    KEEP(*libLLVMNVPTX*.a:(.init_array))
+    KEEP(*libLLVMSPIRV*.a:(.init_array))
+    KEEP(*libLLVM*CodeGen*.a:(.init_array))
+    KEEP(*libLLVMSelectionDAG.a:(.init_array))
+    KEEP(*libLLVMGlobalISel.a:(.init_array))
+    KEEP(*libLLVMAsmPrinter.a:(.init_array))
+    KEEP(*libPolly.a:(.init_array))
+    KEEP(*libLLVMPasses.a:(.init_array))
+    KEEP(*libLLVMipo.a:(.init_array))
+    KEEP(*libLLVM*Opts.a:(.init_array))
+    KEEP(*libLLVMVectorize.a:(.init_array))
+    KEEP(*libLLVM*InstCombine.a:(.init_array))
+    KEEP(*libLLVMInstrumentation.a:(.init_array))
+    KEEP(*libLLVMProfileData.a:(.init_array))
+    KEEP(*libLLVMAnalysis.a:(.init_array))
+    KEEP(*libLLVMTransformUtils.a:(.init_array))
+    rustOptLateEnd = .;
+  }
+} INSERT AFTER .init_array;

@@ -55,7 +55,7 @@ pub mod internal {
         langref::manual as attribute_manual,
         lower::is_lowered,
         ops::borrow_context,
-        passes::{full_registry, register_dialects_raw},
+        passes::{all_dialects, full_registry, register_dialects_raw},
         source::Source,
         stack::with_room,
     };

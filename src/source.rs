@@ -167,8 +167,10 @@ fn first_too_deep_type(text: &[u8]) -> Option<usize> {
 fn first_too_deep(text: &[u8], comment: &[u8]) -> Option<usize> {
     // `<` is also a comparison, so a bracket of another kind closes those that are still open.
     let mut open = Vec::new();
+    let mut matters = [false; 256];
+    (b"()[]{}<>\"/;".iter()).for_each(|&byte| matters[usize::from(byte)] = true);
     let mut bytes = text.iter().enumerate();
-    while let Some((offset, &byte)) = bytes.next() {
+    while let Some((offset, &byte)) = bytes.find(|&(_, &byte)| matters[usize::from(byte)]) {
         match byte {
             b'(' | b'[' | b'{' | b'<' if open.len() == MAX_NESTING => return Some(offset),
             b'(' | b'[' | b'{' | b'<' => open.push(byte),

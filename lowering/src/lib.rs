@@ -33,6 +33,7 @@ mod target;
 mod targets;
 #[cfg(test)]
 mod tests;
+mod timing;
 mod x86;
 
 pub use emit::Output;
@@ -43,3 +44,4 @@ pub use pipeline::{compile, compile_explained};
 pub use source_map::{SourceMap, SourcePosition};
 pub use target::{Identity, Target};
 pub use targets::{target_for_triple, target_named, targets};
+pub use timing::time_passes;

@@ -4,7 +4,7 @@ use crate::{
     Journal, Target,
     emit::Output,
     ir::{self, Symbols},
-    mir,
+    mir, timing,
 };
 
 /// How to compile.
@@ -37,7 +37,8 @@ impl<'a> Observer<'a> {
         }
     }
 
-    pub fn after(&self, pass: &str, function: &ir::Function) {
+    pub fn after(&self, pass: &'static str, function: &ir::Function) {
+        timing::end_lap(pass);
         if self.options.print {
             eprintln!("; {} after {pass}\n{function}", self.name(function.symbol));
         }
@@ -55,7 +56,8 @@ impl<'a> Observer<'a> {
         }
     }
 
-    pub(crate) fn after_machine(&self, pass: &str, function: &mir::Function) {
+    pub(crate) fn after_machine(&self, pass: &'static str, function: &mir::Function) {
+        timing::end_lap(pass);
         if self.options.print {
             eprintln!("; {} after {pass}\n{function}", self.name(function.symbol));
         }

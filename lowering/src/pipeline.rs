@@ -9,7 +9,7 @@ use crate::{
     optimize::{self, ConstantData},
     regalloc,
     runtime::Runtime,
-    schedule,
+    schedule, timing,
 };
 
 /// Compiles a module to assembly text or to an object file.
@@ -30,6 +30,7 @@ pub fn compile_explained(
         symbols: names.as_ref(),
         journal,
     };
+    timing::end_lap("reading");
     module
         .functions
         .iter()
@@ -48,6 +49,7 @@ pub fn compile_explained(
         emit::avoid_reserved_names(&mut module.symbols)?;
     }
 
+    timing::end_lap("module preparation");
     let functions = std::mem::take(&mut module.functions);
     let data = ConstantData::new(&module);
     let compile = |function| compile_function(function, &module, &data, &runtime, observer);
@@ -56,12 +58,15 @@ pub fn compile_explained(
     } else {
         functions.into_iter().map(compile).collect()
     };
+    timing::restart();
     // In order, so that the error does not depend on the threads.
     let fragments = fragments.into_iter().collect::<Result<Vec<_>>>()?;
     if options.output != Output::Loadable {
         emit::name_own_sections(&mut module, &fragments);
     }
-    emit::write_module(module, &fragments, options.target, options.output)
+    let bytes = emit::write_module(module, &fragments, options.target, options.output);
+    timing::end_lap("writing");
+    bytes
 }
 
 fn compile_function(
@@ -71,6 +76,7 @@ fn compile_function(
     runtime: &Runtime,
     observer: Observer,
 ) -> Result<Fragment> {
+    timing::restart();
     let mut options = *observer.options;
     if let Some(own) = function.attributes.subtarget {
         options.target = own.target();
@@ -92,6 +98,7 @@ fn compile_function(
     }
     // A target with no libm has expansions of its own.
     let has_maths = target.legality().has_runtime() && maths::expand_vectors(&mut function);
+    timing::end_lap("maths");
     if runtime.has_sincos() {
         legalize::pair_sines_with_cosines(&mut function);
     }
@@ -99,6 +106,8 @@ fn compile_function(
     if legalize::legalize(&mut function, target)? | target.expand(&mut function) | has_maths {
         observer.after("legalization", &function);
         optimize::tidy_legal(&mut function, data, observer);
+    } else {
+        timing::end_lap("legalization");
     }
 
     runtime.redirect_calls(&mut function);
@@ -134,5 +143,7 @@ fn compile_function(
             row.name
         );
     }
-    emit::assemble(machine, module, target, output)
+    let fragment = emit::assemble(machine, module, target, output);
+    timing::end_lap("encoding");
+    fragment
 }

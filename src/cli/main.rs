@@ -4,7 +4,7 @@ mod command;
 mod execute;
 mod llc;
 mod run;
-mod threads;
+mod timing;
 
 use std::{
     env,
@@ -15,9 +15,12 @@ use std::{
 };
 
 use command::{Command, Product};
-use rust_opt::internal::{
-    INTERNAL_ERROR, Reported, Source, full_registry, native,
-    output::{self, COMMAND_INPUT, FileId},
+use rust_opt::{
+    internal::{
+        INTERNAL_ERROR, Reported, Source, all_dialects, native,
+        output::{self, COMMAND_INPUT, FileId},
+    },
+    register_passes,
 };
 
 /// It replaces `malloc` too: MLIR makes and frees millions of small objects.
@@ -52,11 +55,14 @@ fn main() -> ! {
         describe(panic);
         process::exit(native::RustOptBugStatus as i32);
     }));
-    let worker = thread::Builder::new().stack_size(STACK_BYTES).spawn(work);
-    let outcome = match worker {
+    let worker = thread::Builder::new().stack_size(STACK_BYTES);
+    exit(match worker.spawn(|| exit(work())) {
         Ok(worker) => worker.join().unwrap_or(Err(Failure::Reported)),
         Err(error) => Err(format!("cannot start a thread: {error}").into()),
-    };
+    })
+}
+
+fn exit(outcome: Result<(), Failure>) -> ! {
     if let Err(Failure::Message(message)) = &outcome {
         complain(message);
     }
@@ -78,8 +84,13 @@ fn work() -> Result<(), Failure> {
         ));
     }
     // MLIR's options refer to it until the process ends.
-    let registry = Box::leak(Box::new(full_registry()));
+    let registry = Box::leak(Box::new(all_dialects()));
+    register_passes();
     let command = Command::parse(registry)?;
+    if !matches!(command.product, Product::MachineCode | Product::Result) {
+        // SAFETY: no other thread uses LLVM yet.
+        unsafe { native::rustOptLoadUpstreamPasses() };
+    }
     if command.lists_targets {
         let identities = lowering::targets().iter().map(|target| target.identity());
         let rows = identities.map(|identity| format!("{:10}{}\n", identity.name, identity.summary));

@@ -10,11 +10,14 @@ use melior::{
 use mlir_sys::MlirOperation;
 use rust_opt::internal::{
     Emit, Reported, Source, borrow_context, lower_for_target,
-    native::{self, RustOptJob, RustOptTimingScope},
+    native::{self, RustOptJob, RustOptTiming},
     report, to_llvm_ir,
 };
 
-use crate::command::{Command, Product};
+use crate::{
+    command::{Command, Product},
+    timing::Timing,
+};
 
 /// What `finish` needs. C++ appends to the output too, between the parts of a split input.
 struct Sink<'a> {
@@ -54,7 +57,7 @@ pub fn run(
 /// It cannot unwind, because the tool's panic hook ends the process.
 unsafe extern "C" fn finish(
     module: MlirOperation,
-    timing: *mut RustOptTimingScope,
+    timing: *mut RustOptTiming,
     sink: *mut c_void,
 ) -> bool {
     // SAFETY: the module and the scope outlive this call, and `run` passed this sink.
@@ -109,19 +112,5 @@ fn produce(command: &Command, module: OperationRef, timing: &Timing) -> Result<V
             };
             done.then_some(bytes).ok_or(Reported)
         }),
-    }
-}
-
-/// The live root of `--mlir-timing`'s report.
-struct Timing(*mut RustOptTimingScope);
-
-impl Timing {
-    fn row<T>(&self, name: &str, work: impl FnOnce() -> T) -> T {
-        // SAFETY: the root is alive.
-        let row = unsafe { native::rustOptStartTiming(self.0, native::string_ref(name)) };
-        let result = work();
-        // SAFETY: the row was started above, and is stopped once.
-        unsafe { native::rustOptStopTiming(row) };
-        result
     }
 }

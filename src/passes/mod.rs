@@ -19,11 +19,16 @@ thread_local! {
 
 /// A registry of our dialects and all of upstream's. It registers every pass as well.
 pub fn full_registry() -> DialectRegistry {
+    melior::utility::register_all_passes();
+    register_passes();
+    all_dialects()
+}
+
+/// The same, without the passes.
+pub fn all_dialects() -> DialectRegistry {
     let registry = DialectRegistry::new();
     melior::utility::register_all_dialects(&registry);
-    melior::utility::register_all_passes();
     register_dialects(&registry);
-    register_passes();
     registry
 }
 

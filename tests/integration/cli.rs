@@ -90,10 +90,9 @@ fn the_back_end_can_be_watched() {
     ))
     .output();
     let log = String::from_utf8(output.stderr).unwrap();
-    assert!(
-        log.contains("RustCodegen") && log.contains("after selection"),
-        "{log}"
-    );
+    for text in ["  RustCodegen\n", "%)    allocation\n", "after selection"] {
+        assert!(log.contains(text), "{log}");
+    }
 }
 
 #[test]

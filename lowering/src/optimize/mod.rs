@@ -36,6 +36,7 @@ use crate::{
     cfg::Block,
     ir::{Builder, Function, Module, Value},
     observer::Observer,
+    timing,
 };
 use loops::{form, vectorize::Obstacle};
 use simplify::Addresses;
@@ -82,6 +83,7 @@ pub fn optimize(module: &mut Module, observer: Observer) {
 pub fn optimize_module(module: &mut Module, target: &dyn Target, observer: Observer) {
     inline::run(module, target.tuning(), observer);
     unused_symbols::remove(module);
+    timing::end_lap("inlining");
 }
 
 /// The work on one function, before legalization.
@@ -99,7 +101,8 @@ pub fn optimize_function(function: &mut Function, data: &ConstantData, observer:
     split_chains::run(passes.function, &passes.context);
     passes.after("chain splitting");
     passes.prepare_for_target();
-    if guard::run(passes.function, passes.context.target.tuning()) {
+    let guarded = guard::run(passes.function, passes.context.target.tuning());
+    if passes.ran("guarding of slow arms", guarded) {
         passes.flow = Flow::new(passes.function);
         passes.after("guarding of slow arms");
     }
@@ -146,12 +149,20 @@ impl<'a> Passes<'a> {
         }
     }
 
-    fn after(&self, pass: &str) {
+    /// Passes on whether a pass changed anything. One that did not is timed, and not shown.
+    fn ran(&self, pass: &'static str, changed: bool) -> bool {
+        if !changed {
+            timing::end_lap(pass);
+        }
+        changed
+    }
+
+    fn after(&self, pass: &'static str) {
         self.observer.after(pass, self.function);
     }
 
     /// For a pass that changed the control flow.
-    fn reshaped_by(&mut self, pass: &str) {
+    fn reshaped_by(&mut self, pass: &'static str) {
         self.flow = Flow::tidied(self.function);
         self.after(pass);
     }
@@ -171,7 +182,7 @@ impl<'a> Passes<'a> {
 
     fn promote_slots(&mut self) -> bool {
         let changed = slots::promote(self.function, &self.flow);
-        if changed {
+        if self.ran("slot promotion", changed) {
             self.after("slot promotion");
         }
         changed
@@ -206,18 +217,19 @@ impl<'a> Passes<'a> {
             &self.flow.order,
             self.context.target.tuning(),
         );
-        if converted {
+        if self.ran("if-conversion", converted) {
             self.reshaped_by("if-conversion");
         }
         let threaded = thread_jumps::run(self.function, &self.flow);
-        if threaded {
+        if self.ran("jump threading", threaded) {
             self.reshaped_by("jump threading");
         }
         converted || threaded
     }
 
     fn prepare_for_target(&mut self) {
-        if self.context.target.prepare(self.function) {
+        let prepared = self.context.target.prepare(self.function);
+        if self.ran("preparation for the target", prepared) {
             self.after("preparation for the target");
             dead_code::remove(self.function);
             self.function.compact();
@@ -233,7 +245,9 @@ impl<'a> Passes<'a> {
         if form::normalize(self.function, &self.flow) {
             self.flow = Flow::new(self.function);
         }
-        analysis::shapes(self.function, &self.flow)
+        let shapes = analysis::shapes(self.function, &self.flow);
+        timing::end_lap("loop normalization");
+        shapes
     }
 
     fn hoist(&mut self, shapes: &[Shape]) -> bool {
@@ -244,13 +258,15 @@ impl<'a> Passes<'a> {
 
     fn optimize_loops(&mut self) {
         let mut shapes = self.normalize_loops();
-        if loops::rotate::run(self.function, &self.flow, &shapes) {
+        let rotated = loops::rotate::run(self.function, &self.flow, &shapes);
+        if self.ran("rotation", rotated) {
             self.reshaped_by("rotation");
             self.simplify(Addresses::Free, |_| true);
             dead_code::remove_cycles(self.function);
             shapes = self.normalize_loops();
         }
-        if loops::iterators::run(self.function, &self.flow, &shapes) {
+        let counted = loops::iterators::run(self.function, &self.flow, &shapes);
+        if self.ran("iterator recognition", counted) {
             self.after("iterator recognition");
             self.simplify(Addresses::Free, |_| true);
             dead_code::remove_cycles(self.function);
@@ -262,7 +278,9 @@ impl<'a> Passes<'a> {
             // First, since unrolling would scatter what fills the lanes.
             hoisted |= self.vectorize(&mut shapes, &mut declined);
             let (context, budget) = (&self.context, &mut self.budget);
-            if !loops::unroll_fully::run(self.function, &self.flow, &shapes, context, budget) {
+            let unrolled =
+                loops::unroll_fully::run(self.function, &self.flow, &shapes, context, budget);
+            if !self.ran("full unrolling", unrolled) {
                 break;
             }
             self.reshaped_by("full unrolling");
@@ -292,7 +310,7 @@ impl<'a> Passes<'a> {
         }
         let outcome = loops::vectorize::run(self.function, &self.flow, shapes, &self.context);
         *declined = outcome.declined;
-        outcome.changed && {
+        self.ran("vectorization", outcome.changed) && {
             let is_unsettled = self.outside_innermost_loops();
             self.reshaped_by("vectorization");
             self.simplify(Addresses::Free, is_unsettled);
@@ -329,6 +347,7 @@ impl<'a> Passes<'a> {
         }
         if is_nested || !plans.is_empty() {
             dead_code::remove(self.function);
+            timing::end_lap("dead code removal");
         }
         self.simplify(Addresses::Settled, is_unsettled);
         if is_nested {
@@ -342,6 +361,7 @@ impl<'a> Passes<'a> {
     fn finish(&mut self) {
         dead_code::remove(self.function);
         self.function.compact();
+        timing::end_lap("dead code removal");
         sink::run(self.function, &self.flow);
         branches::tidy_in(self.function, &self.flow.order);
         self.after("sinking");
