@@ -35,4 +35,4 @@ SECTIONS {
     KEEP(*libLLVMTransformUtils.a:(.init_array))
     rustOptLateEnd = .;
   }
-} INSERT AFTER .init_array;
+} INSERT BEFORE .tdata;
