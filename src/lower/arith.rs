@@ -101,11 +101,13 @@ impl<'a, 'c> Lowerer<'a, 'c> {
         if let Some(form) = [&first, &result].into_iter().find(|form| !form.has_lanes()) {
             let is_flat = form.shape.len() <= 1 && first.small.or(result.small).is_none();
             return match form.sort {
-                Sort::Opaque if is_flat => self.host.pass_on_as(operation, Some(op), flags),
+                Sort::Opaque if is_flat => self.host.pass_on_as(operation, Some(op)),
                 _ => Err(form.unsupported()),
             };
         } else if first.small.is_some() || result.small.is_some() {
             return self.on_floats(operation, &|l, x, ty| l.emit_flagged(op, ty, x, flags));
+        } else if first.is_wide || result.is_wide {
+            return self.lanewise(operation, &|l, x, ty| l.host.emit(op.into(), ty, x, flags));
         } else if first.leaf_count > 1 {
             return self.lanewise(operation, &|l, x, ty| l.emit_flagged(op, ty, x, flags));
         }
@@ -194,6 +196,7 @@ impl<'a, 'c> Lowerer<'a, 'c> {
         let form = self.form(operation.output())?;
         let ty = form.leaf;
         match form.sort {
+            _ if form.is_wide => self.host.pass_on_as(operation, None),
             Sort::Number => {
                 let bits = ops::constant(attribute, ty).ok_or_else(|| form.unsupported())?;
                 let value = self.host.constant(ty, bits);
@@ -212,7 +215,7 @@ impl<'a, 'c> Lowerer<'a, 'c> {
                 let rows = rows.collect();
                 self.define(operation.output(), rows)
             }
-            Sort::Opaque => self.host.pass_on_as(operation, None, Flags::NONE),
+            Sort::Opaque => self.host.pass_on_as(operation, None),
             _ => Err(form.unsupported()),
         }
     }
@@ -262,6 +265,13 @@ impl<'a, 'c> Lowerer<'a, 'c> {
             let is_extension = ops::structure::name(operation) == "arith.extf";
             return self.pure(operation, if is_extension { Op::FExt } else { Op::FTrunc });
         }
+        from.refuse_wide()?;
+        if to.is_wide {
+            return self.lanewise(operation, &|l, x, ty| {
+                let exact = l.as_float(x[0], &from);
+                l.emit(Op::FExt, ty, &[exact])
+            });
+        }
         self.lanewise(operation, &|l, x, _| {
             let exact = l.as_float(x[0], &from);
             l.round_to(exact, &to, rounding)
@@ -296,6 +306,7 @@ impl<'a, 'c> Lowerer<'a, 'c> {
             self.form(operation.input(1))?,
         );
         let to = self.form(operation.output())?;
+        [&from, &scale, &to].iter().try_for_each(|form| form.refuse_wide())?;
         let working = if op == Op::FMul { &to } else { &from };
         let (flags, rounding) = (self.flags(operation), Rounding::of(operation));
         self.lanewise(operation, &|l, x, _| {

@@ -81,6 +81,9 @@ type Formula = for<'f, 'a, 'c> fn(&mut Floats<'f, 'a, 'c>, Complex, Complex) -> 
 impl<'c> Lowerer<'_, 'c> {
     fn complex_constant(&mut self, operation: Operation<'c>) -> Reading<()> {
         let form = self.form(operation.output())?;
+        if form.is_wide {
+            return self.host.pass_on_as(operation, None);
+        }
         let parts = operation.property("value").expect("a constant has a value");
         let parts = parts.elements().map(|part| {
             let bits = matches!(form.sort, Sort::Complex).then(|| ops::constant(part, form.leaf));
@@ -145,8 +148,8 @@ impl<'c> Lowerer<'_, 'c> {
             [a, b] => [a, b].map(|part| self.convert_float(part, ty)),
             ref power => [self.emit(Op::SIToFP, ty, power), self.float(ty, 0.0)],
         });
-        let flags = self.flags(operation);
-        let parts = formula(&mut Floats { l: self, ty, flags }, x, y);
+        let (flags, digits) = (self.flags(operation), if form.is_wide { 116 } else { 64 });
+        let parts = formula(&mut Floats { l: self, ty, flags, digits }, x, y);
         let narrow = |&part| match result.leaf.is_float() {
             true => self.convert_float(part, result.leaf),
             false => part,
@@ -161,6 +164,8 @@ struct Floats<'f, 'a, 'c> {
     l: &'f mut Lowerer<'a, 'c>,
     ty: Type,
     flags: Flags,
+    /// More than the bits in a significand.
+    digits: i32,
 }
 
 impl Floats<'_, '_, '_> {
@@ -317,7 +322,7 @@ impl Floats<'_, '_, '_> {
         // Parts near either end of the range are scaled by an even power of two.
         let [large, _] = self.proportions(x);
         let is_large = self.is_above(large, 1.0);
-        let [down, up] = [[0.25, 2.0], [2_f64.powi(108), 2_f64.powi(-54)]]
+        let [down, up] = [[0.25, 2.0], [2 * self.digits, -self.digits].map(|power| 2_f64.powi(power))]
             .map(|pair| pair.map(|n| self.number(n)));
         let [before, after] = self.choose(is_large, down, up);
         let scaled = x.map(|part| self.mul(part, before));
@@ -434,7 +439,7 @@ impl Floats<'_, '_, '_> {
         // From here on the real part is one to the last bit, and its terms soon overflow.
         let (size, one) = (self.abs(a), self.number(1.0));
         let (is_far, unit) = (
-            self.is_above(size, 32.0 * LN_2),
+            self.is_above(size, f64::from(self.digits / 2) * LN_2),
             self.apply(Op::CopySign, &[one, a]),
         );
         [self.l.select(is_far, unit, c), d]

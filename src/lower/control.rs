@@ -104,7 +104,8 @@ impl<'a, 'c> Lowerer<'a, 'c> {
     }
 
     fn switch(&mut self, operation: Operation<'c>) -> Reading<()> {
-        let ty = self.lanes_of(operation.input(0).r#type())?.leaf;
+        let form = self.lanes_of(operation.input(0).r#type())?;
+        let ty = form.refuse_wide().map(|()| form.leaf)?;
         let (selector, all) = (self.input(operation, 0), self.successors(operation, 1));
         let values = operation
             .property("case_values")

@@ -130,8 +130,12 @@ impl<'a, 'c> Lowerer<'a, 'c> {
                     Rule::Pure(op) | Rule::Own(op) => {
                         self.guarded(operation, |l| l.pure(operation, op))?
                     }
-                    Rule::Lower(lower) | Rule::Branch(lower) | Rule::Gpu(lower) => {
+                    Rule::Lower(lower) | Rule::Branch(lower) => {
                         self.guarded(operation, |l| lower(l, operation))?
+                    }
+                    Rule::Gpu(lower) => {
+                        results(operation).try_for_each(|each| self.form(each)?.refuse_wide())?;
+                        lower(self, operation)?
                     }
                     Rule::End => return Ok(Some(operation)),
                     Rule::Native | Rule::Translated => self.pass_on(operation)?,
@@ -233,7 +237,7 @@ impl<'a, 'c> Lowerer<'a, 'c> {
                 let parameters = self.host.open_region(operation, index)?;
                 self.define_all(arguments(first), &parameters)?;
                 self.blocks(first, None)?;
-                self.host.close_region();
+                self.host.close_region()?;
             }
         }
         Ok(())

@@ -107,12 +107,11 @@ pub trait Host<'c> {
     /// Takes an operation that is low-level already. It has no successors.
     fn pass_on(&mut self, operation: Operation<'c>) -> Reading<()>;
     /// Takes arithmetic, or for `None` a constant, on numbers that have no [`Type`].
-    fn pass_on_as(&mut self, operation: Operation<'c>, op: Option<Op>, flags: Flags)
-    -> Reading<()>;
+    fn pass_on_as(&mut self, operation: Operation<'c>, op: Option<Op>) -> Reading<()>;
     /// Goes on in a region of an operation that was passed on, and gives its parameters.
     fn open_region(&mut self, operation: Operation<'c>, index: usize) -> Reading<Leaves>;
     /// Goes on after that operation.
-    fn close_region(&mut self);
+    fn close_region(&mut self) -> Reading<()>;
     /// Says that the loop of this counter may run its rounds in any order.
     fn mark_parallel(&mut self, counter: Value);
 }

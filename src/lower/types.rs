@@ -44,6 +44,8 @@ pub struct Form<'c> {
     pub leaf: Type,
     /// Set if that holds the bits of floats which the back end lacks.
     pub small: Option<SmallFloat>,
+    /// Whether `leaf` is a [`stand_in`].
+    pub is_wide: bool,
     pub leaf_count: usize,
 }
 
@@ -86,7 +88,8 @@ impl<'c> Form<'c> {
         };
         let leaf = leaves.first().map_or(Type::VOID, |&leaf| host.ty(leaf));
         let small = SmallFloat::of(lane);
-        let is_number = small.is_some() || lane.is_index() || ops::ty(lane).is_some();
+        let is_wide = stand_in(lane) == Some(leaf.scalar());
+        let is_number = small.is_some() || is_wide || lane.is_index() || ops::ty(lane).is_some();
         let sort = if is_memref(source) {
             let element = form_of(host, element(source))?;
             let (strides, offset) = layout(source)?;
@@ -118,6 +121,7 @@ impl<'c> Form<'c> {
             shape: sizes(source),
             leaf,
             small,
+            is_wide,
             leaf_count: leaves.len(),
         })
     }
@@ -134,9 +138,34 @@ impl<'c> Form<'c> {
         matches!(self.sort, Sort::Number | Sort::Vector)
     }
 
+    /// For an operation that depends on a number's bits, which a stand-in does not have.
+    pub fn refuse_wide(&self) -> Reading<()> {
+        match self.is_wide {
+            true => Err(self.unsupported()),
+            false => Ok(()),
+        }
+    }
+
     /// The complaint of an operation that cannot work on this type.
     pub fn unsupported(&self) -> String {
         format!("this operation is not supported on `{}`", self.source)
+    }
+}
+
+/// The type that takes the place of a wider number, for the host that builds `llvm` operations.
+pub fn stand_in(lane: MlirType) -> Option<Type> {
+    match makeup(lane) {
+        Makeup::Integer(129..) => Some(Type::I128),
+        Makeup::Float(65..) => Some(Type::F64),
+        _ => None,
+    }
+}
+
+/// The bits in an integer or a float. Any other lane has 64.
+pub fn width(lane: MlirType) -> u32 {
+    match makeup(lane) {
+        Makeup::Integer(bits) | Makeup::Float(bits) => bits,
+        _ => 64,
     }
 }
 

@@ -375,7 +375,7 @@ impl<'c> Host<'c> for SsaHost<'_, '_, '_, 'c> {
         self.walker.operation(operation, kind)
     }
 
-    fn pass_on_as(&mut self, operation: Operation<'c>, op: Option<Op>, _: Flags) -> Reading<()> {
+    fn pass_on_as(&mut self, operation: Operation<'c>, op: Option<Op>) -> Reading<()> {
         self.walker
             .operation(operation, op.map_or(Kind::Constant, Kind::Pure))
     }
@@ -384,7 +384,8 @@ impl<'c> Host<'c> for SsaHost<'_, '_, '_, 'c> {
         Err(super::refusal(structure::name(operation)))
     }
 
-    fn close_region(&mut self) {}
+    fn close_region(&mut self) -> Reading<()> {
+ Ok(()) }
 
     fn mark_parallel(&mut self, counter: Value) {
         self.walker.builder.set_flags(counter, Flags::PARALLEL);

@@ -1,6 +1,6 @@
 //! The operation of the `llvm` dialect for each instruction that the lowering builds.
 
-use dialects::{Constant, Flags, Op, Type};
+use dialects::{Constant, Flags, FloatCondition, Op, Type};
 use lowering::{
     ir::{Access, AtomicOp, Axis, GpuOp, Opcode, Ordering, Value, space},
     runtime::libm_name,
@@ -9,13 +9,13 @@ use melior::ir::{
     Type as MlirType, ValueLike, attribute::DenseI64ArrayAttribute, operation::OperationLike,
 };
 
-use super::{Held, LlvmHost, copy_properties};
+use super::{Held, LlvmHost, copy_properties, wide::{libm_suffix, shaped_as}};
 use crate::{
     graph::payload,
     lower::{
         build::Named,
         host::{Host, Transfer},
-        types::element,
+        types::{element, width},
     },
     native,
     ops::{self, Parts},
@@ -41,7 +41,7 @@ impl<'c> LlvmHost<'_, '_, 'c> {
             self.b,
             leaves.iter().map(|&leaf| self.operand(leaf)).collect(),
         );
-        let mut result = (ty != Type::VOID).then(|| self.mlir_type(ty));
+        let mut result = (ty != Type::VOID).then(|| self.real_type(ty));
         let of_lanes = |access: Access| vec![("alignment", b.number(32, 1 << access.align_log2))];
         let (name, attributes) = match opcode {
             Opcode::Load(access) => ("llvm.load", self.access(access)),
@@ -129,8 +129,17 @@ impl<'c> LlvmHost<'_, '_, 'c> {
     /// Operations that move lanes may move pointers, so their types come from their operands.
     fn arithmetic(&mut self, op: Op, ty: Type, leaves: &[Value], flags: Flags) -> Operand<'c> {
         // LLVM would bind the intrinsic to the module's own function.
-        if self.captor_of(op, ["", "f"]).is_some() && leaves.iter().all(|&x| self.ty(x) == ty) {
-            return self.call_libm(op, ty, leaves);
+        let is_wide = self.wide_lane(ty).is_some();
+        if let Some(name) = self.captor_of(op, is_wide)
+            && leaves.iter().all(|&x| self.ty(x) == ty)
+        {
+            if !is_wide {
+                return self.call_libm(op, ty, leaves);
+            }
+            let advice = "rename the module's own";
+            let message = format!("this operation may need the library's `{name}`; {advice}");
+            self.failure.get_or_insert((self.source, message));
+            return self.operand(leaves[0]);
         }
         let b = self.b;
         let row_of = |lane: MlirType<'c>| MlirType::vector(&[ty.lanes().into()], element(lane));
@@ -182,7 +191,7 @@ impl<'c> LlvmHost<'_, '_, 'c> {
                 let result = match op {
                     Op::Select => operands[1].r#type(),
                     Op::ExtractLane => element(operands[0].r#type()),
-                    _ => self.mlir_type(ty),
+                    _ => self.result_type(op, ty, operands[0]),
                 };
                 (operands, result)
             }
@@ -191,7 +200,7 @@ impl<'c> LlvmHost<'_, '_, 'c> {
     }
 
     /// The operation that means `op`, if MLIR has one. Ours are converted later, for the target.
-    pub(super) fn twin(
+    fn twin(
         &self,
         op: Op,
         operands: &[Operand<'c>],
@@ -252,11 +261,9 @@ impl<'c> LlvmHost<'_, '_, 'c> {
     }
 
     fn high_half(&mut self, op: Op, ty: Type, leaves: &[Value]) -> Operand<'c> {
-        let (b, bits) = (self.b, ty.lane_bits());
-        let wide = match ty.is_vector() {
-            true => MlirType::vector(&[ty.lanes().into()], b.integer(2 * bits)),
-            false => b.integer(2 * bits),
-        };
+        let (b, narrow) = (self.b, self.real_type(ty));
+        let bits = width(element(narrow));
+        let wide = shaped_as(ty, b.integer(2 * bits));
         let extension = if op == Op::SMulHigh {
             "llvm.sext"
         } else {
@@ -272,7 +279,7 @@ impl<'c> LlvmHost<'_, '_, 'c> {
             wide,
             &[],
         );
-        b.value("llvm.trunc", &[high], self.mlir_type(ty), &[])
+        b.value("llvm.trunc", &[high], narrow, &[])
     }
 
     fn reduce_floats(&mut self, op: Op, ty: Type, row: Value, flags: Flags) -> Operand<'c> {
@@ -282,17 +289,17 @@ impl<'c> LlvmHost<'_, '_, 'c> {
         };
         let operands =
             [self.constant(ty, Constant::Splat(start)), row].map(|leaf| self.operand(leaf));
-        self.flagged(name, &operands, self.mlir_type(ty), &[], flags)
+        self.flagged(name, &operands, self.real_type(ty), &[], flags)
     }
 
     /// Calls libm on each lane. A float narrower than `f32` goes through a wider one.
     fn call_libm(&mut self, op: Op, ty: Type, leaves: &[Value]) -> Operand<'c> {
         let mut emit =
             |op: Op, ty, operands: &[Value]| self.emit(op.into(), ty, operands, Flags::NONE);
-        let result = if ty.lane_bits() < 32 {
-            // In `f32`, the sum of an FMA would lose bits that decide how it rounds.
-            let lane = if op == Op::Fma { Type::F64 } else { Type::F32 };
-            let wider = ty.with_element(lane.element());
+        let result = if ty.lane_bits() < 32 && op == Op::Fma {
+            self.fuse_in_doubles(ty, leaves)
+        } else if ty.lane_bits() < 32 {
+            let wider = ty.with_element(Type::F32.element());
             let wide = Vec::from_iter(leaves.iter().map(|&x| emit(Op::FExt, wider, &[x])));
             let exact = emit(op, wider, &wide);
             emit(Op::FTrunc, ty, &[exact])
@@ -310,14 +317,36 @@ impl<'c> LlvmHost<'_, '_, 'c> {
         } else {
             let name = libm_name(op).expect("every other operation has a twin");
             let operands = Vec::from_iter(leaves.iter().map(|&x| self.operand(x)));
-            let name = format!("{name}{}", if ty == Type::F32 { "f" } else { "" });
+            let lane = self.real_type(ty);
             let result = self
-                .call_library(&name, &operands, Some(self.mlir_type(ty)))
+                .call_library(&format!("{name}{}", libm_suffix(lane)), &operands, Some(lane))
                 .expect("each function of libm has a second name")
                 .output();
             self.hold(ty, Held::Built(result))
         };
         self.operand(result)
+    }
+
+    /// An FMA of 16-bit floats that rounds once. An addend that a sum of doubles would lose can
+    /// only break a tie, so a larger one of its sign takes its place.
+    fn fuse_in_doubles(&mut self, ty: Type, leaves: &[Value]) -> Value {
+        let (wide, truth) = (ty.with_element(Type::F64.element()), ty.with_int_lanes(1));
+        let [zero, scale, infinity] = [0.0, 2_f64.powi(-30), f64::INFINITY]
+            .map(|number| self.constant(wide, Constant::Splat(number.to_bits().into())));
+        let mut emit =
+            |op: Op, ty, operands: &[Value]| self.emit(op.into(), ty, operands, Flags::NONE);
+        let [a, b, c] = [0, 1, 2].map(|index| emit(Op::FExt, wide, &[leaves[index]]));
+        let product = emit(Op::FMul, wide, &[a, b]);
+        let [whole, size] = [product, c].map(|value| emit(Op::FAbs, wide, &[value]));
+        let least = emit(Op::FMul, wide, &[whole, scale]);
+        let order = [[zero, size], [size, least], [least, infinity]];
+        let holds = order.map(|pair| emit(Op::FCmp(FloatCondition::Olt), truth, &pair));
+        let is_tiny = emit(Op::And, truth, &holds[..2]);
+        let is_lost = emit(Op::And, truth, &[is_tiny, holds[2]]);
+        let larger = emit(Op::CopySign, wide, &[least, c]);
+        let addend = emit(Op::Select, wide, &[is_lost, larger, c]);
+        let sum = emit(Op::FAdd, wide, &[product, addend]);
+        emit(Op::FTrunc, ty, &[sum])
     }
 
     pub(super) fn terminator(

@@ -50,9 +50,10 @@ impl<'c> LlvmHost<'_, '_, 'c> {
         Ok(self.b.call(None, &[&[address], operands].concat(), result))
     }
 
-    /// The module's own symbol that LLVM might call for `op`, on the floats that `suffixes` stand for.
-    pub(super) fn captor_of(&self, op: Op, suffixes: [&str; 2]) -> Option<String> {
+    /// The module's own symbol that LLVM might call for `op`.
+    pub(super) fn captor_of(&self, op: Op, is_wide: bool) -> Option<String> {
         let name = libm_name(op).filter(|_| self.has_libm)?;
+        let suffixes = if is_wide { ["l", "f128"] } else { ["", "f"] };
         let merged = matches!(op, Op::Sin | Op::Cos).then_some("sincos");
         let stems = [name].into_iter().chain(merged);
         let mut names = stems.flat_map(|stem| suffixes.map(|suffix| format!("{stem}{suffix}")));

@@ -6,6 +6,7 @@
 mod instructions;
 mod libraries;
 mod values;
+mod wide;
 
 use std::collections::BTreeMap;
 
@@ -70,6 +71,7 @@ pub fn lower<'c>(
         blocks: Vec::new(),
         regions: Vec::new(),
         last_copy: None,
+        failure: None,
     };
     let mut caches = Caches::default();
     for owner in owners {
@@ -132,6 +134,8 @@ struct LlvmHost<'a, 'w, 'c> {
     regions: Vec<OpenRegion<'c>>,
     /// What the operation that was last passed on has become.
     last_copy: Option<Operation<'c>>,
+    /// The first operation that arithmetic could not be built for, and why.
+    failure: Option<(Operation<'c>, String)>,
 }
 
 struct OpenRegion<'c> {
@@ -241,11 +245,12 @@ impl<'c> Host<'c> for LlvmHost<'_, '_, 'c> {
     }
 
     fn constant(&mut self, ty: Type, constant: Constant) -> Value {
-        self.hold(ty, Held::Constant(constant))
+        let narrow = self.hold(ty, Held::Constant(constant));
+        (self.wide_lane(ty)).map_or(narrow, |lane| self.widened(ty, narrow, lane))
     }
 
     fn undefined(&mut self, ty: Type) -> Value {
-        self.hold(ty, Held::Undefined(self.mlir_type(ty)))
+        self.hold(ty, Held::Undefined(self.real_type(ty)))
     }
 
     fn emit(&mut self, opcode: Opcode, ty: Type, operands: &[Value], flags: Flags) -> Value {
@@ -427,35 +432,13 @@ impl<'c> Host<'c> for LlvmHost<'_, '_, 'c> {
         Ok(())
     }
 
-    fn pass_on_as(
-        &mut self,
-        operation: Operation<'c>,
-        op: Option<Op>,
-        flags: Flags,
-    ) -> Reading<()> {
-        if let Some(name) = op.and_then(|op| self.captor_of(op, ["l", "f128"])) {
-            return Err(format!(
-                "this operation may need the library's `{name}`; rename the module's own"
-            ));
-        }
-        let operands = operation.operands().map(|operand| self.whole(operand));
-        let (operands, ty) = (
-            operands.collect::<Reading<Vec<_>>>()?,
-            converted(operation.output().r#type())?,
-        );
-        let result = match op {
-            Some(op) => self.twin(op, &operands, ty, flags).ok_or_else(|| {
-                format!(
-                    "this operation is not supported on `{}`",
-                    operands[0].r#type()
-                )
-            })?,
-            None => {
-                let value = operation.property("value").expect("a constant has a value");
-                self.b
-                    .value("llvm.mlir.constant", &[], ty, &[("value", value)])
-            }
+    fn pass_on_as(&mut self, operation: Operation<'c>, op: Option<Op>) -> Reading<()> {
+        let Some(value) = operation.property("value").filter(|_| op.is_none()) else {
+            let ty = operation.input(0).r#type();
+            return Err(format!("this operation is not supported on `{ty}`"));
         };
+        let ty = converted(operation.output().r#type())?;
+        let result = self.b.value("llvm.mlir.constant", &[], ty, &[("value", value)]);
         self.bind(operation.output(), Binding::Whole(result));
         Ok(())
     }
@@ -480,7 +463,11 @@ impl<'c> Host<'c> for LlvmHost<'_, '_, 'c> {
             .collect())
     }
 
-    fn close_region(&mut self) {
+    fn close_region(&mut self) -> Reading<()> {
+        if let Some((operation, message)) = self.failure.take() {
+ self.source = operation;
+ return Err(message);
+ }
         let region = self.regions.pop().expect("a region is open");
         unsafe {
             mlirRegionTakeBody(
@@ -490,6 +477,7 @@ impl<'c> Host<'c> for LlvmHost<'_, '_, 'c> {
             mlirRegionDestroy(region.new);
         }
         (self.b, self.last_copy) = (region.outside, Some(region.owner));
+        Ok(())
     }
 
     fn mark_parallel(&mut self, _: Value) {}

@@ -5,11 +5,11 @@ use dialects::{Constant, Type};
 use lowering::ir::Value;
 use melior::ir::{Type as MlirType, ValueLike, attribute::DenseI64ArrayAttribute};
 
-use super::LlvmHost;
+use super::{LlvmHost, wide::shaped_as};
 use crate::{
     lower::{
         host::{Leaves, Reading},
-        types::converted,
+        types::{converted, stand_in},
     },
     ops,
     walk::properties::{Makeup, Operand, makeup},
@@ -55,8 +55,13 @@ impl<'c> LlvmHost<'_, '_, 'c> {
     }
 
     fn leaf_type(&mut self, ty: MlirType) -> Type {
-        let shape = self.shapes.of(ty);
-        shape.and_then(|shape| shape.leaf()).unwrap_or(Type::VOID)
+        let wide = || match makeup(ty) {
+            Makeup::Vector(lane, lanes) => {
+ stand_in(lane).filter(|_| lanes <= Type::MAX_LANES.into()).map(|ty| ty.vector(lanes as u32)) }
+            _ => stand_in(ty),
+        };
+        let leaf = self.shapes.of(ty).and_then(|shape| shape.leaf());
+        leaf.ok().or_else(wide).unwrap_or(Type::VOID)
     }
 
     /// The leaf for a value that is no aggregate.
@@ -66,11 +71,7 @@ impl<'c> LlvmHost<'_, '_, 'c> {
     }
 
     pub(super) fn mlir_type(&self, ty: Type) -> MlirType<'c> {
-        let lane = ops::mlir_element(self.b.context, ty.element());
-        match ty.is_vector() {
-            true => MlirType::vector(&[ty.lanes().into()], lane),
-            false => lane,
-        }
+        shaped_as(ty, ops::mlir_element(self.b.context, ty.element()))
     }
 
     pub(super) fn operand(&self, leaf: Value) -> Operand<'c> {

@@ -7,7 +7,7 @@ use crate::{
     lower::{
         function::{Lowerer, operands_from},
         host::{Reading, Transfer},
-        types::Sort,
+        types::{Sort, width},
     },
     walk::properties::{Operation, Properties},
 };
@@ -45,7 +45,7 @@ impl<'a, 'c> Lowerer<'a, 'c> {
             memref.buffer(),
             self.gather(operands_from(operation, first + 1)),
         );
-        let is_whole = u64::from(buffer.element.leaf.bits()) == 8 * buffer.footprint.size;
+        let is_whole = u64::from(width(buffer.element.converted)) == 8 * buffer.footprint.size;
         if !is_whole || !matches!(buffer.element.sort, Sort::Number) {
             return Err(buffer.element.unsupported());
         }
@@ -91,7 +91,8 @@ impl<'a, 'c> Lowerer<'a, 'c> {
         (address, access): (Value, Access),
         update: Update<'_, 'a, 'c>,
     ) -> Reading<()> {
-        let ty = self.form(operation.output())?.leaf;
+        let form = self.form(operation.output())?;
+        let ty = form.refuse_wide().map(|()| form.leaf)?;
         let guess = Opcode::Load(Access {
             ordering: Ordering::Relaxed,
             ..access

@@ -56,12 +56,14 @@ pub struct Line {
     /// The bytes in an element.
     pub size: u64,
     pub access: Access,
+    /// Whether the lanes have a stand-in for their type. Each then moves by itself.
+    pub is_wide: bool,
 }
 
 impl Line {
     /// The lanes as memory holds them. One of a width such as `i1` has whole bytes to itself.
     fn stored(self, ty: Type) -> Type {
-        match u64::from(ty.lane_bits()) == 8 * self.size {
+        match self.is_wide || u64::from(ty.lane_bits()) == 8 * self.size {
             true => ty,
             false => ty.with_int_lanes(8 * self.size as u32),
         }
@@ -84,6 +86,7 @@ impl<'c> Lowerer<'_, 'c> {
             steps: None,
             size: buffer.footprint.size,
             access: self.access(buffer, Some(operation))?,
+            is_wide: buffer.element.is_wide,
         })
     }
 
@@ -111,7 +114,7 @@ impl<'c> Lowerer<'_, 'c> {
     }
 
     fn is_contiguous(&self, line: Line, lanes: u32) -> bool {
-        line.steps.is_none() && (lanes == 1 || self.known(line.stride) == Some(1))
+        line.steps.is_none() && (lanes == 1 || !line.is_wide && self.known(line.stride) == Some(1))
     }
 
     fn lane_address(&mut self, line: Line, lane: u32) -> Value {

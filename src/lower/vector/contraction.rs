@@ -13,7 +13,7 @@ use crate::{
         affine::Map,
         function::Lowerer,
         host::{Leaves, Reading},
-        types::Sizes,
+        types::{Sizes, element, width as bits_of},
     },
     walk::properties::{Contents, Operation, Properties},
 };
@@ -87,7 +87,16 @@ impl<'c> Lowerer<'_, 'c> {
         for row in &mut factor.rows {
             let exact = self.as_float(*row, &form);
             let ty = self.ty(exact);
+            let [have, want] = [&form, &result].map(|each| bits_of(element(each.source)));
+            let resized = ty.with_element(to.element());
             *row = match (ty.is_float(), to.is_float()) {
+                _ if form.is_wide && have > want => return Err(form.unsupported()),
+                (true, true) if result.is_wide && have < want => {
+                    self.effect(Op::FExt.into(), resized, &[exact])
+                }
+                (false, false) if result.is_wide && have < want => {
+                    self.effect(Op::SExt.into(), resized, &[exact])
+                }
                 (true, true) => self.convert_float(exact, to),
                 (false, false) => self.resize(exact, to.lane_bits(), Op::SExt),
                 _ => return Err("a contraction cannot mix floats and integers".into()),

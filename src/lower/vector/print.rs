@@ -21,6 +21,7 @@ impl<'c> Lowerer<'_, 'c> {
             return self.say("printString", &[text]);
         } else if operation.operand_count() > 0 {
             let form = self.lanes_of(operation.input(0).r#type())?;
+            form.refuse_wide()?;
             let leaves = self.leaves(operation.input(0));
             match form.source.is_vector() {
                 true => self.print_elements(&leaves, &form)?,

@@ -59,6 +59,7 @@ impl<'c> Lowerer<'_, 'c> {
         let holds_vectors = matches!(element.sort, Sort::Vector);
         if !element.has_lanes()
             || element.leaf.element() != vector.leaf.element()
+            || element.is_wide != vector.is_wide
             || vector.shape[mapped.len()..] != element.shape[..]
         {
             let (vector, memref) = (vector.source, memref.form.source);
