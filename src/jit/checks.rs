@@ -4,7 +4,7 @@
 //! through the module's frames, which have nothing to run on the way.
 
 use std::{
-    cell::Cell,
+    cell::{Cell, LazyCell},
     io::{self, Write},
     panic::{catch_unwind, resume_unwind},
     process,
@@ -12,15 +12,19 @@ use std::{
 
 use melior::ir::operation::OperationLike;
 
+use super::{calls, heap};
 use crate::{
     Diagnostic, Error, ErrorKind,
     lower::{
         build::{Builder, set_attribute},
-        guards::{GUARD, Hazard},
+        guards::{FAILURE, GUARD, Hazard, STACK_ROOM},
     },
-    ops::{NameTable, structure},
+    ops::{NameTable, string_attribute, structure},
     walk::properties::{Operation, Properties},
 };
+
+/// What the stack must have left after a check, for frames that have none and for unwinding.
+const STACK_RESERVE: usize = 192 << 10;
 
 pub type Table = Box<[Diagnostic]>;
 
@@ -31,18 +35,25 @@ thread_local! {
 /// Marks each assertion, and each hazard too if `is_checked`. The code must not outlive the table.
 pub fn mark(module: Operation, is_checked: bool) -> Table {
     let (kinds, mut marked, mut table) = (NameTable::new(), Vec::new(), Vec::new());
-    let classify = |name: &str| {
-        (
-            name == "cf.assert",
-            Hazard::named(name).filter(|_| is_checked),
-        )
-    };
+    let classify =
+        |name: &str| Hazard::named(name).filter(|&it| is_checked || it == Hazard::Assertion);
+    let recursive = LazyCell::new(|| calls::Recursion::of(module));
     for function in structure::children(module) {
         let before = marked.len();
+        let is_private = string_attribute(function, "sym_visibility") == Some("private");
         for (operation, _) in structure::nested(function) {
             let message = match kinds.get(operation, classify) {
-                (true, _) => String::from_utf8_lossy(operation.text("msg").unwrap_or_default()),
-                (_, Some(hazard)) => hazard.message().into(),
+                Some(Hazard::Assertion) => {
+                    String::from_utf8_lossy(operation.text("msg").unwrap_or_default())
+                }
+                Some(Hazard::Stack)
+                    if calls::is_call(operation) && !recursive.may_recur(operation) =>
+                {
+                    continue;
+                }
+                // Its callers may lend it a part of a buffer, and mean the whole.
+                Some(Hazard::Reinterpretation) if is_private => continue,
+                Some(hazard) if hazard.threatens(operation) => hazard.message().into(),
                 _ => continue,
             };
             marked.push(operation);
@@ -64,8 +75,11 @@ pub fn mark(module: Operation, is_checked: bool) -> Table {
     table
 }
 
-/// The address of what the code calls when a check fails.
-pub fn failure_handler() -> usize {
+/// The address of a function that the checks call.
+pub fn function(name: &str) -> Option<usize> {
+    extern "C" fn stack_room() -> usize {
+        stacker::remaining_stack().map_or(usize::MAX, |room| room.saturating_sub(STACK_RESERVE))
+    }
     extern "C-unwind" fn fail(diagnostic: &Diagnostic) -> ! {
         if IS_IN_PACKED_CALL.get() {
             resume_unwind(Box::new(diagnostic.clone()));
@@ -74,7 +88,12 @@ pub fn failure_handler() -> usize {
         let _ = writeln!(io::stderr(), "error: {diagnostic}");
         process::abort()
     }
-    (fail as *const ()).expose_provenance()
+    let address = match name {
+        FAILURE => fail as *const (),
+        STACK_ROOM => stack_room as _,
+        _ => return None,
+    };
+    Some(address.expose_provenance())
 }
 
 /// # Safety
@@ -84,8 +103,8 @@ pub unsafe fn call(wrapper: usize, arguments: *mut *mut ()) -> Result<(), Error>
     type Wrapper = unsafe extern "C-unwind" fn(*mut *mut ());
     let was_inside = IS_IN_PACKED_CALL.replace(true);
     // SAFETY: the caller vouches for both.
-    let outcome =
-        catch_unwind(|| unsafe { std::mem::transmute::<usize, Wrapper>(wrapper)(arguments) });
+    let run = || unsafe { std::mem::transmute::<usize, Wrapper>(wrapper)(arguments) };
+    let outcome = heap::freeing_on_failure(|| catch_unwind(run));
     IS_IN_PACKED_CALL.set(was_inside);
     outcome.map_err(|payload| match payload.downcast() {
         Ok(diagnostic) => Error::of(ErrorKind::Check, *diagnostic),

@@ -1,6 +1,8 @@
 //! The JIT's side of MLIR: what is added to a module before `lowering::jit` takes it.
 
+mod calls;
 pub mod checks;
+mod heap;
 mod packed;
 mod print;
 pub mod signature;
@@ -17,7 +19,7 @@ use crate::{
     ErrorKind, Jit, JitOptions,
     api::compile::verify,
     codegen::{self, Reported, catch_panic, report},
-    compile, lower, stack, target, tensors,
+    compile, stack, target, tensors,
 };
 
 /// Set it to name each function for `perf`.
@@ -123,6 +125,11 @@ fn build(
     let libraries = options.libraries.iter().map(|path| Library::open(path));
     let libraries = (libraries.collect::<Result<Vec<_>, _>>()).map_err(failing(ErrorKind::Link))?;
 
+    let supplied = |name: &str| {
+        let from_libraries = || libraries.iter().find_map(|library| library.find(name));
+        options.symbols.get(name).copied().or_else(from_libraries)
+    };
+    let is_tracked = heap::can_track(module, supplied);
     tensors::bufferize(module, false).map_err(unsupported)?;
     let checks = checks::mark(module, options.is_checked);
     let settings = compile::Options {
@@ -135,9 +142,9 @@ fn build(
 
     let lacks_symbol = Cell::new(false);
     let resolve = |name: &str| {
-        let found = (name == lower::guards::FAILURE).then(checks::failure_handler);
-        let found = (found.or_else(|| options.symbols.get(name).copied()))
-            .or_else(|| libraries.iter().find_map(|library| library.find(name)))
+        let tracked = || heap::function(name).filter(|_| is_tracked && !checks.is_empty());
+        let found = (checks::function(name).or_else(tracked))
+            .or_else(|| supplied(name))
             .or_else(|| print::function(name))
             .or_else(|| find_in_process(name));
         lacks_symbol.set(found.is_none());

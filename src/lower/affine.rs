@@ -127,8 +127,10 @@ impl<'c> Lowerer<'_, 'c> {
             } else if mlirAffineExprIsAMod(expression) {
                 self.modulo(a, b)
             } else if mlirAffineExprIsAFloorDiv(expression) {
+                self.require_positive(b);
                 self.divide_down(a, b)
             } else {
+                self.require_positive(b);
                 self.divide_up(a, b)
             }
         }
@@ -143,6 +145,7 @@ impl<'c> Lowerer<'_, 'c> {
 
     /// Each divisor here is positive.
     fn modulo(&mut self, a: Value, b: Value) -> Value {
+        self.require_positive(b);
         if let Some(shift) = self.exact_log2(b) {
             return self.binary_int(Op::And, a, (1 << shift) - 1);
         } else if self.magnitude(a).is_some() {
@@ -154,7 +157,7 @@ impl<'c> Lowerer<'_, 'c> {
         self.select(is_negative, raised, remainder)
     }
 
-    fn divide_down(&mut self, a: Value, b: Value) -> Value {
+    pub fn divide_down(&mut self, a: Value, b: Value) -> Value {
         if let Some(shift) = self.exact_log2(b) {
             return self.binary_int(Op::AShr, a, shift);
         } else if self.magnitude(a).is_some() {

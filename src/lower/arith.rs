@@ -1,6 +1,6 @@
 //! `arith` and `index`, and the way from an operation on each lane to its rows.
 
-use dialects::{Constant, Flags, FloatCondition, IntCondition, Op, Signedness, Type};
+use dialects::{Constant, FloatCondition, IntCondition, Op, Signedness, Type};
 use lowering::ir::Value;
 use melior::ir::{ValueLike, operation::OperationLike};
 use smallvec::SmallVec;
@@ -306,7 +306,9 @@ impl<'a, 'c> Lowerer<'a, 'c> {
             self.form(operation.input(1))?,
         );
         let to = self.form(operation.output())?;
-        [&from, &scale, &to].iter().try_for_each(|form| form.refuse_wide())?;
+        [&from, &scale, &to]
+            .iter()
+            .try_for_each(|form| form.refuse_wide())?;
         let working = if op == Op::FMul { &to } else { &from };
         let (flags, rounding) = (self.flags(operation), Rounding::of(operation));
         self.lanewise(operation, &|l, x, _| {

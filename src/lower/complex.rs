@@ -149,7 +149,16 @@ impl<'c> Lowerer<'_, 'c> {
             ref power => [self.emit(Op::SIToFP, ty, power), self.float(ty, 0.0)],
         });
         let (flags, digits) = (self.flags(operation), if form.is_wide { 116 } else { 64 });
-        let parts = formula(&mut Floats { l: self, ty, flags, digits }, x, y);
+        let parts = formula(
+            &mut Floats {
+                l: self,
+                ty,
+                flags,
+                digits,
+            },
+            x,
+            y,
+        );
         let narrow = |&part| match result.leaf.is_float() {
             true => self.convert_float(part, result.leaf),
             false => part,
@@ -322,8 +331,11 @@ impl Floats<'_, '_, '_> {
         // Parts near either end of the range are scaled by an even power of two.
         let [large, _] = self.proportions(x);
         let is_large = self.is_above(large, 1.0);
-        let [down, up] = [[0.25, 2.0], [2 * self.digits, -self.digits].map(|power| 2_f64.powi(power))]
-            .map(|pair| pair.map(|n| self.number(n)));
+        let [down, up] = [
+            [0.25, 2.0],
+            [2 * self.digits, -self.digits].map(|power| 2_f64.powi(power)),
+        ]
+        .map(|pair| pair.map(|n| self.number(n)));
         let [before, after] = self.choose(is_large, down, up);
         let scaled = x.map(|part| self.mul(part, before));
         let (size, across) = (self.modulus(scaled), self.abs(scaled[0]));

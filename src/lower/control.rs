@@ -230,10 +230,10 @@ impl<'a, 'c> Lowerer<'a, 'c> {
     }
 
     fn assert(&mut self, operation: Operation<'c>) -> Reading<()> {
-        let holds = self.input(operation, 0);
-        if self.guard_of(operation).is_some() {
-            return self.require(operation, &[holds]);
+        if self.is_guarded() {
+            return Ok(());
         }
+        let holds = self.input(operation, 0);
         let [fine, failed] = [(); 2].map(|()| self.host.new_block());
         (self.host).terminate(Transfer::Branch(holds), &[(fine, &[]), (failed, &[])]);
         self.host.enter(failed);

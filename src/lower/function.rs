@@ -10,11 +10,11 @@ use melior::ir::{
     Attribute, AttributeLike, BlockLike, Type as MlirType, TypeLike, ValueLike,
     operation::OperationLike,
 };
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::{
     attributes::last_word,
-    guards::GUARD,
+    guards::Checks,
     host::{Host, Leaves, Reading, Transfer},
     table::Rule,
     types::{Form, Sort},
@@ -54,10 +54,7 @@ pub struct Lowerer<'a, 'c> {
     pub masking: Option<(Vector, Option<Vector>)>,
     /// The counters of the `linalg` operation at hand.
     pub iteration: Leaves,
-    /// Whether the JIT has marked any operation to be checked.
-    pub has_guards: bool,
-    /// Those among them that were checked before their loops.
-    pub checked_ahead: FxHashSet<usize>,
+    pub checks: Checks,
 }
 
 /// Lowers the regions of `function`, each of which the host opens.
@@ -115,8 +112,7 @@ impl<'a, 'c> Lowerer<'a, 'c> {
             magnitudes: FxHashMap::default(),
             masking: None,
             iteration: Leaves::new(),
-            has_guards: function.has_attribute(GUARD),
-            checked_ahead: FxHashSet::default(),
+            checks: Checks::of(function),
         }
     }
 

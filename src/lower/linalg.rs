@@ -33,8 +33,17 @@ pub fn lowering(name: &str) -> Option<Lower> {
     })
 }
 
+/// The nest that a structured operation stands for.
+pub struct Loops<'c> {
+    maps: Vec<Map>,
+    /// For each operand that is one.
+    buffers: Vec<Option<MemRef<'c>>>,
+    first_output: usize,
+    pub ranges: Vec<Range>,
+}
+
 impl<'c> Lowerer<'_, 'c> {
-    fn structured(&mut self, operation: Operation<'c>) -> Reading<()> {
+    pub fn loops_of(&mut self, operation: Operation<'c>) -> Reading<Loops<'c>> {
         // SAFETY: the operation is alive, and MLIR gives null unless it is structured.
         let maps = unsafe {
             Attribute::from_option_raw(mlir_sys::mlirLinalgGetIndexingMapsAttribute(
@@ -54,7 +63,24 @@ impl<'c> Lowerer<'_, 'c> {
         let end = body.terminator().expect("the region has an end");
         let first_output = buffers.len() - end.operand_count();
         let ranges = self.iteration_space(operation, &maps, &buffers, first_output)?;
-        self.require_shapes(operation, &maps, &buffers, &ranges)?;
+        Ok(Loops {
+            maps,
+            buffers,
+            first_output,
+            ranges,
+        })
+    }
+
+    fn structured(&mut self, operation: Operation<'c>) -> Reading<()> {
+        let Loops {
+            maps,
+            buffers,
+            first_output,
+            ranges,
+        } = self.loops_of(operation)?;
+        let body = operation.entry_of(0).expect("it has loops");
+        let end = body.terminator().expect("the region has an end");
+        self.require_shapes(&maps, &buffers, &ranges);
 
         self.nest(&ranges, &[], &mut |l, counters, _| {
             let indices: Vec<_> = maps.iter().map(|&map| l.apply(map, counters)).collect();

@@ -77,6 +77,7 @@ impl<'a, 'c> Lowerer<'a, 'c> {
         start: &[Value],
         body: Body<'_, 'a, 'c>,
     ) -> Reading<Leaves> {
+        ranges.iter().for_each(|range| self.require_progress(range));
         self.nest_within(&mut Leaves::new(), ranges, start, body)
     }
 

@@ -385,7 +385,8 @@ impl<'c> Host<'c> for SsaHost<'_, '_, '_, 'c> {
     }
 
     fn close_region(&mut self) -> Reading<()> {
- Ok(()) }
+        Ok(())
+    }
 
     fn mark_parallel(&mut self, counter: Value) {
         self.walker.builder.set_flags(counter, Flags::PARALLEL);

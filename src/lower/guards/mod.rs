@@ -1,232 +1,251 @@
 //! The JIT's checks at run time, which turn what would be undefined into an error at its location.
 //!
 //! The JIT marks each operation that it wants checked with a number, and a failed check passes that
-//! to [`FAILURE`], which does not return.
+//! to [`FAILURE`], which does not return. Only the SSA is built with checks, so a pointer is a number.
 
+mod access;
 mod ahead;
+mod hazards;
+mod nest;
+mod spans;
+mod views;
 
-use dialects::{IntCondition::*, Op};
+use dialects::{IntCondition::*, Op, Signedness};
+pub use hazards::Hazard;
 use lowering::ir::Value;
-use melior::ir::{ValueLike, operation::OperationLike};
+use melior::ir::{Type as MlirType, ValueLike, operation::OperationLike, r#type::IntegerType};
+use rustc_hash::FxHashSet;
 
 use super::{
     affine::Map,
-    function::{Lowerer, operands_from, results},
+    function::{Lowerer, operands_from},
     host::{Callee, Reading, Transfer},
     loops::Range,
     memref::MemRef,
     types::{DYNAMIC, sizes},
 };
 use crate::{
-    ops::structure,
-    walk::properties::{Contents, Operand, Operation, Properties},
+    ops::{NameTable, borrow_context, structure},
+    walk::properties::{Contents, Operation, Properties},
 };
 
 /// On an operation, its number. On a function, that it holds such operations.
 pub const GUARD: &str = "rust_opt.guard";
 pub const FAILURE: &str = "__rust_opt_check_failed";
+/// A function that gives the bytes which the stack can spare.
+pub const STACK_ROOM: &str = "__rust_opt_stack_room";
 
-/// What can go wrong in an operation.
-#[derive(Clone, Copy)]
-pub enum Hazard {
-    /// It takes a memref as this operand, and then the indices.
-    Index(usize),
-    /// The same, with the inputs of a map.
-    AffineIndex(usize),
-    /// The same, for a run of elements.
-    VectorIndex(usize),
-    /// Two memrefs must have one shape.
-    Shapes,
-    /// The shapes of a `linalg` operation's operands must fit its maps.
-    Loops,
-    Cast,
-    View,
-    Allocation,
-    Division {
-        is_signed: bool,
-    },
+/// The state of one function's checks.
+#[derive(Default)]
+pub struct Checks {
+    /// Whether the JIT has marked any operation to be checked.
+    are_wanted: bool,
+    hazards: NameTable<Option<Hazard>>,
+    /// That of the operation at hand, until its regions are lowered.
+    number: Option<i64>,
+    /// Where its lanes must be, if it is a masked access.
+    extent: Option<views::Extent>,
+    /// The accesses that were checked before the loops around this point.
+    done: FxHashSet<usize>,
+    /// Whether those are all that the loops hold.
+    is_all_done: bool,
+    /// Whether this is in one of the two copies of a nest.
+    is_in_copy: bool,
 }
 
-impl Hazard {
-    pub fn named(name: &str) -> Option<Self> {
-        let (dialect, rest) = name.split_once('.')?;
-        Some(match (dialect, rest.trim_end_matches('i')) {
-            ("memref", "load" | "generic_atomic_rmw") => Self::Index(0),
-            ("memref", "store" | "atomic_rmw") => Self::Index(1),
-            ("affine", "load") => Self::AffineIndex(0),
-            ("affine", "store") => Self::AffineIndex(1),
-            ("vector", "load") => Self::VectorIndex(0),
-            ("vector", "store") => Self::VectorIndex(1),
-            ("memref", "copy") | ("linalg", "softmax") => Self::Shapes,
-            ("memref", "cast") => Self::Cast,
-            ("memref", "subview") => Self::View,
-            ("memref", "alloc") => Self::Allocation,
-            ("linalg", "index" | "yield") => return None,
-            ("linalg", _) => Self::Loops,
-            ("arith" | "index", "divs" | "rems" | "ceildivs" | "floordivs") => {
-                Self::Division { is_signed: true }
-            }
-            ("arith" | "index", "divu" | "remu" | "ceildivu") => {
-                Self::Division { is_signed: false }
-            }
-            _ => return None,
-        })
-    }
-
-    fn memref_operand(self) -> Option<usize> {
-        match self {
-            Self::Index(first) | Self::AffineIndex(first) | Self::VectorIndex(first) => Some(first),
-            _ => None,
-        }
-    }
-
-    pub fn message(self) -> &'static str {
-        match self {
-            Self::Index(_) | Self::AffineIndex(_) | Self::VectorIndex(_) => {
-                "an index is out of bounds"
-            }
-            Self::Shapes | Self::Loops => "the shapes of the operands do not agree",
-            Self::Cast => "the shape is not the one that it is cast to",
-            Self::View => "the slice is out of bounds",
-            Self::Allocation => "a size is negative, or there is not enough memory",
-            Self::Division { .. } => "an integer division is by zero, or overflows",
+impl Checks {
+    pub fn of(function: Operation) -> Self {
+        Self {
+            are_wanted: function.has_attribute(GUARD),
+            ..Self::default()
         }
     }
 }
 
 impl<'c> Lowerer<'_, 'c> {
     /// Lowers an operation with `lower`, between its checks.
+    #[inline]
     pub(super) fn guarded(
         &mut self,
         operation: Operation<'c>,
-        lower: impl FnOnce(&mut Self) -> Reading<()>,
+        lower: impl Fn(&mut Self) -> Reading<()>,
     ) -> Reading<()> {
-        if self.has_guards && ahead::is_loop(structure::name(operation)) {
-            self.check_ahead(operation)?;
+        if !self.checks.are_wanted {
+            lower(self)
+        } else if operation.region_count() > 0
+            && !self.checks.is_all_done
+            && nest::is_loop(structure::name(operation))
+        {
+            self.checked_loop(operation, &|l| l.checked(operation, &lower))
+        } else {
+            self.checked(operation, &lower)
         }
-        let hazard = self.hazard_of(operation);
-        let mut conditions = Vec::new();
-        if let Some(hazard) = hazard {
-            self.conditions(operation, hazard, &mut conditions)?;
-            self.require(operation, &conditions)?;
-        }
+    }
+
+    fn checked(
+        &mut self,
+        operation: Operation<'c>,
+        lower: &dyn Fn(&mut Self) -> Reading<()>,
+    ) -> Reading<()> {
+        let Some(hazard) = self.hazard_of(operation) else {
+            self.checks.number = None;
+            return lower(self);
+        };
+        self.checks.number = self.guard_of(operation);
+        self.check_before(operation, hazard)?;
         lower(self)?;
-        if let Some(Hazard::Allocation) = hazard {
-            let memory = self.memref(operation.output())?;
-            let (_, count) = self.packed_strides(&memory.sizes);
-            let (is_empty, exists) = (
-                self.compare_int(Eq, count, 0),
-                self.compare_int(Ne, memory.allocated, 0),
-            );
-            let holds = self.or(is_empty, exists);
-            self.require(operation, &[holds])?;
+        self.checks.extent = None;
+        match hazard {
+            Hazard::Cast => self.require_cast(operation),
+            Hazard::Slice => self.require_slice(operation),
+            Hazard::Reshape => self.require_reshape(operation),
+            Hazard::Reinterpretation
+                if structure::name(operation) == "memref.view"
+                    || !hazards::is_only_sliced(operation.output()) =>
+            {
+                self.require_within_origin(operation.output())
+            }
+            _ => Ok(()),
         }
-        Ok(())
     }
 
     /// What is still to be checked.
     fn hazard_of(&self, operation: Operation<'c>) -> Option<Hazard> {
-        self.guard_of(operation)?;
-        let is_checked = self
-            .checked_ahead
+        let hazard = self.checks.hazards.get(operation, Hazard::named)?;
+        let is_done = self
+            .checks
+            .done
             .contains(&(operation.to_raw().ptr as usize));
-        Hazard::named(structure::name(operation)).filter(|_| !is_checked)
+        (!is_done && self.guard_of(operation).is_some()).then(|| hazard.refined(operation))
     }
 
-    pub(super) fn guard_of(&self, operation: Operation<'c>) -> Option<i64> {
-        (self.has_guards).then(|| operation.attribute(GUARD).ok()?.number())?
+    fn guard_of(&self, operation: Operation<'c>) -> Option<i64> {
+        let name = crate::native::string_ref(GUARD);
+        // SAFETY: the operation is alive.
+        let mark = unsafe {
+            let raw =
+                mlir_sys::mlirOperationGetDiscardableAttributeByName(operation.to_raw(), name);
+            melior::ir::Attribute::from_option_raw(raw)
+        };
+        mark?.number()
     }
 
-    /// Goes on only if all the conditions hold.
-    pub(super) fn require(&mut self, operation: Operation<'c>, all: &[Value]) -> Reading<()> {
-        let open = all.iter().filter(|&&each| self.as_bits(each) != Some(1));
-        let open = Vec::from_iter(open.copied());
-        let holds = open.into_iter().reduce(|a, b| self.and(a, b));
-        let (Some(holds), Some(number)) = (holds, self.guard_of(operation)) else {
-            return Ok(());
+    /// Whether the operation at hand is checked.
+    pub(super) fn is_guarded(&self) -> bool {
+        self.checks.number.is_some()
+    }
+
+    fn all_hold(&mut self, all: &[Value]) -> Value {
+        let start = self.truth(true);
+        all.iter().fold(start, |a, &b| self.and(a, b))
+    }
+
+    /// If the operation at hand is checked, goes on only if all the conditions hold.
+    pub(super) fn require(&mut self, all: &[Value]) {
+        let holds = self.all_hold(all);
+        let Some(number) = (self.checks.number).filter(|_| self.as_bits(holds) != Some(1)) else {
+            return;
         };
         let [fine, failed] = [(); 2].map(|()| self.host.new_block());
         (self.host).terminate(Transfer::Branch(holds), &[(fine, &[]), (failed, &[])]);
         self.host.enter(failed);
         let number = self.index(number);
-        self.host.call(Callee::Runtime(FAILURE, None), &[number])?;
+        (self.host.call(Callee::Runtime(FAILURE, None), &[number])).expect("it takes an index");
         self.host.terminate(Transfer::Unreachable, &[]);
         self.host.enter(fine);
+    }
+
+    pub(super) fn require_positive(&mut self, number: Value) {
+        if self.is_guarded() {
+            let holds = self.compare_int(Sgt, number, 0);
+            self.require(&[holds]);
+        }
+    }
+
+    /// A loop that has rounds needs a positive step.
+    pub(super) fn require_progress(&mut self, range: &Range) {
+        if self.is_guarded() && self.known(range.step) <= Some(0) {
+            let (above, not_below) = match range.signedness {
+                Signedness::Signed => (Sgt, Sge),
+                Signedness::Unsigned => (Ugt, Uge),
+            };
+            let is_positive = self.compare_int(above, range.step, 0);
+            let is_empty = self.compare(not_below, range.lower, range.upper);
+            let ends = self.or(is_positive, is_empty);
+            self.require(&[ends]);
+        }
+    }
+
+    pub(super) fn require_stack(&mut self, bytes: Value) -> Reading<()> {
+        if self.is_guarded() {
+            let index = IntegerType::new(borrow_context(self.function.context()), 64);
+            let callee = Callee::Runtime(STACK_ROOM, Some(MlirType::from(index)));
+            let room = self.host.call(callee, &[])?[0];
+            let holds = self.compare(Ult, bytes, room);
+            self.require(&[holds]);
+        }
         Ok(())
     }
 
-    fn conditions(
-        &mut self,
-        operation: Operation<'c>,
-        hazard: Hazard,
-        all: &mut Vec<Value>,
-    ) -> Reading<()> {
+    fn check_before(&mut self, operation: Operation<'c>, hazard: Hazard) -> Reading<()> {
+        let mut all = Vec::new();
         match hazard {
-            Hazard::Index(first) | Hazard::AffineIndex(first) | Hazard::VectorIndex(first) => {
+            Hazard::Index(first, reach) => {
+                let memory = self.memref(operation.input(first))?;
                 let mut indices = self.gather(operands_from(operation, first + 1));
-                if let Hazard::AffineIndex(_) = hazard {
+                if operation.has("map") {
                     indices = self.apply(Map::named(operation, "map"), &indices);
                 }
-                self.index_conditions(operation, hazard, &indices, all)?;
+                self.index_conditions(operation, reach, &memory, &indices, &mut all);
+            }
+            Hazard::Lanes(first) => {
+                self.checks.extent = Some(self.extent_of(operation.input(first))?.0);
             }
             Hazard::Shapes => {
                 let [a, b] = [0, 1].map(|index| self.memref(operation.input(index)));
-                for (&a, &b) in a
-                    .iter()
-                    .zip(&b)
-                    .flat_map(|(a, b)| a.sizes.iter().zip(&b.sizes))
-                {
+                let pairs = a.iter().zip(&b);
+                for (&a, &b) in pairs.flat_map(|(a, b)| a.sizes.iter().zip(&b.sizes)) {
                     all.push(self.agrees(a, b));
                 }
             }
-            Hazard::Cast => {
-                let (source, wanted) = (operation.input(0), operation.output().r#type());
-                let known = self.memref(source).into_iter().flat_map(|each| each.sizes);
-                for (size, wanted) in known.zip(sizes(wanted)) {
-                    all.extend((wanted != DYNAMIC).then(|| self.compare_int(Eq, size, wanted)));
-                }
+            Hazard::Cast => self.require_rank(operation)?,
+            Hazard::Dimension if self.memref(operation.input(0)).is_err() => {
+                let (rank, dimension) = (self.leaves(operation.input(0)), self.input(operation, 1));
+                all.push(self.compare(Ult, dimension, rank[0]));
             }
-            Hazard::View => self.view_conditions(operation, all)?,
-            Hazard::Allocation => {
-                // No machine has 2^47 bytes, and below that the size in bytes cannot overflow.
-                let mut shape = sizes(operation.output().r#type());
-                shape.retain(|size| *size != DYNAMIC);
-                let mut room = self.index((1 << 47) / shape.iter().product::<i64>().max(1));
-                for size in self.gather(operation.operands()) {
-                    all.push(self.compare(Ule, size, room));
-                    let one = self.index(1);
-                    let divisor = self.binary(Op::UMax, size, one);
-                    room = self.binary(Op::UDiv, room, divisor);
-                }
+            Hazard::Stack if structure::name(operation) != "memref.alloca" => {
+                let nothing = self.index(0);
+                self.require_stack(nothing)?;
             }
+            Hazard::Allocation | Hazard::Stack => self.size_conditions(operation, &mut all),
             Hazard::Division { is_signed } => {
                 let [dividends, divisors] = [0, 1].map(|index| self.leaves(operation.input(index)));
                 for (&a, &b) in dividends.iter().zip(&divisors) {
-                    self.division_conditions(a, b, is_signed, all);
+                    self.division_conditions(a, b, is_signed, &mut all);
                 }
             }
-            // `linalg` calls `require_shapes` once it knows its loops.
-            Hazard::Loops => {}
+            Hazard::Assertion => all.push(self.input(operation, 0)),
+            Hazard::Unreachable => all.push(self.truth(false)),
+            // The rest are checked as they are lowered, or after.
+            _ => {}
         }
+        self.require(&all);
         Ok(())
     }
 
-    fn index_conditions(
-        &mut self,
-        access: Operation<'c>,
-        hazard: Hazard,
-        indices: &[Value],
-        all: &mut Vec<Value>,
-    ) -> Reading<()> {
-        let memory = self.memref(access.input(hazard.memref_operand().expect("it has indices")))?;
-        for (&index, &size) in indices.iter().zip(&memory.sizes) {
-            all.push(self.compare(Ult, index, size));
+    /// No machine has 2^47 bytes, and below that the size in bytes cannot overflow.
+    fn size_conditions(&mut self, allocation: Operation<'c>, all: &mut Vec<Value>) {
+        let shape = sizes(allocation.output().r#type());
+        let known = shape.iter().filter(|&&size| size != DYNAMIC);
+        let mut count = self.index(known.fold(1, |count, &size| size.max(1).saturating_mul(count)));
+        let first = usize::from(structure::name(allocation) == "memref.realloc");
+        let dynamic = shape.iter().filter(|&&size| size == DYNAMIC).count();
+        for size in self.inputs(allocation, first, dynamic) {
+            let factor = self.binary_int(Op::UMax, size, 1);
+            let (product, fits) = self.exact_product(count, factor);
+            all.extend([fits, self.compare_int(Ule, product, 1 << 47)]);
+            count = product;
         }
-        if let Hazard::VectorIndex(_) = hazard {
-            let vector = results(access).next().unwrap_or(access.input(0));
-            all.push(self.ends_inside(&memory, indices, &sizes(vector.r#type())));
-        }
-        Ok(())
     }
 
     fn agrees(&mut self, a: Value, b: Value) -> Value {
@@ -234,49 +253,6 @@ impl<'c> Lowerer<'_, 'c> {
             true => self.truth(true),
             false => self.compare(Eq, a, b),
         }
-    }
-
-    /// A vector may run past the end of a row, but not past the last element.
-    fn ends_inside(&mut self, memory: &MemRef<'c>, indices: &[Value], shape: &[i64]) -> Value {
-        let is_of_vectors = !memory.buffer().element.shape.is_empty();
-        let mut extents = shape.iter().rev().filter(|_| !is_of_vectors);
-        let mut room = self.index(0);
-        for ((&index, &size), &stride) in
-            indices.iter().zip(&memory.sizes).zip(&memory.strides).rev()
-        {
-            let end = self.binary_int(Op::Add, index, *extents.next().unwrap_or(&1));
-            let left = self.sub(size, end);
-            let zero = self.index(0);
-            let forward = self.binary(Op::SMax, stride, zero);
-            let elements = self.mul(left, forward);
-            room = self.add(room, elements);
-        }
-        self.compare_int(Sge, room, 0)
-    }
-
-    fn view_conditions(&mut self, view: Operation<'c>, all: &mut Vec<Value>) -> Reading<()> {
-        let whole = self.memref(view.input(0))?;
-        let mut dynamic = self.gather(operands_from(view, 1)).into_iter();
-        let [starts, counts, steps] =
-            ["static_offsets", "static_sizes", "static_strides"].map(|name| {
-                let numbers = view.property(name).into_iter().flat_map(Contents::numbers);
-                Vec::from_iter(numbers.map(|number| match number {
-                    DYNAMIC => dynamic.next().expect("the verifier counts them"),
-                    number => self.index(number),
-                }))
-            });
-        for (axis, &size) in whole.sizes.iter().enumerate() {
-            let before_last = self.binary_int(Op::Sub, counts[axis], 1);
-            let (span, mut holds) = self.exact_product(before_last, steps[axis]);
-            let last = self.add(starts[axis], span);
-            for end in [starts[axis], last, before_last] {
-                let is_inside = self.compare(Ult, end, size);
-                holds = self.and(holds, is_inside);
-            }
-            let is_empty = self.compare_int(Eq, counts[axis], 0);
-            all.push(self.or(is_empty, holds));
-        }
-        Ok(())
     }
 
     fn division_conditions(&mut self, a: Value, b: Value, is_signed: bool, all: &mut Vec<Value>) {
@@ -302,15 +278,12 @@ impl<'c> Lowerer<'_, 'c> {
     /// Each dimension must be as long as the loop that indexes it, or hold both ends of a formula.
     pub(super) fn require_shapes(
         &mut self,
-        operation: Operation<'c>,
         maps: &[Map],
         buffers: &[Option<MemRef<'c>>],
         ranges: &[Range],
-    ) -> Reading<()> {
-        // The verifier has seen to static shapes.
-        let is_dynamic = |each: Operand| sizes(each.r#type()).contains(&DYNAMIC);
-        if self.guard_of(operation).is_none() || !operation.operands().any(is_dynamic) {
-            return Ok(());
+    ) {
+        if self.checks.number.is_none() {
+            return;
         }
         let counts = Vec::from_iter(ranges.iter().map(|range| range.upper));
         let (mut all, mut is_empty) = (Vec::new(), self.truth(false));
@@ -338,6 +311,6 @@ impl<'c> Lowerer<'_, 'c> {
                 }
             }
         }
-        self.require(operation, &all)
+        self.require(&all);
     }
 }

@@ -9,7 +9,10 @@ use melior::ir::{
     Type as MlirType, ValueLike, attribute::DenseI64ArrayAttribute, operation::OperationLike,
 };
 
-use super::{Held, LlvmHost, copy_properties, wide::{libm_suffix, shaped_as}};
+use super::{
+    Held, LlvmHost, copy_properties,
+    wide::{libm_suffix, shaped_as},
+};
 use crate::{
     graph::payload,
     lower::{
@@ -319,7 +322,11 @@ impl<'c> LlvmHost<'_, '_, 'c> {
             let operands = Vec::from_iter(leaves.iter().map(|&x| self.operand(x)));
             let lane = self.real_type(ty);
             let result = self
-                .call_library(&format!("{name}{}", libm_suffix(lane)), &operands, Some(lane))
+                .call_library(
+                    &format!("{name}{}", libm_suffix(lane)),
+                    &operands,
+                    Some(lane),
+                )
                 .expect("each function of libm has a second name")
                 .output();
             self.hold(ty, Held::Built(result))

@@ -438,7 +438,9 @@ impl<'c> Host<'c> for LlvmHost<'_, '_, 'c> {
             return Err(format!("this operation is not supported on `{ty}`"));
         };
         let ty = converted(operation.output().r#type())?;
-        let result = self.b.value("llvm.mlir.constant", &[], ty, &[("value", value)]);
+        let result = self
+            .b
+            .value("llvm.mlir.constant", &[], ty, &[("value", value)]);
         self.bind(operation.output(), Binding::Whole(result));
         Ok(())
     }
@@ -465,9 +467,9 @@ impl<'c> Host<'c> for LlvmHost<'_, '_, 'c> {
 
     fn close_region(&mut self) -> Reading<()> {
         if let Some((operation, message)) = self.failure.take() {
- self.source = operation;
- return Err(message);
- }
+            self.source = operation;
+            return Err(message);
+        }
         let region = self.regions.pop().expect("a region is open");
         unsafe {
             mlirRegionTakeBody(

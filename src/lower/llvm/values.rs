@@ -56,8 +56,9 @@ impl<'c> LlvmHost<'_, '_, 'c> {
 
     fn leaf_type(&mut self, ty: MlirType) -> Type {
         let wide = || match makeup(ty) {
-            Makeup::Vector(lane, lanes) => {
- stand_in(lane).filter(|_| lanes <= Type::MAX_LANES.into()).map(|ty| ty.vector(lanes as u32)) }
+            Makeup::Vector(lane, lanes) => stand_in(lane)
+                .filter(|_| lanes <= Type::MAX_LANES.into())
+                .map(|ty| ty.vector(lanes as u32)),
             _ => stand_in(ty),
         };
         let leaf = self.shapes.of(ty).and_then(|shape| shape.leaf());

@@ -24,7 +24,9 @@ impl<'c> LlvmHost<'_, '_, 'c> {
         let scalar = Some(ty.scalar()).filter(|ty| [Type::I128, Type::F64].contains(ty))?;
         let is_alike = |lane: &MlirType| stand_in(*lane).or_else(|| ops::ty(*lane)) == Some(scalar);
         let values = results(self.source).chain(operands_from(self.source, 0));
-        let mut lanes = values.map(|value| element(element(value.r#type()))).filter(is_alike);
+        let mut lanes = values
+            .map(|value| element(element(value.r#type())))
+            .filter(is_alike);
         let first = lanes.next().filter(|&lane| stand_in(lane).is_some())?;
         // A loop may count in one type and carry another.
         (self.source.region_count() == 0 || lanes.all(|lane| lane == first)).then_some(first)
@@ -53,7 +55,11 @@ impl<'c> LlvmHost<'_, '_, 'c> {
         let greatest = ty.lane_mask() >> 1;
         let bits = self.as_constant(narrow).and_then(Constant::splat);
         let Some(end) = bits.filter(|bits| [greatest, !greatest].contains(bits)) else {
-            let name = if ty.is_float() { "llvm.fpext" } else { "llvm.sext" };
+            let name = if ty.is_float() {
+                "llvm.fpext"
+            } else {
+                "llvm.sext"
+            };
             return self.cast(name, narrow, shaped_as(ty, lane));
         };
         let [ones, one] = [u128::MAX, 1].map(|bits| self.constant(ty, Constant::Splat(bits)));

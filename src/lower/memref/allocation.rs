@@ -13,6 +13,7 @@ use crate::{
         affine::Map,
         control::Arm,
         function::{Lowerer, operands_from},
+        guards::GUARD,
         host::{Callee, Footprint, Leaves, Reading},
         module::{GROWS_STACK, USES_STACK},
         types::{DYNAMIC, sizes},
@@ -64,7 +65,9 @@ pub fn is_fixed(alloca: Operation, is_on_gpu: bool) -> bool {
             return false;
         } else if !RUN_ONCE.contains(&name) {
             let has_room = is_on_gpu || count <= MAX_FIXED_ELEMENTS || name == "llvm.func";
-            return is_scope(name) && has_room && alloca.operand_count() == 0;
+            // The frame is taken before any check can run.
+            let is_plain = alloca.operand_count() == 0 && !alloca.has_attribute(GUARD);
+            return is_scope(name) && has_room && is_plain;
         }
     }
     false
@@ -178,6 +181,12 @@ impl<'a, 'c> Lowerer<'a, 'c> {
         };
         let bytes = self.binary_int(Op::Add, plan.bytes, slack);
         let flat = self.malloc(bytes)?;
+        if self.is_guarded() {
+            let is_empty = self.compare_int(IntCondition::Eq, bytes, 0);
+            let exists = self.compare_int(IntCondition::Ne, flat, 0);
+            let holds = self.or(is_empty, exists);
+            self.require(&[holds]);
+        }
         let allocated = (self.host).cast_space(flat, space::FLAT, plan.memref.buffer().space)?;
         let mut start = allocated;
         if slack > 0 {
@@ -259,6 +268,7 @@ impl<'a, 'c> Lowerer<'a, 'c> {
             self.plan(operation, 0)?,
             is_fixed(operation, self.wave_size.is_some()),
         );
+        self.require_stack(plan.bytes)?;
         let address = self.on_stack(
             plan.bytes,
             plan.align_log2,

@@ -12,6 +12,7 @@ pub use allocation::{is_fixed, is_scope};
 pub use atomics::combiner;
 use dialects::{Flags, Op, Type};
 use lowering::ir::{Access, Opcode, Value, space};
+pub use views::groups;
 
 use super::{
     function::{Lowerer, operands_from},

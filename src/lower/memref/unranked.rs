@@ -12,6 +12,7 @@ use crate::{
     lower::{
         function::Lowerer,
         host::{Leaves, Reading},
+        loops::Body,
         types::{Sort, descriptor},
     },
     walk::properties::Operand,
@@ -26,7 +27,7 @@ fn word_access() -> Access {
     }
 }
 
-impl<'c> Lowerer<'_, 'c> {
+impl<'a, 'c> Lowerer<'a, 'c> {
     /// The bytes before the sizes in a descriptor.
     fn head_bytes(&mut self, memref: Operand<'c>) -> Reading<Value> {
         let head = self.host.footprint(descriptor(memref.r#type(), 0)?)?;
@@ -52,18 +53,45 @@ impl<'c> Lowerer<'_, 'c> {
     }
 
     /// The fields of an unranked memref, as far as one of this rank has them.
-    pub(super) fn assume_rank(&mut self, source: Operand<'c>, rank: usize) -> Reading<Leaves> {
+    pub fn assume_rank(&mut self, source: Operand<'c>, rank: usize) -> Reading<Leaves> {
         let address = self.leaves(source)[1];
         (self.host).load_whole(descriptor(source.r#type(), rank)?, address, word_access())
     }
 
     /// The allocated and the aligned pointer of any memref.
     pub(super) fn pointers(&mut self, source: Operand<'c>) -> Reading<[Value; 2]> {
+        self.head_of(source).map(|head| [head[0], head[1]])
+    }
+
+    /// Those, and its offset.
+    pub fn head_of(&mut self, source: Operand<'c>) -> Reading<[Value; 3]> {
         let leaves = match self.form(source)?.sort {
             Sort::Unranked(_) => self.assume_rank(source, 0)?,
             _ => self.leaves(source),
         };
-        Ok([leaves[0], leaves[1]])
+        Ok([leaves[0], leaves[1], leaves[2]])
+    }
+
+    /// Carries values through `step`, which also gets each size of any memref with its stride.
+    pub fn fold_dimensions(
+        &mut self,
+        source: Operand<'c>,
+        start: &[Value],
+        step: Body<'_, 'a, 'c>,
+    ) -> Reading<Leaves> {
+        if let Ok(ranked) = self.memref(source) {
+            let mut dimensions = ranked.sizes.into_iter().zip(ranked.strides);
+            return dimensions.try_fold(start.into(), |carried: Leaves, (size, stride)| {
+                step(self, &[size, stride], &carried)
+            });
+        }
+        let rank = self.leaves(source)[0];
+        let range = self.up_to(rank);
+        self.nest(&[range], start, &mut |l, counter, carried| {
+            let places = [counter[0], l.add(rank, counter[0])];
+            let [size, stride] = places.map(|place| l.unranked_size(source, place));
+            step(l, &[size?, stride?], carried)
+        })
     }
 
     pub(super) fn unranked_size(

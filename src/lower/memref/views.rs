@@ -89,7 +89,7 @@ impl MemRef<'_> {
 }
 
 /// The dimensions that each one stands for in a view of higher rank.
-fn groups(reshape: Operation) -> Vec<Sizes> {
+pub fn groups(reshape: Operation) -> Vec<Sizes> {
     let groups = reshape.property("reassociation").expect("it has groups");
     groups.elements().map(integers).collect()
 }
@@ -109,7 +109,7 @@ impl<'c> Lowerer<'_, 'c> {
     }
 
     /// The offsets, sizes and strides that follow the first operand.
-    fn window(&mut self, operation: Operation<'c>) -> [Leaves; 3] {
+    pub fn window(&mut self, operation: Operation<'c>) -> [Leaves; 3] {
         let mut next = 1;
         ["static_offsets", "static_sizes", "static_strides"]
             .map(|name| self.mixed(operation, &list(operation, name), &mut next))

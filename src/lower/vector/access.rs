@@ -117,7 +117,7 @@ impl<'c> Lowerer<'_, 'c> {
         line.steps.is_none() && (lanes == 1 || !line.is_wide && self.known(line.stride) == Some(1))
     }
 
-    fn lane_address(&mut self, line: Line, lane: u32) -> Value {
+    pub fn lane_address(&mut self, line: Line, lane: u32) -> Value {
         let steps = match line.steps {
             Some(steps) => self.lane(steps, lane),
             None => self.index(lane.into()),
@@ -127,7 +127,7 @@ impl<'c> Lowerer<'_, 'c> {
         self.advance(line.start, distance, line.size, Flags::NONE)
     }
 
-    fn lane_addresses(&mut self, line: Line, lanes: u32) -> Value {
+    pub fn lane_addresses(&mut self, line: Line, lanes: u32) -> Value {
         let steps = line
             .steps
             .unwrap_or_else(|| self.steps(Type::I64.vector(lanes)));
@@ -142,6 +142,7 @@ impl<'c> Lowerer<'_, 'c> {
     /// A row of the type of `others`, which also has the lanes that are off.
     pub(super) fn load_row(&mut self, line: Line, mask: Option<Value>, others: Value) -> Value {
         let ty = self.ty(others);
+        self.require_lanes(line, mask, ty.lanes());
         let (stored, lanes, each) = (
             line.stored(ty),
             ty.lanes(),
@@ -174,6 +175,7 @@ impl<'c> Lowerer<'_, 'c> {
 
     pub(super) fn store_row(&mut self, line: Line, mask: Option<Value>, row: Value) {
         let (ty, each) = (line.stored(self.ty(row)), line.access.at_offset(line.size));
+        self.require_lanes(line, mask, ty.lanes());
         let row = self.resize(row, ty.lane_bits(), Op::ZExt);
         match mask.filter(|&mask| self.as_bits(mask) != Some(1)) {
             Some(mask) if self.as_bits(mask) == Some(0) => {}

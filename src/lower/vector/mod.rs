@@ -10,6 +10,7 @@ mod reductions;
 mod shapes;
 mod transfers;
 
+pub use access::Line;
 use lowering::ir::Value;
 pub use reductions::neutral;
 
