@@ -12,7 +12,7 @@ from typing import Literal
 from . import _native
 from ._errors import CheckError, CompileError, Error
 from ._native import Function
-from ._source import Input
+from ._source import Input, read
 
 __all__ = [
     "TARGETS",
@@ -105,10 +105,10 @@ def jit(
     """
     if isinstance(shared_libs, str | os.PathLike):
         raise TypeError("shared_libs is a list of paths, not one")
-    read = Input(source, pipeline, explain)
-    image = _native.jit(read, list(shared_libs), checked)
+    given = read(source, pipeline, explain)
+    image = _native.jit(given, list(shared_libs), checked)
     _show(image.remarks)
-    return Module(image, read)
+    return Module(image, given)
 
 
 def compile(
@@ -136,8 +136,8 @@ def compile(
         CompileError: The source is invalid or unsupported.
         ValueError: The target, the features, the form or the pipeline is unknown.
     """
-    read = Input(source, pipeline, explain)
-    code, remarks = _native.compile(read, target, features, emit, bare_pointers)
+    given = read(source, pipeline, explain)
+    code, remarks = _native.compile(given, target, features, emit, bare_pointers)
     _show(remarks)
     return code
 

@@ -22,6 +22,7 @@ use rust_opt::{
         compile_reporting,
         jit::{self as loader, Signature},
     },
+    melior::ir::operation::{OperationLike, OperationPrintingFlags},
 };
 
 /// A module in memory, and the signatures of its public functions.
@@ -96,6 +97,17 @@ fn compile<'py>(
     Ok((PyBytes::new(py, &bytes), remarks))
 }
 
+/// The generic form with locations, which loses nothing.
+#[pyfunction]
+fn as_text<'py>(py: Python<'py>, input: Input) -> PyResult<Bound<'py, PyBytes>> {
+    let (text, _) = input.compile(py, |module| {
+        let flags = OperationPrintingFlags::new().print_generic_operation_form();
+        let text = module.to_string_with_flags(flags.enable_debug_info(true, false));
+        Ok(text.expect("MLIR prints ASCII"))
+    })?;
+    Ok(PyBytes::new(py, text.as_bytes()))
+}
+
 #[pymodule]
 fn _native(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("VERSION", env!("CARGO_PKG_VERSION"))?;
@@ -103,6 +115,7 @@ fn _native(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("HOST_FEATURES", loader::HOST_FEATURES)?;
     module.add_class::<Function>()?;
     module.add_class::<Image>()?;
+    module.add_function(wrap_pyfunction!(as_text, module)?)?;
     module.add_function(wrap_pyfunction!(jit, module)?)?;
     module.add_function(wrap_pyfunction!(compile, module)?)
 }

@@ -1,80 +1,13 @@
 """What would be undefined in the compiled code is an exception."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 
 import rust_opt
 
-MODULE = rust_opt.jit("""
-func.func @positive(%x: i32) -> i32 {
-  %zero = arith.constant 0 : i32
-  %holds = arith.cmpi sgt, %x, %zero : i32
-  cf.assert %holds, "x must be positive"
-  return %x : i32
-}
-func.func @add(%x: tensor<?xi64>, %y: tensor<?xi64>) -> tensor<?xi64> {
-  %z = arith.addi %x, %y : tensor<?xi64>
-  return %z : tensor<?xi64>
-}
-func.func @convolve(%x: memref<?xi64>, %w: memref<?xi64>, %y: memref<?xi64>) {
-  linalg.conv_1d ins(%x, %w : memref<?xi64>, memref<?xi64>) outs(%y : memref<?xi64>)
-  return
-}
-func.func @at(%x: tensor<?xi64>, %i: index) -> i64 {
-  %element = tensor.extract %x[%i] : tensor<?xi64>
-  return %element : i64
-}
-func.func @slice(%x: tensor<?xi64>, %i: index, %n: index) -> tensor<?xi64> {
-  %y = tensor.extract_slice %x[%i] [%n] [1] : tensor<?xi64> to tensor<?xi64>
-  return %y : tensor<?xi64>
-}
-func.func @pair(%x: tensor<?xi64>) -> tensor<2xi64> {
-  %y = tensor.cast %x : tensor<?xi64> to tensor<2xi64>
-  return %y : tensor<2xi64>
-}
-func.func @copy(%x: memref<?xi64>, %y: memref<?xi64>) {
-  memref.copy %x, %y : memref<?xi64> to memref<?xi64>
-  return
-}
-func.func @two(%x: memref<?xi64>, %i: index) -> i64 {
-  %lanes = vector.load %x[%i] : memref<?xi64>, vector<2xi64>
-  %sum = vector.reduction <add>, %lanes : vector<2xi64> into i64
-  return %sum : i64
-}
-func.func @fill(%x: i64, %n: index) -> tensor<?xi64> {
-  %y = tensor.splat %x[%n] : tensor<?xi64>
-  return %y : tensor<?xi64>
-}
-func.func @divide(%x: tensor<?xi64>, %y: tensor<?xi64>) -> tensor<?xi64> {
-  %z = arith.divsi %x, %y : tensor<?xi64>
-  return %z : tensor<?xi64>
-}
-func.func @sum(%x: memref<?xi64>, %rows: index, %columns: index, %step: index) -> i64 {
-  %c0 = arith.constant 0 : index
-  %c1 = arith.constant 1 : index
-  %zero = arith.constant 0 : i64
-  %all = scf.for %i = %c0 to %rows step %c1 iter_args(%above = %zero) -> i64 {
-    %start = arith.muli %i, %columns : index
-    %row = scf.for %j = %c0 to %columns step %step iter_args(%left = %above) -> i64 {
-      %at = arith.addi %start, %j : index
-      %element = memref.load %x[%at] : memref<?xi64>
-      %next = arith.addi %left, %element : i64
-      scf.yield %next : i64
-    }
-    scf.yield %row : i64
-  }
-  return %all : i64
-}
-func.func @backwards(%x: memref<?xi64>, %n: index) -> i64 {
-  %zero = arith.constant 0 : i64
-  %all = affine.for %i = 0 to %n iter_args(%sum = %zero) -> i64 {
-    %element = affine.load %x[3 - %i] : memref<?xi64>
-    %next = arith.addi %sum, %element : i64
-    affine.yield %next : i64
-  }
-  return %all : i64
-}
-""")
+MODULE = rust_opt.jit(Path(__file__).with_name("checks.mlir"))
 
 
 def run(name, arguments):
@@ -106,6 +39,29 @@ def run(name, arguments):
         ("sum", [[], 5, 0, 1], 0, [[], 1, 1, 1], "out of bounds"),
         ("backwards", [[1, 2, 3, 4], 4], 10, [[1, 2, 3, 4], 5], "out of bounds"),
         ("backwards", [[], 0], 0, [[1, 2, 3], 1], "out of bounds"),
+        ("sum", [[1], 1, 1, 1], 1, [[1], 1, 1, 0], "step"),
+        ("masked", [[1, 2], 2], 3, [[1, 2], 3], "out of bounds"),
+        ("masked", [[], 0], 0, [[], 1], "out of bounds"),
+        ("scatter", [[1, 2], 1], None, [[1, 2], 2], "out of bounds"),
+        ("scatter", [[1, 2], 0], None, [[1, 2], -1], "out of bounds"),
+        ("transfer", [[[1], [2], [3]], 1], 5, [[[1], [2], [3]], 2], "out of bounds"),
+        ("pairs", [[1, 2], 1], [[1, 2]], [[1, 2, 3], 2], "new shape"),
+        ("reshape", [[1, 2], [2, 1]], [[1], [2]], [[1, 2], [2, 2]], "new shape"),
+        ("reshape", [[1], [1, 1]], [[1]], [[1], [-1, -1]], "new shape|negative"),
+        ("flat", [[[1, 2], [3, 4]], 1], [1, 3], [[[1, 2, 3], [4, 5, 6]], 2], "new shape"),
+        ("row", [[1, 2]], [1, 2], [[[1, 2]]], "cast to"),
+        ("row", [np.arange(2)[::2]], [0], [np.arange(4)[::-1]], "cast to"),
+        ("size", [[[1, 2]], 1], 2, [[[1, 2]], 2], "dimension"),
+        ("window", [[[1], [2]], 2], [1, 2], [[[1], [2]], 3], "out of bounds"),
+        ("block", [[1, 2], 2], [1, 2], [[1, 2], 3], "out of bounds"),
+        ("scratch", [1000, 999], 1000, [2**32, 0], "stack"),
+        ("depth", [1000], 1000, [2**40], "stack"),
+        ("share", [7, 2], 3, [7, 0], "divisor"),
+        ("triangle", [[1, 2, 3], 3], 7, [[1, 2, 3], 4], "out of bounds"),
+        ("shifted", [[1, 2], [0, 0, 0], 1, 3], None, [[1, 2], [0, 0, 0], 0, 3], "out of bounds"),
+        ("shifted", [[], [], 3, 3], None, [[1, 2], [0, 0], 1, 3], "out of bounds"),
+        ("look_up", [[5, 6, 7, 8], [7, 0]], [8, 5], [[5, 6, 7], [7]], "out of bounds"),
+        ("look_up", [[5], [4, 0]], [5, 5], [[], [0]], "out of bounds"),
     ],
 )
 def test_a_check_fails_only_past_the_edge(name, good, result, bad, words):

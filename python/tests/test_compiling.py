@@ -95,6 +95,18 @@ def test_nonsense_is_an_error(source):
         rust_opt.jit(source)
 
 
+def test_corrupt_bytecode_is_an_error():
+    whole = subprocess.check_output(["mlir-opt", "--emit-bytecode"], input=AXPY.encode())
+    messages = []
+    for at in range(20, 110, 5):
+        try:
+            rust_opt.compile(whole[:at] + b"\0" + whole[at + 1 :], target="native")
+        except rust_opt.CompileError as error:
+            messages.append(error.message)
+    assert any(message.endswith("is corrupt") for message in messages)
+    assert rust_opt.jit(whole).axpy(2, 3, 4) == 10
+
+
 def test_compile_gives_the_commands_bytes():
     saxpy = (CHECKOUT / "examples/gpu/saxpy.mlir").read_text()
     for source, target, emit in [(AXPY, "aarch64", "obj"), (saxpy, "gfx942", "hsaco")]:
@@ -118,17 +130,34 @@ def test_threads_compile_and_call_at_once():
     assert list(results) == list(range(40))
 
 
-def test_modules_and_results_are_freed():
+def heap_in_use():
     class Heap(ctypes.Structure):
         _fields_ = [(f"field{index}", ctypes.c_size_t) for index in range(10)]
 
+    mallinfo = ctypes.CDLL(None).mallinfo2
+    mallinfo.restype = Heap
+    return mallinfo().field7
+
+
+def test_a_failed_check_frees_what_the_call_allocated():
+    module = rust_opt.jit("""func.func @f(%x: f32, %n: index) -> f32 {
+      %many = tensor.splat %x[%n] : tensor<?xf32>
+      %past = tensor.extract %many[%n] : tensor<?xf32>
+      return %past : f32
+    }""")
+    before = heap_in_use()
+    for _ in range(100):
+        with pytest.raises(rust_opt.CheckError):
+            module.f(1, 10_000)
+    assert heap_in_use() < before + 400_000
+
+
+def test_modules_and_results_are_freed():
     def used_after(count):
         for _ in range(count):
             rust_opt.jit(constant(1)).f()
-        return mallinfo().field7, len(Path("/proc/self/maps").read_text().splitlines())
+        return heap_in_use(), len(Path("/proc/self/maps").read_text().splitlines())
 
-    mallinfo = ctypes.CDLL(None).mallinfo2
-    mallinfo.restype = Heap
     (heap, maps), (later_heap, later_maps) = used_after(100), used_after(500)
     assert later_heap < heap + 500 * 100 and later_maps < maps + 20
 

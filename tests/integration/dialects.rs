@@ -10,7 +10,7 @@ use rust_opt::{
     },
 };
 
-use crate::{invocation::rust_opt, run::check_text};
+use crate::{installed::{CHECKOUT, shell}, invocation::rust_opt, run::check_text};
 
 fn registered_operations() -> Vec<String> {
     unsafe extern "C" fn push(name: mlir_sys::MlirStringRef, names: *mut c_void) {
@@ -246,21 +246,13 @@ fn llvm_ir_takes_numbers_that_the_back_end_lacks() {
 }
 
 #[test]
-fn upstream_passes_lower_the_rest_for_those_numbers() {
-    let source = "func.func @f(%m: memref<?xf128>, %i: index, %v: vector<4xi256>) -> (f128, i256) {
-                    %row = vector.load %m[%i] : memref<?xf128>, vector<4xf128>
-                    %x = vector.extract %row[1] : f128 from vector<4xf128>
-                    %root = math.rsqrt %x : f128
-                    %n = vector.extract %v[1] : i256 from vector<4xi256>
-                    %share = arith.ceildivsi %n, %n : i256
-                    return %root, %share : f128, i256
-                  }";
-    let passes = "--arith-expand --convert-vector-to-llvm --convert-to-llvm";
-    let text = rust_opt(&format!("{passes} --emit=llvm"))
-        .stdin(source)
-        .text();
-    let wanted = ["load <4 x fp128>", "llvm.sqrt.f128", "sdiv i256"];
-    assert!(wanted.iter().all(|piece| text.contains(piece)), "{text}");
+fn those_numbers_give_the_right_results_through_llvm() {
+    let folder = tempfile::tempdir().unwrap();
+    let script = format!(
+        "rust-opt {CHECKOUT}/tests/llvm-only/wide-numbers.mlir --target=native --emit=llvm |
+         llc -relocation-model=pic -filetype=obj -o wide.o && cc wide.o -lm && ./a.out"
+    );
+    shell(folder.path(), &script).unwrap();
 }
 
 #[test]

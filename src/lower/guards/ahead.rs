@@ -18,9 +18,11 @@ use crate::{
     lower::{
         function::{Lowerer, operands_from, results},
         host::{Leaves, Reading},
+        memref::MemRef,
+        types::DYNAMIC,
     },
     ops::Parts,
-    walk::properties::{Operation, Properties},
+    walk::properties::{Operand, Operation, Properties},
 };
 
 /// No memref is expected to be this long, so a span that is cannot show an access to be safe.
@@ -92,17 +94,31 @@ impl<'c> Lowerer<'_, 'c> {
         is_whole
     }
 
+    /// The sizes, and the strides if they are needed, of a memref whose type gives them.
+    fn static_memref(&mut self, source: Operand<'c>, needs_strides: bool) -> Reading<Option<MemRef<'c>>> {
+        let (form, zero) = (self.form(source)?, self.index(0));
+        let strides = &form.buffer().expect("it is a memref").strides;
+        if form.shape.contains(&DYNAMIC) || needs_strides && strides.contains(&DYNAMIC) {
+            return Ok(None);
+        }
+        let [sizes, strides] = [&form.shape, strides].map(|all| all.iter().map(|&n| self.index(n)).collect());
+        Ok(Some(MemRef { allocated: zero, aligned: zero, offset: zero, sizes, strides, form }))
+    }
+
     /// What shows an access to be safe in every round, and whether it is sure to fail otherwise.
     fn is_in_bounds(
         &mut self,
         (access, first, reach): Access<'c>,
         nest: &mut Nest<'c>,
     ) -> Reading<Option<(Value, bool)>> {
-        if nest.defines(access.input(first)) {
+        let memory = match nest.defines(access.input(first)) {
+            true => self.static_memref(access.input(first), reach == Reach::Vector)?,
+            false => Some(self.memref(access.input(first))?),
+        };
+        let Some(memory) = memory else {
             return Ok(None);
-        }
+        };
         nest.enter(access);
-        let memory = self.memref(access.input(first))?;
         let spans = match access.has("map") {
             true => self.mapped_spans(access, "map", first + 1, nest),
             false => (operands_from(access, first + 1).take(memory.sizes.len()))

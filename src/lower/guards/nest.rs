@@ -188,7 +188,8 @@ impl<'c> Lowerer<'_, 'c> {
             ("arith" | "index", "index_castu" | "castu" | "extu") => {
                 let (span, from) = (input(self, 0), width(maker.input(0).r#type()));
                 match span.fixed() {
-                    Some(value) if from < 64 => Span {
+                    _ if from == 64 => span,
+                    Some(value) => Span {
                         ends: [Some(self.binary_int(Op::And, value, !(-1 << from))); 2],
                         ..span
                     },
@@ -228,6 +229,10 @@ impl<'c> Lowerer<'_, 'c> {
         };
         if bits == 64 {
             return Some(span);
+        } else if let Some(value) = span.fixed() {
+            let wrapped = self.resize(value, bits, Op::Trunc);
+            let ends = self.exactly(wrapped).ends;
+            return Some(Span { ends, ..span });
         }
         // A narrower integer must not have wrapped. An end that is unknown cannot have.
         let is_cut = rest == "trunci" || rest.contains("cast");

@@ -1,8 +1,9 @@
 //! Random programs in upstream's dialects do what an independent evaluator says, on every CPU
-//! target and through `--emit=llvm`. They also free all that they allocate.
+//! target, through `--emit=llvm`, and in the JIT with its checks. They also free all that they allocate.
 //!
 //! Many programs share a module and a process. `SEED=N` prints one.
 
+mod checked;
 mod evaluate;
 mod generate;
 
@@ -89,6 +90,7 @@ fn check(seeds: &[u64]) -> Result<usize> {
         }
         .check(&programs, &mut failures);
     }
+    checked::check(&context, &programs, &mut failures);
     ensure!(failures.is_empty(), "{}", failures.join("\n"));
     Ok(programs.len())
 }

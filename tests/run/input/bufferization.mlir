@@ -1,0 +1,104 @@
+// What upstream's one-shot analysis gets wrong without `src/tensors/guards.rs`.
+
+// A loop writes to its argument, which after the first round may be a tensor from outside.
+// run: @for_yields_outer(5, 3) -> 5, 5
+func.func @for_yields_outer(%x: i32, %rounds: index) -> (i32, i32) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %zero = arith.constant 0 : i32
+  %outer = tensor.splat %x : tensor<2xi32>
+  %start = tensor.splat %zero : tensor<2xi32>
+  %r:2 = scf.for %i = %c0 to %rounds step %c1 iter_args(%t = %start, %seen = %zero) -> (tensor<2xi32>, i32) {
+    %old = tensor.extract %t[%c0] : tensor<2xi32>
+    %changed = tensor.insert %zero into %t[%c0] : tensor<2xi32>
+    %other = tensor.extract %changed[%c1] : tensor<2xi32>
+    %both = arith.andi %old, %other : i32
+    scf.yield %outer, %both : tensor<2xi32>, i32
+  }
+  %kept = tensor.extract %r#0[%c0] : tensor<2xi32>
+  return %r#1, %kept : i32, i32
+}
+
+// Two arguments get one tensor, and the next round writes to one of them.
+// run: @for_yields_twice(5, 2) -> 6
+func.func @for_yields_twice(%x: i32, %rounds: index) -> i32 {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %one = arith.constant 1 : i32
+  %first = tensor.splat %x : tensor<2xi32>
+  %second = tensor.splat %one : tensor<2xi32>
+  %r:3 = scf.for %i = %c0 to %rounds step %c1 iter_args(%a = %first, %b = %second, %seen = %one)
+      -> (tensor<2xi32>, tensor<2xi32>, i32) {
+    %old = tensor.extract %a[%c0] : tensor<2xi32>
+    %new = arith.addi %old, %one : i32
+    %changed = tensor.insert %new into %a[%c0] : tensor<2xi32>
+    %other = tensor.extract %b[%c0] : tensor<2xi32>
+    scf.yield %changed, %changed, %other : tensor<2xi32>, tensor<2xi32>, i32
+  }
+  return %r#2 : i32
+}
+
+// run: @while_yields_outer(5, 3) -> 5
+func.func @while_yields_outer(%x: i32, %rounds: index) -> i32 {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %zero = arith.constant 0 : i32
+  %outer = tensor.splat %x : tensor<2xi32>
+  %start = tensor.splat %zero : tensor<2xi32>
+  %r:3 = scf.while (%t = %start, %i = %c0, %seen = %zero) : (tensor<2xi32>, index, i32) -> (tensor<2xi32>, index, i32) {
+    %goes_on = arith.cmpi slt, %i, %rounds : index
+    scf.condition(%goes_on) %t, %i, %seen : tensor<2xi32>, index, i32
+  } do {
+  ^bb0(%t: tensor<2xi32>, %i: index, %seen: i32):
+    %old = tensor.extract %t[%c0] : tensor<2xi32>
+    %changed = tensor.insert %zero into %t[%c0] : tensor<2xi32>
+    %other = tensor.extract %changed[%c1] : tensor<2xi32>
+    %both = arith.andi %old, %other : i32
+    %next = arith.addi %i, %c1 : index
+    scf.yield %outer, %next, %both : tensor<2xi32>, index, i32
+  }
+  return %r#2 : i32
+}
+
+// A switch's result may be a tensor that is still read.
+// run: @switch_yields_outer(5, 0) -> 5, 0
+func.func @switch_yields_outer(%x: i32, %which: index) -> (i32, i32) {
+  %c0 = arith.constant 0 : index
+  %zero = arith.constant 0 : i32
+  %outer = tensor.splat %x : tensor<2xi32>
+  %chosen = scf.index_switch %which -> tensor<2xi32>
+  case 0 { scf.yield %outer : tensor<2xi32> }
+  default {
+    %zeros = tensor.splat %zero : tensor<2xi32>
+    scf.yield %zeros : tensor<2xi32>
+  }
+  %changed = tensor.insert %zero into %chosen[%c0] : tensor<2xi32>
+  %kept = tensor.extract %outer[%c0] : tensor<2xi32>
+  %new = tensor.extract %changed[%c0] : tensor<2xi32>
+  return %kept, %new : i32, i32
+}
+
+// A masked write of a whole tensor keeps the lanes that are off.
+// run: @masked_write(77, 1) -> 77, 77
+func.func @masked_write(%x: i32, %count: index) -> (i32, i32) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %zeros = arith.constant dense<0> : vector<2xi32>
+  %old = tensor.splat %x : tensor<2xi32>
+  %mask = vector.create_mask %count : vector<2xi1>
+  %new = vector.transfer_write %zeros, %old[%c0], %mask : vector<2xi32>, tensor<2xi32>
+  %a = tensor.extract %old[%c0] : tensor<2xi32>
+  %b = tensor.extract %new[%c1] : tensor<2xi32>
+  return %a, %b : i32, i32
+}
+
+// The destination keeps its contents until the copy.
+// run: @read_before_copy(memref 2xi32[7, 8] => [5, 5], 5) -> 7
+func.func @read_before_copy(%m: memref<2xi32>, %x: i32) -> i32 {
+  %c0 = arith.constant 0 : index
+  %empty = tensor.empty() : tensor<2xi32>
+  %filled = linalg.fill ins(%x : i32) outs(%empty : tensor<2xi32>) -> tensor<2xi32>
+  %old = memref.load %m[%c0] : memref<2xi32>
+  bufferization.materialize_in_destination %filled in restrict writable %m : (tensor<2xi32>, memref<2xi32>) -> ()
+  return %old : i32
+}
