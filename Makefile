@@ -55,7 +55,7 @@ lint:
 	$(CARGO) fmt --all --check
 	$(CARGO) clippy --locked --workspace --all-targets -- -D warnings
 	$(VENV)/ruff check
-	$(VENV)/ruff format --check python bench/python.py
+	$(VENV)/ruff format --check python bench
 	$(VENV)/mypy
 	$(CARGO) package --locked --workspace --no-verify --allow-dirty --quiet
 
@@ -64,10 +64,11 @@ bench:
 	@tools/install-missing build run bench
 	$(CARGO) build --locked --release --workspace
 	@$(BENCH) $(ARGS)
+	@$(if $(ARGS),,$(MAKE) --no-print-directory bench-python)
 
 bench-python: wheel
 	python3 -m venv $(TARGET)/bench-venv
-	$(TARGET)/bench-venv/bin/pip install --quiet jax numba
+	$(TARGET)/bench-venv/bin/pip install --quiet iree-base-compiler jax numba
 	$(TARGET)/bench-venv/bin/pip install --quiet --force-reinstall --no-deps $(TARGET)/wheels/rust_opt-*.whl
 	$(TARGET)/bench-venv/bin/python bench/python.py
 

@@ -1,24 +1,24 @@
 """Measures the Python module beside Numba, NumPy and JAX. docs/performance.md gives the method."""
 
 import os
-import runpy
 import subprocess
 import sys
 import time
 import timeit
 from collections.abc import Callable
 from pathlib import Path
-from statistics import median
+from statistics import geometric_mean, median
 from typing import Any
 
+import jax
 import numba
 import numpy as np
+from models import MODELS
 
 import rust_opt
 
-CHECKOUT = Path(__file__).parent.parent
-KERNELS = CHECKOUT / "bench/kernels"
-DENSE_LAYER = runpy.run_path(str(CHECKOUT / "python/examples/dense_layer.py"))["SOURCE"]
+RUNS = 7
+TO_LINALG = "--iree-stablehlo-input-transformation-pipeline"
 ADD = """
 func.func @add(%x: memref<?xf32>, %y: memref<?xf32>, %z: memref<?xf32>) {
   linalg.add ins(%x, %y : memref<?xf32>, memref<?xf32>) outs(%z : memref<?xf32>)
@@ -27,7 +27,7 @@ func.func @add(%x: memref<?xf32>, %y: memref<?xf32>, %z: memref<?xf32>) {
 
 
 def shortest(work: Callable[..., object], *arguments: object, number: int = 1) -> float:
-    return min(timeit.repeat(lambda: work(*arguments), number=number, repeat=7)) / number
+    return min(timeit.repeat(lambda: work(*arguments), number=number, repeat=RUNS)) / number
 
 
 def row(name: str, ours: float, theirs: float, who: str) -> None:
@@ -49,43 +49,64 @@ def imports() -> None:
     def seconds(name: str) -> float:
         clock = "time.perf_counter()"
         code = f"import time; start = {clock}; import {name}; print({clock} - start)"
-        return min(float(subprocess.check_output([sys.executable, "-c", code])) for _ in range(7))
+        command = [sys.executable, "-c", code]
+        return min(float(subprocess.check_output(command)) for _ in range(RUNS))
 
     row("import", seconds("rust_opt"), seconds("numpy"), "NumPy")
 
 
-def dense_layer() -> None:
-    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
-    import jax
+def in_linalg(function: Callable[..., Any], arrays: list[Any]) -> str:
+    """JAX gives StableHLO, which IREE's tool takes to upstream's dialects."""
+    command = [str(Path(sys.executable).with_name("iree-opt")), TO_LINALG]
+    stablehlo = jax.jit(function).lower(*arrays).as_text()
+    return subprocess.check_output(command, input=stablehlo, text=True)
 
-    def layer(x: Any, w: Any, b: Any) -> Any:
-        return jax.numpy.maximum(x @ w + b, 0)
+
+def model(name: str) -> list[float]:
+    """Ours and JAX's times to compile and call, and then to call."""
+    function, types = MODELS[name]
+    random = np.random.default_rng(0)
+    arrays = [(random.normal(size=shape) / 2).astype(dtype) for dtype, shape in types]
+    source, resident = in_linalg(function, arrays), jax.device_put(arrays)
+    ours, theirs = rust_opt.jit(source).main, jax.jit(function)
+    got, wanted = (np.asarray(side(*arrays)).astype(complex) for side in [ours, theirs])
+    np.testing.assert_allclose(got, wanted, rtol=2e-2, atol=1e-2, err_msg=name)
 
     def first_call() -> float:
         jax.clear_caches()
         start = time.perf_counter()
-        jax.jit(layer)(*arrays).block_until_ready()
+        jax.jit(function)(*resident).block_until_ready()
         return time.perf_counter() - start
 
-    arrays = [np.ones(shape, np.float32) for shape in [(256, 64), (64, 32), (32,)]]
-    ours = shortest(lambda: rust_opt.jit(DENSE_LAYER).main(*arrays))
-    row("compile and first call", ours, min(first_call() for _ in range(7)), "JAX")
-    jitted, resident = jax.jit(layer), [jax.device_put(array) for array in arrays]
-    theirs = shortest(lambda: jitted(*resident).block_until_ready(), number=100)
-    row("later calls", shortest(rust_opt.jit(DENSE_LAYER).main, *arrays, number=100), theirs, "JAX")
+    return [
+        shortest(lambda: rust_opt.jit(source).main(*arrays)),
+        min(first_call() for _ in range(RUNS)),
+        shortest(ours, *arrays, number=200),
+        shortest(lambda: theirs(*resident).block_until_ready(), number=200),
+    ]
 
 
-def kernels() -> None:
-    for suite in ["cpu", "loops"]:
-        paths = sorted((KERNELS / suite).glob("*.mlir"))
-        times = [shortest(rust_opt.jit, path.read_text()) * 1e3 for path in paths]
-        spread = f"{min(times):.2f} ms to {max(times):.2f} ms, median {median(times):.2f} ms"
-        print(f"jit of kernels/{suite}: {spread}")
+def models() -> None:
+    times = {name: model(name) for name in MODELS}
+    for title, first in [("compile and first call", 0), ("a later call", 2)]:
+        print(f"\n{title}")
+        ratios = {}
+        for name, all_four in times.items():
+            ours, theirs = all_four[first : first + 2]
+            row(name, ours, theirs, "JAX")
+            ratios[name] = theirs / ours
+        worst = min(ratios, key=ratios.__getitem__)
+        print(
+            f"mean {geometric_mean(ratios.values()):.2f}x, median {median(ratios.values()):.2f}x,"
+            f" worst {ratios[worst]:.2f}x ({worst})"
+        )
 
 
 if __name__ == "__main__":
+    # JAX has not yet started, so it makes its pools for one core.
+    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+    jax.config.update("jax_cpu_enable_async_dispatch", False)
     print(f"{'':24}{'rust_opt':>15}{'other':>15}")
     call()
     imports()
-    dense_layer()
-    kernels()
+    models()

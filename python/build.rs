@@ -5,7 +5,13 @@
 
 use std::{fs, io};
 
-const PARTS: [&str; 5] = ["Target", "TargetInfo", "TargetMC", "AsmParser", "AsmPrinter"];
+const PARTS: [&str; 5] = [
+    "Target",
+    "TargetInfo",
+    "TargetMC",
+    "AsmParser",
+    "AsmPrinter",
+];
 
 /// A function that takes nothing, changes nothing, and is in every build.
 const NOTHING: &str = "LLVMIsMultithreaded";

@@ -37,6 +37,8 @@ pub enum Row {
     Small,
     /// The library call on a module in memory, against LLVM's tools: a small kernel and a large module.
     Library,
+    /// From text to a callable function, against upstream's lowering and ExecutionEngine at -O3.
+    Jit,
     /// RustCodegen on 200,000 instructions against 20,000, for each shape.
     Growth,
     /// RustCodegen on one thread against two.
@@ -60,6 +62,9 @@ pub fn print(settings: &Settings, rows: &[Row], input: Option<&Path>) -> Result<
     for &row in rows {
         if row == Row::Canonicalize {
             table.canonicalize()?;
+            continue;
+        } else if row == Row::Jit {
+            crate::jit_time::print(settings)?;
             continue;
         }
         for target in settings.targets()? {
@@ -177,7 +182,7 @@ impl Table<'_> {
                 print_row(identity.name, "peak memory: rust-opt / llc", sizes, "MB");
                 Ok(())
             }
-            Row::Canonicalize => unreachable!("it has no target"),
+            Row::Canonicalize | Row::Jit => unreachable!("it has no target"),
         }
     }
 
@@ -269,7 +274,7 @@ fn small_kernel() -> Result<Kernel> {
     Kernel::open(&kernel::sources(false, &["gemv".into()])?[0])
 }
 
-fn print_row(target: &str, label: &str, [a, b]: [f64; 2], unit: &str) {
+pub fn print_row(target: &str, label: &str, [a, b]: [f64; 2], unit: &str) {
     println!(
         "{target:<9}{label:<44}{a:>9.1} {unit}{b:>9.1} {unit}{:>8.2}x",
         a / b

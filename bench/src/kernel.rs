@@ -114,16 +114,20 @@ impl Kernel {
         Ok(input)
     }
 
+    /// The passes that take it to the `llvm` dialect.
+    pub fn upstream_pipeline(&self) -> String {
+        match self.has_linalg {
+            true => format!("builtin.module({UPSTREAM_LINALG},{UPSTREAM_LOWERING})"),
+            false => format!("builtin.module({UPSTREAM_LOWERING})"),
+        }
+    }
+
     /// The four commands that make `object` with LLVM. They leave their files beside it.
     pub fn llvm_steps(&self, identity: &Identity, object: &Path) -> Vec<Command> {
         let lowered = object.with_extension("mlir");
         let mut lower = tool::command(tool::llvm("mlir-opt"));
-        let passes = match self.has_linalg {
-            true => &format!("{UPSTREAM_LINALG},{UPSTREAM_LOWERING}"),
-            false => UPSTREAM_LOWERING,
-        };
         lower
-            .arg(format!("--pass-pipeline=builtin.module({passes})"))
+            .arg(format!("--pass-pipeline={}", self.upstream_pipeline()))
             .args([&self.source, Path::new("-o"), &lowered]);
         let mut steps = vec![lower];
         steps.extend(llvm_back_end_steps(identity, &lowered, object));

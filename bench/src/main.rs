@@ -6,6 +6,7 @@ mod compile_time;
 mod cycles;
 mod demo;
 mod gpu_code;
+mod jit_time;
 mod timing;
 
 use std::{

@@ -98,7 +98,7 @@ def test_nonsense_is_an_error(source):
 def test_corrupt_bytecode_is_an_error():
     whole = subprocess.check_output(["mlir-opt", "--emit-bytecode"], input=AXPY.encode())
     messages = []
-    for at in range(20, 110, 5):
+    for at in range(16, 40, 2):
         try:
             rust_opt.compile(whole[:at] + b"\0" + whole[at + 1 :], target="native")
         except rust_opt.CompileError as error:

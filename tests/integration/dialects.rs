@@ -10,7 +10,11 @@ use rust_opt::{
     },
 };
 
-use crate::{installed::{CHECKOUT, shell}, invocation::rust_opt, run::check_text};
+use crate::{
+    installed::{CHECKOUT, shell},
+    invocation::rust_opt,
+    run::check_text,
+};
 
 fn registered_operations() -> Vec<String> {
     unsafe extern "C" fn push(name: mlir_sys::MlirStringRef, names: *mut c_void) {
@@ -246,11 +250,15 @@ fn llvm_ir_takes_numbers_that_the_back_end_lacks() {
 }
 
 #[test]
-fn those_numbers_give_the_right_results_through_llvm() {
+fn what_only_llvm_ir_has_gives_the_right_results() {
     let folder = tempfile::tempdir().unwrap();
     let script = format!(
-        "rust-opt {CHECKOUT}/tests/llvm-only/wide-numbers.mlir --target=native --emit=llvm |
-         llc -relocation-model=pic -filetype=obj -o wide.o && cc wide.o -lm && ./a.out"
+        "for source in '{CHECKOUT}'/tests/llvm-only/*.mlir; do
+           rust-opt \"$source\" --target=aarch64 --emit=llvm |
+             llc -relocation-model=pic -filetype=obj -o program.o
+           aarch64-linux-gnu-gcc -static program.o -lm
+           qemu-aarch64 a.out
+         done"
     );
     shell(folder.path(), &script).unwrap();
 }

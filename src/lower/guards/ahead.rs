@@ -95,14 +95,26 @@ impl<'c> Lowerer<'_, 'c> {
     }
 
     /// The sizes, and the strides if they are needed, of a memref whose type gives them.
-    fn static_memref(&mut self, source: Operand<'c>, needs_strides: bool) -> Reading<Option<MemRef<'c>>> {
+    fn static_memref(
+        &mut self,
+        source: Operand<'c>,
+        needs_strides: bool,
+    ) -> Reading<Option<MemRef<'c>>> {
         let (form, zero) = (self.form(source)?, self.index(0));
         let strides = &form.buffer().expect("it is a memref").strides;
         if form.shape.contains(&DYNAMIC) || needs_strides && strides.contains(&DYNAMIC) {
             return Ok(None);
         }
-        let [sizes, strides] = [&form.shape, strides].map(|all| all.iter().map(|&n| self.index(n)).collect());
-        Ok(Some(MemRef { allocated: zero, aligned: zero, offset: zero, sizes, strides, form }))
+        let [sizes, strides] =
+            [&form.shape, strides].map(|all| all.iter().map(|&n| self.index(n)).collect());
+        Ok(Some(MemRef {
+            allocated: zero,
+            aligned: zero,
+            offset: zero,
+            sizes,
+            strides,
+            form,
+        }))
     }
 
     /// What shows an access to be safe in every round, and whether it is sure to fail otherwise.
