@@ -27,8 +27,12 @@ pub const FUNCTION: &[Row] = &[
         "amdgpu-flat-work-group-size",
         "it bounds a kernel's workgroup",
     ),
+    honoured(
+        "no-builtins, no-builtin-memset, no-builtin-memcpy",
+        "no loop in it becomes a call",
+    ),
     dropped(
-        "builtin, nobuiltin, no-builtins, no-builtin-*, null_pointer_is_valid, convergent, \
+        "builtin, nobuiltin, no-builtin-*, null_pointer_is_valid, convergent, \
          noduplicate, nomerge, uwtable, strictfp",
         "all code is compiled so: a call is never taken for libc's, merged or made divergent, \
          null is an address, and each function on a CPU has an unwind table",
@@ -238,8 +242,12 @@ pub const METADATA: &[Row] = &[
         "tbaa",
         "on a CPU, C's and C++'s scalar types do not overlap",
     ),
+    honoured(
+        "alias.scope, noalias",
+        "on a CPU, a function's first eight scopes tell accesses apart",
+    ),
     dropped(
-        "tbaa.struct, llvm.errno.tbaa, alias.scope, noalias, noalias.addrspace, range, \
+        "tbaa.struct, llvm.errno.tbaa, noalias.addrspace, range, \
          nonnull, noundef, align, dereferenceable, dereferenceable_or_null, nofree, captures, \
          invariant.load, invariant.group, llvm.access.group, llvm.mem.parallel_loop_access, \
          callees, callback, callee_type, type, vcall_visibility",

@@ -15,6 +15,7 @@ use super::{
     LocationList, Reading, Surroundings,
     addresses::AddressMap,
     aggregates::{Aggregates, Leaves},
+    alias_classes::Scopes,
     calls::Callees,
     constants::{Leaf, visit_constant},
     control::{Blocks, block_address},
@@ -93,6 +94,12 @@ pub fn read_functions<'c>(
         let has = |name| stated::find(declaration, name).is_some();
         function.attributes.shuns_jump_tables = has("no-jump-tables");
         function.attributes.shuns_tail_calls = has("disable-tail-calls");
+        // libc's own definitions would call themselves.
+        let name = declaration.text("sym_name").unwrap_or_default();
+        function.attributes.shuns_builtins = name.starts_with(b"mem")
+            || ["no-builtins", "no-builtin-memset", "no-builtin-memcpy"]
+                .into_iter()
+                .any(has);
         function.attributes.aliases = module.aliases.clone();
 
         // Emptying takes time for the whole table, which one large function must not cost the rest.
@@ -107,6 +114,7 @@ pub fn read_functions<'c>(
             blocks: Blocks::default(),
             launch: Inputs::default(),
             narrow_twins: NarrowTwins::default(),
+            scopes: Scopes::default(),
         };
         let walked = walker.walk(declaration, locations, &mut lowering);
         walked.map_err(|message| Error::new(walker.builder.loc, message))?;
@@ -135,6 +143,7 @@ pub struct Walker<'f, 'w, 'c> {
     pub blocks: Blocks,
     pub launch: Inputs,
     pub narrow_twins: NarrowTwins,
+    pub scopes: Scopes<'c>,
 }
 
 impl<'c> Walker<'_, '_, 'c> {
@@ -162,6 +171,7 @@ impl<'c> Walker<'_, '_, 'c> {
         } else {
             self.read_blocks(function, locations)?;
         }
+        self.builder.limit_alias_scopes(&self.scopes.declarations);
         // A frame on a GPU never grows.
         if self.is_on_gpu() {
             self.builder.give_slots_to_allocations();
@@ -194,6 +204,10 @@ impl<'c> Walker<'_, '_, 'c> {
             Kind::Identity => {
                 let leaves = self.leaves(operation.input(0));
                 self.define_leaves(operation.output(), leaves)
+            }
+            Kind::DeclareScope => {
+                self.scopes.declarations.push(self.builder.block());
+                Ok(())
             }
             Kind::Dropped if operation.result_count() == 0 => Ok(()),
             Kind::Dropped | Kind::Undefined => self.fill(operation, |b, ty| b.undefined(ty)),

@@ -25,7 +25,7 @@ const ROCDL_WORKGROUP_SIZE: u32 = 256;
 const MAX_ARGUMENT_BYTES: u64 = 1 << 19;
 /// The arguments start at a multiple of 16 bytes.
 const SEGMENT: Access = Access {
-    class: lowering::ir::TypeClass::ANY,
+    class: lowering::ir::AliasClass::ANY,
     align_log2: 4,
     space: space::CONSTANT,
     volatile: false,

@@ -16,6 +16,8 @@ pub enum Kind {
     Identity,
     /// A hint or debug information. Its result, if any, is a token of no meaning.
     Dropped,
+    /// From here on, an alias scope holds anew.
+    DeclareScope,
 
     Constant,
     Zero,
@@ -198,7 +200,7 @@ impl Kind {
             "dbg.declare" | "dbg.value" | "dbg.label" | "var.annotation" => Self::Dropped,
             "lifetime.start" | "lifetime.end" | "vaend" | "va_end" => Self::Dropped,
             "invariant.start" | "invariant.end" => Self::Dropped,
-            "experimental.noalias.scope.decl" => Self::Dropped,
+            "experimental.noalias.scope.decl" => Self::DeclareScope,
             _ => Self::of_pure(&format!("llvm.intr.{name}")),
         })
     }

@@ -514,7 +514,7 @@ impl<'c> Walker<'_, '_, 'c> {
 
     /// What an operation says about its access, but for the address.
     #[inline]
-    pub fn manner(&self, operation: Operation<'c>, ordering_property: &str) -> Access {
+    pub fn manner(&mut self, operation: Operation<'c>, ordering_property: &str) -> Access {
         let mut access = Access {
             volatile: operation.has("volatile_"),
             ordering: ordering(operation, ordering_property),
@@ -526,7 +526,7 @@ impl<'c> Walker<'_, '_, 'c> {
         if self.is_on_gpu() {
             access.hints = super::spaces::hints(operation, access);
         } else if access.is_plain() {
-            access.class = super::type_classes::of_access(operation);
+            access.class = self.scopes.class_of(&mut self.builder, operation);
         }
         access
     }

@@ -6,6 +6,7 @@
 
 mod addresses;
 mod aggregates;
+mod alias_classes;
 mod arithmetic;
 mod buffers;
 mod calls;
@@ -33,7 +34,6 @@ mod signatures;
 mod spaces;
 mod structors;
 mod symbols;
-mod type_classes;
 mod waves;
 mod wide;
 

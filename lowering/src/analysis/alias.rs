@@ -3,7 +3,7 @@
 use dialects::{Op, Type};
 
 use super::Induction;
-use crate::ir::{Conduct, Function, GpuOp, Opcode, Slot, SymbolId, TypeClass, Value, space};
+use crate::ir::{AliasClass, Conduct, Function, GpuOp, Opcode, Slot, SymbolId, Value, space};
 
 /// How many definitions to look through. It keeps each query constant in time.
 const SEARCH_DEPTH: usize = 12;
@@ -90,7 +90,7 @@ pub struct Location {
     pub size: u32,
     /// Which of a GPU's separate memories it is in, or `FLAT` if that is not known.
     pub space: u8,
-    pub class: TypeClass,
+    pub class: AliasClass,
 }
 
 impl Location {
@@ -130,29 +130,20 @@ impl Location {
             base: access,
             offset: 0,
             size: 1,
-            class: TypeClass::ANY,
+            class: AliasClass::ANY,
             space,
         })
     }
 
     pub fn at(function: &Function, address: Value, size: u32) -> Self {
-        let (mut base, mut offset) = (address, 0_i64);
-        for _ in 0..SEARCH_DEPTH {
-            let Some([inner, step]) = function.matches(base, Op::PtrAdd) else {
-                break;
-            };
-            let Some(step) = function.as_signed(step) else {
-                break;
-            };
-            (base, offset) = (inner, offset.wrapping_add(step));
-        }
+        let (base, offset) = split_offset(function, address);
         Self {
             object: Object::of(function, base),
             base,
             offset,
             size,
             space: space::FLAT,
-            class: TypeClass::ANY,
+            class: AliasClass::ANY,
         }
     }
 
@@ -165,4 +156,20 @@ impl Location {
         let are_apart = self.space != other.space && self.space.min(other.space) != space::FLAT;
         !are_apart && self.class.may_overlap(other.class) && self.object.may_overlap(other.object)
     }
+}
+
+/// What an address is a constant away from, and that constant.
+#[inline]
+pub fn split_offset(function: &Function, address: Value) -> (Value, i64) {
+    let (mut base, mut offset) = (address, 0_i64);
+    for _ in 0..SEARCH_DEPTH {
+        let Some([inner, step]) = function.matches(base, Op::PtrAdd) else {
+            break;
+        };
+        let Some(step) = function.as_signed(step) else {
+            break;
+        };
+        (base, offset) = (inner, offset.wrapping_add(step));
+    }
+    (base, offset)
 }

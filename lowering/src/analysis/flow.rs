@@ -17,6 +17,20 @@ impl Flow {
         Self::in_order(function, Order::new(function.cfg()))
     }
 
+    /// Whether control may come to some of `blocks` twice.
+    pub fn may_repeat(&self, function: &Function, blocks: &[Block]) -> bool {
+        let closes_odd_cycle = |&from: &Block| {
+            function.cfg().successors(from).iter().any(|&to| {
+                self.order.position(to) <= self.order.position(from)
+                    && !self.dominators.dominates(to, from)
+            })
+        };
+        blocks
+            .iter()
+            .any(|&block| self.loops.innermost(block).is_some())
+            || self.order.blocks().iter().any(closes_odd_cycle)
+    }
+
     pub fn in_order(function: &Function, order: Order) -> Self {
         let dominators = Dominators::new(function.cfg(), &order);
         let loops = Loops::new(function.cfg(), &order, &dominators);

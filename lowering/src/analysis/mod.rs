@@ -20,11 +20,12 @@ mod known_bits;
 mod polynomial;
 mod progression;
 mod ranges;
+mod scopes;
 mod shape;
 mod traffic;
 mod trip_count;
 
-pub use alias::{Location, Object};
+pub use alias::{Location, Object, split_offset};
 pub use effects::{Effect, data_of, is_pure, location, may_trap};
 pub use flow::{Flow, block_of_use, first_after_phis};
 pub use implication::{
@@ -34,7 +35,8 @@ pub use induction::Induction;
 pub use known_bits::{KnownBits, as_addition, sign_bit};
 pub use polynomial::{Factor, Polynomial, Widening};
 pub use progression::{Counters, Progression};
-pub use ranges::{Range, Ranges};
+pub use ranges::{Range, Ranges, is_tracked};
+pub use scopes::InlinedScopes;
 pub use shape::{Shape, other_successor, shapes};
 pub use traffic::Traffic;
 pub use trip_count::{ExitTest, TripCount};

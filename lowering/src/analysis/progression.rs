@@ -32,15 +32,8 @@ impl Counters<'_> {
 
     /// The same for `address + further`, which an inner loop has left. Its step may be zero.
     pub fn progression_past(&self, address: Value, further: &Polynomial) -> Option<Progression> {
-        let (mut root, mut offset) = self.split_address(address)?;
-        offset.constant = offset.constant.wrapping_add(further.constant);
-        for term in &further.terms {
-            let mut factors = term.factors.iter();
-            let product = factors.try_fold(Polynomial::constant(1), |product, factor| {
-                product.times(&self.expand(factor.value, factor.widening))
-            });
-            offset = offset.plus(&product?, term.coefficient)?;
-        }
+        let (mut root, offset) = self.split_address(address)?;
+        let offset = offset.plus(&self.reopen(further)?, 1)?;
         let (mut start, mut step) = self.evolve(&offset)?;
         if self.varies(root) {
             let (first, next) = self.ends_of(root)?;
@@ -52,6 +45,24 @@ impl Counters<'_> {
         Some(Progression { root, start, step })
     }
 
+    /// The first value and the step of an integer that an inner loop has left, if it moves evenly.
+    pub fn evolution(&self, integer: &Polynomial) -> Option<(Polynomial, Polynomial)> {
+        self.evolve(&self.reopen(integer)?)
+    }
+
+    /// Expands what was fixed in an inner loop, and varies in this one.
+    fn reopen(&self, polynomial: &Polynomial) -> Option<Polynomial> {
+        let mut sum = Polynomial::constant(polynomial.constant);
+        for term in &polynomial.terms {
+            let mut factors = term.factors.iter();
+            let product = factors.try_fold(Polynomial::constant(1), |product, factor| {
+                product.times(&self.expand(factor.value, factor.widening))
+            });
+            sum = sum.plus(&product?, term.coefficient)?;
+        }
+        Some(sum)
+    }
+
     pub fn expand(&self, value: Value, widening: Widening) -> Polynomial {
         Polynomial::of(self.function, value, widening, &|value| self.varies(value))
     }
@@ -60,7 +71,7 @@ impl Counters<'_> {
         self.shape.defines(self.function, self.flow, value)
     }
 
-    fn if_invariant(&self, polynomial: Polynomial) -> Option<Polynomial> {
+    pub fn if_invariant(&self, polynomial: Polynomial) -> Option<Polynomial> {
         let varies = polynomial.factors().any(|factor| self.varies(factor.value));
         (!varies).then_some(polynomial)
     }

@@ -1,9 +1,9 @@
 //! Value ranges: bounds on scalar integers, from one forward sweep. Exit tests bound the counters.
 
 use cranelift_entity::SecondaryMap;
-use dialects::{IntCondition, Op, Type};
+use dialects::{IntCondition, Op, Signedness, Type};
 
-use super::Induction;
+use super::{EQUAL, GREATER, Induction, LESS, orders};
 use crate::{
     cfg::{Block, Order},
     ir::{Function, GpuOp, Opcode, Value},
@@ -38,6 +38,21 @@ impl Range {
         other.low <= self.low && self.high <= other.high
     }
 
+    /// The outcome of a comparison, if it is the same for all numbers of the two ranges.
+    pub fn decides(self, condition: IntCondition, other: Self) -> Option<bool> {
+        let is_unsigned = condition.signedness() == Some(Signedness::Unsigned);
+        if is_unsigned && self.low.min(other.low) < 0 {
+            return None;
+        }
+        let possible = (LESS * u8::from(self.low < other.high))
+            | (GREATER * u8::from(self.high > other.low))
+            | (EQUAL * u8::from(self.low <= other.high && other.low <= self.high));
+        match possible & orders(condition) {
+            0 => Some(false),
+            wanted => (wanted == possible).then_some(true),
+        }
+    }
+
     fn union(self, other: Self) -> Self {
         Self::new(self.low.min(other.low), self.high.max(other.high))
     }
@@ -64,7 +79,7 @@ pub struct Ranges {
     known: SecondaryMap<Value, Option<Range>>,
 }
 
-fn is_tracked(ty: Type) -> bool {
+pub fn is_tracked(ty: Type) -> bool {
     !ty.is_vector() && !ty.is_float() && (1..=64).contains(&ty.lane_bits())
 }
 

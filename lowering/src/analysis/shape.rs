@@ -96,6 +96,26 @@ impl Shape {
         flow.dominators.dominates(block, self.last_certain)
     }
 
+    /// The loop among `shapes`, which are in the order that [`shapes`] gives.
+    pub fn find(shapes: &[Self], id: Loop) -> Option<&Self> {
+        Some(&shapes[shapes.binary_search_by_key(&id, |shape| shape.id).ok()?])
+    }
+
+    pub fn instructions<'a>(
+        &self,
+        function: &'a Function,
+        flow: &'a Flow,
+    ) -> impl Iterator<Item = Value> + use<'a> {
+        let blocks = flow.loops.blocks(self.id).iter();
+        blocks.flat_map(|&block| function.instructions(block))
+    }
+
+    /// Whether anything after the loop reads one of its values.
+    pub fn has_results(&self, function: &Function, flow: &Flow) -> bool {
+        let mut users = (self.instructions(function, flow)).flat_map(|value| function.users(value));
+        users.any(|user| !self.defines(function, flow, user))
+    }
+
     /// Whether another version of the loop does nearly all its work.
     pub fn runs_seldom(&self, function: &Function) -> bool {
         (function.flags(function.terminator(self.latch))).contains(Flags::SELDOM)

@@ -43,6 +43,11 @@ pub struct TripCount {
 impl ExitTest {
     pub fn of(function: &mut Function, flow: &Flow, shape: &Shape) -> Option<Self> {
         shape.exit?;
+        Self::at_latch(function, flow, shape)
+    }
+
+    /// The same for a loop that may have other exits, which can only make it shorter.
+    pub fn at_latch(function: &mut Function, flow: &Flow, shape: &Shape) -> Option<Self> {
         let branch = function.terminator(shape.latch);
         (function.opcode(branch) == Opcode::Branch).then_some(())?;
         let test = function.operand(branch, 0);
@@ -149,6 +154,36 @@ impl ExitTest {
         count.as_constant().or(falls_to_zero.then_some(greatest))
     }
 
+    /// The order in which the counter rises from its start and is always less than the bound.
+    pub fn stays_below_bound(&self, counters: &Counters) -> Option<Signedness> {
+        let function = counters.function;
+        (self.origin == self.start && self.step > 0).then_some(())?;
+        let cannot_wrap = |promise| self.step == 1 || self.flags.contains(promise);
+        let enters_if = |condition| {
+            holds_on_entry(
+                counters,
+                Comparison {
+                    condition,
+                    left: self.start,
+                    right: self.bound,
+                },
+            )
+        };
+        let is_from_zero =
+            || function.as_bits(self.start) == Some(0) && enters_if(IntCondition::Ne);
+        let is_signed = || enters_if(IntCondition::Slt);
+        let is_unsigned = || enters_if(IntCondition::Ult) || is_from_zero();
+        match self.condition {
+            IntCondition::Slt if cannot_wrap(Flags::NSW) && is_signed() => Some(Signedness::Signed),
+            IntCondition::Ne if self.step == 1 && is_signed() => Some(Signedness::Signed),
+            IntCondition::Ult if cannot_wrap(Flags::NUW) && is_unsigned() => {
+                Some(Signedness::Unsigned)
+            }
+            IntCondition::Ne if self.step == 1 && is_unsigned() => Some(Signedness::Unsigned),
+            _ => None,
+        }
+    }
+
     /// How far the counter can surely go past `value` before it wraps.
     fn room_beyond(&self, function: &Function, value: Value, signedness: Signedness) -> u128 {
         let (ty, known) = (function.ty(value), KnownBits::of(function, value));
@@ -227,6 +262,16 @@ impl TripCount {
             .iter()
             .flat_map(|test| [test.left, test.right]);
         self.distance.factors().map(|each| each.value).chain(tested)
+    }
+
+    /// One less than the count, in 64 bits. A narrow counter that takes every value counts to zero.
+    pub fn build_repeats(&self, b: &mut Builder, flow: &Flow) -> Value {
+        if let Some(count) = self.as_constant() {
+            return b.bits(Type::I64, u128::from(count - 1));
+        }
+        let count = self.build(b, flow);
+        let repeats = b.binary_int(Op::Add, count, -1);
+        b.resize(repeats, Type::I64, Op::ZExt)
     }
 
     pub fn build(&self, b: &mut Builder, flow: &Flow) -> Value {

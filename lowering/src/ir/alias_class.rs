@@ -1,5 +1,56 @@
 //! What the input says about which accesses cannot overlap.
 
+use super::{Function, Opcode};
+
+/// All that an access says about the others.
+///
+/// Each bit of the masks is one of the function's scopes. An access within a scope shares no
+/// written byte with one that is apart from it, however often either runs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct AliasClass {
+    pub ty: TypeClass,
+    pub within: u8,
+    pub apart: u8,
+}
+
+impl AliasClass {
+    /// What may overlap any other.
+    pub const ANY: Self = Self {
+        ty: TypeClass::ANY,
+        within: 0,
+        apart: 0,
+    };
+
+    #[inline]
+    pub fn may_overlap(self, other: Self) -> bool {
+        (self.within & other.apart | self.apart & other.within) == 0
+            && self.ty.may_overlap(other.ty)
+    }
+}
+
+impl Function {
+    /// The bit of a new scope, while there is one.
+    pub fn add_alias_scope(&mut self) -> Option<u8> {
+        let bit = 1_u8.checked_shl(self.attributes.alias_scopes.into())?;
+        self.attributes.alias_scopes += 1;
+        Some(bit)
+    }
+
+    /// For when code comes to repeat whose scopes held for only one run.
+    pub fn forget_alias_scopes(&mut self) {
+        if std::mem::take(&mut self.attributes.alias_scopes) == 0 {
+            return;
+        }
+        for value in self.values() {
+            let mut opcode: Opcode = self.opcode(value);
+            if let Some(access) = opcode.access_mut() {
+                (access.class.within, access.class.apart) = (0, 0);
+                self.set_opcode(value, opcode);
+            }
+        }
+    }
+}
+
 /// The type that the source language accesses memory as.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct TypeClass(u8);

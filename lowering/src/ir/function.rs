@@ -59,6 +59,10 @@ pub struct FunctionAttributes {
     pub shuns_jump_tables: bool,
     /// None of its calls may become a jump.
     pub shuns_tail_calls: bool,
+    /// None of its loops may become a call of libc.
+    pub shuns_builtins: bool,
+    /// How many bits its accesses use for scopes: see [`AliasClass`](super::AliasClass).
+    pub alias_scopes: u8,
     /// It may hold an [`Opcode::ObjectSize`].
     pub asks_object_sizes: bool,
     /// The module's aliases. Unlike other symbols, one may share its bytes with another.

@@ -22,7 +22,7 @@ mod verify;
 
 use cranelift_entity::entity_impl;
 
-pub use alias_class::TypeClass;
+pub use alias_class::{AliasClass, TypeClass};
 pub use builder::{Builder, Position};
 pub use function::{Function, FunctionAttributes, Inlining, StackSlot, SwitchTable};
 pub use gpu::{Axis, Conduct, GpuOp, Input, Intrinsic, Kernel, KernelArgument, is_tuple, space};

@@ -2,7 +2,7 @@
 
 use dialects::Op;
 
-use super::{CallId, ConstantId, GpuOp, Slot, SwitchId, SymbolId, TypeClass};
+use super::{AliasClass, CallId, ConstantId, GpuOp, Slot, SwitchId, SymbolId};
 
 /// An instruction's operation, with whatever it needs beyond its operands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -170,7 +170,7 @@ pub struct Access {
     pub ordering: Ordering,
     pub scope: Scope,
     pub hints: Hints,
-    pub class: TypeClass,
+    pub class: AliasClass,
 }
 
 bitflags::bitflags! {

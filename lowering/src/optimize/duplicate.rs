@@ -77,6 +77,11 @@ pub(super) fn duplicate_targets(function: &mut Function, edges: &[(Block, Block)
         }
         function.redirect_edge(from, block, twin);
     }
+    restore_ssa(function, copies);
+}
+
+/// Given values that each have copies, points every use at the version that reaches it.
+pub(super) fn restore_ssa(function: &mut Function, mut copies: Vec<(Value, Value)>) {
     copies.sort_unstable();
     let flow = Flow::new(function);
     let mut reaching = Reaching::new(function, &flow.dominators);

@@ -273,6 +273,7 @@ impl<'a> Passes<'a> {
             shapes = self.normalize_loops();
         }
         let mut hoisted = self.hoist(&shapes);
+        hoisted |= self.specialize_loops(&mut shapes);
         let mut declined = Vec::new();
         for _ in 0..ROUNDS {
             // First, since unrolling would scatter what fills the lanes.
@@ -297,6 +298,42 @@ impl<'a> Passes<'a> {
             numbering::run(self.function, &self.flow.dominators);
         }
         self.reduce_and_unroll(&shapes);
+    }
+
+    /// Makes nests fit for the vectorizer. Returns whether it went on to hoist anything.
+    fn specialize_loops(&mut self, shapes: &mut Vec<Shape>) -> bool {
+        if self.context.target.identity().is_gpu {
+            return false;
+        }
+        let mut hoisted = false;
+        if loops::bounds::run(self.function, &self.flow, shapes) {
+            hoisted |= self.settle_loops("bounds analysis", shapes);
+        }
+        for round in 0..ROUNDS {
+            if !loops::version::run(
+                self.function,
+                &self.flow,
+                shapes,
+                round == 0,
+                &mut self.budget,
+            ) {
+                break;
+            }
+            hoisted |= self.settle_loops("versioning", shapes);
+        }
+        if loops::bulk::run(self.function, &self.flow, shapes, &self.context) {
+            hoisted |= self.settle_loops("idiom recognition", shapes);
+        }
+        hoisted
+    }
+
+    /// For a pass that left branches to fold. Returns whether it hoisted anything.
+    fn settle_loops(&mut self, pass: &'static str, shapes: &mut Vec<Shape>) -> bool {
+        self.reshaped_by(pass);
+        self.simplify(Addresses::Free, |_| true);
+        dead_code::remove_cycles(self.function);
+        *shapes = self.normalize_loops();
+        self.hoist(shapes)
     }
 
     /// Returns whether it went on to hoist anything.

@@ -232,7 +232,7 @@ impl<'a, T: Selection> Selector<'a, T> {
                 self.access
             };
             // Neighbours of different types may yet be joined into one access.
-            let class = ir::TypeClass::ANY;
+            let class = ir::AliasClass::ANY;
             let location = Location::of(self.function, access).map(|at| Location { class, ..at });
             inst.location = location
                 .map(|location| self.machine.locations.push(location))

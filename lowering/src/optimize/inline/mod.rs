@@ -161,15 +161,16 @@ impl Inliner {
                     && is_compatible(caller, call, &functions[callee])
                 {
                     self.copied += summary.size;
-                    chosen.push((call, callee));
+                    chosen.push((call, callee, around.is_none()));
                 }
             }
         }
+        let has_odd_cycle = flow.may_repeat(caller, &[]);
         // From the end, so that each split moves only the instructions up to the last one.
-        for &(call, callee) in chosen.iter().rev() {
+        for &(call, callee, is_outside_loops) in chosen.iter().rev() {
             let pair = functions.get_disjoint_mut([index, callee]);
             let [caller, callee] = pair.expect("a finished function is not the current one");
-            splice::inline_call(caller, call, callee);
+            splice::inline_call(caller, call, callee, is_outside_loops && !has_odd_cycle);
             if self.uses[callee.symbol] > 1 || symbols[callee.symbol].linkage != Linkage::Local {
                 referenced_symbols(callee).for_each(|symbol| self.uses[symbol] += 1);
             }

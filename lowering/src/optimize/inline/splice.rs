@@ -5,12 +5,13 @@ use dialects::Type;
 use smallvec::SmallVec;
 
 use crate::{
+    analysis::InlinedScopes,
     cfg::{Block, Order},
     ir::{Access, Builder, Function, Opcode, Passing, Position, Slot, StackSlot, Value, space},
 };
 
 /// What follows the call is left unreachable if the callee never returns.
-pub(super) fn inline_call(caller: &mut Function, call: Value, callee: &Function) {
+pub(super) fn inline_call(caller: &mut Function, call: Value, callee: &Function, runs_once: bool) {
     let results: SmallVec<[(usize, Value); 2]> = caller.call_results(call).collect();
     let head = caller.block_of(call).expect("a call is in a block");
     let tail = caller.add_block();
@@ -19,12 +20,18 @@ pub(super) fn inline_call(caller: &mut Function, call: Value, callee: &Function)
 
     (caller.attributes.protections).inherit(callee.attributes.protections);
     caller.attributes.shuns_jump_tables |= callee.attributes.shuns_jump_tables;
+    caller.attributes.shuns_builtins |= callee.attributes.shuns_builtins;
     caller.attributes.asks_object_sizes |= callee.attributes.asks_object_sizes;
     let keeps_caller =
         matches!(caller.opcode(call), Opcode::Call(id) if caller.calls[id].marks.keeps_caller);
     let first_copied_call = caller.calls.len();
     let arguments = pass_arguments(caller, call, callee);
+    let scopes = match runs_once {
+        true => InlinedScopes::new(caller, callee),
+        false => InlinedScopes::default(),
+    };
     let mut splice = Splice {
+        scopes,
         caller,
         callee,
         values: SecondaryMap::new(),
@@ -83,6 +90,7 @@ fn pass_arguments(caller: &mut Function, call: Value, callee: &Function) -> Vec<
 }
 
 struct Splice<'a> {
+    scopes: InlinedScopes,
     caller: &'a mut Function,
     callee: &'a Function,
     values: SecondaryMap<Value, PackedOption<Value>>,
@@ -131,7 +139,7 @@ impl Splice<'_> {
             Opcode::Switch(id) => {
                 Opcode::Switch(self.caller.switches.push(callee.switches[id].clone()))
             }
-            other => other,
+            _ => self.scopes.opcode(callee, value),
         };
         let operands = match opcode {
             Opcode::Phi => SmallVec::new(),

@@ -30,12 +30,7 @@ impl Detour {
     pub fn open(function: &mut Function, shape: &Shape, blocks: &[Block], is_taken: Value) -> Self {
         let exit = shape.exit.expect("a counted loop has one exit");
         let results = gather_results(function, blocks, exit);
-        let rejoin = function.split_edge(shape.preheader, shape.header);
-        let (entry, jump) = (function.add_block(), function.terminator(shape.preheader));
-        let loc = function.loc(jump);
-        function.remove(jump);
-        function.remove_edge(shape.preheader, rejoin);
-        Builder::new(function, Position::End(shape.preheader), loc).branch(is_taken, entry, rejoin);
+        let [entry, rejoin] = fork(function, shape, is_taken);
         Self {
             entry,
             rejoin,
@@ -64,6 +59,18 @@ impl Detour {
         let column = function.cfg().predecessor_index(self.rejoin, self.header);
         function.set_operand(phi, column, value);
     }
+}
+
+/// Makes the preheader branch. Gives the empty block that it goes to if `is_taken`, and the loop's
+/// new preheader.
+pub(super) fn fork(function: &mut Function, shape: &Shape, is_taken: Value) -> [Block; 2] {
+    let stay = function.split_edge(shape.preheader, shape.header);
+    let (entry, jump) = (function.add_block(), function.terminator(shape.preheader));
+    let loc = function.loc(jump);
+    function.remove(jump);
+    function.remove_edge(shape.preheader, stay);
+    Builder::new(function, Position::End(shape.preheader), loc).branch(is_taken, entry, stay);
+    [entry, stay]
 }
 
 /// Routes every use after the loop through a phi of the exit.

@@ -1,6 +1,8 @@
 //! The passes on loops. All but rotation work on the normal form that `form` gives a loop.
 
 mod accumulators;
+pub(super) mod bounds;
+pub(super) mod bulk;
 mod counters;
 mod detour;
 pub(super) mod form;
@@ -12,4 +14,5 @@ pub(super) mod rotate;
 pub(super) mod unroll_fully;
 pub(super) mod unroll_partly;
 pub(super) mod vectorize;
+pub(super) mod version;
 mod work;

@@ -59,7 +59,7 @@ fn copies(
     }
     let limit = context.target.tuning().limits().fully_unrolled_instructions;
     let work = Work::of(function, flow, shape, context, limit)?;
-    if !work.has_effects && !has_results(function, flow, shape) {
+    if !work.has_effects && !shape.has_results(function, flow) {
         return Some(1);
     }
     let count = count.filter(|&count| count <= MOST_ITERATIONS)?;
@@ -71,13 +71,6 @@ fn copies(
     };
     *budget = budget.checked_sub(size).filter(|_| size <= limit)?;
     Some(count)
-}
-
-fn has_results(function: &Function, flow: &Flow, shape: &Shape) -> bool {
-    let blocks = flow.loops.blocks(shape.id).iter();
-    (blocks.flat_map(|&block| function.instructions(block)))
-        .flat_map(|value| function.users(value))
-        .any(|user| !shape.defines(function, flow, user))
 }
 
 /// The latest copy of each value and block.

@@ -144,6 +144,7 @@ fn nests_keep_results() {
         ("around it", 100),
         ("interchanged", 200),
         ("overlap", 12),
+        ("became", 300),
     ] {
         let is_done = |text: &str| !text.starts_with("not") && text.contains(words);
         let count = remarks.iter().filter(|(_, text)| is_done(text)).count() as u64;

@@ -174,7 +174,15 @@ impl Counter<'_> {
         let mut streams = SmallVec::<[Option<usize>; 8]>::new();
         let blocks = level.shape.own_blocks(flow);
         let values = blocks.flat_map(|block| function.instructions(block));
-        for value in values.filter(|&value| roles.needs(value)) {
+        // `LOOP_CONTROL` covers these, whether or not the tile keeps the loop's own.
+        let branch = function.terminator(level.shape.latch);
+        let is_control = |value| {
+            value == branch
+                || function.operands(branch).contains(&value)
+                || !roles.varies(value).contains(Varies::BY_LANE)
+                    && level.inductions.iter().any(|each| each.next == value)
+        };
+        for value in values.filter(|&value| roles.needs(value) && !is_control(value)) {
             let varies = roles.varies(value);
             let is_serial = carried.serial.contains(&value);
             let lanes = match varies.contains(Varies::BY_LANE) && !is_serial {
@@ -309,6 +317,12 @@ impl Counter<'_> {
             Op::Mul if ty.bits() == 64 => 7 * size,
             Op::SExt | Op::ZExt | Op::Trunc | Op::Select | Op::PtrAdd => size,
             _ if from == Type::I1 || ty == Type::I1 => size,
+            _ if [ty, from]
+                .iter()
+                .any(|each| each.bits() < 8 || !each.bits().is_power_of_two()) =>
+            {
+                3 * size
+            }
             _ if self.is_native(op.into(), ty, from) => size,
             _ if ty.is_float() != from.is_float() && from.bits().max(ty.bits()) == 64 => 3 * lanes,
             Op::SMulHigh | Op::UMulHigh => 6 * lanes,

@@ -26,7 +26,7 @@ mod transfers;
 use std::{cmp::Reverse, rc::Rc};
 
 use dialects::Flags;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::{Flow, Shape};
 use crate::{SourceLoc, cfg::Loop, ir::Function, optimize::Context};
@@ -68,6 +68,16 @@ pub(in crate::optimize) fn run(
     for inside in insides.into_values() {
         plans.extend(inside.plans);
         declined.extend(inside.declined);
+    }
+    // The other version of a loop that became vectors needs no excuse.
+    if context.journal.is_some() {
+        let done = FxHashSet::from_iter(
+            plans
+                .iter()
+                .flat_map(|plan| &plan.nest.levels)
+                .map(|level| location(function, &level.shape)),
+        );
+        declined.retain(|(loc, _)| !done.contains(loc));
     }
     // A plan may name values of an earlier loop, whose uses that loop's detour then mends.
     plans.sort_by_key(|plan| Reverse(flow.order.position(plan.nest.top().shape.header)));

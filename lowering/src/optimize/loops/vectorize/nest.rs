@@ -11,13 +11,14 @@ use super::Obstacle;
 use crate::{
     analysis::{
         Counters, ExitTest, Flow, Induction, Object, Polynomial, Shape, TripCount, data_of,
+        split_offset,
     },
     cfg::{Block, Loop},
-    ir::{Function, Opcode, TypeClass, Value},
+    ir::{AliasClass, Function, Opcode, Value},
 };
 
 /// These keep the work on a nest constant, though it compares every two accesses.
-const MOST_INSTRUCTIONS: usize = 800;
+const MOST_INSTRUCTIONS: usize = 1200;
 const MOST_ACCESSES: usize = 96;
 const MOST_BLOCKS: usize = 48;
 /// Sums and small multiples of steps and offsets below this cannot wrap.
@@ -61,7 +62,7 @@ pub(super) struct Touch {
     pub ty: Type,
     pub is_store: bool,
     pub object: Object,
-    pub class: TypeClass,
+    pub class: AliasClass,
     /// `None` if the address does not move evenly.
     pub stream: Option<usize>,
     pub offset: i64,
@@ -121,7 +122,7 @@ impl Nest {
     }
 
     fn find_touches(&mut self, counters: &Counters, inner: &[Rc<Self>]) -> Result<(), Obstacle> {
-        let function = counters.function;
+        let (function, mut bases) = (counters.function, SmallVec::<[_; 8]>::new());
         for &value in &self.body {
             let Some(access) = function.opcode(value).access() else {
                 continue;
@@ -130,27 +131,33 @@ impl Nest {
                 return Err(Obstacle::TooLarge);
             }
             let (address, data) = (function.operand(value, 0), data_of(function, value));
-            let fixed = Stream {
-                root: address,
-                start: Polynomial::default(),
-                steps: SmallVec::new(),
+            let known = (inner.iter()).find_map(|nest| Some((nest, nest.touch(value)?)));
+            let (stream, offset) = match known {
+                Some((nest, touch)) => {
+                    let moved = nest
+                        .stream_of(touch)
+                        .and_then(|each| each.moved_by(counters));
+                    (intern(&mut self.streams, moved), touch.offset)
+                }
+                None => {
+                    // Most addresses are a constant away from an earlier one.
+                    let (root, offset) = split_offset(function, address);
+                    let earlier = bases.iter().find(|(base, _)| *base == root);
+                    let placed = earlier.map(|&(_, placed)| placed).unwrap_or_else(|| {
+                        let (start, steps) = Default::default();
+                        let moved = Stream { root, start, steps }.moved_by(counters);
+                        bases.push((root, intern(&mut self.streams, moved)));
+                        bases[bases.len() - 1].1
+                    });
+                    (placed, offset)
+                }
             };
-            let known = inner
-                .iter()
-                .find_map(|nest| Some((nest, nest.touch(value)?)));
-            let (within, offset) = known.map_or((Some(&fixed), 0), |(nest, touch)| {
-                (nest.stream_of(touch), touch.offset)
-            });
-            let placed = within.and_then(|stream| stream.moved_by(counters, offset));
-            let (root, offset) = placed
-                .as_ref()
-                .map_or((address, 0), |(s, at)| (s.root, *at));
-            let stream = placed.map(|(stream, _)| {
-                (self.streams.iter().position(|other| *other == stream)).unwrap_or_else(|| {
-                    self.streams.push(stream);
-                    self.streams.len() - 1
-                })
-            });
+            let offset = stream.map_or(0, |(_, more)| offset.wrapping_add(more));
+            if offset.unsigned_abs() >= FARTHEST {
+                return Err(Obstacle::TooLarge);
+            }
+            let stream = stream.map(|(index, _)| index);
+            let root = stream.map_or(address, |index| self.streams[index].root);
             self.touches.push(Touch {
                 value,
                 block: function.block_of(value).expect("it is in the nest"),
@@ -209,6 +216,17 @@ impl Nest {
     }
 }
 
+/// Gives a stream its number among `streams`, and passes its constant on.
+fn intern(streams: &mut Vec<Stream>, placed: Option<(Stream, i64)>) -> Option<(usize, i64)> {
+    let (stream, offset) = placed?;
+    let index = streams.iter().position(|other| *other == stream);
+    let index = index.unwrap_or_else(|| {
+        streams.push(stream);
+        streams.len() - 1
+    });
+    Some((index, offset))
+}
+
 fn check_block(
     function: &Function,
     flow: &Flow,
@@ -219,7 +237,7 @@ fn check_block(
     if block != shape.latch && function.cfg().successors(block).iter().any(goes_back) {
         return Err(Obstacle::Branching);
     }
-    let fits_lane = |value| matches!(function.ty(value).bits(), 1 | 8 | 16 | 32 | 64);
+    let fits_lane = |value| (1..=64).contains(&function.ty(value).bits());
     for value in function.instructions(block) {
         let mut involved = function.operands(value).iter().chain([&value]);
         if involved.any(|&each| function.ty(each).is_vector()) {
@@ -227,10 +245,13 @@ fn check_block(
         }
         let fits = match function.opcode(value) {
             Opcode::Jump | Opcode::Branch => true,
-            Opcode::Pure(_) | Opcode::Phi => fits_lane(value),
+            Opcode::Pure(_) => fits_lane(value),
+            Opcode::Phi => matches!(function.ty(value).bits(), 1 | 8 | 16 | 32 | 64),
             Opcode::Load(how) | Opcode::Store(how) if how.is_plain() => {
-                let data = data_of(function, value);
-                fits_lane(data) && function.ty(data) != Type::I1
+                matches!(
+                    function.ty(data_of(function, value)).bits(),
+                    8 | 16 | 32 | 64
+                )
             }
             Opcode::Switch(_) => return Err(Obstacle::Branching),
             _ => return Err(Obstacle::Effect),
@@ -278,17 +299,14 @@ impl Level {
 
 impl Stream {
     /// The same addresses as the loop around sees them, and their constant.
-    fn moved_by(&self, counters: &Counters, offset: i64) -> Option<(Self, i64)> {
+    fn moved_by(&self, counters: &Counters) -> Option<(Self, i64)> {
         let mut factors = self.steps.iter().flat_map(|(_, step)| step.factors());
         if factors.any(|factor| counters.varies(factor.value)) {
             return None;
         }
         let mut moved = counters.progression_past(self.root, &self.start)?;
-        let offset = std::mem::take(&mut moved.start.constant).wrapping_add(offset);
-        let is_near = offset
-            .unsigned_abs()
-            .max(moved.step.constant.unsigned_abs())
-            < FARTHEST;
+        let offset = std::mem::take(&mut moved.start.constant);
+        let is_near = moved.step.constant.unsigned_abs() < FARTHEST;
         let own = (moved.step != Polynomial::default()).then_some((counters.shape.id, moved.step));
         let stream = Self {
             root: moved.root,

@@ -16,6 +16,7 @@ pub(in crate::optimize) enum Obstacle {
     Dependence,
     UnknownAddress,
     TooManyArrays,
+    Scattered,
     NoGain,
 }
 
@@ -36,6 +37,7 @@ impl fmt::Display for Obstacle {
                 "an address does not move evenly, and may overlap a store; `noalias` may help"
             }
             Self::TooManyArrays => "too many of its arrays may overlap; `noalias` would help",
+            Self::Scattered => "its accesses are too far apart to fill vectors",
             Self::NoGain => "vectors would be no faster",
         })
     }

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use dialects::{Flags, Type};
+use dialects::{Flags, Op, Type};
 
 use super::{
     Obstacle,
@@ -11,7 +11,7 @@ use super::{
     dependence::{self, Check},
     nest::{Level, Nest, Touch},
     roles::{Axes, Lift, Roles, Varies},
-    transfers::{Held, Move, Shield, Transfer, Transfers},
+    transfers::{Held, MOST_FIELDS, Move, Shield, Transfer, Transfers},
 };
 use crate::{
     analysis::{Flow, data_of, may_trap},
@@ -29,6 +29,9 @@ const CHECK_CYCLES: f32 = 2.0;
 const JOIN_CYCLES: f32 = 6.0;
 /// Those of a tail's mask, and of its load from a store that it half overlaps.
 const TAIL_CYCLES: f32 = 10.0;
+/// With more accesses that go a lane at a time, each must feed this many simple instructions.
+const FEW_ACCESSES: usize = 3;
+const WORK_FOR_EACH_LANE: usize = 12;
 const MOST_TILE_INSTRUCTIONS: u32 = 320;
 const ROWS: [u32; 7] = [1, 2, 3, 4, 5, 6, 8];
 const COLUMNS: [u32; 6] = [1, 2, 3, 4, 6, 8];
@@ -93,6 +96,9 @@ impl Planner<'_> {
         let (function, flow, nest) = (self.function, self.flow, self.nest);
         let level = nest.top();
         level.count.as_ref().ok_or(Obstacle::Uncounted)?;
+        if self.is_too_scattered() {
+            return Err(Obstacle::Scattered);
+        }
         let carried = Carried::of(function, flow, nest, self.context.target.tuning())?;
         let axes = Axes {
             rows: None,
@@ -162,6 +168,26 @@ impl Planner<'_> {
             has_tail,
             saving: trips * scalar - least,
         })
+    }
+
+    /// Whether a long body would mostly move single lanes. That multiplies its size, and so must
+    /// gain more than an estimate can miss by.
+    fn is_too_scattered(&self) -> bool {
+        let (function, nest, tuning) = (self.function, self.nest, self.context.target.tuning());
+        let id = nest.top().shape.id;
+        let is_apart = |touch: &&Touch| {
+            let step = nest.stream_of(touch).map(|stream| stream.constant_step(id));
+            step.is_some_and(|step| {
+                step.is_none_or(|step| step.abs() > MOST_FIELDS * touch.bytes())
+            })
+        };
+        let apart = nest.touches.iter().filter(is_apart).count();
+        let weight = |&value: &Value| match function.op(value) {
+            None | Some(Op::PtrAdd) => 0,
+            Some(op) => (tuning.latency(op, function.ty(value)) as usize / 3).max(1),
+        };
+        apart > FEW_ACCESSES.max(nest.touches.len() * 3 / 4)
+            && nest.body.iter().map(weight).sum::<usize>() < WORK_FOR_EACH_LANE * apart
     }
 
     /// For a nest of more, if it beats plans for the inner loops that save `saved`.
@@ -353,7 +379,7 @@ impl Planner<'_> {
         (wide.filter(|&value| roles.varies(value).contains(Varies::BY_LANE)))
             .map(|value| self.function.ty(data_of(self.function, value)))
             .filter(|&ty| ty != Type::VOID && ty != Type::I1)
-            .map(Type::bits)
+            .map(|ty| ty.bits().next_power_of_two().max(8))
     }
 
     fn lanes_in_register(&self, bits: u32) -> u32 {

@@ -14,7 +14,7 @@ use crate::{
 };
 
 /// The most fields of a record that are read or written as whole vectors, and shuffled.
-const MOST_FIELDS: i64 = 8;
+pub(super) const MOST_FIELDS: i64 = 8;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Transfer {

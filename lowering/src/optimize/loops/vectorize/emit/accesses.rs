@@ -4,7 +4,7 @@ use dialects::{Op, Type};
 
 use super::{CORNER, Cell, Emitter, Values};
 use crate::{
-    ir::{Access, Opcode, TypeClass, Value},
+    ir::{Access, AliasClass, Opcode, TypeClass, Value},
     optimize::loops::vectorize::{
         nest::Touch,
         transfers::{Shield, Transfer},
@@ -197,11 +197,24 @@ impl Emitter<'_> {
         self.plan.tile.lanes
     }
 
-    /// A vector may hold fields of several types, and so has none.
+    /// A vector may hold fields of several types, and so has none. It keeps the scopes that its whole
+    /// stream has.
     fn access(&self, touch: &Touch) -> Access {
-        let access = self.b.opcode(touch.value).access();
+        let (access, nest) = (self.b.opcode(touch.value).access(), &self.plan.nest);
+        let peers = nest
+            .touches
+            .iter()
+            .filter(|other| other.stream == touch.stream);
+        let mut class = AliasClass {
+            ty: TypeClass::ANY,
+            ..touch.class
+        };
+        for peer in peers {
+            class.within &= peer.class.within;
+            class.apart &= peer.class.apart;
+        }
         Access {
-            class: TypeClass::ANY,
+            class,
             ..access.expect("a touch is an access")
         }
     }

@@ -29,17 +29,11 @@ impl Bounds {
             steps: FxHashMap::default(),
         };
         for level in &nest.levels {
-            let repeats = match (level.constant_count(), &level.count) {
-                (Some(count), _) => b.bits(Type::I64, u128::from(count - 1)),
-                (_, Some(count)) => {
-                    // A narrow counter that takes every value has a count of zero.
-                    let count = count.build(b, flow);
-                    let repeats = b.binary_int(Op::Add, count, -1);
-                    b.resize(repeats, Type::I64, Op::ZExt)
-                }
-                _ => continue,
-            };
-            bounds.repeats.insert(level.shape.id, repeats);
+            if let Some(count) = &level.count {
+                bounds
+                    .repeats
+                    .insert(level.shape.id, count.build_repeats(b, flow));
+            }
         }
         for (index, stream) in nest.streams.iter().enumerate() {
             let base = stream.start.build(b, flow, Type::I64, Some(stream.root));

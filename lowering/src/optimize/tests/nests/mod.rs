@@ -1,8 +1,10 @@
 //! Random loop nests over arrays that may overlap, in buffers that hold no byte to spare.
 
+mod statements;
+
 use std::sync::Arc;
 
-use dialects::{Flags, FloatCondition, IntCondition, Op, Type};
+use dialects::{Flags, IntCondition, Op, Type};
 use fastrand::Rng;
 
 use crate::{
@@ -10,8 +12,8 @@ use crate::{
     cfg::Block,
     interpret::Argument,
     ir::{
-        Access, Builder, Function, Linkage, Module, Opcode, Parameter, Position, Signature,
-        StackSlot, SymbolKind, Value,
+        Access, Builder, CallMarks, CallSite, Callee, Function, Inlining, Linkage, MemoryEffect,
+        Module, Opcode, Parameter, Position, Signature, StackSlot, SymbolKind, Value,
     },
     tests::{Case, symbol},
 };
@@ -43,8 +45,25 @@ struct Number {
     value: Value,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Style {
+    Mixed,
+    /// Mostly one update of the first array from the others, as suits a tile.
+    Regular,
+    /// A fill or a copy.
+    Bulk,
+    /// A sum of narrow integers, or of their products or differences.
+    Widening,
+    /// A search for the best element, or for the last that passes a test.
+    Search,
+    /// The same work on each field of a record.
+    Records,
+}
+
 struct Array {
     ty: Type,
+    /// How its integers are widened.
+    extension: Op,
     start: Value,
     /// For each loop, the elements between two iterations.
     strides: Vec<Option<Number>>,
@@ -58,8 +77,11 @@ struct Writer<'a> {
     /// The first buffer: the numbers that are hidden from the compiler, and the results.
     table: Vec<i64>,
     parameters: Vec<Value>,
-    /// Whether the nest is mostly one update of the first array from the others, as suits a tile.
-    is_regular: bool,
+    style: Style,
+    /// Whether indices are checked, as in a safe language.
+    is_checked: bool,
+    /// What is added to each index, while the fields of a record are written alike.
+    field: i64,
     /// The type of all arithmetic.
     ty: Type,
     counts: Vec<Number>,
@@ -88,6 +110,9 @@ pub fn case(seed: u64) -> Option<Case> {
     writer.add_loop();
     let arguments = writer.finish(sharer);
     module.functions.push(function);
+    if rng.u8(..4) == 0 {
+        wrap(&mut module);
+    }
     Some(Case {
         module,
         entry,
@@ -95,12 +120,52 @@ pub fn case(seed: u64) -> Option<Case> {
     })
 }
 
+/// Moves the nest to a function that is inlined, so that what its parameters promise becomes scopes.
+fn wrap(module: &mut Module) {
+    let nest = &mut module.functions[0];
+    let (entry, signature) = (nest.symbol, nest.signature.clone());
+    nest.symbol = (module.symbols).push(symbol("nest", SymbolKind::Function, Linkage::Local));
+    nest.attributes.inlining = Inlining::Always;
+    let site = CallSite {
+        callee: Callee::Symbol(nest.symbol),
+        signature,
+        memory: MemoryEffect::Writes,
+        marks: CallMarks::default(),
+    };
+    let parameters = vec![Parameter::new(Type::I64); 1 + ARRAYS];
+    let mut function = Function::new(
+        entry,
+        Arc::new(Signature {
+            parameters,
+            ..Signature::default()
+        }),
+    );
+    let mut b = Builder::new(&mut function, Position::End(Block::ENTRY), SourceLoc(1));
+    let arguments = Vec::from_iter(
+        (0..=ARRAYS as u32).map(|index| b.emit(Opcode::Parameter(index), Type::I64, &[])),
+    );
+    b.call(site, &arguments);
+    b.terminate(Opcode::Return, &[], &[]);
+    module.functions.push(function);
+}
+
 impl<'a> Writer<'a> {
     fn new(function: &'a mut Function, rng: &'a mut Rng) -> Self {
         let mut b = Builder::new(function, Position::End(Block::ENTRY), SourceLoc(1));
         let parameter = |index| b.emit(Opcode::Parameter(index as u32), Type::I64, &[]);
         let parameters = (0..=ARRAYS).map(parameter).collect();
-        let ty = TYPES[rng.usize(..TYPES.len())];
+        let style = match rng.u8(..20) {
+            0..6 => Style::Regular,
+            6 => Style::Bulk,
+            7 => Style::Widening,
+            8..10 => Style::Search,
+            10..12 => Style::Records,
+            _ => Style::Mixed,
+        };
+        let ty = match style {
+            Style::Widening => Type::I32,
+            _ => TYPES[rng.usize(..TYPES.len())],
+        };
         let variables = [(); 2].map(|()| {
             let (slot, zero) = (new_slot(&mut b), b.bits(ty, 0));
             b.store(slot, zero, Access::default());
@@ -108,7 +173,9 @@ impl<'a> Writer<'a> {
         });
         Self {
             b,
-            is_regular: rng.u8(..3) == 0,
+            style,
+            is_checked: rng.u8(..8) == 0,
+            field: 0,
             rng,
             // Room for where each array starts, and for the variables.
             table: vec![0; ARRAYS + variables.len()],
@@ -141,14 +208,27 @@ impl<'a> Writer<'a> {
     fn number(&mut self, is: i64, is_hidden: bool) -> Number {
         self.table.push(is);
         let value = match is_hidden {
-            true => self.read_entry(self.table.len() - 1),
+            true => {
+                // Ahead of all loops, which could not tell that their stores leave it alone.
+                let position = self.b.position;
+                if let Some(jump) = self
+                    .b
+                    .last(Block::ENTRY)
+                    .filter(|_| !self.counters.is_empty())
+                {
+                    self.b.position = Position::Before(jump);
+                }
+                let entry = self.read_entry(self.table.len() - 1);
+                self.b.position = position;
+                entry
+            }
             false => self.b.int(Type::I64, is),
         };
         Number { is, value }
     }
 
     fn choose_counts(&mut self) {
-        let depth = self.pick(&[1, 1, 2, 2, 3][2 * usize::from(self.is_regular)..]);
+        let depth = self.pick(&[1, 1, 2, 2, 3][2 * usize::from(self.style == Style::Regular)..]);
         let counts = loop {
             let counts = Vec::from_iter((0..depth).map(|_| self.pick(&COUNTS)));
             if counts.iter().map(|&n| n.max(1)).product::<i64>() <= MOST_ITERATIONS {
@@ -177,7 +257,10 @@ impl<'a> Writer<'a> {
         }
         let (mut strides, mut stride) = (
             vec![None; self.counts.len()],
-            self.pick(&[1, 1, 1, 1, 1, 2, 3]),
+            match self.style {
+                Style::Records => self.pick(&[4, 4, 4, 8, 2, 5]),
+                _ => self.pick(&[1, 1, 1, 1, 1, 1, 1, 2, 3]),
+            },
         );
         for (rank, level) in order.into_iter().enumerate() {
             let is_hidden = self.one_in(if rank == 0 { 12 } else { 2 });
@@ -192,11 +275,16 @@ impl<'a> Writer<'a> {
             start = self.b.unary(Op::IntToPtr, start);
         }
         let ty = match self.one_in(5) {
+            false if self.style == Style::Widening && index > 0 => {
+                self.pick(&[Type::I8, Type::I8, Type::I8, Type::I16])
+            }
             true => self.pick(&TYPES),
             false => self.ty,
         };
+        let extension = self.pick(&[Op::SExt, Op::ZExt]);
         self.arrays.push(Array {
             ty,
+            extension,
             start,
             strides,
             used: [i64::MAX, i64::MIN],
@@ -233,28 +321,8 @@ impl<'a> Writer<'a> {
         self.b.position = Position::End(exit);
     }
 
-    fn innermost_body(&mut self) {
-        if !self.is_regular {
-            return (0..self.pick(&[1, 1, 1, 2, 3])).for_each(|_| self.statement(2));
-        }
-        let mut value = self.read_element(1, 0);
-        for _ in 0..self.rng.u8(..2) {
-            let other = if self.one_in(4) {
-                self.expression(1)
-            } else {
-                self.read_element(2, 0)
-            };
-            value = self.combine(value, other);
-        }
-        if !self.one_in(4) {
-            let old = self.read_element(0, 0);
-            value = self.combine(old, value);
-        }
-        self.write_element(0, 0, value);
-    }
-
     fn around_inner_loop(&mut self) {
-        if !self.one_in(if self.is_regular { 8 } else { 3 }) {
+        if !self.one_in(if self.style == Style::Regular { 8 } else { 3 }) {
             return self.add_loop();
         }
         for variable in self.variables {
@@ -268,115 +336,6 @@ impl<'a> Writer<'a> {
             let zero = self.b.bits(self.ty, 0);
             self.b.store(variable, zero, Access::default());
         }
-    }
-
-    fn statement(&mut self, depth: u32) {
-        let (array, offset) = (self.pick(&[0, 0, 0, 0, 1]), self.offset());
-        let variable = self.variables[usize::from(self.one_in(3))];
-        let value = self.expression(2);
-        match self.rng.u8(..12) {
-            0..2 => self.write_element(array, offset, value),
-            2..6 => {
-                let old = self.read_element(array, offset);
-                let new = self.combine(old, value);
-                self.write_element(array, offset, new);
-            }
-            6..8 => {
-                let old = self.read(variable);
-                let new = self.combine(old, value);
-                self.b.store(variable, new, Access::default());
-            }
-            8 => {
-                let old = self.read(variable);
-                let both = self.combine(value, old);
-                self.write_element(array, offset, both);
-                self.b.store(variable, value, Access::default());
-            }
-            9 if depth == 2 => {
-                let strides = self.arrays[array].strides.iter().flatten();
-                let fields = strides.map(|stride| stride.is.abs()).min().unwrap_or(1);
-                for field in 0..fields.min(3) {
-                    let value = self.expression(1);
-                    self.write_element(array, field, value);
-                }
-            }
-            _ if depth == 0 => self.write_element(array, offset, value),
-            _ => self.conditional(value, depth - 1),
-        }
-    }
-
-    fn conditional(&mut self, tested: Value, depth: u32) {
-        let condition = self.is_less(tested);
-        let [yes, no, join] = [(); 3].map(|()| self.b.add_block());
-        self.b.branch(condition, yes, no);
-        for arm in [yes, no] {
-            self.b.position = Position::End(arm);
-            if arm == yes || self.rng.bool() {
-                self.statement(depth);
-            }
-            self.b.jump(join);
-        }
-        self.b.position = Position::End(join);
-    }
-
-    fn is_less(&mut self, value: Value) -> Value {
-        let other = self.expression(0);
-        let op = match self.ty.is_float() {
-            true => Op::FCmp(FloatCondition::Olt),
-            false => Op::ICmp(IntCondition::Slt),
-        };
-        self.b.emit(op, Type::I1, &[value, other])
-    }
-
-    fn offset(&mut self) -> i64 {
-        self.pick(&[0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 1, -1, 2, 4, -8])
-    }
-
-    fn expression(&mut self, depth: u32) -> Value {
-        match self.rng.u8(..if depth == 0 { 10 } else { 20 }) {
-            0 => {
-                let number = self.b.int(Type::I32, self.rng.i64(-4..9));
-                self.convert(number, self.ty)
-            }
-            1 => {
-                let counter = self.counters[self.rng.usize(..self.counters.len())];
-                let low = self.b.resize(counter, Type::I32, Op::SExt);
-                self.convert(low, self.ty)
-            }
-            2 if self.one_in(3) => self.look_up(),
-            2..10 => {
-                let (array, offset) = (self.pick(&[0, 1, 1, 1, 1, 2, 2, 2, 2]), self.offset());
-                self.read_element(array, offset)
-            }
-            10 => {
-                let [tested, a, b] = [(); 3].map(|()| self.expression(depth - 1));
-                let condition = self.is_less(tested);
-                self.b.select(condition, a, b)
-            }
-            _ => {
-                let [a, b] = [(); 2].map(|()| self.expression(depth - 1));
-                self.combine(a, b)
-            }
-        }
-    }
-
-    fn combine(&mut self, a: Value, b: Value) -> Value {
-        use Op::*;
-        let op = match self.ty.is_float() {
-            true => self.pick(&[FAdd, FAdd, FAdd, FSub, FMul, Maximum]),
-            false => self.pick(&[Add, Add, Add, Sub, Mul, Xor, SMax, UMin]),
-        };
-        self.b.binary(op, a, b)
-    }
-
-    /// An element whose index does not move evenly.
-    fn look_up(&mut self) -> Value {
-        let counter = self.counters[self.rng.usize(..self.counters.len())];
-        let counter = self.b.resize(counter, Type::I64, Op::SExt);
-        let index = self.b.binary_int(Op::And, counter, 5);
-        let address = self.address(ARRAYS - 1, index, [0, 5]);
-        let value = (self.b).load(self.arrays[ARRAYS - 1].ty, address, Access::default());
-        self.convert(value, self.ty)
     }
 
     fn convert(&mut self, value: Value, to: Type) -> Value {
@@ -398,8 +357,12 @@ impl<'a> Writer<'a> {
 
     fn read_element(&mut self, array: usize, offset: i64) -> Value {
         let address = self.element(array, offset);
-        let value = (self.b).load(self.arrays[array].ty, address, Access::default());
-        self.convert(value, self.ty)
+        let Array { ty, extension, .. } = self.arrays[array];
+        let value = self.b.load(ty, address, Access::default());
+        match ty.is_float() || self.ty.is_float() {
+            true => self.convert(value, self.ty),
+            false => self.b.resize(value, self.ty, extension),
+        }
     }
 
     fn write_element(&mut self, array: usize, offset: i64, value: Value) {
@@ -409,6 +372,7 @@ impl<'a> Writer<'a> {
     }
 
     fn element(&mut self, array: usize, offset: i64) -> Value {
+        let offset = offset + self.field;
         let (mut index, mut used) = (self.b.int(Type::I64, offset), [offset; 2]);
         for (level, &counter) in self.counters.iter().enumerate() {
             if let Some(stride) = self.arrays[array].strides[level] {
@@ -419,7 +383,47 @@ impl<'a> Writer<'a> {
                 used[usize::from(travel > 0)] += travel;
             }
         }
+        if self.is_checked && self.rng.bool() {
+            self.check(index, used);
+        }
         self.address(array, index, used)
+    }
+
+    /// Returns early unless an index, or a counter, is within a bound that it nearly always keeps to.
+    fn check(&mut self, index: Value, [low, high]: [i64; 2]) {
+        use IntCondition::*;
+        let level = self.rng.usize(..self.counters.len());
+        let (ahead, short) = (
+            self.pick(&[0, 0, 1, -1]),
+            self.pick(&[0, 0, 0, 0, 0, 0, 0, 1]),
+        );
+        let is_hidden = self.rng.bool();
+        let (condition, tested, bound) = match self.rng.u8(..4) {
+            0 => (Sge, index, self.number(low + short, is_hidden).value),
+            1 => {
+                let (counter, ty) = (self.counters[level], self.b.ty(self.counters[level]));
+                let count = self.b.resize(self.counts[level].value, ty, Op::SExt);
+                let tested = self.b.binary_int(Op::Add, counter, ahead);
+                (
+                    self.pick(&[Slt, Ult]),
+                    tested,
+                    self.b.binary_int(Op::Add, count, ahead - short),
+                )
+            }
+            _ => (
+                self.pick(&[Slt, Ult]),
+                index,
+                self.number(high + 1 - short, is_hidden).value,
+            ),
+        };
+        let ty = self.pick(&[Type::I32, self.b.ty(tested), self.b.ty(tested)]);
+        let [tested, bound] = [tested, bound].map(|each| self.b.resize(each, ty, Op::SExt));
+        let passes = self.b.compare(condition, tested, bound);
+        let [within, beyond] = [(); 2].map(|()| self.b.add_block());
+        self.b.branch(passes, within, beyond);
+        self.b.position = Position::End(beyond);
+        self.b.terminate(Opcode::Return, &[], &[]);
+        self.b.position = Position::End(within);
     }
 
     fn address(&mut self, array: usize, index: Value, [low, high]: [i64; 2]) -> Value {
@@ -436,6 +440,7 @@ impl<'a> Writer<'a> {
             self.b.store(address, value, Access::default());
         }
         self.b.terminate(Opcode::Return, &[], &[]);
+        let has_ties = self.style == Style::Search && self.rng.bool();
         let mut buffers = vec![Vec::new(); ARRAYS];
         for (index, array) in self.arrays.iter().enumerate() {
             let ([low, high], size) = (array.used, i64::from(array.ty.bytes()));
@@ -450,7 +455,13 @@ impl<'a> Writer<'a> {
             self.table[index] = (skipped - low) * size;
             while (buffer.len() as i64) < (skipped + high - low + 1) * size {
                 let bits = match array.ty.is_float() {
+                    // A search must break ties, and pass over NaNs, as the scalar loop does.
+                    true if has_ties => array
+                        .ty
+                        .format()
+                        .round([0.0, -0.0, 1.0, -1.0, 2.0, f64::NAN][self.rng.usize(..6)]),
                     true => array.ty.format().round(4.0 * self.rng.f64() - 2.0),
+                    false if has_ties => self.rng.i128(-2..3) as u128,
                     false => self.rng.u128(..),
                 };
                 buffer.extend(&bits.to_le_bytes()[..size as usize]);

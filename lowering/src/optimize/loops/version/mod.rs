@@ -1,0 +1,209 @@
+//! Loop versioning: gives a nest a second copy, which a test ahead of it lets assume more.
+//!
+//! | The copy assumes | Which is known as |
+//! | --- | --- |
+//! | that its checks of indices pass, so that each loop has one exit | loop predication |
+//! | that a stride is one element | stride speculation |
+//! | that a fixed condition holds, and the original that it does not | unswitching |
+//!
+//! Only small nests without calls qualify, since those are what the vectorizer can then take.
+
+mod checks;
+mod copy;
+
+use dialects::{Flags, IntCondition, Op, Type};
+use smallvec::SmallVec;
+
+use crate::{
+    analysis::{Counters, Flow, Polynomial, Shape, data_of},
+    ir::{Function, Opcode, Value},
+};
+use checks::Checks;
+use copy::Copier;
+
+const MOST_INSTRUCTIONS: u32 = 250;
+const MOST_STRIDES: usize = 6;
+
+enum Premise {
+    /// What nearly always holds: the checks pass, and these values are one.
+    Usual(Checks, SmallVec<[Value; 4]>),
+    Either(Value),
+}
+
+/// Adds at most `budget` instructions, and takes them off it. Strides are guessed only if this
+/// `is_first` for the function. Returns whether anything changed.
+pub(in crate::optimize) fn run(
+    function: &mut Function,
+    flow: &Flow,
+    shapes: &[Shape],
+    is_first: bool,
+    budget: &mut u32,
+) -> bool {
+    let mut chosen = Vec::<(&Shape, Premise)>::new();
+    let mut is_taken = vec![
+        false;
+        shapes
+            .last()
+            .map_or(0, |last| last.id.as_u32() as usize + 1)
+    ];
+    for shape in shapes.iter().rev() {
+        let around = flow.loops.parent(shape.id).map(|id| id.as_u32() as usize);
+        let mut is_copied = around.is_some_and(|index| is_taken.get(index) == Some(&true));
+        if !is_copied
+            && let Some(size) = candidate_size(function, flow, shape).filter(|size| size <= budget)
+            && let Some(premise) = premise(function, flow, shapes, shape, is_first)
+        {
+            (*budget, is_copied) = (*budget - size, true);
+            chosen.push((shape, premise));
+        }
+        is_taken[shape.id.as_u32() as usize] = is_copied;
+    }
+    let mut copier = Copier::new(flow);
+    for (shape, premise) in &chosen {
+        version(function, flow, &mut copier, shape, premise);
+    }
+    copier.finish(function);
+    !chosen.is_empty()
+}
+
+/// The size of a nest that is small, has no call, and has a branch or a product that may go.
+fn candidate_size(function: &Function, flow: &Flow, shape: &Shape) -> Option<u32> {
+    (!shape.runs_seldom(function)).then_some(())?;
+    let (mut size, mut may_gain) = (0, shape.header != shape.latch);
+    for value in shape.instructions(function, flow) {
+        size += 1;
+        match function.opcode(value) {
+            _ if size > MOST_INSTRUCTIONS => return None,
+            Opcode::Pure(Op::Mul) => may_gain = true,
+            Opcode::Pure(Op::Add | Op::PtrAdd) => {
+                let [base, step] = function.operand_array(value);
+                may_gain |= function.is_phi(base) && function.as_bits(step).is_none();
+            }
+            Opcode::Pure(_) | Opcode::Phi | Opcode::Jump | Opcode::Branch => {}
+            Opcode::Load(how) | Opcode::Store(how) if how.is_plain() => {}
+            _ => return None,
+        }
+    }
+    may_gain.then_some(size)
+}
+
+fn premise(
+    function: &mut Function,
+    flow: &Flow,
+    shapes: &[Shape],
+    top: &Shape,
+    is_first: bool,
+) -> Option<Premise> {
+    let checks = Checks::of(function, flow, shapes, top)?;
+    let mut strides = SmallVec::new();
+    for value in top.instructions(function, flow).filter(|_| is_first) {
+        let stride = likely_unit_stride(function, flow, shapes, value);
+        strides.extend(stride.filter(|each| !strides.contains(each)));
+    }
+    // A loop further in may have such a stride fixed.
+    let varies = |&stride: &Value| top.defines(function, flow, stride);
+    if strides.len() > MOST_STRIDES || strides.iter().any(varies) {
+        return None;
+    }
+    if !checks.is_empty() || !strides.is_empty() {
+        return Some(Premise::Usual(checks, strides));
+    }
+    let is_innermost = |&&block: &&_| {
+        flow.loops
+            .innermost(block)
+            .is_some_and(|id| !flow.loops.has_inner_loop(id))
+    };
+    let branches = flow.loops.blocks(top.id).iter().filter(is_innermost);
+    let branches = branches.map(|&block| function.terminator(block));
+    (branches.filter(|&branch| function.opcode(branch) == Opcode::Branch))
+        .map(|branch| function.operand(branch, 0))
+        .find(|&condition| {
+            !top.defines(function, flow, condition) && function.as_bits(condition).is_none()
+        })
+        .map(Premise::Either)
+}
+
+/// For an access of an innermost loop that no loop moves by a constant: what would make one do so.
+/// Of several it gives the latest, since a descriptor lists its last dimension's stride last.
+fn likely_unit_stride(
+    function: &Function,
+    flow: &Flow,
+    shapes: &[Shape],
+    access: Value,
+) -> Option<Value> {
+    function.opcode(access).access()?;
+    let innermost = flow.loops.innermost(function.block_of(access)?)?;
+    (!flow.loops.has_inner_loop(innermost)).then_some(())?;
+    let bytes = i64::from(function.ty(data_of(function, access)).bytes());
+    let (mut root, mut start, mut stride) =
+        (function.operand(access, 0), Polynomial::default(), None);
+    for id in std::iter::successors(Some(innermost), |&id| flow.loops.parent(id)) {
+        let counters = Shape::find(shapes, id).map(|shape| Counters {
+            function,
+            flow,
+            shape,
+        });
+        let Some(moved) = counters.and_then(|each| each.progression_past(root, &start)) else {
+            break;
+        };
+        (moved.step.constant == 0).then_some(())?;
+        if let [term] = &moved.step.terms[..]
+            && let ([factor], true) = (&term.factors[..], term.coefficient == bytes)
+        {
+            stride = stride.max(Some(factor.value));
+        }
+        // What only an outer loop moves will not fill a vector.
+        stride?;
+        (root, start) = (moved.root, moved.start);
+    }
+    stride
+}
+
+fn version(
+    function: &mut Function,
+    flow: &Flow,
+    copier: &mut Copier,
+    shape: &Shape,
+    premise: &Premise,
+) {
+    let b = &mut shape.before_loop(function);
+    match premise {
+        Premise::Usual(checks, strides) => {
+            let mut tests = checks.build(b, flow);
+            let mut assumed = SmallVec::<[(Value, Value); 4]>::new();
+            for &stride in strides {
+                let ty = b.ty(stride);
+                let one = b.int(ty, 1);
+                tests.push(b.compare(IntCondition::Eq, stride, one));
+                assumed.push((stride, one));
+            }
+            // What is poison here is never used by a program that is defined.
+            let frozen = Vec::from_iter(tests.into_iter().map(|test| b.unary(Op::Freeze, test)));
+            let holds = frozen.into_iter().reduce(|x, y| b.binary(Op::And, x, y));
+            let holds = holds.expect("something is assumed");
+            copier.copy(function, shape, holds, &assumed);
+            for &(branch, truth) in &checks.exits {
+                let truth = function.bits(Type::I1, truth.into());
+                function.set_operand(copier.twin(branch), 0, truth);
+            }
+            for &latch in checks.latches.iter().filter(|_| !checks.is_empty()) {
+                function.set_flags(
+                    function.terminator(latch),
+                    Flags::VECTORIZED | Flags::SELDOM,
+                );
+            }
+        }
+        &Premise::Either(condition) => {
+            let holds = b.unary(Op::Freeze, condition);
+            let [yes, no] = [1, 0].map(|truth| b.bits(Type::I1, truth));
+            copier.copy(function, shape, holds, &[(condition, yes)]);
+            for user in Vec::from_iter(shape.instructions(function, flow)) {
+                for index in 0..function.operands(user).len() {
+                    if function.operand(user, index) == condition {
+                        function.set_operand(user, index, no);
+                    }
+                }
+            }
+        }
+    }
+}
