@@ -1,4 +1,5 @@
 #include "Parse.h"
+#include "Threads.hpp"
 
 #include "mlir/CAPI/IR.h"
 #include "mlir/CAPI/Support.h"
@@ -12,3 +13,5 @@ MlirOperation rustOptParseMlir(MlirContext context, MlirStringRef name, MlirStri
   mlir::ParserConfig config(unwrap(context), /*verifyAfterParse=*/false);
   return wrap(mlir::parseSourceFile<mlir::ModuleOp>(sources, config).release().getOperation());
 }
+
+void rustOptDropLocks(MlirContext context) { rust_opt::dropLocks(*unwrap(context)); }

@@ -11,6 +11,9 @@ extern "C" {
 // Reads text or bytecode as a module, and does not verify it. Null after an error diagnostic.
 MlirOperation rustOptParseMlir(MlirContext context, MlirStringRef name, MlirStringRef source);
 
+/// For a context without threads, which only one thread at a time will use.
+void rustOptDropLocks(MlirContext context);
+
 #ifdef __cplusplus
 }
 #endif

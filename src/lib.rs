@@ -62,7 +62,7 @@ pub mod internal {
 
     pub mod jit {
         pub use crate::jit::{
-            HOST_FEATURES, Request, checks::call as call_packed, host, load, load_copy,
+            FLAT_BYTES, HOST_FEATURES, Request, checks::call as call_packed, host, load, load_copy,
             signature::*,
         };
     }

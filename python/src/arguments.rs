@@ -13,23 +13,22 @@ use crate::{
     slots::{Element, Kind, Slot},
 };
 
-type Strides = SmallVec<[i64; 6]>;
+/// The place of one of the wrapper's parameters. A number in a descriptor takes its first half.
+pub type Cell = [i64; jit::FLAT_BYTES / 8];
+pub type Cells = SmallVec<[Cell; 48]>;
 
 /// An argument whose type is right.
 enum Value<'py> {
-    Scalar(u128),
+    Scalar(Cell),
     Array(Array<'py>),
 }
 
 #[derive(Default)]
 pub struct Arguments<'py> {
     /// They keep the arrays alive.
-    values: SmallVec<[Value<'py>; 6]>,
-    words: SmallVec<[i64; 40]>,
-    /// The word where each of the wrapper's parameters starts.
-    starts: SmallVec<[usize; 40]>,
-    /// Each word that is to hold the address of the next, for an unranked memref.
-    links: Vec<usize>,
+    values: SmallVec<[Value<'py>; 10]>,
+    /// Those of the unranked memrefs.
+    descriptors: Vec<Vec<i64>>,
 }
 
 impl<'py> Arguments<'py> {
@@ -39,43 +38,35 @@ impl<'py> Arguments<'py> {
         slots: &[Slot],
         given: &Bound<'py, PyTuple>,
         is_bare: bool,
+        cells: &mut Cells,
     ) -> Result<(), (usize, PyErr)> {
         // The caller's own code may run in this loop, so no address is taken before the next.
         for (index, (slot, object)) in slots.iter().zip(given).enumerate() {
             let value = match slot.array {
                 Some(_) => Array::of(object).map(Value::Array),
-                None => scalar(&slot.element, &object).map(Value::Scalar),
+                None => scalar(&slot.element, &object)
+                    .map(|bits| Value::Scalar([bits as i64, (bits >> 64) as i64])),
             };
             self.values.push(value.map_err(|error| (index, error))?);
         }
         for index in 0..slots.len() {
-            (self.place(slots, index, is_bare)).map_err(|error| (index, error))?;
+            (self.place(slots, index, is_bare, cells)).map_err(|error| (index, error))?;
         }
         Ok(())
     }
 
-    /// The address of each parameter. They are valid until `self` moves.
-    pub fn addresses(&mut self) -> impl Iterator<Item = *mut ()> {
-        let words = self.words.as_mut_ptr();
-        for &link in &self.links {
-            // SAFETY: a descriptor follows each link.
-            unsafe { *words.add(link) = words.add(link + 1).expose_provenance() as i64 };
-        }
-        (self.starts.iter()).map(move |&start| words.wrapping_add(start).cast())
-    }
-
-    fn push(&mut self, word: i64) {
-        self.starts.push(self.words.len());
-        self.words.push(word);
-    }
-
-    fn place(&mut self, slots: &[Slot], index: usize, is_bare: bool) -> PyResult<()> {
+    fn place(
+        &mut self,
+        slots: &[Slot],
+        index: usize,
+        is_bare: bool,
+        cells: &mut Cells,
+    ) -> PyResult<()> {
         let element = &slots[index].element;
         let (array, wanted) = match (&self.values[index], &slots[index].array) {
             (Value::Array(array), Some(wanted)) => (array, wanted),
             (&Value::Scalar(bits), _) => {
-                self.push(bits as i64);
-                self.words.push((bits >> 64) as i64);
+                cells.push(bits);
                 return Ok(());
             }
             _ => unreachable!("the slot chose the kind of value"),
@@ -84,42 +75,26 @@ impl<'py> Arguments<'py> {
         if !wanted.is_tensor && !array.is_writable() {
             return Err(PyValueError::new_err("the array is read-only"));
         }
-        let mut found = strides(array, element, wanted);
-        let mut copy = None;
-        if wanted.is_tensor
-            && (found.is_none() || wanted.is_written || self.is_exposed(slots, index))
-        {
-            found = strides(copy.insert(array.copy()?), element, wanted);
-        }
-        let array = copy.as_ref().unwrap_or(array);
-        let strides = found.ok_or_else(|| {
-            PyValueError::new_err(match array.data().is_multiple_of(element.align) {
-                true => format!("the array's strides, in bytes, are {:?}", array.strides()),
-                false => "the array's elements are not aligned".into(),
-            })
-        })?;
-        let offset = wanted
-            .layout
-            .as_ref()
-            .and_then(|layout| layout.1)
-            .unwrap_or(0);
-        let base = (array.data() as i64).wrapping_sub(offset.wrapping_mul(element.bytes as i64));
-        // With no allocated pointer, a function cannot free the memory, nor hand it over.
-        let mut fields = SmallVec::<[i64; 16]>::from_slice(&[0, base, offset]);
-        fields.extend_from_slice(array.sizes());
-        fields.extend_from_slice(&strides);
-        if is_bare {
-            self.push(base);
-        } else if wanted.sizes.is_some() {
-            fields.into_iter().for_each(|field| self.push(field));
-        } else {
-            self.push(strides.len() as i64);
-            self.links.push(self.words.len());
-            self.push(0);
-            self.words.extend(fields);
-        }
-        if let Some(copy) = copy {
+        let first = cells.len();
+        let fits = describe(array, element, wanted, cells);
+        if wanted.is_tensor && (!fits || wanted.is_written || self.is_exposed(slots, index)) {
+            let copy = array.copy()?;
+            cells.truncate(first);
+            if !describe(&copy, element, wanted, cells) {
+                return Err(misfit(&copy, element));
+            }
             self.values[index] = Value::Array(copy);
+        } else if !fits {
+            return Err(misfit(array, element));
+        }
+        if is_bare {
+            cells[first] = cells[first + 1];
+            cells.truncate(first + 1);
+        } else if wanted.sizes.is_none() {
+            let fields = Vec::from_iter(cells.drain(first..).map(|cell| cell[0]));
+            let (rank, address) = ((fields.len() - 3) / 2, fields.as_ptr().expose_provenance());
+            cells.extend([[rank as i64, 0], [address as i64, 0]]);
+            self.descriptors.push(fields);
         }
         Ok(())
     }
@@ -140,14 +115,14 @@ impl<'py> Arguments<'py> {
 }
 
 fn check_type(array: &Array, element: &Element, wanted: &jit::Array) -> PyResult<()> {
-    let dtype = array.dtype();
-    let mut dtypes = element.dtypes.iter();
-    if !dtypes.clone().any(|each| dtype.is(each))
-        && !dtypes.any(|each| dtype.eq(each).unwrap_or(false))
-    {
-        return Err(PyTypeError::new_err(format!(
-            "the array's dtype is {dtype}"
-        )));
+    let dtypes = &element.dtypes;
+    if !dtypes.iter().any(|each| array.has_dtype(each)) {
+        let dtype = array.dtype();
+        if !dtypes.iter().any(|each| dtype.eq(each).unwrap_or(false)) {
+            return Err(PyTypeError::new_err(format!(
+                "the array's dtype is {dtype}"
+            )));
+        }
     }
     let sizes = array.sizes();
     let fits = |(&size, wanted): (&i64, &Option<i64>)| wanted.is_none_or(|wanted| wanted == size);
@@ -159,26 +134,42 @@ fn check_type(array: &Array, element: &Element, wanted: &jit::Array) -> PyResult
     }
 }
 
-/// The strides in elements, if the type allows the array's.
-fn strides(array: &Array, element: &Element, wanted: &jit::Array) -> Option<Strides> {
+#[cold]
+fn misfit(array: &Array, element: &Element) -> PyErr {
+    PyValueError::new_err(match array.data().is_multiple_of(element.align) {
+        true => format!("the array's strides, in bytes, are {:?}", array.strides()),
+        false => "the array's elements are not aligned".into(),
+    })
+}
+
+/// Adds the fields of an array's descriptor. Gives whether the type allows its strides.
+#[inline]
+fn describe(array: &Array, element: &Element, wanted: &jit::Array, cells: &mut Cells) -> bool {
     let (sizes, bytes) = (array.sizes(), element.bytes as i64);
+    let first = cells.len();
+    cells.resize(first + 3 + 2 * sizes.len(), [0; 2]);
+    let (head, lists) = cells[first..].split_at_mut(3);
+    let offset = (wanted.layout.as_ref().and_then(|layout| layout.1)).unwrap_or(0);
+    // With no allocated pointer, a function cannot free the memory, nor hand it over.
+    head[1][0] = (array.data() as i64).wrapping_sub(offset.wrapping_mul(bytes));
+    head[2][0] = offset;
+
     let is_empty = sizes.contains(&0);
-    let (mut strides, mut packed) = (Strides::from_slice(array.strides()), 1i64);
-    for (axis, (stride, &size)) in strides.iter_mut().zip(sizes).enumerate().rev() {
+    let (mut fits, mut packed) = (array.data() & (element.align - 1) == 0, 1i64);
+    for (axis, (&size, &stride)) in sizes.iter().zip(array.strides()).enumerate().rev() {
         let required = match &wanted.layout {
             Some((stated, _)) => stated[axis],
             None if wanted.sizes.is_none() && !wanted.is_tensor => None,
             None => Some(packed),
         };
-        *stride = match required {
-            // No step is ever taken along this axis, so NumPy's stride means nothing.
-            _ if is_empty || size == 1 => required.unwrap_or(packed),
-            Some(required) => (required.checked_mul(bytes)? == *stride).then_some(required)?,
-            None => (*stride % bytes == 0).then_some(*stride / bytes)?,
-        };
+        // Where no step is ever taken, NumPy's stride means nothing.
+        let is_idle = is_empty || size == 1;
+        let own = required.unwrap_or_else(|| if is_idle { packed } else { stride / bytes });
+        fits &= is_idle || own.checked_mul(bytes) == Some(stride);
+        (lists[axis][0], lists[sizes.len() + axis][0]) = (size, own);
         packed = packed.wrapping_mul(size);
     }
-    (is_empty || array.data() & (element.align - 1) == 0).then_some(strides)
+    fits || is_empty
 }
 
 /// The bits of a number.

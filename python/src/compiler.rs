@@ -6,7 +6,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use pyo3::{exceptions::PyValueError, prelude::*, types::PyBytes};
 use rust_opt::{
     Error, ErrorKind,
-    internal::{Source, capturing, collect_remarks, full_registry, with_room},
+    internal::{Source, capturing, collect_remarks, full_registry, native, with_room},
     melior::{Context, ir::OperationRef, pass::PassManager, utility::parse_pass_pipeline},
 };
 
@@ -41,6 +41,8 @@ impl Session {
     fn new() -> Self {
         // A pool of threads would not survive a fork.
         let context = Context::new_with_threading(false);
+        // SAFETY: the context is alive, and one thread at a time has its session.
+        unsafe { native::rustOptDropLocks(context.to_raw()) };
         context.append_dialect_registry(&full_registry());
         rust_opt::register(&context);
         Self {

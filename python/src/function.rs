@@ -11,9 +11,13 @@ use rust_opt::{
     Jit,
     internal::jit::{self, Signature},
 };
-use smallvec::{SmallVec, smallvec};
 
-use crate::{arguments::Arguments, compiler::Input, results::Results, slots::Slot};
+use crate::{
+    arguments::{Arguments, Cells},
+    compiler::Input,
+    results::Results,
+    slots::Slot,
+};
 
 /// What a module's functions share. Any of them keeps it alive.
 pub struct Compiled {
@@ -99,18 +103,17 @@ impl Function {
             );
             return Err(PyTypeError::new_err(message));
         }
-        let mut arguments = Arguments::default();
-        (arguments.bind(&self.parameters, given, self.is_bare))
+        let (mut arguments, mut cells) = (Arguments::default(), Cells::new());
+        (arguments.bind(&self.parameters, given, self.is_bare, &mut cells))
             .map_err(|(index, error)| self.blame(py, index, error))?;
-        let mut room: SmallVec<[u64; 16]> = smallvec![0; self.results.bytes.div_ceil(8)];
-        let mut addresses: SmallVec<[*mut (); 41]> = arguments.addresses().collect();
-        addresses.push(room.as_mut_ptr().cast());
-        let (wrapper, list) = (self.address, addresses.as_mut_ptr().expose_provenance());
+        let count = cells.len();
+        cells.resize(count + self.results.bytes.div_ceil(jit::FLAT_BYTES), [0; 2]);
+        let (wrapper, list) = (self.address, cells.as_mut_ptr().expose_provenance());
         // SAFETY: the module is alive, and the arguments and the room fit the signature.
         unsafe {
             py.detach(|| jit::call_packed(wrapper, ptr::with_exposed_provenance_mut(list)))
                 .map_err(|error| self.compiled.input.raise(py, &error))?;
-            let bytes = slice::from_raw_parts(room.as_ptr().cast(), self.results.bytes);
+            let bytes = slice::from_raw_parts(cells[count..].as_ptr().cast(), self.results.bytes);
             self.results.take(py, bytes)
         }
     }

@@ -51,8 +51,12 @@ fn jit(py: Python, input: Input, libraries: Vec<PathBuf>, checked: bool) -> PyRe
     let options = (libraries.into_iter()).fold(options, JitOptions::shared_library);
     let ((jit, mut signatures), remarks) = input.compile(py, |module| {
         let signatures = loader::signatures(module);
+        let request = loader::Request {
+            is_flat: true,
+            ..Default::default()
+        };
         // SAFETY: running the module is what the caller asked for.
-        let jit = unsafe { loader::load(module, &options, loader::Request::default()) }?;
+        let jit = unsafe { loader::load(module, &options, request) }?;
         Ok((jit, signatures))
     })?;
     signatures.retain(|signature| signature.is_public);

@@ -153,6 +153,11 @@ impl<'py> Array<'py> {
         self.header().flags & WRITEABLE != 0
     }
 
+    /// Whether its dtype is this very object.
+    pub fn has_dtype(&self, dtype: &Py<PyAny>) -> bool {
+        self.header().dtype == dtype.as_ptr()
+    }
+
     pub fn dtype(&self) -> Bound<'py, PyAny> {
         // SAFETY: the array holds it.
         unsafe { Bound::from_borrowed_ptr(self.0.py(), self.header().dtype) }

@@ -61,6 +61,9 @@ impl Results {
     ///
     /// `given` must be what the function has just given, and its arguments must be alive.
     pub unsafe fn take(&self, py: Python, given: &[u8]) -> PyResult<Py<PyAny>> {
+        if self.fields.is_empty() {
+            return Ok(py.None());
+        }
         let mut values = SmallVec::<[Py<PyAny>; 4]>::new();
         // Several memrefs may be views of one allocation.
         let mut lent: Vec<Allocation> = Vec::new();
@@ -103,7 +106,6 @@ impl Results {
             values.push(view.into_object().unbind());
         }
         match values.len() {
-            0 => Ok(py.None()),
             1 => Ok(values.remove(0)),
             _ => PyTuple::new(py, values)?.into_py_any(py),
         }

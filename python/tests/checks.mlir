@@ -183,3 +183,15 @@ func.func @look_up(%table: tensor<?xi64>, %keys: tensor<?xi64>) -> tensor<?xi64>
   } -> tensor<?xi64>
   return %y : tensor<?xi64>
 }
+func.func @folded_tail(%x: memref<?xi64>, %n: index) -> i64 {
+  %zeros = arith.constant dense<0> : vector<4xi64>
+  %all = affine.for %i = 0 to %n step 4 iter_args(%sums = %zeros) -> vector<4xi64> {
+    %left = affine.min affine_map<(i)[n] -> (n - i, 4)>(%i)[%n]
+    %mask = vector.create_mask %left : vector<4xi1>
+    %lanes = vector.maskedload %x[%i], %mask, %zeros : memref<?xi64>, vector<4xi1>, vector<4xi64> into vector<4xi64>
+    %next = arith.addi %sums, %lanes : vector<4xi64>
+    affine.yield %next : vector<4xi64>
+  }
+  %sum = vector.reduction <add>, %all : vector<4xi64> into i64
+  return %sum : i64
+}

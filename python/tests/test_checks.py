@@ -57,6 +57,7 @@ def run(name, arguments):
         ("scratch", [1000, 999], 1000, [2**32, 0], "stack"),
         ("depth", [1000], 1000, [2**40], "stack"),
         ("share", [7, 2], 3, [7, 0], "divisor"),
+        ("folded_tail", [[1, 2, 3, 4, 5], 5], 15, [[1, 2, 3, 4, 5], 6], "out of bounds"),
         ("triangle", [[1, 2, 3], 3], 7, [[1, 2, 3], 4], "out of bounds"),
         ("shifted", [[1, 2], [0, 0, 0], 1, 3], None, [[1, 2], [0, 0, 0], 0, 3], "out of bounds"),
         ("shifted", [[], [], 3, 3], None, [[1, 2], [0, 0], 1, 3], "out of bounds"),

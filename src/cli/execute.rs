@@ -56,6 +56,7 @@ impl Execution {
         let request = jit::Request {
             target: target.map_err(|message| report(module, &message))?,
             entry: Some(&self.entry),
+            is_flat: false,
         };
         let libraries = self.libraries.split(',').filter(|path| !path.is_empty());
         let options = JitOptions::new().bare_pointers(command.options.bare_pointers);

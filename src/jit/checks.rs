@@ -4,7 +4,7 @@
 //! through the module's frames, which have nothing to run on the way.
 
 use std::{
-    cell::{Cell, LazyCell},
+    cell::LazyCell,
     io::{self, Write},
     panic::{catch_unwind, resume_unwind},
     process,
@@ -27,10 +27,6 @@ use crate::{
 const STACK_RESERVE: usize = 192 << 10;
 
 pub type Table = Box<[Diagnostic]>;
-
-thread_local! {
-    static IS_IN_PACKED_CALL: Cell<bool> = const { Cell::new(false) };
-}
 
 /// Marks each assertion, and each hazard too if `is_checked`. The code must not outlive the table.
 pub fn mark(module: Operation, is_checked: bool) -> Table {
@@ -81,7 +77,7 @@ pub fn function(name: &str) -> Option<usize> {
         stacker::remaining_stack().map_or(usize::MAX, |room| room.saturating_sub(STACK_RESERVE))
     }
     extern "C-unwind" fn fail(diagnostic: &Diagnostic) -> ! {
-        if IS_IN_PACKED_CALL.get() {
+        if heap::is_in_packed_call() {
             resume_unwind(Box::new(diagnostic.clone()));
         }
         // There is nowhere left to say that standard error is closed.
@@ -101,11 +97,9 @@ pub fn function(name: &str) -> Option<usize> {
 /// `wrapper` must be the address of a live packed wrapper, and the call must be sound.
 pub unsafe fn call(wrapper: usize, arguments: *mut *mut ()) -> Result<(), Error> {
     type Wrapper = unsafe extern "C-unwind" fn(*mut *mut ());
-    let was_inside = IS_IN_PACKED_CALL.replace(true);
     // SAFETY: the caller vouches for both.
     let run = || unsafe { std::mem::transmute::<usize, Wrapper>(wrapper)(arguments) };
-    let outcome = heap::freeing_on_failure(|| catch_unwind(run));
-    IS_IN_PACKED_CALL.set(was_inside);
+    let outcome = heap::as_packed_call(|| catch_unwind(run));
     outcome.map_err(|payload| match payload.downcast() {
         Ok(diagnostic) => Error::of(ErrorKind::Check, *diagnostic),
         // It is the panic of a function that the caller supplied.

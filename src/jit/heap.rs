@@ -3,10 +3,10 @@
 //! The module's `malloc` and `free` are bound to these, which keep a list for the call. That is done
 //! only if its buffers cannot get where something else might keep or free them.
 
-use std::{cell::RefCell, ffi::c_void};
+use std::{cell::Cell, ffi::c_void, ptr};
 
-use melior::ir::{ValueLike, operation::OperationLike};
-use rustc_hash::{FxBuildHasher, FxHashSet};
+use melior::ir::{TypeLike, ValueLike, operation::OperationLike};
+use rustc_hash::FxHashSet;
 
 use crate::{
     lower::types::{element, function_parts, is_memref},
@@ -14,9 +14,11 @@ use crate::{
     walk::properties::{Operation, Properties},
 };
 
+type Addresses = FxHashSet<usize>;
+
 thread_local! {
-    /// What the innermost packed call has allocated and not freed. `None` outside of one.
-    static LIVE: RefCell<Option<FxHashSet<usize>>> = const { RefCell::new(None) };
+    /// What the innermost packed call has allocated and not freed. Null outside of one.
+    static LIVE: Cell<*mut Addresses> = const { Cell::new(ptr::null_mut()) };
 }
 
 /// `supplied` gives the symbols that the caller has its own of.
@@ -34,9 +36,7 @@ pub fn can_track(module: Operation, supplied: impl Fn(&str) -> Option<usize>) ->
                 Some("malloc" | "free")
             );
             let ty = operation.type_property("function_type");
-            let parameters = ty
-                .filter(melior::ir::TypeLike::is_function)
-                .map(function_parts);
+            let parameters = ty.filter(TypeLike::is_function).map(function_parts);
             let takes_buffers = parameters.is_some_and(|[all, _]| all.into_iter().any(is_memref));
             is_allocator || takes_buffers && operation.entry_of(0).is_none()
         }
@@ -90,22 +90,29 @@ pub fn function(name: &str) -> Option<usize> {
     Some(address.expose_provenance())
 }
 
-/// A thread that is ending has no list, and no packed call either.
-fn update(change: impl FnOnce(&mut FxHashSet<usize>) -> bool) {
-    let _ = LIVE.try_with(|live| live.borrow_mut().as_mut().map(change));
+fn update(change: impl FnOnce(&mut Addresses) -> bool) {
+    // SAFETY: the list is in a frame below this one, and nothing else borrows it meanwhile.
+    unsafe { LIVE.get().as_mut() }.map(change);
 }
 
-pub fn freeing_on_failure<E>(call: impl FnOnce() -> Result<(), E>) -> Result<(), E> {
-    let swap = |list| LIVE.try_with(|live| live.replace(list)).ok().flatten();
-    let outer = swap(Some(FxHashSet::with_hasher(FxBuildHasher)));
-    let outcome = call();
-    for address in swap(outer)
-        .filter(|_| outcome.is_err())
-        .into_iter()
-        .flatten()
-    {
-        // SAFETY: only the frames that are gone knew of it.
-        unsafe { libc::free(address as _) };
+pub fn is_in_packed_call() -> bool {
+    !LIVE.get().is_null()
+}
+
+/// `call` must not unwind.
+#[inline]
+pub fn as_packed_call<E>(call: impl FnOnce() -> Result<(), E>) -> Result<(), E> {
+    let mut list = Addresses::default();
+    let outcome = LIVE.with(|live| {
+        let outer = live.replace(&raw mut list);
+        let outcome = call();
+        live.set(outer);
+        outcome
+    });
+    if outcome.is_err() {
+        // SAFETY: only the frames that are gone knew of them.
+        list.into_iter()
+            .for_each(|address| unsafe { libc::free(address as _) });
     }
     outcome
 }

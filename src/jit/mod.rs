@@ -22,6 +22,8 @@ use crate::{
     compile, stack, target, tensors,
 };
 
+pub use packed::FLAT_BYTES;
+
 /// Set it to name each function for `perf`.
 const PERF_MAP_VARIABLE: &str = "RUST_OPT_PERF_MAP";
 
@@ -39,13 +41,15 @@ impl Loaded {
     }
 }
 
-/// What `--run` may ask beyond the library's options.
+/// What `--run` and Python may ask beyond the library's options.
 #[derive(Clone, Copy, Default)]
 pub struct Request<'a> {
     /// A processor that the host can stand in for.
     pub target: Option<&'static dyn Target>,
     /// The one function to call. It may be private.
     pub entry: Option<&'a str>,
+    /// A packed call's array holds each argument in [`FLAT_BYTES`], and then the result.
+    pub is_flat: bool,
 }
 
 /// No code uses AVX-512, and with it 512-bit vectors could not be passed.
@@ -138,7 +142,7 @@ fn build(
         ..Default::default()
     };
     let lowered = compile::lower_for_target(module, &settings).map_err(unsupported)?;
-    let prefix = packed::add_wrappers(module, request.entry);
+    let mut prefix = String::new();
 
     let lacks_symbol = Cell::new(false);
     let resolve = |name: &str| {
@@ -150,7 +154,8 @@ fn build(
         lacks_symbol.set(found.is_none());
         found
     };
-    let image = codegen::generate(module, &lowered.options, |ssa, _, journal| {
+    let image = codegen::generate(module, &lowered.options, |mut ssa, _, journal| {
+        prefix = packed::add_wrappers(module, &mut ssa, request.entry, request.is_flat);
         lowering::jit::compile(ssa, &lowered.options, journal, &resolve)
     });
     Ok(Loaded {

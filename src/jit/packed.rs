@@ -1,28 +1,64 @@
 //! Packed wrappers: each takes an array of the addresses of its function's arguments, and then
 //! that of the result, as those of MLIR's `ExecutionEngine` do.
+//!
+//! They are built in the SSA, which is quicker, and shows which arguments need not be loaded.
+
+use std::sync::Arc;
+
+use dialects::Type;
+use lowering::{
+    cfg::Block,
+    ir::{
+        Access, Builder, CallMarks, CallSite, Callee, Function, FunctionAttributes, Inlining,
+        Linkage, MemoryEffect, Module, Opcode, Parameter, Passing, Position, Signature, Symbol,
+        SymbolId, SymbolKind,
+    },
+};
+use melior::ir::Type as MlirType;
+use rustc_hash::FxHashMap;
 
 use crate::{
-    lower::build::{Builder, set_attribute},
-    ops::{Parts, argument, string_attribute, structure},
-    walk::properties::{FunctionType, Operation, Properties, function_type},
+    ops::{Parts, string_attribute, structure},
+    walk::properties::{Makeup, Operation, function_type, llvm_number, makeup},
 };
 
+/// The room for each argument in a flat call.
+pub const FLAT_BYTES: usize = 16;
+
 /// Wraps `only`, or else each public function. Gives what the wrappers' names start with.
-pub fn add_wrappers(module: Operation, only: Option<&str>) -> String {
-    let symbols = structure::children(module);
-    let symbols =
-        Vec::from_iter(symbols.flat_map(|each| Some((each, string_attribute(each, "sym_name")?))));
+///
+/// A flat wrapper's array holds the arguments and the result, and not their addresses.
+pub fn add_wrappers(
+    source: Operation,
+    ssa: &mut Module,
+    only: Option<&str>,
+    is_flat: bool,
+) -> String {
     let mut prefix = String::from("packed.");
-    while symbols.iter().any(|(_, name)| name.starts_with(&prefix)) {
+    while (ssa.symbols.values()).any(|symbol| symbol.name.starts_with(&prefix)) {
         prefix.insert(0, '_');
     }
-    for (function, name) in symbols {
-        if structure::name(function) == "llvm.func"
-            && function.entry_of(0).is_some()
-            && only.map_or_else(|| is_exported(function), |only| only == name)
-            && let Some(ty) = function_type(function, "function_type").filter(|ty| !ty.is_variadic)
-        {
-            wrap(function, &ty, &format!("{prefix}{name}"));
+    let wanted = structure::children(source).filter_map(|function| {
+        let is_defined = structure::name(function) == "llvm.func" && function.entry_of(0).is_some();
+        let name = string_attribute(function, "sym_name").filter(|_| is_defined)?;
+        let ty = function_type(function, "function_type").filter(|ty| !ty.is_variadic)?;
+        let is_wanted = only.map_or_else(|| is_exported(function), |only| only == name);
+        is_wanted.then_some((name, ty.parameters))
+    });
+    let wanted = FxHashMap::from_iter(wanted);
+    for index in 0..ssa.functions.len() {
+        let inner = &ssa.symbols[ssa.functions[index].symbol];
+        if let Some(parameters) = wanted.get(&*inner.name) {
+            let name = format!("{prefix}{}", inner.name);
+            let (loc, symbol) = (
+                inner.loc,
+                Symbol::new(name, SymbolKind::Function, Linkage::External),
+            );
+            let symbol = ssa.symbols.push(Symbol { loc, ..symbol });
+            let mut wrapper = empty_wrapper(symbol, &ssa.functions[index]);
+            let b = Builder::new(&mut wrapper, Position::End(Block::ENTRY), loc);
+            call(b, &ssa.functions[index], parameters, is_flat);
+            ssa.functions.push(wrapper);
         }
     }
     prefix
@@ -30,52 +66,81 @@ pub fn add_wrappers(module: Operation, only: Option<&str>) -> String {
 
 /// Whether other modules can count on an `llvm.func`'s definition.
 pub fn is_exported(function: Operation) -> bool {
-    let linkage = function.property("linkage").map(|each| each.to_string());
-    let hidden = ["private", "internal", "available_externally", "linkonce"];
-    !linkage.is_some_and(|linkage| hidden.iter().any(|word| linkage.contains(word)))
+    // `available_externally`, both of `linkonce`, `internal` and `private`.
+    !matches!(llvm_number(function, "linkage"), Some(1..=3 | 7 | 8))
 }
 
-fn wrap<'c>(function: Operation<'c>, ty: &FunctionType<'c>, name: &str) {
-    let b = Builder::before(function);
-    let pointer = b.pointer(0);
-    let outside = FunctionType {
-        parameters: vec![pointer],
-        result: None,
-        is_variadic: false,
+fn empty_wrapper(symbol: SymbolId, inner: &Function) -> Function {
+    let signature = Signature {
+        parameters: vec![Parameter::new(Type::I64)],
+        ..Signature::default()
     };
-    let attributes = [
-        ("linkage", b.linkage(false)),
-        ("function_type", b.function_type(&outside)),
-    ];
-    let b = b.begin(b.symbol("llvm.func", name, &attributes), &[pointer]);
-    let array = argument(b.block, 0).expect("it has one");
-    let address = |index: usize| {
-        let attributes = [
-            ("rawConstantIndices", b.words(&[index as i32])),
-            ("elem_type", b.of_type(pointer)),
-        ];
-        let slot = b.value("llvm.getelementptr", &[array], pointer, &attributes);
-        b.value("llvm.load", &[slot], pointer, &[])
+    let mut wrapper = Function::new(symbol, Arc::new(signature));
+    // Where vectors are passed depends on the processor.
+    wrapper.attributes = FunctionAttributes {
+        subtarget: inner.attributes.subtarget,
+        aliases: inner.attributes.aliases.clone(),
+        ..FunctionAttributes::default()
     };
+    wrapper
+}
+
+fn leaf_count(ty: MlirType) -> usize {
+    match makeup(ty) {
+        Makeup::Array(element, count) => leaf_count(element) * count as usize,
+        Makeup::Struct { fields, .. } => fields.into_iter().map(leaf_count).sum(),
+        _ => 1,
+    }
+}
+
+fn call(mut b: Builder, inner: &Function, parameters: &[MlirType], is_flat: bool) {
+    let array = b.emit(Opcode::Parameter(0), Type::I64, &[]);
     // A caller in C would not align a vector as LLVM does.
-    let unaligned = [("alignment", b.number(64, 1))];
-    let load = |(index, &ty)| b.value("llvm.load", &[address(index)], ty, &unaligned);
-    let arguments = Vec::from_iter(ty.parameters.iter().enumerate().map(load));
-    let call = b.call(Some(function), &arguments, ty.result);
-    // A second copy of the body would double the time to compile it.
-    set_attribute(call, "no_inline", b.unit());
-    for name in ["arg_attrs", "res_attrs"] {
-        if let Some(list) = function.property(name) {
-            set_attribute(call, name, list);
+    let unaligned = Access::default();
+    let address = |b: &mut Builder, index: usize, leaf: &Parameter| {
+        let entry = b.offset(array, (index * if is_flat { FLAT_BYTES } else { 8 }) as i64);
+        let start = if is_flat {
+            entry
+        } else {
+            b.load(Type::I64, entry, unaligned)
+        };
+        b.offset(start, leaf.offset.unwrap_or(0) as i64)
+    };
+    let leaves = &inner.signature.parameters;
+    let mut is_used = vec![false; leaves.len()];
+    for value in inner.instructions(Block::ENTRY) {
+        if let Opcode::Parameter(index) = inner.opcode(value) {
+            is_used[index as usize] = inner.use_count(value) > 0;
         }
     }
-    if let Some(result) = call.result_at(0) {
-        b.create(
-            "llvm.store",
-            &[result, address(arguments.len())],
-            &[],
-            &unaligned,
-        );
+    let owners = parameters.iter().enumerate();
+    let owners = owners.flat_map(|(index, &ty)| std::iter::repeat_n(index, leaf_count(ty)));
+    let arguments = Vec::from_iter(leaves.iter().zip(owners).zip(is_used).map(
+        |((leaf, owner), is_used)| match is_used || leaf.passing != Passing::Value {
+            true => {
+                let address = address(&mut b, owner, leaf);
+                b.load(leaf.ty, address, unaligned)
+            }
+            false => b.undefined(leaf.ty),
+        },
+    ));
+    let site = CallSite {
+        callee: Callee::Symbol(inner.symbol),
+        signature: inner.signature.clone(),
+        memory: MemoryEffect::Writes,
+        marks: CallMarks {
+            // A second copy of the body would double the time to compile it.
+            inlining: Inlining::Never,
+            ..CallMarks::default()
+        },
+    };
+    for (result, leaf) in b
+        .call(site, &arguments)
+        .into_iter()
+        .zip(&inner.signature.results)
+    {
+        let address = address(&mut b, parameters.len(), leaf);
+        b.store(address, result, unaligned);
     }
-    b.create("llvm.return", &[], &[], &[]);
+    b.terminate(Opcode::Return, &[], &[]);
 }

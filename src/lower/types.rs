@@ -340,6 +340,17 @@ pub fn has_identity_layout(memref: MlirType) -> bool {
 /// The strides and the offset of a memref.
 pub fn layout(memref: MlirType) -> Reading<(Sizes, i64)> {
     let (mut strides, mut offset) = (sizes(memref), 0);
+    // MLIR would work these out from an affine expression that it builds anew.
+    if has_identity_layout(memref) && !strides.contains(&0) {
+        let mut count = Some(1_i64);
+        for stride in strides.iter_mut().rev() {
+            let size = std::mem::replace(stride, count.unwrap_or(DYNAMIC));
+            count = count
+                .filter(|_| size != DYNAMIC)
+                .and_then(|count| count.checked_mul(size));
+        }
+        return Ok((strides, 0));
+    }
     let is_strided = !memref.is_mem_ref()
         || unsafe {
             mlirMemRefTypeGetStridesAndOffset(memref.to_raw(), strides.as_mut_ptr(), &mut offset)

@@ -2,19 +2,22 @@
 
 use dialects::{IntCondition::*, Op, Type};
 use lowering::ir::Value;
-use melior::ir::ValueLike;
+use melior::ir::{ValueLike, operation::OperationLike};
 
-use super::{hazards::Reach, views::Extent};
+use mlir_sys::*;
+
+use super::{hazards::Reach, nest::Nest, spans::Span, views::Extent};
 use crate::{
     lower::{
         affine::Map,
         attributes::list,
-        function::{Lowerer, results},
+        function::{Lowerer, operands_from, results},
         memref::MemRef,
         types::{Sizes, sizes},
         vector::Line,
     },
-    walk::properties::{Operation, Properties},
+    ops::structure::{definition, name},
+    walk::properties::{Operand, Operation, Properties},
 };
 
 /// The shape of what an access reads or writes.
@@ -39,7 +42,91 @@ pub fn lengths(access: Operation, reach: Reach, rank: usize) -> Sizes {
     lengths
 }
 
+/// For a masked row along the last dimension: the number of lanes that `create_mask` turns on.
+fn masked_count(access: Operation<'_>, first: usize) -> Option<Operand<'_>> {
+    let rank = sizes(access.input(first).r#type()).len();
+    let is_along_last = match name(access) {
+        "vector.maskedload" | "vector.maskedstore" => {
+            sizes(access.input(rank + 1).r#type()).len() == 1
+        }
+        "vector.transfer_read" | "vector.transfer_write" => {
+            (Map::named(access, "permutation_map").dimensions()).eq([rank.checked_sub(1)])
+        }
+        _ => false,
+    };
+    let around = access
+        .parent_operation()
+        .filter(|&by| name(by) == "vector.mask");
+    let mut operands = operands_from(access, first + rank + 1).chain(around.map(|by| by.input(0)));
+    // A transfer's mask is its last operand, and any other's follows the indices.
+    let mask = match access.has("permutation_map") {
+        true => operands.last(),
+        false => operands.next(),
+    };
+    let maker = definition(mask.filter(|_| is_along_last && rank > 0)?)?;
+    (name(maker) == "vector.create_mask").then(|| maker.input(0))
+}
+
+/// `end`, if the expression is `end - index`, where `index` is that input of its map.
+fn minuend(
+    term: MlirAffineExpr,
+    is_index: impl Fn(MlirAffineExpr) -> bool,
+) -> Option<MlirAffineExpr> {
+    // SAFETY: the expression is alive, and each getter follows the check of its kind.
+    unsafe {
+        let sides = |term| {
+            [
+                mlirAffineBinaryOpExprGetLHS(term),
+                mlirAffineBinaryOpExprGetRHS(term),
+            ]
+        };
+        let is_negated_index = |term| {
+            (mlirAffineExprIsAMul(term).then(|| sides(term))).is_some_and(|[index, factor]| {
+                mlirAffineExprIsAConstant(factor)
+                    && mlirAffineConstantExprGetValue(factor) == -1
+                    && is_index(index)
+            })
+        };
+        let [a, b] = mlirAffineExprIsAAdd(term).then(|| sides(term))?;
+        [[a, b], [b, a]]
+            .into_iter()
+            .find(|pair| is_negated_index(pair[1]))
+            .map(|pair| pair[0])
+    }
+}
+
 impl<'c> Lowerer<'_, 'c> {
+    /// The span of `end`, for a row whose mask covers at most `end - index` lanes, as where a loop's
+    /// tail is folded into it.
+    pub(super) fn masked_end(
+        &mut self,
+        access: Operation<'c>,
+        first: usize,
+        nest: &mut Nest<'c>,
+    ) -> Option<Span> {
+        let count = masked_count(access, first)?;
+        let index = access.input(first + sizes(access.input(first).r#type()).len());
+        let maker = definition(count)?;
+        if let "affine.min" | "affine.apply" = name(maker) {
+            let map = Map::named(maker, "map");
+            // SAFETY: the getter follows the check of the kind.
+            let is_index = |term| unsafe {
+                mlirAffineExprIsADim(term)
+                    && maker.input(mlirAffineDimExprGetPosition(term) as usize) == index
+            };
+            let end = map.results().find_map(|term| minuend(term, is_index))?;
+            let inputs = Vec::from_iter(operands_from(maker, 0).map(|each| self.span(each, nest)));
+            return Some(self.expression_span(end, inputs.split_at(map.dimension_count())));
+        }
+        let is_least = matches!(name(maker), "arith.minsi" | "index.mins");
+        let counts = operands_from(maker, 0).filter(|_| is_least).chain([count]);
+        let is_rest = |by: &Operation| {
+            matches!(name(*by), "arith.subi" | "index.sub") && by.input(1) == index
+        };
+        let rest = counts.filter_map(definition).find(is_rest)?;
+        Some(self.span(rest.input(0), nest))
+    }
+
     /// What must hold for an access at `indices`, or at any below them that are not negative.
     pub(super) fn index_conditions(
         &mut self,
@@ -94,10 +181,19 @@ impl<'c> Lowerer<'_, 'c> {
             return;
         };
         let mut may_stray = self.truth(line.steps.is_some());
-        for lane in [0, lanes - 1].into_iter().filter(|_| line.steps.is_none()) {
+        let last = i64::from(lanes - 1);
+        let ends: &[_] = match (line.steps, self.known(line.stride)) {
+            (Some(_), _) => &[],
+            (_, Some(1)) => &[(0, last * line.size as i64)],
+            _ => &[(0, 0), (lanes - 1, 0)],
+        };
+        for &(lane, ahead) in ends {
             let address = self.lane_address(line, lane);
-            let distance = self.sub(address, start);
-            let is_outside = self.compare(Uge, distance, bytes);
+            let (distance, room) = (
+                self.sub(address, start),
+                self.binary_int(Op::USubSat, bytes, ahead),
+            );
+            let is_outside = self.compare(Uge, distance, room);
             may_stray = self.or(may_stray, is_outside);
         }
         let checked = self.when(may_stray, &[], &mut |l| {

@@ -4,7 +4,7 @@
 //! fail if a span is out of bounds. For any other, a span that is in bounds only shows it to be
 //! safe. The nest is then built twice (loop versioning), and the second copy checks each access.
 
-use dialects::IntCondition::*;
+use dialects::{IntCondition::*, Op};
 use lowering::ir::Value;
 use melior::ir::{BlockLike, operation::OperationLike};
 
@@ -28,7 +28,7 @@ use crate::{
 /// No memref is expected to be this long, so a span that is cannot show an access to be safe.
 const HOPELESS: i64 = i32::MAX as i64;
 
-type Access<'c> = (Operation<'c>, usize, Reach);
+type Access<'c> = (Operation<'c>, Hazard);
 
 impl<'c> Lowerer<'_, 'c> {
     /// Lowers a loop with `lower`, after the checks that can go before it.
@@ -85,8 +85,9 @@ impl<'c> Lowerer<'_, 'c> {
                 continue;
             }
             for inner in std::iter::successors(block.first_operation(), |it| it.next_in_block()) {
-                if let Some(Hazard::Index(first, reach)) = self.hazard_of(inner) {
-                    all.push((inner, first, reach));
+                if let Some(hazard @ (Hazard::Index(..) | Hazard::Lanes(_))) = self.hazard_of(inner)
+                {
+                    all.push((inner, hazard));
                 }
                 is_whole &= self.find_accesses(inner, depth + 1, all);
             }
@@ -120,9 +121,17 @@ impl<'c> Lowerer<'_, 'c> {
     /// What shows an access to be safe in every round, and whether it is sure to fail otherwise.
     fn is_in_bounds(
         &mut self,
-        (access, first, reach): Access<'c>,
+        (access, hazard): Access<'c>,
         nest: &mut Nest<'c>,
     ) -> Reading<Option<(Value, bool)>> {
+        nest.enter(access);
+        let (first, reach, end) = match hazard {
+            Hazard::Index(first, reach) => (first, reach, None),
+            Hazard::Lanes(first) if let Some(end) = self.masked_end(access, first, nest) => {
+                (first, Reach::Element, Some(end))
+            }
+            _ => return Ok(None),
+        };
         let memory = match nest.defines(access.input(first)) {
             true => self.static_memref(access.input(first), reach == Reach::Vector)?,
             false => Some(self.memref(access.input(first))?),
@@ -130,13 +139,19 @@ impl<'c> Lowerer<'_, 'c> {
         let Some(memory) = memory else {
             return Ok(None);
         };
-        nest.enter(access);
-        let spans = match access.has("map") {
+        let mut spans = match access.has("map") {
             true => self.mapped_spans(access, "map", first + 1, nest),
             false => (operands_from(access, first + 1).take(memory.sizes.len()))
                 .map(|index| self.span(index, nest))
                 .collect(),
         };
+        if let Some((index, end)) = spans.last_mut().zip(end) {
+            // As neither is negative, their difference does not wrap.
+            let end = self.provided(end, 0, Sge, 0);
+            index.ends[1] = end.ends[1].map(|end| self.binary_int(Op::Sub, end, 1));
+            index.is_sound = self.and(index.is_sound, end.is_sound);
+            index.is_tight = false;
+        }
         let (mut all, mut highs, mut is_needed) = (Vec::new(), Vec::new(), true);
         for (span, length) in spans.iter().zip(lengths(access, reach, spans.len())) {
             match span.ends {

@@ -109,8 +109,9 @@ fn may_be_bare(function: Type, is_internal: bool) -> Reading<bool> {
 /// Copies all but those about types. `llvm.NAME` stands for `llvm.func`'s own `NAME`.
 pub fn copy_attributes<'c>(old: Operation<'c>, new: Operation<'c>) {
     for (name, value) in old.attributes() {
-        let name = name.as_string_ref().as_str().unwrap_or_default().to_owned();
-        match name.as_str() {
+        let name = name.as_string_ref();
+        let name = name.as_str().unwrap_or_default();
+        match name {
             "function_type" | "arg_attrs" | "res_attrs" | "func.varargs" | "sym_visibility" => {}
             "workgroup_attributions" | "workgroup_attrib_attrs" | "private_attrib_attrs" => {}
             "known_block_size" | "known_grid_size" | "known_cluster_size" => {

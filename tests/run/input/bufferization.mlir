@@ -1,61 +1,61 @@
 // What upstream's one-shot analysis gets wrong without `src/tensors/guards.rs`.
+// skip amdgpu: a GPU has no `malloc`
 
-// A loop writes to its argument, which after the first round may be a tensor from outside.
-// run: @for_yields_outer(5, 3) -> 5, 5
-func.func @for_yields_outer(%x: i32, %rounds: index) -> (i32, i32) {
+// A loop writes to its argument, which after the first round may be a constant.
+// run: @for_yields_constant(3) -> 10
+func.func @for_yields_constant(%rounds: index) -> i32 {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
   %zero = arith.constant 0 : i32
-  %outer = tensor.splat %x : tensor<2xi32>
   %start = tensor.splat %zero : tensor<2xi32>
-  %r:2 = scf.for %i = %c0 to %rounds step %c1 iter_args(%t = %start, %seen = %zero) -> (tensor<2xi32>, i32) {
+  %r:2 = scf.for %i = %c0 to %rounds step %c1 iter_args(%t = %start, %sum = %zero) -> (tensor<2xi32>, i32) {
     %old = tensor.extract %t[%c0] : tensor<2xi32>
-    %changed = tensor.insert %zero into %t[%c0] : tensor<2xi32>
-    %other = tensor.extract %changed[%c1] : tensor<2xi32>
-    %both = arith.andi %old, %other : i32
-    scf.yield %outer, %both : tensor<2xi32>, i32
+    %changed = tensor.insert %sum into %t[%c0] : tensor<2xi32>
+    %new = tensor.extract %changed[%c0] : tensor<2xi32>
+    %next = arith.addi %old, %new : i32
+    %fives = arith.constant dense<5> : tensor<2xi32>
+    scf.yield %fives, %next : tensor<2xi32>, i32
   }
-  %kept = tensor.extract %r#0[%c0] : tensor<2xi32>
-  return %r#1, %kept : i32, i32
+  return %r#1 : i32
 }
 
 // Two arguments get one tensor, and the next round writes to one of them.
-// run: @for_yields_twice(5, 2) -> 6
+// run: @for_yields_twice(5, 2) -> 5
 func.func @for_yields_twice(%x: i32, %rounds: index) -> i32 {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
-  %one = arith.constant 1 : i32
-  %first = tensor.splat %x : tensor<2xi32>
-  %second = tensor.splat %one : tensor<2xi32>
-  %r:3 = scf.for %i = %c0 to %rounds step %c1 iter_args(%a = %first, %b = %second, %seen = %one)
+  %zero = arith.constant 0 : i32
+  %first = tensor.splat %zero : tensor<2xi32>
+  %second = tensor.splat %zero : tensor<2xi32>
+  %r:3 = scf.for %i = %c0 to %rounds step %c1 iter_args(%a = %first, %b = %second, %seen = %zero)
       -> (tensor<2xi32>, tensor<2xi32>, i32) {
-    %old = tensor.extract %a[%c0] : tensor<2xi32>
-    %new = arith.addi %old, %one : i32
-    %changed = tensor.insert %new into %a[%c0] : tensor<2xi32>
+    %changed = tensor.insert %zero into %a[%c0] : tensor<2xi32>
+    %new = tensor.extract %changed[%c0] : tensor<2xi32>
     %other = tensor.extract %b[%c0] : tensor<2xi32>
-    scf.yield %changed, %changed, %other : tensor<2xi32>, tensor<2xi32>, i32
+    %sum = arith.addi %new, %other : i32
+    %fresh = tensor.splat %x : tensor<2xi32>
+    scf.yield %fresh, %fresh, %sum : tensor<2xi32>, tensor<2xi32>, i32
   }
   return %r#2 : i32
 }
 
-// run: @while_yields_outer(5, 3) -> 5
+// The test of a `while` writes to what the body has yielded.
+// run: @while_yields_outer(5, 2) -> 5
 func.func @while_yields_outer(%x: i32, %rounds: index) -> i32 {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
   %zero = arith.constant 0 : i32
   %outer = tensor.splat %x : tensor<2xi32>
   %start = tensor.splat %zero : tensor<2xi32>
-  %r:3 = scf.while (%t = %start, %i = %c0, %seen = %zero) : (tensor<2xi32>, index, i32) -> (tensor<2xi32>, index, i32) {
-    %goes_on = arith.cmpi slt, %i, %rounds : index
-    scf.condition(%goes_on) %t, %i, %seen : tensor<2xi32>, index, i32
-  } do {
-  ^bb0(%t: tensor<2xi32>, %i: index, %seen: i32):
+  %r:3 = scf.while (%t = %start, %i = %c0) : (tensor<2xi32>, index) -> (tensor<2xi32>, index, i32) {
     %old = tensor.extract %t[%c0] : tensor<2xi32>
     %changed = tensor.insert %zero into %t[%c0] : tensor<2xi32>
-    %other = tensor.extract %changed[%c1] : tensor<2xi32>
-    %both = arith.andi %old, %other : i32
+    %goes_on = arith.cmpi slt, %i, %rounds : index
+    scf.condition(%goes_on) %changed, %i, %old : tensor<2xi32>, index, i32
+  } do {
+  ^bb0(%t: tensor<2xi32>, %i: index, %old: i32):
     %next = arith.addi %i, %c1 : index
-    scf.yield %outer, %next, %both : tensor<2xi32>, index, i32
+    scf.yield %outer, %next : tensor<2xi32>, index
   }
   return %r#2 : i32
 }
