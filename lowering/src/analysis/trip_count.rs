@@ -4,7 +4,7 @@ use dialects::{Flags, IntCondition, Op, Signedness, Type};
 
 use super::{
     Comparison, Counters, EQUAL, Flow, KnownBits, LESS, Polynomial, Shape, Widening,
-    condition_on_entry, orders, sign_bit,
+    condition_on_entry, orders, sign_bit, split_offset,
 };
 use crate::ir::{Builder, Function, Opcode, Value};
 
@@ -101,9 +101,15 @@ impl ExitTest {
         let function = counters.function;
         let (ty, stride) = (function.ty(self.phi), self.step.unsigned_abs());
         let direction = self.step.signum();
+        let expand = |end| {
+            let (base, offset) = split_offset(function, end);
+            counters
+                .expand(base, Widening::None)
+                .plus(&Polynomial::constant(offset), 1)
+        };
         let mut distance = Polynomial::default()
-            .plus(&counters.expand(self.bound, Widening::None), direction)?
-            .plus(&counters.expand(self.origin, Widening::None), -direction)?;
+            .plus(&expand(self.bound)?, direction)?
+            .plus(&expand(self.origin)?, -direction)?;
         distance.constant = (distance.constant as u128 & ty.lane_mask()) as i64;
         let is_aligned = |value| KnownBits::of(function, value).trailing_zeros() >= stride.ilog2();
         let is_exact = match distance.as_constant() {

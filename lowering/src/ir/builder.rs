@@ -124,6 +124,17 @@ impl<'f> Builder<'f> {
         )
     }
 
+    /// These lanes of two vectors, which are numbered on from the first to the second.
+    pub fn shuffle(&mut self, [a, b]: [Value; 2], lanes: impl IntoIterator<Item = u32>) -> Value {
+        let lanes = SmallVec::<[u128; 32]>::from_iter(lanes.into_iter().map(u128::from));
+        let count = lanes.len() as u32;
+        let list = self
+            .function
+            .constant(Type::I32.vector(count), lanes.into_iter().collect());
+        let ty = self.ty(a).vector(count);
+        self.emit(Op::Shuffle, ty, &[a, b, list])
+    }
+
     /// `address` plus a constant number of bytes.
     pub fn offset(&mut self, address: Value, bytes: i64) -> Value {
         if bytes == 0 {

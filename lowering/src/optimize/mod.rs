@@ -10,6 +10,7 @@ mod duplicate;
 mod guard;
 mod if_convert;
 mod inline;
+mod lane_costs;
 mod loops;
 mod numbering;
 mod object_sizes;
@@ -19,6 +20,7 @@ mod sink;
 mod size;
 mod slots;
 mod split_chains;
+mod straight_line;
 #[cfg(test)]
 pub(crate) mod tests;
 mod thread_jumps;
@@ -29,6 +31,7 @@ pub use constant_data::ConstantData;
 pub use tuning::{InliningGrowth, Limits, Tuning};
 
 use dialects::rules::{self, Remark};
+use rustc_hash::FxHashSet;
 
 use crate::{
     Journal, SourceLoc, Target,
@@ -40,6 +43,7 @@ use crate::{
 };
 use loops::{form, vectorize::Obstacle};
 use simplify::Addresses;
+use straight_line::Seeds;
 
 /// How often passes that expose work for each other are repeated.
 const ROUNDS: usize = 3;
@@ -97,6 +101,8 @@ pub fn optimize_function(function: &mut Function, data: &ConstantData, observer:
     passes.function.compact();
     if !passes.flow.loops.is_empty() {
         passes.optimize_loops();
+    } else {
+        passes.vectorize_straight_lines(Seeds::All);
     }
     split_chains::run(passes.function, &passes.context);
     passes.after("chain splitting");
@@ -272,6 +278,9 @@ impl<'a> Passes<'a> {
             dead_code::remove_cycles(self.function);
             shapes = self.normalize_loops();
         }
+        if self.vectorize_straight_lines(Seeds::Vectors) {
+            shapes = self.normalize_loops();
+        }
         let mut hoisted = self.hoist(&shapes);
         hoisted |= self.specialize_loops(&mut shapes);
         let mut declined = Vec::new();
@@ -294,10 +303,30 @@ impl<'a> Passes<'a> {
                 journal.note_loop(loc, format!("not vectorized: {why}"));
             }
         }
+        if self.vectorize_straight_lines(Seeds::All) {
+            shapes = self.normalize_loops();
+            hoisted |= self.hoist(&shapes);
+        }
         if hoisted {
             numbering::run(self.function, &self.flow.dominators);
         }
         self.reduce_and_unroll(&shapes);
+    }
+
+    /// Returns whether anything changed, the blocks perhaps too.
+    fn vectorize_straight_lines(&mut self, seeds: Seeds) -> bool {
+        let first_new = self.function.value_count();
+        let changed = !self.context.target.identity().is_gpu
+            && straight_line::run(self.function, &self.flow, &self.context, seeds);
+        if self.ran("straight-line vectorization", changed) {
+            self.after("straight-line vectorization");
+            let built = self.function.values().skip(first_new);
+            let blocks =
+                FxHashSet::from_iter(built.filter_map(|value| self.function.block_of(value)));
+            self.simplify(Addresses::Free, |block| blocks.contains(&block));
+            dead_code::remove_cycles(self.function);
+        }
+        changed
     }
 
     /// Makes nests fit for the vectorizer. Returns whether it went on to hoist anything.
@@ -306,22 +335,25 @@ impl<'a> Passes<'a> {
             return false;
         }
         let mut hoisted = false;
-        if loops::bounds::run(self.function, &self.flow, shapes) {
+        let decided = loops::bounds::run(self.function, &self.flow, shapes);
+        if self.ran("bounds analysis", decided) {
             hoisted |= self.settle_loops("bounds analysis", shapes);
         }
         for round in 0..ROUNDS {
-            if !loops::version::run(
+            let copied = loops::version::run(
                 self.function,
                 &self.flow,
                 shapes,
                 round == 0,
                 &mut self.budget,
-            ) {
+            );
+            if !self.ran("versioning", copied) {
                 break;
             }
             hoisted |= self.settle_loops("versioning", shapes);
         }
-        if loops::bulk::run(self.function, &self.flow, shapes, &self.context) {
+        let replaced = loops::bulk::run(self.function, &self.flow, shapes, &self.context);
+        if self.ran("idiom recognition", replaced) {
             hoisted |= self.settle_loops("idiom recognition", shapes);
         }
         hoisted

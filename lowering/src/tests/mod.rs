@@ -101,7 +101,7 @@ impl Trial {
     fn new(seed: u64, mut case: Case) -> Option<Self> {
         case.module.symbols[case.entry].name = format!("entry{seed}");
         let mut interpreter = Interpreter::new(&case.module);
-        interpreter.step_limit = 20_000;
+        interpreter.step_limit = 100_000;
         match interpreter.call(case.entry, &case.arguments) {
             Ok(wanted) => Some(Self { seed, case, wanted }),
             Err(Fault::Undefined(_) | Fault::StepLimit) => None,

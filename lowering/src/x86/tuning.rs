@@ -39,6 +39,8 @@ impl Tuning for X86 {
             Op::Mul | Op::MulWide(_) | Op::SMulHigh | Op::UMulHigh => 3,
             Op::FNeg | Op::FAbs | Op::Select => 1,
             _ if ty.is_float() => 4,
+            // As on Zen 5.
+            _ if ty.is_vector() => 2,
             _ => 1,
         }
     }

@@ -1,6 +1,6 @@
 //! Finds the reductions that a loop may compute as several partial results.
 
-use dialects::{Flags, Op};
+use dialects::{Factors, Flags, Op};
 use smallvec::SmallVec;
 
 use crate::analysis::{Shape, sign_bit};
@@ -102,6 +102,7 @@ fn combiner_of(op: Op, index: usize) -> Option<Op> {
     match (op, index) {
         (Fma | FMulAdd, 2) | (FSub, 0) => Some(FAdd),
         (Sub, 0) => Some(Add),
+        (Dot(factors), 0) if factors != Factors::BFloats => Some(Add),
         (Add | Mul | And | Or | Xor | SMin | SMax | UMin | UMax, _) => Some(op),
         (FAdd | FMul | MinNum | MaxNum | Minimum | Maximum, _) => Some(op),
         _ => None,

@@ -4,9 +4,12 @@
 use dialects::{Flags, IntCondition, Op, Signedness};
 
 use crate::{
-    analysis::{Comparison, Counters, ExitTest, Flow, Ranges, Shape, is_tracked},
+    analysis::{Comparison, Counters, ExitTest, Flow, Induction, Ranges, Shape, is_tracked},
     ir::{Function, Value},
 };
+
+/// How many instructions of an index are looked at for one that lacks a promise.
+const SEARCH_DEPTH: u32 = 3;
 
 /// Returns whether it decided a test.
 pub(in crate::optimize) fn run(function: &mut Function, flow: &Flow, shapes: &[Shape]) -> bool {
@@ -67,13 +70,19 @@ fn may_gain(function: &Function, flow: &Flow, value: Value) -> bool {
         Some(Op::ZExt) => Flags::NUW,
         _ => return false,
     };
-    let narrow = function.operand(value, 0);
-    let is_promised = function.flags(narrow).contains(promise);
-    function.is_phi(narrow)
-        || matches!(
-            function.op(narrow),
-            Some(Op::Add | Op::Sub | Op::Mul | Op::Shl)
-        ) && !is_promised
+    may_wrap(function, function.operand(value, 0), promise, SEARCH_DEPTH)
+}
+
+fn may_wrap(function: &Function, value: Value, promise: Flags, depth: u32) -> bool {
+    let lacks_promise = |value| !function.flags(value).contains(promise);
+    match function.op(value) {
+        Some(Op::Add | Op::Sub | Op::Mul | Op::Shl) => {
+            let mut operands = function.operands(value).iter();
+            lacks_promise(value)
+                || depth > 0 && operands.any(|&each| may_wrap(function, each, promise, depth - 1))
+        }
+        _ => Induction::of(function, value).is_some_and(|counter| lacks_promise(counter.next)),
+    }
 }
 
 fn decide_by_bound(

@@ -8,6 +8,9 @@ use smallvec::SmallVec;
 use crate::analysis::{Counters, ExitTest, Flow, Induction, Shape};
 use crate::ir::{Function, Value};
 
+/// It keeps the search for a pair constant in time.
+const MOST_COUNTERS: usize = 8;
+
 /// Returns whether anything changed.
 pub(in crate::optimize) fn run(function: &mut Function, flow: &Flow, shapes: &[Shape]) -> bool {
     let mut changed = false;
@@ -15,6 +18,7 @@ pub(in crate::optimize) fn run(function: &mut Function, flow: &Flow, shapes: &[S
         for phi in SmallVec::<[Value; 8]>::from_iter(function.phis(shape.header)) {
             changed |= replace_trailing(function, flow, shape, phi).is_some();
         }
+        changed |= merge_leading(function, flow, shape);
         for phi in SmallVec::<[Value; 8]>::from_iter(function.phis(shape.header)) {
             changed |= promise_index_fits(function, flow, shape, phi).is_some();
         }
@@ -40,6 +44,36 @@ fn replace_trailing(function: &mut Function, flow: &Flow, shape: &Shape, phi: Va
         let (counter, _) = shape.add_counter(function, Op::Add, start, step);
         function.replace(phi, counter);
     })
+}
+
+/// A counter that is always one step ahead of another is that one's next value. Rotation makes such
+/// a pair of a header that steps its counter before it tests it.
+fn merge_leading(function: &mut Function, flow: &Flow, shape: &Shape) -> bool {
+    let phis = function.phis(shape.header).take(MOST_COUNTERS);
+    let counters = phis.filter_map(|phi| shape.induction(function, flow, phi));
+    let counters =
+        SmallVec::<[Induction; 4]>::from_iter(counters.filter(|each| each.op == Op::Add));
+    let leads = |ahead: &Induction, behind: &Induction| {
+        let numbers = [behind.start, behind.step].map(|each| function.as_signed(each));
+        let second = numbers[0]
+            .zip(numbers[1])
+            .and_then(|(start, step)| start.checked_add(step));
+        ahead.phi != behind.phi
+            && ahead.step == behind.step
+            && second.is_some()
+            && second == function.as_signed(ahead.start)
+    };
+    let mut pairs = counters
+        .iter()
+        .flat_map(|a| counters.iter().map(move |b| (a, b)));
+    let Some((ahead, behind)) = pairs.find(|(a, b)| leads(a, b)) else {
+        return false;
+    };
+    let next = function
+        .builder_after(behind.phi)
+        .binary(Op::Add, behind.phi, behind.step);
+    function.replace(ahead.phi, next);
+    true
 }
 
 /// The number of an iteration is never negative, if the count is a signed number.

@@ -172,7 +172,7 @@ impl Unroller<'_> {
             .sum::<u32>()
             .max(2);
         let most_parts = (tuning.limits().vector_registers / 2 / held).min(choice.factor);
-        let cycles = choice.size.div_ceil(context.target.issue_width().into());
+        let width = u32::from(context.target.issue_width());
         let mut spare_registers =
             (tuning.limits().integer_registers / 2).saturating_sub(phis.len() as u32);
         let latch_column = function.cfg().predecessor_index(shape.latch, shape.header);
@@ -181,7 +181,8 @@ impl Unroller<'_> {
             let is_inside = |user| function.block_of(user) == Some(shape.header);
             let accumulator = Accumulator::of(function, shape, phi, &is_inside, tuning)
                 .filter(Accumulator::may_regroup);
-            let wanted = (accumulator.as_ref()).map_or(1, |a| a.latency.div_ceil(cycles.max(1)));
+            let wanted = (accumulator.as_ref())
+                .map_or(1, |a| (a.latency * width).div_ceil(choice.size.max(1)));
             let mut even = (1..=most_parts).filter(|&parts| choice.factor.is_multiple_of(parts));
             let largest = even.clone().next_back().unwrap_or(1);
             let parts = even.find(|&parts| parts >= wanted).unwrap_or(largest);

@@ -61,15 +61,15 @@ fn run(module: &Module, arguments: &[Argument], step_limit: u64) -> Result<Effec
 }
 
 /// What the program does, unless that is undefined or takes long.
-fn wanted(module: &Module, arguments: &[Argument]) -> Option<Effects> {
-    match run(module, arguments, 20_000) {
+fn wanted(module: &Module, arguments: &[Argument], step_limit: u64) -> Option<Effects> {
+    match run(module, arguments, step_limit) {
         Err(Fault::Undefined(_) | Fault::StepLimit) => None,
         other => Some(other.expect("the program neither traps nor calls a library")),
     }
 }
 
 fn expect(seed: u64, wanted: &Effects, modules: [&Module; 2], arguments: &[Argument]) {
-    let got = run(modules[1], arguments, 100_000).map_err(|fault| fault.to_string());
+    let got = run(modules[1], arguments, 500_000).map_err(|fault| fault.to_string());
     if let Err(difference) = got.and_then(|got| wanted.permits(&got)) {
         let [before, after] = modules.map(|module| {
             let functions = module.functions.iter().map(ToString::to_string);
@@ -96,7 +96,7 @@ fn check(style: Style, programs: u64) {
         );
         for _ in 0..RUNS_PER_PROGRAM {
             let arguments = arguments(rng);
-            let Some(wanted) = wanted(&before, &arguments) else {
+            let Some(wanted) = wanted(&before, &arguments, 20_000) else {
                 continue;
             };
             expect(seed, &wanted, [&before, &after], &arguments);
@@ -132,7 +132,7 @@ fn nests_keep_results() {
     let (seeds, journal) = (testbed::seeds::range(600), Journal::default());
     for seed in seeds.clone() {
         let case = nest_case(seed).expect("each seed has a nest");
-        if let Some(wanted) = wanted(&case.module, &case.arguments) {
+        if let Some(wanted) = wanted(&case.module, &case.arguments, 100_000) {
             let target = *cpus[seed as usize % cpus.len()];
             let after = optimized(case.module.clone(), target, Some(&journal));
             expect(seed, &wanted, [&case.module, &after], &case.arguments);
@@ -145,10 +145,15 @@ fn nests_keep_results() {
         ("interchanged", 200),
         ("overlap", 12),
         ("became", 300),
+        ("straight-line", 200),
+        ("packed", 300),
+        ("search", 200),
+        ("dot products", 300),
     ] {
         let is_done = |text: &str| !text.starts_with("not") && text.contains(words);
         let count = remarks.iter().filter(|(_, text)| is_done(text)).count() as u64;
         let least = (seeds.end - seeds.start) / one_in;
+        println!("{count} plans speak of `{words}`");
         assert!(count >= least, "only {count} plans speak of `{words}`");
     }
 }

@@ -29,7 +29,7 @@ pub fn case(seed: u64) -> Option<Case> {
     let style = [Style::Expressions, Style::Branches, Style::Loops][seed as usize % 3];
     let mut module = program::generate(rng, style);
     let mut arguments = arguments(rng);
-    let results = wanted(&module, &arguments)?.results.len();
+    let results = wanted(&module, &arguments, 20_000)?.results.len();
     arguments.push(Argument::Buffer(vec![0; STRIDE * results]));
 
     // Weak, so that it is not inlined.

@@ -2,17 +2,16 @@
 
 use rustc_hash::FxHashSet;
 
-use super::{Obstacle, nest::Nest};
-use crate::{
-    analysis::Flow,
-    ir::{Function, Value},
-    optimize::{Tuning, loops::accumulators::Accumulator},
-};
+use super::{Obstacle, plan::Planner, searches::Search, sums::WideningSum};
+use crate::{ir::Value, optimize::loops::accumulators::Accumulator};
 
 #[derive(Default)]
 pub(super) struct Carried {
     /// Phis that may keep a partial result in each lane.
     pub accumulators: Vec<(Value, Accumulator)>,
+    /// Those of them that add up narrow integers.
+    pub sums: Vec<WideningSum>,
+    pub searches: Vec<Search>,
     /// Phis that only hold what the iteration before computed, and are read after it is again.
     pub delayed: Vec<Value>,
     /// The other phis, and all that follows from them. It runs last, a lane at a time.
@@ -22,12 +21,16 @@ pub(super) struct Carried {
 }
 
 impl Carried {
-    pub fn of(
-        function: &Function,
-        flow: &Flow,
-        nest: &Nest,
-        tuning: &dyn Tuning,
-    ) -> Result<Self, Obstacle> {
+    pub fn of(planner: &Planner) -> Result<Self, Obstacle> {
+        let (
+            Planner {
+                function,
+                flow,
+                nest,
+                ..
+            },
+            tuning,
+        ) = (*planner, planner.context.target.tuning());
         let shape = &nest.top().shape;
         // A store to one place is only made after the loop.
         let is_in_loop = |user: Value| {
@@ -44,7 +47,10 @@ impl Carried {
             let next = function.incoming(phi, shape.latch);
             let mut users = function.users(phi).filter(|&user| is_in_loop(user));
             match Accumulator::of(function, shape, phi, &is_in_loop, tuning) {
-                Some(found) if found.may_regroup() => carried.accumulators.push((phi, found)),
+                Some(found) if found.may_regroup() => {
+                    carried.sums.extend(WideningSum::of(planner, phi, next));
+                    carried.accumulators.push((phi, found));
+                }
                 None if !function.is_phi(next)
                     && position(next).is_some()
                     && users.all(|user| position(user) > position(next)) =>
@@ -56,6 +62,10 @@ impl Carried {
                     pending.push(phi);
                 }
             }
+        }
+        if let Some(searches) = Search::among(function, shape, &pending, &is_in_loop) {
+            carried.searches = searches;
+            return Ok(carried);
         }
         carried.serial.extend(pending.iter().copied());
         while let Some(value) = pending.pop() {
@@ -74,7 +84,14 @@ impl Carried {
         found.map(|(_, accumulator)| accumulator)
     }
 
+    pub fn sum(&self, phi: Value) -> Option<&WideningSum> {
+        self.sums.iter().find(|sum| sum.phi == phi)
+    }
+
     pub fn is_empty(&self) -> bool {
-        self.accumulators.is_empty() && self.delayed.is_empty() && self.serial.is_empty()
+        self.accumulators.is_empty()
+            && self.delayed.is_empty()
+            && self.serial.is_empty()
+            && self.searches.is_empty()
     }
 }

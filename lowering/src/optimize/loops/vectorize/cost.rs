@@ -9,6 +9,7 @@ use smallvec::SmallVec;
 use super::{
     carried::Carried,
     nest::{Level, Touch},
+    packing::Packing,
     plan::{Planner, Tile},
     roles::{Axes, Roles, Varies},
     transfers::{Held, Move, Shield, Transfer},
@@ -16,19 +17,15 @@ use super::{
 use crate::{
     analysis::data_of,
     ir::{Opcode, Value},
-    maths,
-    optimize::size::{masked_size, registers},
+    optimize::{lane_costs::LaneCosts, size::masked_size},
 };
 
 /// The instructions that start in a cycle, as arithmetic sustains it.
 const ISSUED: f32 = 3.0;
 /// A loop's counter, test and branch.
 const LOOP_CONTROL: f32 = 2.0;
-/// In instructions: a call of libm, and a branch on data with its share of mispredictions.
-const LIBRARY_CALL: u32 = 50;
+/// In instructions: a branch on data, with its share of mispredictions.
 const DATA_BRANCH: u32 = 6;
-/// Operations with this latency are not pipelined.
-const BLOCKING_LATENCY: u32 = 12;
 /// The chain of a loop this short overlaps the next one's.
 const SHORT_LOOP: u64 = 4;
 
@@ -57,6 +54,8 @@ impl ByRole {
 #[derive(Default)]
 struct Tally {
     work: ByRole,
+    /// What fills a panel, once for all rows.
+    packing: ByRole,
     /// The cycles of the longest carried chain.
     chain: u32,
     /// Vector registers, or scalar floats, that are carried round, and that are loaded.
@@ -74,6 +73,7 @@ pub(super) struct Variant<'a> {
     pub moves: &'a [Move],
     pub held: &'a [Held],
     pub carried: &'a Carried,
+    pub packing: Option<&'a Packing>,
 }
 
 pub(super) struct Costs<'a> {
@@ -85,7 +85,11 @@ pub(super) struct Costs<'a> {
 
 impl<'a> Costs<'a> {
     pub fn new(planner: &'a Planner<'a>, variant: &Variant) -> Self {
-        let counter = Counter { planner, variant };
+        let counter = Counter {
+            planner,
+            variant,
+            lanes: planner.lane_costs(),
+        };
         Self {
             planner,
             axes: variant.axes,
@@ -114,15 +118,14 @@ impl<'a> Costs<'a> {
         };
         let each = nest.levels.iter().zip(&self.tallies).map(|(level, tally)| {
             let around = nest.levels.iter();
-            let is_lifted_over = self
-                .axes
-                .lift
-                .is_some_and(|lift| lift.over == level.shape.id);
+            let is_lifted_over = self.axes.lift == Some(level.shape.id);
             let around = around.filter(|outer| {
                 loops.contains(outer.shape.id, level.shape.header)
                     || is_lifted_over && outer.shape.id == self.axes.lanes
             });
-            around.map(trips).product::<f32>() * tally.cycles(tile)
+            let packing = tally.packing.in_tile(tile) as f32 / ISSUED;
+            let rows = self.axes.rows.map_or(1.0, |id| trips(nest.level(id)));
+            around.map(trips).product::<f32>() * (tally.cycles(tile) + packing / rows)
         });
         each.sum()
     }
@@ -154,6 +157,7 @@ impl Tally {
 struct Counter<'a> {
     planner: &'a Planner<'a>,
     variant: &'a Variant<'a>,
+    lanes: LaneCosts<'a>,
 }
 
 impl Counter<'_> {
@@ -165,9 +169,7 @@ impl Counter<'_> {
         let is_lifted = axes.lift.is_some() && level.shape.id == axes.lanes;
         // The loop that is innermost in the tile, if these blocks are in it.
         let reducing = match axes.lift {
-            Some(lift) if is_lifted && is_innermost || lift.over == level.shape.id => {
-                Some(lift.over)
-            }
+            Some(over) if is_lifted && is_innermost || over == level.shape.id => Some(over),
             _ => (is_innermost && !axes.contains(level.shape.id)).then_some(level.shape.id),
         };
         let mut tally = Tally::default();
@@ -189,10 +191,23 @@ impl Counter<'_> {
                 true => self.variant.lanes,
                 false => 1,
             };
-            let size = self.registers(function.ty(data_of(function, value)), lanes);
+            let size = self
+                .lanes
+                .registers(function.ty(data_of(function, value)), lanes);
+            let sum = carried
+                .sums
+                .iter()
+                .find(|sum| lanes > 1 && sum.absorbed.contains(&value));
             let work = match function.opcode(value) {
-                Opcode::Pure(op) if is_serial => self.variant.lanes * (self.op(op, value, 1) + 1),
-                Opcode::Pure(op) => self.op(op, value, lanes),
+                _ if let Some(sum) = sum => {
+                    u32::from(value == sum.next)
+                        * sum.cost
+                        * self.lanes.registers(sum.narrow, lanes)
+                }
+                Opcode::Pure(op) if is_serial => {
+                    self.variant.lanes * (self.lanes.op(op, value, 1) + 1)
+                }
+                Opcode::Pure(op) => self.lanes.op(op, value, lanes),
                 Opcode::Branch if self.variant.lanes == 1 && !varies.is_empty() => DATA_BRANCH,
                 Opcode::Branch => u32::from(nest.levels.len() == 1),
                 Opcode::Phi if function.block_of(value) != Some(level.shape.header) => {
@@ -222,15 +237,32 @@ impl Counter<'_> {
                     if is_innermost && !touch.is_store {
                         tally.loaded.add(varies, size);
                     }
+                    let cost = self.access(touch, self.variant.moves[index], lanes);
+                    if self
+                        .variant
+                        .packing
+                        .is_some_and(|packing| packing.place_of(nest, touch).is_some())
+                    {
+                        tally.packing.add(varies, cost + size);
+                        tally.work.add(varies, size);
+                        continue;
+                    }
                     let moving = nest.stream_of(touch).and_then(|each| each.step(reducing?));
                     if moving.is_some() && !streams.contains(&touch.stream) {
                         streams.push(touch.stream);
                         tally.integers.add(varies, 1);
                     }
-                    self.access(touch, self.variant.moves[index], lanes)
+                    cost
                 }
             };
             tally.work.add(varies, work);
+        }
+        if self.variant.lanes > 1 {
+            let ranks = self.lanes.registers(Type::I32, self.variant.lanes);
+            tally.work.add(
+                Varies::BY_LANE,
+                carried.searches.len() as u32 * (2 + 2 * ranks),
+            );
         }
         if is_innermost && level.constant_count().is_none_or(|n| n > SHORT_LOOP) {
             tally.chain = tally.chain.max(self.chain(level));
@@ -264,75 +296,8 @@ impl Counter<'_> {
         ends.max().map_or(0, |depth| depth * repeats)
     }
 
-    fn registers(&self, ty: Type, lanes: u32) -> u32 {
-        match lanes {
-            _ if ty == Type::VOID => 0,
-            1 => 1,
-            _ => registers(
-                ty.vector(lanes),
-                self.planner.context.target.tuning().limits(),
-            ),
-        }
-    }
-
-    /// Whether the target has `opcode` for a register's worth of these lanes.
-    fn is_native(&self, opcode: Opcode, result: Type, operand: Type) -> bool {
-        let legality = self.planner.context.target.legality();
-        let widest = if result.bits() > operand.bits() {
-            result
-        } else {
-            operand
-        };
-        let lanes = legality.max_lanes(widest.as_int().element());
-        legality.supports(opcode, result.vector(lanes), operand.vector(lanes))
-    }
-
-    fn op(&self, op: Op, value: Value, lanes: u32) -> u32 {
-        let (function, tuning) = (self.planner.function, self.planner.context.target.tuning());
-        let (ty, from) = (function.ty(value), function.ty(function.operand(value, 0)));
-        let size = self.registers(ty, lanes).max(self.registers(from, lanes));
-        let by_constant =
-            op.info().may_trap && function.as_bits(function.operand(value, 1)).is_some();
-        let latency = tuning.latency(op, ty);
-        let is_slow = latency >= BLOCKING_LATENCY;
-        match op {
-            Op::Bitcast | Op::Freeze | Op::IntToPtr => 0,
-            _ if lanes > 1
-                && let Some(each) = maths::cost(op, ty, function.flags(value)) =>
-            {
-                each * size
-            }
-            _ if is_slow && op.info().libm.is_some() && op != Op::Sqrt && !by_constant => {
-                match op {
-                    Op::Floor | Op::Ceil | Op::RoundEven | Op::RoundToZero | Op::Fma => size,
-                    _ if lanes == 1 => LIBRARY_CALL,
-                    _ => (LIBRARY_CALL + 4) * lanes,
-                }
-            }
-            _ if by_constant && lanes > 1 && ty.bits() <= 32 => 8 * size,
-            _ if by_constant => 4 * lanes + 3 * (lanes - 1),
-            _ if op.info().may_trap => latency * lanes + 3 * (lanes - 1),
-            _ if is_slow => latency * size,
-            _ if lanes == 1 => 1,
-            Op::Mul if ty.bits() == 64 => 7 * size,
-            Op::SExt | Op::ZExt | Op::Trunc | Op::Select | Op::PtrAdd => size,
-            _ if from == Type::I1 || ty == Type::I1 => size,
-            _ if [ty, from]
-                .iter()
-                .any(|each| each.bits() < 8 || !each.bits().is_power_of_two()) =>
-            {
-                3 * size
-            }
-            _ if self.is_native(op.into(), ty, from) => size,
-            _ if ty.is_float() != from.is_float() && from.bits().max(ty.bits()) == 64 => 3 * lanes,
-            Op::SMulHigh | Op::UMulHigh => 6 * lanes,
-            _ if ty.bits() == 64 => 6 * size,
-            _ => 4 * size,
-        }
-    }
-
     fn access(&self, touch: &Touch, how: Move, lanes: u32) -> u32 {
-        let size = self.registers(touch.ty, lanes);
+        let size = self.lanes.registers(touch.ty, lanes);
         let plain = match how.transfer {
             _ if lanes == 1 => return 1,
             Transfer::Deferred => 0,
@@ -341,6 +306,7 @@ impl Counter<'_> {
             Transfer::Interleaved { fields, .. } => size * (1 + fields),
             Transfer::Transposed => size * (1 + lanes.ilog2()),
             Transfer::Apart => 5 * lanes / 2,
+            Transfer::Gathered if touch.bytes() < 4 => 5 * lanes,
             Transfer::Gathered => 3 * lanes,
         };
         let limits = self.planner.context.target.tuning().limits();

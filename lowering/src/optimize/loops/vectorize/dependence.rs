@@ -183,6 +183,19 @@ fn hull(a: &Range<i64>, b: &Range<i64>) -> Range<i64> {
 }
 
 impl Check {
+    /// Whether it asks that one place be outside a span of the same array.
+    pub fn may_well_fail(&self, nest: &Nest) -> bool {
+        let Self::Disjoint(pair) = self else {
+            return false;
+        };
+        let [a, b] = pair.map(|stream| nest.touches_in(stream).next().map(|touch| touch.object));
+        a == b
+            && a != Some(Object::Unknown)
+            && pair
+                .iter()
+                .any(|&stream| nest.streams[stream].steps.is_empty())
+    }
+
     fn streams(&self) -> &[usize] {
         match self {
             Self::Disjoint(pair) | Self::Distance(pair, _) => pair,

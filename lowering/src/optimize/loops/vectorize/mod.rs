@@ -8,9 +8,10 @@
 //! | --- | --- |
 //! | [`nest`] | counters, trip counts, and how each address moves |
 //! | [`roles`], [`carried`] | which values differ across the tile, and what passes between iterations |
-//! | [`transfers`] | how each access fills or empties a vector |
+//! | [`searches`], [`sums`] | the reductions that are more than one operation |
+//! | [`transfers`], [`packing`] | how each access fills or empties a vector |
 //! | [`dependence`] | whether that order is safe, and what only a test at run time can tell |
-//! | [`cost`], [`plan`] | the best of a bounded number of tiles, none of which is built |
+//! | [`cost`], [`plan`], [`tiling`] | the best of a bounded number of tiles, none of which is built |
 //! | [`emit`] | the new loops, ahead of the original, which stays for whatever they cannot do |
 
 mod carried;
@@ -19,8 +20,12 @@ mod dependence;
 mod emit;
 mod nest;
 mod obstacle;
+mod packing;
 mod plan;
 mod roles;
+mod searches;
+mod sums;
+mod tiling;
 mod transfers;
 
 use std::{cmp::Reverse, rc::Rc};
@@ -115,21 +120,25 @@ impl Inside {
         if (function.flags(function.terminator(shape.latch))).contains(Flags::VECTORIZED) {
             return;
         }
+        let vector_bits = context.target.tuning().limits().vector_bits;
         let is_innermost = !flow.loops.has_inner_loop(shape.id);
         let nest = match is_innermost || inside.invites_tile {
-            true => Nest::around(function, flow, shape, &inside.nests).map(Rc::new),
+            true => Nest::around(function, flow, shape, &inside.nests, vector_bits).map(Rc::new),
             false => Err(Obstacle::NoGain),
         };
         let trips = nest.as_ref().map_or(1.0, |nest| nest.top().likely_trips());
         inside.saving *= trips;
         let planned = nest.and_then(|nest| {
-            self.nests.push(nest.clone());
             let planner = Planner {
                 function,
                 flow,
                 context,
                 nest: &nest,
             };
+            if nest.vector_bits > 0 {
+                return planner.widened().ok_or(Obstacle::HasVectors);
+            }
+            self.nests.push(nest.clone());
             let alone = is_innermost.then(|| planner.innermost());
             if let Some(plan) = &alone {
                 inside.invites_tile = !plan.as_ref().is_ok_and(Plan::only_streams);

@@ -34,6 +34,8 @@ pub(super) struct Nest {
     pub touches: Vec<Touch>,
     /// Every instruction, each after its dominators.
     pub body: Vec<Value>,
+    /// The size of its widest vector, or zero.
+    pub vector_bits: u32,
 }
 
 #[derive(Clone)]
@@ -74,6 +76,7 @@ impl Nest {
         flow: &Flow,
         shape: &Shape,
         inner: &[Rc<Self>],
+        register_bits: u32,
     ) -> Result<Self, Obstacle> {
         let blocks = flow.loops.blocks(shape.id);
         let inner_blocks = |nest: &Rc<Self>| flow.loops.blocks(nest.top().shape.id).len();
@@ -88,8 +91,10 @@ impl Nest {
         if body.len() > MOST_INSTRUCTIONS || blocks.len() > MOST_BLOCKS {
             return Err(Obstacle::TooLarge);
         }
+        let mut vector_bits = 0;
         for block in shape.own_blocks(flow) {
-            check_block(function, flow, shape, block)?;
+            vector_bits =
+                vector_bits.max(check_block(function, flow, shape, block, register_bits)?);
         }
         let test = ExitTest::of(function, flow, shape);
         let count = (test.as_ref()).and_then(|test| test.promise_no_wrap(function, flow, shape));
@@ -103,6 +108,7 @@ impl Nest {
             streams: Vec::new(),
             touches: Vec::new(),
             body,
+            vector_bits,
         };
         for level in &mut nest.levels {
             let varies = |value| shape.defines(function, flow, value);
@@ -227,21 +233,28 @@ fn intern(streams: &mut Vec<Stream>, placed: Option<(Stream, i64)>) -> Option<(u
     Some((index, offset))
 }
 
+/// Gives the size of the block's widest vector. Only a loop of one block may have any, and only
+/// those that leave half a register free.
 fn check_block(
     function: &Function,
     flow: &Flow,
     shape: &Shape,
     block: Block,
-) -> Result<(), Obstacle> {
+    register_bits: u32,
+) -> Result<u32, Obstacle> {
     let goes_back = |&to: &Block| flow.order.position(to) <= flow.order.position(block);
     if block != shape.latch && function.cfg().successors(block).iter().any(goes_back) {
         return Err(Obstacle::Branching);
     }
     let fits_lane = |value| (1..=64).contains(&function.ty(value).bits());
+    let mut vector_bits = 0;
     for value in function.instructions(block) {
         let mut involved = function.operands(value).iter().chain([&value]);
         if involved.any(|&each| function.ty(each).is_vector()) {
-            return Err(Obstacle::HasVectors);
+            let bits = lanewise_bits(function, value)
+                .filter(|&bits| 2 * bits <= register_bits && shape.header == shape.latch);
+            vector_bits = vector_bits.max(bits.ok_or(Obstacle::HasVectors)?);
+            continue;
         }
         let fits = match function.opcode(value) {
             Opcode::Jump | Opcode::Branch => true,
@@ -260,7 +273,28 @@ fn check_block(
             return Err(Obstacle::Type);
         }
     }
-    Ok(())
+    Ok(vector_bits)
+}
+
+/// The size of the widest vector of an instruction that treats each lane alone.
+fn lanewise_bits(function: &Function, value: Value) -> Option<u32> {
+    let ty = function.ty(data_of(function, value));
+    let is_regular = ty.bits().is_power_of_two() && ty.lane_bits() <= 64;
+    match function.opcode(value) {
+        Opcode::Load(how) | Opcode::Store(how) if how.is_plain() => {
+            (is_regular && ty.lane_bits() >= 8).then_some(ty.bits())
+        }
+        Opcode::Pure(op) if (op.info().lanewise || op == Op::Bitcast) && is_regular => {
+            let mut types = function
+                .operands(value)
+                .iter()
+                .map(|&each| function.ty(each));
+            types.try_fold(ty.bits(), |bits, each| {
+                (each.is_vector() && each.lanes() == ty.lanes()).then(|| bits.max(each.bits()))
+            })
+        }
+        _ => None,
+    }
 }
 
 impl Level {

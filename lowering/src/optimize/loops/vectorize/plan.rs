@@ -10,31 +10,29 @@ use super::{
     cost::{Costs, Variant},
     dependence::{self, Check},
     nest::{Level, Nest, Touch},
-    roles::{Axes, Lift, Roles, Varies},
+    packing::Packing,
+    roles::{Axes, Roles, Varies},
+    tiling::Gates,
     transfers::{Held, MOST_FIELDS, Move, Shield, Transfer, Transfers},
 };
 use crate::{
-    analysis::{Flow, data_of, may_trap},
-    cfg::Loop,
-    ir::{Function, Opcode, Value},
-    optimize::Context,
+    analysis::{Flow, Object, data_of, may_trap},
+    ir::{Function, Value},
+    optimize::{Context, lane_costs::LaneCosts},
 };
 
 /// A plan must take at most this share of the time, since the estimates are rough.
-const WORTHWHILE: f32 = 0.85;
-/// A larger tile must take at most this share of a smaller one's time.
-const WORTH_MORE_CODE: f32 = 0.96;
+pub(super) const WORTHWHILE: f32 = 0.85;
 /// The cycles of a test at run time, and of joining one accumulator's lanes.
-const CHECK_CYCLES: f32 = 2.0;
+pub(super) const CHECK_CYCLES: f32 = 2.0;
 const JOIN_CYCLES: f32 = 6.0;
 /// Those of a tail's mask, and of its load from a store that it half overlaps.
 const TAIL_CYCLES: f32 = 10.0;
 /// With more accesses that go a lane at a time, each must feed this many simple instructions.
 const FEW_ACCESSES: usize = 3;
 const WORK_FOR_EACH_LANE: usize = 12;
-const MOST_TILE_INSTRUCTIONS: u32 = 320;
-const ROWS: [u32; 7] = [1, 2, 3, 4, 5, 6, 8];
-const COLUMNS: [u32; 6] = [1, 2, 3, 4, 6, 8];
+/// A nest with no more iterations in all is left to unrolling.
+const FEW_TRIPS: u64 = 16;
 
 /// The iterations that run in step: `rows` of one loop, by `columns` vectors of the other.
 #[derive(Clone, Copy)]
@@ -74,6 +72,8 @@ pub(super) struct Plan {
     pub checks: Vec<Check>,
     pub held: Vec<Held>,
     pub carried: Carried,
+    pub packing: Option<Packing>,
+    pub gates: Gates,
     /// For the rows and the lanes of a tile. A lone innermost loop has a remainder instead.
     pub edges: Option<[Edge; 2]>,
     /// Whether that remainder is one more vector, which overlaps the last and masks what is done.
@@ -99,7 +99,7 @@ impl Planner<'_> {
         if self.is_too_scattered() {
             return Err(Obstacle::Scattered);
         }
-        let carried = Carried::of(function, flow, nest, self.context.target.tuning())?;
+        let carried = Carried::of(self)?;
         let axes = Axes {
             rows: None,
             lanes: level.shape.id,
@@ -110,6 +110,9 @@ impl Planner<'_> {
             return Err(Obstacle::Conditional);
         }
         let moves = self.transfers(&roles, axes).of_innermost()?;
+        if self.is_better_unrolled(&moves) {
+            return Err(Obstacle::NoGain);
+        }
         let iteration = |lanes| {
             let variant = Variant {
                 roles: &roles,
@@ -118,11 +121,11 @@ impl Planner<'_> {
                 moves: &moves,
                 held: &[],
                 carried: &carried,
+                packing: None,
             };
             Costs::new(self, &variant).iteration()
         };
-        let is_parallel = (level.inductions.iter())
-            .any(|each| function.flags(each.phi).contains(Flags::PARALLEL));
+
         let (trips, scalar) = (level.likely_trips(), iteration(1));
         let mut best = Err(match carried.lacks_reassoc {
             true => Obstacle::StrictOrder,
@@ -131,8 +134,8 @@ impl Planner<'_> {
         });
         let may_redo = self.may_redo_iterations(&roles, &moves, &carried);
         let mut least = trips * scalar * WORTHWHILE;
-        for lanes in self.widths(&roles) {
-            let checks = match dependence::of_innermost(nest, &moves, lanes, is_parallel) {
+        for lanes in self.widths(&roles, &carried) {
+            let checks = match dependence::of_innermost(nest, &moves, lanes, self.is_parallel()) {
                 Ok(checks) => checks,
                 Err(why) => {
                     best = best.or(Err(why));
@@ -146,7 +149,7 @@ impl Planner<'_> {
             let cycles = (trips - left as f32) / lanes as f32 * turn
                 + rest.min(tail)
                 + checks.len() as f32 * CHECK_CYCLES
-                + carried.accumulators.len() as f32 * JOIN_CYCLES;
+                + (carried.accumulators.len() + 5 * carried.searches.len()) as f32 * JOIN_CYCLES;
             if cycles < least {
                 (least, best) = (cycles, Ok((lanes, checks, tail < rest)));
             }
@@ -164,10 +167,87 @@ impl Planner<'_> {
             checks,
             held: Vec::new(),
             carried,
+            packing: None,
+            gates: Gates::new(),
             edges: None,
             has_tail,
             saving: trips * scalar - least,
         })
+    }
+
+    /// For a loop of vectors that are half a register or less: several of its iterations fill one.
+    pub fn widened(&self) -> Option<Plan> {
+        let (function, nest, level) = (self.function, self.nest, self.nest.top());
+        let (id, lanes) = (
+            level.shape.id,
+            self.lanes_in_register(nest.vector_bits).min(4),
+        );
+        let is_whole = |touch: &Touch| {
+            touch.ty.is_vector()
+                && nest
+                    .stream_of(touch)
+                    .and_then(|each| each.constant_step(id))
+                    == Some(touch.bytes())
+        };
+        level.count.as_ref()?;
+        let is_long = level
+            .constant_count()
+            .is_none_or(|count| count >= (2 * lanes).into());
+        let is_plain =
+            nest.touches.iter().all(is_whole) && level.carried(function).next().is_none();
+        (is_long && is_plain && nest.touches.iter().any(|touch| touch.is_store)).then_some(())?;
+        let axes = Axes {
+            rows: None,
+            lanes: id,
+            lift: None,
+        };
+        let roles = Roles::new(function, self.flow, nest, axes);
+        let moves = self.transfers(&roles, axes).of_innermost().ok()?;
+        Some(Plan {
+            nest: nest.clone(),
+            roles: Rc::new(roles),
+            axes,
+            tile: Tile {
+                lanes,
+                ..Tile::SCALAR
+            },
+            checks: dependence::of_innermost(nest, &moves, lanes, self.is_parallel()).ok()?,
+            moves,
+            held: Vec::new(),
+            carried: Carried::default(),
+            packing: None,
+            gates: Gates::new(),
+            edges: None,
+            has_tail: false,
+            saving: 0.0,
+        })
+    }
+
+    fn is_parallel(&self) -> bool {
+        let mut counters = self.nest.top().inductions.iter();
+        counters.any(|each| self.function.flags(each.phi).contains(Flags::PARALLEL))
+    }
+
+    /// Whether it is so short that unrolling will remove it, and fills its vectors clumsily or from
+    /// a slot, which unrolling would turn into registers.
+    pub fn is_better_unrolled(&self, moves: &[Move]) -> bool {
+        let counts = self.nest.levels.iter().map(Level::constant_count);
+        let trips = counts.fold(1_u64, |all, count| {
+            all.saturating_mul(count.unwrap_or(u64::MAX))
+        });
+        let is_clumsy = |(touch, how): (&Touch, &Move)| match how.transfer {
+            Transfer::Apart | Transfer::Gathered => true,
+            Transfer::Interleaved { .. } => trips <= FEW_TRIPS / 4,
+            _ => matches!(touch.object, Object::Slot(_)) && trips <= FEW_TRIPS / 4,
+        };
+        trips <= FEW_TRIPS && self.nest.touches.iter().zip(moves).any(is_clumsy)
+    }
+
+    pub fn lane_costs(&self) -> LaneCosts<'_> {
+        LaneCosts {
+            function: self.function,
+            target: self.context.target,
+        }
     }
 
     /// Whether a long body would mostly move single lanes. That multiplies its size, and so must
@@ -190,161 +270,7 @@ impl Planner<'_> {
             && nest.body.iter().map(weight).sum::<usize>() < WORK_FOR_EACH_LANE * apart
     }
 
-    /// For a nest of more, if it beats plans for the inner loops that save `saved`.
-    pub fn tiled(&self, saved: f32) -> Result<Plan, Obstacle> {
-        let (nest, loops) = (self.nest, &self.flow.loops);
-        let top = nest.top().shape.id;
-        let only_child = |parent: Loop| {
-            let ids = nest.levels.iter().map(|level| level.shape.id);
-            let mut children = ids.filter(|&id| loops.parent(id) == Some(parent));
-            children.next().filter(|_| children.next().is_none())
-        };
-        let mut plans = Vec::new();
-        for (rows, next) in [(None, Some(top)), (Some(top), only_child(top))] {
-            let Some(next) = next else { continue };
-            let lifted = only_child(next).and_then(|id| Some((id, Some(self.lift(next, id)?))));
-            for (lanes, lift) in lifted.into_iter().chain([(next, None)]) {
-                plans.extend(self.best_tile(Axes { rows, lanes, lift }, saved));
-            }
-        }
-        let best = plans
-            .into_iter()
-            .max_by(|a, b| a.saving.total_cmp(&b.saving));
-        best.ok_or(Obstacle::NoGain)
-    }
-
-    /// Lifting pays if the outer loop comes back to the places that the inner one stores to.
-    fn lift(&self, over: Loop, lanes: Loop) -> Option<Lift> {
-        let (function, flow, nest) = (self.function, self.flow, self.nest);
-        let stores = nest.touches.iter().filter(|touch| touch.is_store);
-        stores
-            .filter_map(|store| nest.stream_of(store))
-            .find(|each| each.step(over).is_none())?;
-        let (outer, entrance) = (&nest.level(over).shape, nest.level(lanes).shape.preheader);
-        if outer.always_reaches(flow, entrance) {
-            return Some(Lift { over, gate: None });
-        }
-        let &[block] = function.cfg().predecessors(entrance) else {
-            return None;
-        };
-        let branch = function.terminator(block);
-        let is_gate = function.opcode(branch) == Opcode::Branch
-            && outer.always_reaches(flow, block)
-            && !nest
-                .top()
-                .shape
-                .defines(function, flow, function.operand(branch, 0));
-        let gate = Some(block);
-        is_gate.then_some(Lift { over, gate })
-    }
-
-    fn best_tile(&self, axes: Axes, saved: f32) -> Result<Plan, Obstacle> {
-        let (function, flow, nest) = (self.function, self.flow, self.nest);
-        for level in axes.iter().map(|(id, _)| nest.level(id)) {
-            level.count.as_ref().ok_or(Obstacle::Uncounted)?;
-            if level.carried(function).next().is_some() {
-                return Err(Obstacle::Recurrence);
-            }
-        }
-        let checks = dependence::of_tile(nest, axes)?;
-        let roles = Roles::new(function, flow, nest, axes);
-        roles.check_tile(function, flow, nest, axes)?;
-        let transfers = self.transfers(&roles, axes);
-        let (held, carried) = (transfers.held(), Carried::default());
-        let costs_of = |axes, lanes, moves: &[Move], held: &[Held]| {
-            let variant = Variant {
-                roles: &roles,
-                axes,
-                lanes,
-                moves,
-                held,
-                carried: &carried,
-            };
-            Costs::new(self, &variant)
-        };
-        let scalar = costs_of(
-            Axes { lift: None, ..axes },
-            1,
-            &transfers.of_tile(1, false),
-            &[],
-        )
-        .cycles(Tile::SCALAR);
-        let overhead = checks.len() as f32 * CHECK_CYCLES;
-        let (mut best, mut bar) = (None, (scalar - saved) * WORTHWHILE - overhead);
-        // Wider vectors are columns here.
-        let count = nest.level(axes.lanes).constant_count().unwrap_or(u64::MAX);
-        let full = self.lanes_in_register(self.lane_sizes(&roles).max().unwrap_or(64));
-        let widest = full.min(1 << count.ilog2().min(8));
-        let variants = [
-            (widest, false),
-            (widest, true),
-            (widest / 2, false),
-            (1, false),
-        ];
-        for (index, (lanes, transposes)) in variants.into_iter().enumerate() {
-            if lanes == 0 || variants[..index].contains(&(lanes, transposes)) {
-                continue;
-            }
-            let moves = transfers.of_tile(lanes, transposes);
-            if transposes && !moves.iter().any(|how| how.transfer == Transfer::Transposed) {
-                continue;
-            }
-            let costs = costs_of(axes, lanes, &moves, &held);
-            for tile in tiles(axes, lanes, transposes) {
-                let is_small = costs.size(tile) <= MOST_TILE_INSTRUCTIONS;
-                let is_least = tile.columns == 1 && (tile.rows == 1 || transposes);
-                if (is_small || is_least && lanes > 1)
-                    && costs.fits_registers(tile)
-                    && let Some(edges) = self.edges(axes, tile, transposes)
-                    && let cycles = costs.cycles(tile)
-                    && cycles < bar
-                {
-                    bar = cycles * WORTH_MORE_CODE;
-                    best = Some((tile, edges, transposes, cycles));
-                }
-            }
-        }
-        let (tile, edges, transposes, cycles) = best.ok_or(Obstacle::NoGain)?;
-        Ok(Plan {
-            nest: nest.clone(),
-            axes,
-            tile,
-            moves: transfers.of_tile(tile.lanes, transposes),
-            roles: Rc::new(roles),
-            checks,
-            held,
-            carried,
-            edges: Some(edges),
-            has_tail: false,
-            saving: scalar - cycles - overhead,
-        })
-    }
-
-    fn edges(&self, axes: Axes, tile: Tile, transposes: bool) -> Option<[Edge; 2]> {
-        let nest = self.nest;
-        let may_repeat = !nest.updates_in_place();
-        let edge = |id: Option<Loop>, parts: u32, lanes: u32, is_rigid: bool| {
-            let (count, extent) = (
-                id.and_then(|id| nest.level(id).constant_count()),
-                parts * lanes,
-            );
-            let can_fold = !is_rigid && (lanes == 1 || parts > 1);
-            match count {
-                _ if extent == 1 => Some(Edge::Exact),
-                Some(n) if n.is_multiple_of(extent.into()) => Some(Edge::Exact),
-                Some(n) if n <= (extent - lanes).into() => None,
-                Some(n) if may_repeat && n > extent.into() => Some(Edge::Shifted),
-                None if may_repeat && !can_fold => Some(Edge::Shifted),
-                _ => can_fold.then_some(Edge::Folded),
-            }
-        };
-        Some([
-            edge(axes.rows, tile.rows, 1, transposes)?,
-            edge(Some(axes.lanes), tile.columns, tile.lanes, false)?,
-        ])
-    }
-
-    fn transfers<'a>(&'a self, roles: &'a Roles, axes: Axes) -> Transfers<'a> {
+    pub fn transfers<'a>(&'a self, roles: &'a Roles, axes: Axes) -> Transfers<'a> {
         Transfers {
             function: self.function,
             flow: self.flow,
@@ -374,48 +300,45 @@ impl Planner<'_> {
     }
 
     /// The bits in each value that would become a vector, but for masks.
-    fn lane_sizes<'a>(&'a self, roles: &'a Roles) -> impl Iterator<Item = u32> + Clone + 'a {
-        let wide = self.nest.body.iter().copied();
+    pub fn lane_sizes<'a>(
+        &'a self,
+        roles: &'a Roles,
+        carried: &'a Carried,
+    ) -> impl Iterator<Item = u32> + Clone + 'a {
+        let is_absorbed =
+            |value: &Value| carried.sums.iter().any(|sum| sum.absorbed.contains(value));
+        let wide = self
+            .nest
+            .body
+            .iter()
+            .copied()
+            .filter(move |value| !is_absorbed(value));
         (wide.filter(|&value| roles.varies(value).contains(Varies::BY_LANE)))
             .map(|value| self.function.ty(data_of(self.function, value)))
             .filter(|&ty| ty != Type::VOID && ty != Type::I1)
             .map(|ty| ty.bits().next_power_of_two().max(8))
     }
 
-    fn lanes_in_register(&self, bits: u32) -> u32 {
+    pub fn lanes_in_register(&self, bits: u32) -> u32 {
         self.context.target.tuning().limits().vector_bits / bits
     }
 
     /// The numbers of lanes worth trying for an innermost loop, the fewest first.
-    fn widths(&self, roles: &Roles) -> impl Iterator<Item = u32> + use<> {
-        let sizes = self.lane_sizes(roles);
+    fn widths(&self, roles: &Roles, carried: &Carried) -> impl Iterator<Item = u32> + use<> {
+        let sizes = self.lane_sizes(roles, carried);
         let [fewest, most] = [sizes.clone().max(), sizes.min()]
             .map(|bits| self.lanes_in_register(bits.unwrap_or(64)));
         let limits = self.context.target.tuning().limits();
         let most = most.min(fewest * (limits.vector_registers / 8).min(4));
         let count = self.nest.top().constant_count().unwrap_or(u64::MAX);
-        let powers = (fewest.ilog2().max(2) - 1..=most.ilog2()).map(|log| 1 << log);
+        let least = carried
+            .sums
+            .iter()
+            .map(|sum| sum.fewest_lanes())
+            .fold((fewest / 2).max(2), u32::max);
+        let powers = (least.ilog2()..=most.max(least).ilog2()).map(|log| 1 << log);
         powers.filter(move |&lanes| u64::from(lanes) <= count)
     }
-}
-
-/// The smallest first.
-fn tiles(axes: Axes, lanes: u32, transposes: bool) -> Vec<Tile> {
-    let rows = match axes.rows {
-        None => &[1],
-        Some(_) if transposes => &[lanes],
-        Some(_) => &ROWS[1..],
-    };
-    let row = |&rows: &u32| {
-        COLUMNS.map(|columns| Tile {
-            rows,
-            columns,
-            lanes,
-        })
-    };
-    let mut tiles = Vec::from_iter(rows.iter().flat_map(row));
-    tiles.sort_by_key(|tile| tile.rows * tile.columns);
-    tiles
 }
 
 impl Plan {
@@ -446,6 +369,15 @@ impl Plan {
         }
         if self.axes.lift.is_some() {
             text += ", interchanged with its parent";
+        }
+        if self.packing.is_some() {
+            text += ", from a packed panel";
+        }
+        if !self.carried.searches.is_empty() {
+            text += ", with a search in each";
+        }
+        if !self.carried.sums.is_empty() {
+            text += ", summed as dot products";
         }
         if !self.carried.serial.is_empty() {
             text += ", with one chain left in order";

@@ -6,7 +6,7 @@ use smallvec::{SmallVec, smallvec};
 use super::{Obstacle, nest::Nest};
 use crate::{
     analysis::{Flow, Induction},
-    cfg::{Block, Loop},
+    cfg::Loop,
     ir::{Function, Opcode, Value},
 };
 
@@ -23,15 +23,8 @@ bitflags::bitflags! {
 pub(super) struct Axes {
     pub rows: Option<Loop>,
     pub lanes: Loop,
-    pub lift: Option<Lift>,
-}
-
-/// The loop of the lanes changes places with its parent.
-#[derive(Clone, Copy)]
-pub(super) struct Lift {
-    pub over: Loop,
-    /// The block whose branch could skip the lifted loop. That is tested once, ahead of the nest.
-    pub gate: Option<Block>,
+    /// The parent that the loop of the lanes changes places with.
+    pub lift: Option<Loop>,
 }
 
 impl Axes {

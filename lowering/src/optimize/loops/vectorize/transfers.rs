@@ -217,7 +217,7 @@ impl Transfers<'_> {
                 });
                 // A lifted loop runs once in each iteration of its old parent.
                 let repeated = match self.axes.lift {
-                    Some(lift) if lift.over == shape.id => &nest.level(self.axes.lanes).shape,
+                    Some(over) if over == shape.id => &nest.level(self.axes.lanes).shape,
                     _ => shape,
                 };
                 let is_certain = |other: &Touch| {

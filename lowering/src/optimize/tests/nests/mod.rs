@@ -50,6 +50,8 @@ enum Style {
     Mixed,
     /// Mostly one update of the first array from the others, as suits a tile.
     Regular,
+    /// The same over three loops, where each array lacks one of them.
+    Product,
     /// A fill or a copy.
     Bulk,
     /// A sum of narrow integers, or of their products or differences.
@@ -82,6 +84,10 @@ struct Writer<'a> {
     is_checked: bool,
     /// What is added to each index, while the fields of a record are written alike.
     field: i64,
+    /// Whether a product sums in a variable, which is stored after the innermost loop.
+    sums_apart: bool,
+    /// For a product, the loop that each array does not move with.
+    lacking: [usize; ARRAYS],
     /// The type of all arithmetic.
     ty: Type,
     counts: Vec<Number>,
@@ -155,7 +161,8 @@ impl<'a> Writer<'a> {
         let parameter = |index| b.emit(Opcode::Parameter(index as u32), Type::I64, &[]);
         let parameters = (0..=ARRAYS).map(parameter).collect();
         let style = match rng.u8(..20) {
-            0..6 => Style::Regular,
+            0..4 => Style::Regular,
+            4..6 => Style::Product,
             6 => Style::Bulk,
             7 => Style::Widening,
             8..10 => Style::Search,
@@ -176,6 +183,8 @@ impl<'a> Writer<'a> {
             style,
             is_checked: rng.u8(..8) == 0,
             field: 0,
+            sums_apart: false,
+            lacking: [2, 0, 1],
             rng,
             // Room for where each array starts, and for the variables.
             table: vec![0; ARRAYS + variables.len()],
@@ -228,6 +237,25 @@ impl<'a> Writer<'a> {
     }
 
     fn choose_counts(&mut self) {
+        if self.style == Style::Product {
+            if self.one_in(3) {
+                self.rng.shuffle(&mut self.lacking);
+            }
+            let counts = [[1, 3, 8, 9, 17], [1, 7, 8, 9, 13], [8, 9, 16, 17, 25]];
+            for level in 0..ARRAYS {
+                let count = self.pick(
+                    &counts[self
+                        .lacking
+                        .iter()
+                        .position(|&each| each == level)
+                        .expect("an array lacks it")],
+                );
+                let is_hidden = !self.one_in(4);
+                let count = self.number(count, is_hidden);
+                self.counts.push(count);
+            }
+            return;
+        }
         let depth = self.pick(&[1, 1, 2, 2, 3][2 * usize::from(self.style == Style::Regular)..]);
         let counts = loop {
             let counts = Vec::from_iter((0..depth).map(|_| self.pick(&COUNTS)));
@@ -248,7 +276,9 @@ impl<'a> Writer<'a> {
         if self.one_in(3) {
             self.rng.shuffle(&mut order);
         }
-        if order.len() > 1 && self.rng.bool() || self.one_in(12) {
+        if self.style == Style::Product {
+            order.retain(|&level| level != self.lacking[index]);
+        } else if order.len() > 1 && self.rng.bool() || self.one_in(12) {
             order.remove(if index == 0 {
                 0
             } else {
@@ -322,11 +352,25 @@ impl<'a> Writer<'a> {
     }
 
     fn around_inner_loop(&mut self) {
-        if !self.one_in(if self.style == Style::Regular { 8 } else { 3 }) {
+        let is_plain = match self.style {
+            Style::Product => self.counters.len() == 1 || self.lacking[0] != 2 || !self.one_in(3),
+            Style::Regular => !self.one_in(8),
+            _ => !self.one_in(3),
+        };
+        if is_plain {
             return self.add_loop();
         }
+        self.sums_apart = self.style == Style::Product;
         for variable in self.variables {
-            let start = self.expression(0);
+            let start = match self.sums_apart {
+                true => self.read_element(0, 0),
+                false => self.expression(0),
+            };
+            let start = if self.sums_apart && self.rng.bool() {
+                self.b.bits(self.ty, 0)
+            } else {
+                start
+            };
             self.b.store(variable, start, Access::default());
         }
         self.add_loop();

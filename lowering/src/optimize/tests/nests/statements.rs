@@ -11,7 +11,7 @@ impl Writer<'_> {
     pub(super) fn innermost_body(&mut self) {
         match self.style {
             Style::Mixed => (0..self.pick(&[1, 1, 1, 2, 3])).for_each(|_| self.statement(2)),
-            Style::Regular => self.update(),
+            Style::Regular | Style::Product => self.update(),
             Style::Bulk => {
                 let value = match self.rng.bool() {
                     true => self.read_element(1, 0),
@@ -105,6 +105,12 @@ impl Writer<'_> {
                 self.read_element(2, 0)
             };
             value = self.combine(value, other);
+        }
+        if self.sums_apart {
+            let old = self.read(self.variables[0]);
+            let new = self.combine(old, value);
+            self.b.store(self.variables[0], new, Access::default());
+            return;
         }
         if !self.one_in(4) {
             let old = self.read_element(0, 0);

@@ -43,16 +43,17 @@ impl Emitter<'_> {
                     let loaded = self.b.load(ty, address, access.at_offset(further));
                     let has_field = |lane| places().any(|at| at == part * lanes + lane);
                     let picks = (0..lanes).map(|lane| lane + lanes * u32::from(has_field(lane)));
-                    self.shuffle([blended, loaded], picks)
+                    self.b.shuffle([blended, loaded], picks)
                 });
                 let none = self.b.undefined(ty);
-                self.shuffle([blended, none], places().map(|at| at % lanes))
+                self.b
+                    .shuffle([blended, none], places().map(|at| at % lanes))
             }
             Transfer::Interleaved { fields, field } => {
                 let (address, access) = self.first_record(touch, field);
                 let records = self.b.load(ty.vector(lanes * fields), address, access);
                 let none = self.b.undefined(ty.vector(lanes * fields));
-                self.shuffle(
+                self.b.shuffle(
                     [records, none],
                     (0..lanes).map(|lane| lane * fields + field),
                 )
@@ -139,7 +140,7 @@ impl Emitter<'_> {
         }
         let fields = members.len() as u32;
         let order = (0..lanes * fields).map(|at| at % fields * lanes + at / fields);
-        let records = self.shuffle([parts[0], parts[1]], order);
+        let records = self.b.shuffle([parts[0], parts[1]], order);
         let (address, access) = self.first_record(members[0].1, 0);
         self.b.store(address, records, access);
     }
@@ -186,7 +187,7 @@ impl Emitter<'_> {
                 let pair = places.map(|row| rows[row]);
                 for (place, shift) in places.into_iter().zip([0, run]) {
                     let source = |lane: u32| (lane & !run) + shift + (lane & run) / run * lanes;
-                    rows[place] = self.shuffle(pair, (0..lanes).map(source));
+                    rows[place] = self.b.shuffle(pair, (0..lanes).map(source));
                 }
             }
         }
@@ -250,7 +251,7 @@ impl Emitter<'_> {
         }
         let ty = self.b.ty(vector);
         let none = self.b.undefined(ty);
-        self.shuffle([vector, none], (0..ty.lanes()).rev())
+        self.b.shuffle([vector, none], (0..ty.lanes()).rev())
     }
 
     fn first_record(&mut self, touch: &Touch, field: u32) -> (Value, Access) {

@@ -15,6 +15,7 @@ use crate::{
         detour::Detour,
         vectorize::{
             nest::Touch,
+            searches::Search,
             transfers::{Move, Transfer},
         },
     },
@@ -39,7 +40,16 @@ impl Emitter<'_> {
         let usable = self.b.binary_int(Op::Add, count, -i64::from(must_rejoin));
         let turns = self.b.binary_int(Op::LShr, usable, lanes.ilog2().into());
         let done = self.b.binary_int(Op::Shl, turns, lanes.ilog2().into());
-        let is_safe = self.is_safe(&[(turns, 1)]);
+        let mut is_safe = self.is_safe(&[(turns, 1)]);
+        let searches = &plan.carried.searches;
+        if searches
+            .iter()
+            .any(|search| self.rank_type(search) == Type::I32)
+        {
+            let most = self.b.int(Type::I64, u32::MAX.into());
+            let ranks_fit = self.b.compare(IntCondition::Ult, count, most);
+            is_safe = self.b.binary(Op::And, is_safe, ranks_fit);
+        }
         let detour = Detour::open(
             &mut self.b,
             &shape,
@@ -50,6 +60,11 @@ impl Emitter<'_> {
         let [body, end] = [(); 2].map(|()| self.b.add_block());
         self.go_to(detour.entry);
         let links = self.open_links(&detour, body);
+        let mut ranks = Values::from_iter(searches.iter().map(|search| {
+            let ty = self.across(self.rank_type(search));
+            let none = self.b.int(ty, 0);
+            self.b.add_phi(body, ty, &[none])
+        }));
         let zero = self.b.int(Type::I64, 0);
         let turn = self.b.add_phi(body, Type::I64, &[zero]);
         self.b.jump(body);
@@ -60,6 +75,11 @@ impl Emitter<'_> {
         self.flatten(&shape, &links, None);
         let mut finals = self.close_links(&links);
         self.b.loc = loc;
+        for (search, ranks) in searches.iter().zip(&mut ranks) {
+            let phi = *ranks;
+            *ranks = self.next_ranks(search, phi);
+            self.b.push_operand(phi, *ranks);
+        }
         let next = self.b.binary_int(Op::Add, turn, 1);
         let repeats = self.b.compare(IntCondition::Ne, next, turns);
         self.b.branch(repeats, body, end);
@@ -69,7 +89,10 @@ impl Emitter<'_> {
         self.go_to(end);
         let has_tail = plan.has_tail && !must_rejoin;
         if has_tail {
-            self.tail(&links, &mut finals, [done, count]);
+            self.tail(&links, [&mut finals, &mut ranks], [done, count]);
+        }
+        for (search, ranks) in searches.iter().zip(ranks) {
+            self.join_search(search, ranks, &links, &mut finals);
         }
         for (link, value) in links.iter().zip(&mut finals) {
             *value = self.last_value(link.original, *value);
@@ -101,7 +124,12 @@ impl Emitter<'_> {
     }
 
     /// Runs the last vector's worth of iterations, in the lanes of those that are not `done`.
-    fn tail(&mut self, links: &[Link], carried: &mut Values, [done, count]: [Value; 2]) {
+    fn tail(
+        &mut self,
+        links: &[Link],
+        [carried, searched]: [&mut Values; 2],
+        [done, count]: [Value; 2],
+    ) {
         let (shape, lanes, loc) = (self.plan.nest.top().shape, self.plan.tile.lanes, self.b.loc);
         let [tail, join] = [(); 2].map(|()| self.b.add_block());
         let has_more = self.b.compare(IntCondition::Ne, done, count);
@@ -121,13 +149,35 @@ impl Emitter<'_> {
         }
         self.flatten(&shape, links, Some(is_new));
         for (link, value) in links.iter().zip(carried) {
-            let (next, ty) = (self.wide(link.next, CORNER), self.b.ty(*value));
+            let (mut next, ty) = (self.wide(link.next, CORNER), self.b.ty(*value));
+            if self.plan.carried.sum(link.original).is_none() {
+                next = self.b.select(is_new, next, *value);
+            }
+            *value = self.b.add_phi(join, ty, &[*value, next]);
+        }
+        for (search, value) in self.plan.carried.searches.iter().zip(searched) {
+            let (next, ty) = (self.next_ranks(search, *value), self.b.ty(*value));
             let next = self.b.select(is_new, next, *value);
             *value = self.b.add_phi(join, ty, &[*value, next]);
         }
         self.b.loc = loc;
         self.b.jump(join);
         self.go_to(join);
+    }
+
+    /// Leaves a scalar in `finals` for each member of a search.
+    fn join_search(&mut self, search: &Search, ranks: Value, links: &[Link], finals: &mut Values) {
+        let index_of = |phi| {
+            links
+                .iter()
+                .position(|link| link.original == phi)
+                .expect("it is carried")
+        };
+        let keys = search.key.map(|key| finals[index_of(key.phi)]);
+        let winner = self.winning_lane(search, ranks, keys);
+        for index in search.members.iter().copied().map(index_of) {
+            finals[index] = self.pick(winner, finals[index]);
+        }
     }
 
     /// The stores to one place, by index, with what they write.
@@ -185,6 +235,12 @@ impl Emitter<'_> {
         let open = |original: Value| {
             let start = self.b.incoming(original, detour.rejoin);
             let first = match carried.accumulator(original) {
+                _ if let Some(sum) = carried.sum(original) => {
+                    let others = self
+                        .b
+                        .int(Type::I32.vector(self.plan.tile.lanes / sum.group()), 0);
+                    self.b.insert_lane(others, start, 0)
+                }
                 Some(accumulator) => {
                     let neutral = accumulator.neutral(&mut self.b, start);
                     let others = self.splat(neutral);
@@ -231,7 +287,7 @@ impl Emitter<'_> {
                     .filter(is_delayed)
                 {
                     let (now, lanes) = (self.wide(value, CORNER), plan.tile.lanes);
-                    let shifted = self.shuffle([link.phi, now], lanes - 1..2 * lanes - 1);
+                    let shifted = self.b.shuffle([link.phi, now], lanes - 1..2 * lanes - 1);
                     self.define(link.original, CORNER, shifted);
                 }
             }
@@ -273,6 +329,14 @@ impl Emitter<'_> {
                 Some(chosen)
             }
             Opcode::Phi if plan.nest.top().induction(&self.b, value).is_none() => None,
+            _ if let Some(sum) = plan
+                .carried
+                .sums
+                .iter()
+                .find(|sum| sum.absorbed.contains(&value)) =>
+            {
+                (value == sum.next).then(|| self.add_terms(sum, active))
+            }
             Opcode::Phi | Opcode::Pure(_) => Some(self.compute(value, CORNER)),
             Opcode::Load(_) => Some(self.load(plan.nest.touch_index(value)?, CORNER, mask)),
             Opcode::Store(_) => {

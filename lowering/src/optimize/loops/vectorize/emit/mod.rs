@@ -6,6 +6,8 @@
 mod accesses;
 mod bounds;
 mod innermost;
+mod panels;
+mod reductions;
 mod tile;
 
 use dialects::{Flags, Op, Type};
@@ -91,7 +93,7 @@ impl Emitter<'_> {
     fn across(&self, ty: Type) -> Type {
         match self.plan.tile.lanes {
             1 => ty,
-            lanes => ty.vector(lanes),
+            lanes => ty.vector(ty.lanes() * lanes),
         }
     }
 
@@ -136,17 +138,14 @@ impl Emitter<'_> {
         match self.b.as_bits(scalar) {
             _ if !ty.is_vector() => scalar,
             Some(bits) => self.b.bits(ty, bits),
+            None if self.b.ty(scalar).is_vector() => {
+                let period = self.b.ty(scalar).lanes();
+                self.b
+                    .shuffle([scalar; 2], (0..ty.lanes()).map(|lane| lane % period))
+            }
             None => *(self.splats.entry((scalar, block)))
                 .or_insert_with(|| self.b.emit(Op::Splat, ty, &[scalar])),
         }
-    }
-
-    fn shuffle(&mut self, [a, b]: [Value; 2], lanes: impl IntoIterator<Item = u32>) -> Value {
-        let lanes = SmallVec::<[u128; 32]>::from_iter(lanes.into_iter().map(u128::from));
-        let count = lanes.len() as u32;
-        let list = (self.b).constant(Type::I32.vector(count), lanes.into_iter().collect());
-        let ty = self.b.ty(a).vector(count);
-        self.b.emit(Op::Shuffle, ty, &[a, b, list])
     }
 
     fn iteration(&self, id: Loop, [row, column]: Cell) -> Value {
@@ -189,7 +188,7 @@ impl Emitter<'_> {
 
     fn maths_in_line(&self, value: Value) -> Option<Op> {
         let op = self.b.op(value).filter(|_| self.is_wide(value))?;
-        maths::has_expansion(op, self.b.ty(value)).then_some(op)
+        maths::has_expansion(op, self.b.ty(value).scalar()).then_some(op)
     }
 
     /// An induction's value after `count` iterations, and its step, both as a `ty`.
@@ -215,7 +214,12 @@ impl Emitter<'_> {
         let plan = self.plan;
         for level in &plan.nest.levels {
             let is_short_rest = plan.checks.is_empty() && level.constant_count().is_some();
-            let rarity = if is_short_rest {
+            let rarity = if is_short_rest
+                || plan
+                    .checks
+                    .iter()
+                    .any(|check| check.may_well_fail(&plan.nest))
+            {
                 Flags::NONE
             } else {
                 Flags::SELDOM

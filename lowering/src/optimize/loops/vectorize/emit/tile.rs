@@ -6,14 +6,14 @@ use dialects::{Flags, IntCondition, Op, Type};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
-use super::{CORNER, Cell, Emitter, Values, project};
+use super::{CORNER, Cell, Emitter, Values, panels::Panel, project};
 use crate::{
     analysis::Shape,
     cfg::{Block, Loop},
     ir::{Opcode, Position, Value},
     optimize::loops::{
         detour::Detour,
-        vectorize::{plan::Edge, roles::Varies, transfers::Transfer},
+        vectorize::{plan::Edge, roles::Varies, tiling::Gate, transfers::Transfer},
     },
 };
 
@@ -44,6 +44,7 @@ enum Next {
 struct Tiler<'e, 'a> {
     e: &'e mut Emitter<'a>,
     axes: SmallVec<[Axis; 2]>,
+    panel: Option<Panel<'a>>,
     twins: FxHashMap<Block, Block>,
     /// Where a forward edge to each block now leads: its twin, or a part of a lifted loop before it.
     entrances: FxHashMap<Block, Block>,
@@ -73,15 +74,26 @@ impl Emitter<'_> {
         let axes: SmallVec<[Axis; 2]> = plan.axes.iter().map(axis).collect();
         let least = Vec::from_iter(axes.iter().map(|axis| (axis.count, axis.fewest())));
         let mut is_safe = self.is_safe(&least);
-        if let Some(is_entered) = self.passes_gate() {
-            is_safe = self.b.binary(Op::And, is_safe, is_entered);
+        let gates = Values::from_iter(plan.gates.iter().map(|&gate| self.passes(gate)));
+        for holds in gates.into_iter().chain(self.panel_suffices()) {
+            is_safe = self.b.binary(Op::And, is_safe, holds);
         }
         let blocks = self.flow.loops.blocks(top.id);
         let detour = Detour::open(&mut self.b, &top, blocks, is_safe);
         let mut twins = FxHashMap::from_iter(blocks.iter().map(|&b| (b, self.b.add_block())));
-        twins.extend([(detour.rejoin, detour.entry), (detour.exit, detour.exit)]);
+        self.go_to(detour.entry);
+        let panel = plan
+            .packing
+            .as_ref()
+            .map(|packing| self.open_panel(packing, detour.exit));
+        let (entry, exit) = (
+            self.b.block(),
+            panel.map_or(detour.exit, |panel| panel.done),
+        );
+        twins.extend([(detour.rejoin, entry), (detour.exit, exit)]);
         let mut tiler = Tiler {
             axes,
+            panel,
             origins: twins.iter().map(|(&block, &twin)| (twin, block)).collect(),
             entrances: twins.clone(),
             twins,
@@ -90,20 +102,16 @@ impl Emitter<'_> {
             e: self,
         };
         tiler.make_room_for_lift();
-        tiler.e.go_to(detour.entry);
         tiler.e.b.jump(tiler.entrances[&top.header]);
         blocks.iter().for_each(|&block| tiler.copy_block(block));
         blocks.iter().for_each(|&block| tiler.fill_phis(block));
     }
 
-    /// Whether the original would enter the lifted loop, if that is in doubt.
-    fn passes_gate(&mut self) -> Option<Value> {
-        let gate = self.plan.axes.lift?.gate?;
-        let condition = self.b.operand(self.b.terminator(gate), 0);
+    fn passes(&mut self, gate: Gate) -> Value {
+        let condition = self.b.operand(self.b.terminator(gate.from), 0);
         let condition = self.b.unary(Op::Freeze, condition);
-        let is_inverted =
-            self.b.cfg().successors(gate)[0] != self.plan.lane_level().shape.preheader;
-        Some(self.b.binary_int(Op::Xor, condition, is_inverted.into()))
+        let is_inverted = self.b.cfg().successors(gate.from)[0] != gate.to;
+        self.b.binary_int(Op::Xor, condition, is_inverted.into())
     }
 }
 
@@ -126,6 +134,12 @@ impl Tiler<'_, '_> {
     fn shape(&self, is_it: impl Fn(&Shape) -> bool) -> Option<Shape> {
         let mut shapes = self.e.plan.nest.levels.iter().map(|level| level.shape);
         shapes.find(is_it)
+    }
+
+    /// The panel, if this loop runs only its iterations at a time.
+    fn refilled_along(&self, id: Loop) -> Option<Panel<'_>> {
+        self.panel
+            .filter(|panel| panel.is_refilled && panel.packing.along == id)
     }
 
     fn axis(&self, id: Loop) -> Option<Axis> {
@@ -189,13 +203,19 @@ impl Tiler<'_, '_> {
 
     /// As `shape`, but never the lifted loop, whose blocks now run once.
     fn loop_in_place(&self, is_it: impl Fn(&Shape) -> bool) -> Option<Shape> {
-        let axes = self.e.plan.axes;
         self.shape(is_it)
-            .filter(|shape| axes.lift.is_none() || shape.id != axes.lanes)
+            .filter(|shape| self.lifted_over().is_none() || shape.id != self.e.plan.axes.lanes)
     }
 
+    /// The loop that the lanes' now goes around, if it moves.
     fn lifted_over(&self) -> Option<Shape> {
-        Some(self.e.plan.nest.level(self.e.plan.axes.lift?.over).shape)
+        let axes = self.e.plan.axes;
+        let id = if self.panel.is_some() {
+            axes.rows
+        } else {
+            axes.lift
+        };
+        Some(self.e.plan.nest.level(id?).shape)
     }
 
     /// Puts a header and a latch for the lifted loop around its old parent.
@@ -218,6 +238,9 @@ impl Tiler<'_, '_> {
         let (header, lifted) = (self.entrances[&over.header], self.e.plan.lane_level().shape);
         self.e.go_to(header);
         self.open_loop(&lifted, header);
+        if let Some(panel) = &self.panel {
+            self.e.fill_panel(panel);
+        }
         self.take_held(over.id);
         self.e.b.jump(self.twins[&over.header]);
     }
@@ -247,6 +270,14 @@ impl Tiler<'_, '_> {
                 let copy = match is_load.then(|| plan.nest.touch_index(value)).flatten() {
                     None => self.e.compute(value, cell),
                     Some(index) if let Some(held) = self.holder(index) => self.held[held][&cell],
+                    Some(index)
+                        if let Some(panel) = &self.panel
+                            && let Some(place) = panel
+                                .packing
+                                .place_of(&plan.nest, &plan.nest.touches[index]) =>
+                    {
+                        self.e.read_panel(panel, place, cell)
+                    }
                     Some(index) if plan.moves[index].transfer == Transfer::Transposed => {
                         if let [0, column] = cell {
                             for (row, copy) in (0..).zip(self.e.load_rows(index, column)) {
@@ -314,7 +345,10 @@ impl Tiler<'_, '_> {
     /// Gives the new header a count of iterations, and phis for what is held.
     fn open_loop(&mut self, shape: &Shape, header: Block) {
         let (plan, flow) = (self.e.plan, self.e.flow);
-        let (within, start) = (shape.id, self.e.b.int(Type::I64, 0));
+        let (within, zero) = (shape.id, self.e.b.int(Type::I64, 0));
+        let start = self
+            .refilled_along(within)
+            .map_or(zero, |panel| panel.first);
         let phi = self.e.b.add_phi(header, Type::I64, &[]);
         let (iterations, next) = match self.axis(within) {
             Some(axis) => self.place_tile(&axis, phi),
@@ -401,12 +435,15 @@ impl Tiler<'_, '_> {
             Some(shape) if shape.header == to => self.twins[&to],
             _ => self.entrances[&to],
         };
-        match (closed, plan.axes.lift) {
-            (Some(shape), _) if plan.axes.contains(shape.id) => {
+        let gate = plan.gates.iter().find(|gate| gate.from == block);
+        match (closed, self.lifted_over()) {
+            (Some(shape), _)
+                if plan.axes.contains(shape.id) || self.refilled_along(shape.id).is_some() =>
+            {
                 self.repeat_axis(shape.id, [shape.header, exit_of(&shape)].map(target));
             }
             (_, Some(_)) if block == lanes.latch => self.e.b.jump(target(exit_of(lanes))),
-            (_, Some(lift)) if lift.gate == Some(block) => self.e.b.jump(target(lanes.preheader)),
+            _ if let Some(gate) = gate => self.e.b.jump(target(gate.to)),
             _ => {
                 let operands = self.e.b.operands(branch).iter();
                 let operands: Values = operands.map(|&each| self.e.get(each, CORNER)).collect();
@@ -428,11 +465,17 @@ impl Tiler<'_, '_> {
 
     fn repeat_axis(&mut self, id: Loop, [header, exit]: [Block; 2]) {
         let counter = self.open.iter().find(|open| open.within == id);
-        let (Some(Next::Known(next)), Some(axis)) = (counter.map(|open| &open.next), self.axis(id))
-        else {
-            unreachable!("an axis has one phi")
+        let Some(&Next::Known(next)) = counter.map(|open| &open.next) else {
+            unreachable!("a loop's first phi counts")
         };
-        let repeats = self.e.b.compare(IntCondition::Ult, *next, axis.count);
+        let (condition, end) = match (self.axis(id), self.panel) {
+            (Some(axis), _) => (IntCondition::Ult, axis.count),
+            (None, panel) => (
+                IntCondition::Ne,
+                panel.expect("only a panel splits a loop").end,
+            ),
+        };
+        let repeats = self.e.b.compare(condition, next, end);
         self.e.b.branch(repeats, header, exit);
     }
 
@@ -449,6 +492,24 @@ impl Tiler<'_, '_> {
         }
     }
 
+    /// Where a counter that begins at `start` takes up again for a new panel.
+    fn resumed(&mut self, phi: Value, start: Value, cell: Cell) -> Option<Value> {
+        let panel = self.panel.filter(|panel| panel.is_refilled)?;
+        let mut counters = self
+            .e
+            .plan
+            .nest
+            .level(panel.packing.along)
+            .inductions
+            .iter();
+        let counter = counters.find(|each| (each.phi, each.start) == (phi, start))?;
+        Some(
+            self.e
+                .advance(counter, self.e.b.ty(phi), panel.first, cell)
+                .0,
+        )
+    }
+
     fn fill_phis(&mut self, block: Block) {
         let phis = Vec::from_iter(self.e.b.phis(block).filter(|&phi| self.is_copied_phi(phi)));
         for from in self.e.b.cfg().predecessors(self.twins[&block]).to_vec() {
@@ -456,7 +517,11 @@ impl Tiler<'_, '_> {
             for &phi in &phis {
                 let incoming = self.e.b.incoming(phi, self.origins[&from]);
                 for cell in self.e.cells(self.e.plan.roles.varies(phi)) {
-                    let (copy, input) = (self.e.get(phi, cell), self.e.input(phi, incoming, cell));
+                    let resumed = self.resumed(phi, incoming, cell);
+                    let (copy, input) = (
+                        self.e.get(phi, cell),
+                        resumed.unwrap_or_else(|| self.e.input(phi, incoming, cell)),
+                    );
                     self.e.b.push_operand(copy, input);
                 }
             }
