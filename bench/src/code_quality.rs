@@ -87,7 +87,7 @@ fn run_both(settings: &Settings, machine: Machine, source: &Path) -> Result<Figu
     Ok([theirs.into(), ours.into()])
 }
 
-fn median(mut values: Vec<f64>) -> f64 {
+pub fn median(mut values: Vec<f64>) -> f64 {
     values.sort_by(f64::total_cmp);
     (values[(values.len() - 1) / 2] + values[values.len() / 2]) / 2.0
 }

@@ -20,9 +20,9 @@ use rust_opt_bench::{
 };
 use tempfile::TempDir;
 
-use crate::Settings;
+use crate::{Settings, suite_time};
 
-const ONE_THREAD: &str = "--mlir-disable-threading";
+pub const ONE_THREAD: &str = "--mlir-disable-threading";
 const GROWTH_SIZES: [usize; 2] = [20_000, 200_000];
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -33,6 +33,10 @@ pub enum Row {
     Lua,
     /// The whole process from MLIR, against mlir-translate, opt -O3 and llc -O3.
     Process,
+    /// The whole process on five copies of the suites `cpu` and `loops`, against LLVM's four tools.
+    Kernels,
+    /// The whole process on each C program as unoptimized IR, against opt -O3 and llc -O3.
+    Programs,
     /// One small kernel from upstream dialects, against LLVM's four tools.
     Small,
     /// The library call on a module in memory, against LLVM's tools: a small kernel and a large module.
@@ -45,7 +49,7 @@ pub enum Row {
     Threads,
     /// Peak memory against llc's.
     Memory,
-    /// convert-to-rarith,canonicalize against instcombine, and its growth on a chain.
+    /// rarith-combine and canonicalize, after convert-to-rarith, against instcombine.
     Canonicalize,
 }
 
@@ -132,8 +136,11 @@ impl Table<'_> {
                     wall_time([serial(&input)])
                 })
             }
-            // The kernel is a CPU's.
-            Row::Small if identity.is_gpu => Ok(()),
+            // These kernels are a CPU's.
+            Row::Small | Row::Kernels | Row::Programs if identity.is_gpu => Ok(()),
+            Row::Kernels => (["cpu", "loops"].iter())
+                .try_for_each(|suite| suite_time::print_repeated(self.settings, identity, suite)),
+            Row::Programs => suite_time::print_programs(self.settings, identity),
             Row::Small => {
                 let kernel = small_kernel()?;
                 let theirs = || wall_time(kernel.llvm_steps(identity, &object));
@@ -194,15 +201,21 @@ impl Table<'_> {
     }
 
     fn canonicalize(&self) -> Result<()> {
-        let ours = |module: &Module| {
+        let time_of = |pass: &str, module: &Module| {
             let mut command = tool::command(&self.settings.compiler);
-            command.arg("--pass-pipeline=builtin.module(convert-to-rarith,canonicalize)");
+            command.arg(format!(
+                "--pass-pipeline=builtin.module(convert-to-rarith,{pass})"
+            ));
             // MLIR would count its verifier as part of each pass, which LLVM does not.
             command.arg("--verify-each=false");
             command.arg(&module.mlir).args([ONE_THREAD, "-o"]);
             command.arg(self.folder.path().join("canonical.mlir"));
-            pass_time(command, r"ConvertToRarith\w*|Canonicalizer\w*")
+            pass_time(
+                command,
+                r"ConvertToRarith\w*|Canonicalizer\w*|\w*Combine\w*",
+            )
         };
+        let ours = |module: &Module| time_of("canonicalize", module);
         let module = self.usual_module(false)?;
         let theirs = || {
             let mut command = tool::command(tool::llvm("opt"));
@@ -210,6 +223,9 @@ impl Table<'_> {
             let output = command.arg("-disable-output").arg(&module.bitcode).run()?;
             reported_time(&output.stderr, "InstCombinePass")
         };
+        self.print_times("any", "instcombine / rarith-combine", &theirs, &|| {
+            time_of("rarith-combine", &module)
+        })?;
         self.print_times("any", "instcombine / canonicalize", &theirs, &|| {
             ours(&module)
         })?;
@@ -219,7 +235,6 @@ impl Table<'_> {
         self.print_times("any", label, &|| ours(&large), &|| ours(&small))
     }
 
-    /// Measures the two in turn, so that a change in the machine's load meets both.
     fn print_times(
         &self,
         target: &str,
@@ -227,11 +242,7 @@ impl Table<'_> {
         a: &dyn Fn() -> Result<f64>,
         b: &dyn Fn() -> Result<f64>,
     ) -> Result<()> {
-        let mut best = [f64::INFINITY; 2];
-        for _ in 0..self.settings.runs {
-            best = [best[0].min(a()?), best[1].min(b()?)];
-        }
-        print_row(target, label, best.map(|seconds| seconds * 1e3), "ms");
+        print_row(target, label, shortest_times(self.settings, a, b)?, "ms");
         Ok(())
     }
 
@@ -281,8 +292,21 @@ pub fn print_row(target: &str, label: &str, [a, b]: [f64; 2], unit: &str) {
     );
 }
 
+/// In milliseconds. It measures the two in turn, so that a change in the machine's load meets both.
+pub fn shortest_times(
+    settings: &Settings,
+    a: &dyn Fn() -> Result<f64>,
+    b: &dyn Fn() -> Result<f64>,
+) -> Result<[f64; 2]> {
+    let mut best = [f64::INFINITY; 2];
+    for _ in 0..settings.runs {
+        best = [best[0].min(a()?), best[1].min(b()?)];
+    }
+    Ok(best.map(|seconds| seconds * 1e3))
+}
+
 /// The seconds that the commands take, one after another.
-fn wall_time(commands: impl IntoIterator<Item = Command>) -> Result<f64> {
+pub fn wall_time(commands: impl IntoIterator<Item = Command>) -> Result<f64> {
     let mut seconds = 0.0;
     for command in commands {
         let mut command = tool::without_limit(&command);

@@ -198,7 +198,7 @@ pub fn llvm_back_end_steps(identity: &Identity, module: &Path, object: &Path) ->
 }
 
 /// The last two of those, from LLVM IR.
-fn optimizing_steps(identity: &Identity, module: &Path, object: &Path) -> [Command; 2] {
+pub fn optimizing_steps(identity: &Identity, module: &Path, object: &Path) -> [Command; 2] {
     let optimized = object.with_extension("bc");
     let llc_flags = ["-O3", "-relocation-model=pic", "-filetype=obj"];
     let mut optimize = step("opt", &["-O3"], module, &optimized);

@@ -7,6 +7,7 @@ mod cycles;
 mod demo;
 mod gpu_code;
 mod jit_time;
+mod suite_time;
 mod timing;
 
 use std::{
