@@ -4,6 +4,7 @@
 
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/Pass/Pass.h"
+#include "mlir/Transforms/FoldUtils.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
 using namespace mlir;
@@ -57,6 +58,59 @@ struct HostPattern : RewritePattern {
   RustOptRule rule;
   void *data;
 };
+
+// Finds the rules that a first sweep may have missed: those at an operation that has since become
+// the only user of a value. Upstream's driver would try every operation a second time.
+struct SoleUsers final : RewriterBase::Listener {
+  llvm::SetVector<Operation *> found;
+  DenseSet<Operation *> erased;
+  // The driver has yet to try these.
+  SmallPtrSet<Operation *, 8> fresh;
+  bool hasNewConstants = false;
+
+  void notifyPatternBegin(const Pattern &, Operation *op) final { fresh.erase(op); }
+
+  void notifyOperationInserted(Operation *op, OpBuilder::InsertPoint) final {
+    erased.erase(op);
+    hasNewConstants |= op->hasTrait<OpTrait::ConstantLike>();
+    if (isOurs(op->getName()))
+      fresh.insert(op);
+  }
+
+  void notifyOperationErased(Operation *op) final {
+    fresh.erase(op);
+    if (found.contains(op))
+      erased.insert(op);
+    for (Value operand : op->getOperands())
+      if (Operation *other = operand ? onlyOtherUser(operand, op) : nullptr)
+        if (!fresh.contains(other))
+          found.insert(other);
+  }
+
+  static Operation *onlyOtherUser(Value value, Operation *op) {
+    Operation *other = nullptr;
+    for (Operation *user : value.getUsers())
+      if (user != op && std::exchange(other, user))
+        return nullptr;
+    return other;
+  }
+
+  SmallVector<Operation *> take() {
+    SmallVector<Operation *> ops = found.takeVector();
+    llvm::erase_if(ops, [&](Operation *op) { return erased.contains(op); });
+    erased.clear();
+    return ops;
+  }
+};
+
+// As upstream's driver does at the start of a sweep.
+void mergeConstants(Operation *scope) {
+  OperationFolder folder(scope->getContext());
+  scope->walk([&](Operation *op) {
+    if (op->hasTrait<OpTrait::ConstantLike>())
+      folder.insertKnownConstant(op);
+  });
+}
 
 struct Combine : PassWrapper<Combine, OperationPass<>> {
   MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(Combine)
@@ -124,9 +178,15 @@ bool rustOptCombine(MlirOperation op, MlirStringRef target, RustOptRule rule, vo
   GreedyRewriteConfig config;
   // Upstream's folders do not keep the floating-point contract.
   config.enableFolding(false).setRegionSimplificationLevel(GreedySimplifyRegionLevel::Disabled);
-  config.setUseTopDownTraversal().setMaxIterations(GreedyRewriteConfig::kNoLimit);
-  if (failed(applyPatternsGreedily(scope, std::move(patterns), config)))
-    return false;
+  SoleUsers soleUsers;
+  config.setUseTopDownTraversal().setMaxIterations(1).setListener(&soleUsers);
+  FrozenRewritePatternSet frozen(std::move(patterns));
+  // It calls a sweep that changed anything a failure.
+  (void)applyPatternsGreedily(scope, frozen, config);
+  for (auto ops = soleUsers.take(); !ops.empty(); ops = soleUsers.take())
+    (void)applyOpPatternsGreedily(ops, frozen, config);
+  if (soleUsers.hasNewConstants)
+    mergeConstants(scope);
 
   rust.explainNearMisses(op, target);
   return rust.splitChains(op, target);

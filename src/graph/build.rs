@@ -74,7 +74,7 @@ impl<'c, 'a> MlirGraph<'c, 'a> {
             fitting.or(info.twins.first()).copied()
         });
         let name = name.unwrap_or_else(|| panic!("MLIR has no operation for {op:?}"));
-        let property = payload(self.context(), op, name);
+        let property = payload(|| self.context(), op, name);
         self.create(name, result_type, operands, property.as_slice(), flags)
     }
 
@@ -193,8 +193,7 @@ impl<'c, 'a> MlirGraph<'c, 'a> {
         properties: &[Property<'c>],
         flags: Flags,
     ) -> Value<'c, 'a> {
-        let context = self.context();
-        let named = |&(name, value): &Property<'c>| (Identifier::new(context, name), value);
+        let named = |&(name, value): &Property<'c>| (Identifier::new(self.context(), name), value);
         let properties: SmallVec<[_; 3]> = properties.iter().map(named).collect();
         let operation = OperationBuilder::new(name, self.root.location())
             .add_results(&[result_type])
@@ -213,12 +212,16 @@ impl<'c, 'a> MlirGraph<'c, 'a> {
 
     /// A vector with as many lanes as the root has its dimensions too.
     fn mlir_type(&self, ty: Type) -> MlirType<'c> {
+        let root_type = structure::result(self.root).r#type();
+        if ops::ty(root_type) == Some(ty) && (ty.is_vector() || ty.is_float()) {
+            return root_type;
+        }
         let element = ops::mlir_element(self.context(), ty.element());
         if !ty.is_vector() {
             return element;
         }
         let lanes = i64::from(ty.lanes());
-        let shape = ops::shape(structure::result(self.root).r#type())
+        let shape = ops::shape(root_type)
             .filter(|shape| shape.iter().product::<i64>() == lanes)
             .unwrap_or_else(|| [lanes].into_iter().collect());
         let shape: SmallVec<[u64; 4]> = shape.iter().map(|&size| size as u64).collect();
@@ -240,14 +243,14 @@ impl<'c, 'a> MlirGraph<'c, 'a> {
 }
 
 /// The attribute that says which variant of `name` is meant.
-pub fn payload<'c>(context: &'c Context, op: Op, name: &str) -> Option<Property<'c>> {
+pub fn payload<'c>(context: impl Fn() -> &'c Context, op: Op, name: &str) -> Option<Property<'c>> {
     let number =
-        |bits, value| IntegerAttribute::new(IntegerType::new(context, bits).into(), value).into();
+        |bits, value| IntegerAttribute::new(IntegerType::new(context(), bits).into(), value).into();
     Some(match (op, name) {
         (Op::ICmp(condition), _) => ("predicate", number(64, condition as i64)),
         (Op::FCmp(condition), _) => ("predicate", number(64, condition as i64)),
         (Op::IsClass(classes), _) => ("bit", number(32, classes.bits().into())),
-        (Op::MulWide(Signedness::Unsigned), _) => ("isUnsigned", Attribute::unit(context)),
+        (Op::MulWide(Signedness::Unsigned), _) => ("isUnsigned", Attribute::unit(context())),
         (_, "llvm.intr.abs") => ("is_int_min_poison", number(1, 0)),
         (_, "llvm.intr.ctlz" | "llvm.intr.cttz") => ("is_zero_poison", number(1, 0)),
         _ => return None,

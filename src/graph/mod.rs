@@ -62,6 +62,7 @@ pub struct MlirGraph<'c, 'a> {
     rewriter: RewriterBase<'c, 'a>,
     root: OperationRef<'c, 'a>,
     vocabulary: Vocabulary,
+    context: OnceCell<&'c Context>,
     denormals: OnceCell<Denormals>,
     built: SmallVec<[OperationRef<'c, 'a>; 4]>,
 }
@@ -80,13 +81,14 @@ impl<'c, 'a> MlirGraph<'c, 'a> {
             rewriter,
             root,
             vocabulary,
+            context: OnceCell::new(),
             denormals: OnceCell::new(),
             built: SmallVec::new(),
         }
     }
 
     fn context(&self) -> &'c Context {
-        ops::borrow_context(self.root.context())
+        (self.context).get_or_init(|| ops::borrow_context(self.root.context()))
     }
 
     /// The root's result.

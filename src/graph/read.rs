@@ -1,7 +1,10 @@
 //! What an MLIR operation is to the rules.
 
 use dialects::{Constant, Op, Type};
-use melior::ir::{AttributeLike, OperationRef, Value, ValueLike, operation::OperationLike};
+use melior::ir::{
+    AttributeLike, OperationRef, Type as MlirType, TypeLike, Value, ValueLike,
+    operation::OperationLike,
+};
 
 use super::Node;
 use crate::ops::{self, NameTable, Parts, Reader, structure};
@@ -42,15 +45,17 @@ impl Classifier {
             Kind::Shuffle if is_row(0) && type_of(0) == type_of(1) => Op::Shuffle,
             _ => return None,
         };
-        let ty = ops::ty(structure::result(operation).r#type())?;
+        let result_type = structure::result(operation).r#type();
+        let ty = ops::ty(result_type)?;
         // `llvm.intr.ldexp` may scale all lanes by one exponent.
         let has_lane_for_lane = op.info().lanewise && op != Op::Select;
-        let fits = |operand: Value| {
-            ops::ty(operand.r#type()).is_some_and(|operand| {
-                !has_lane_for_lane || operand.with_element(ty.element()) == ty
-            })
+        let fits = |operand: MlirType| {
+            operand.to_raw().ptr == result_type.to_raw().ptr
+                || ops::ty(operand).is_some_and(|operand| {
+                    !has_lane_for_lane || operand.with_element(ty.element()) == ty
+                })
         };
-        operation.operands().all(fits).then_some(op)
+        (0..).map_while(type_of).all(fits).then_some(op)
     }
 
     /// An operand of an operation that [`Self::op`] knows, in the order that rules expect.

@@ -220,7 +220,7 @@ impl<'c> LlvmHost<'_, '_, 'c> {
             name,
             operands,
             ty,
-            payload(self.b.context, op, name).as_slice(),
+            payload(|| self.b.context, op, name).as_slice(),
             flags,
         ))
     }
