@@ -51,7 +51,7 @@ fn is_usual_system(rest: &str) -> bool {
 }
 
 /// A machine to compile for. The methods come in the order that the pipeline needs them.
-pub trait Target: Sync {
+pub trait Target: Tuning + Legality + Assembler + Sync {
     fn identity(&self) -> &Identity;
 
     /// For a CPU, which processor it is.
@@ -101,9 +101,6 @@ pub trait Target: Sync {
     /// What float arithmetic costs, for the rewrite rules.
     fn costs(&self) -> &dyn Costs;
 
-    /// What addresses and loops cost, for the optimizer.
-    fn tuning(&self) -> &dyn Tuning;
-
     /// Looks at the whole module once its functions are inlined, before each goes its own way.
     fn prepare_module(&self, _module: &mut ir::Module) -> Result<()> {
         Ok(())
@@ -113,9 +110,6 @@ pub trait Target: Sync {
     fn prepare(&self, _function: &mut ir::Function) -> bool {
         false
     }
-
-    /// What `select` accepts.
-    fn legality(&self) -> &dyn Legality;
 
     /// Writes out legal operations that take a sequence, so that its parts can be merged and
     /// hoisted. Returns whether it did.
@@ -158,6 +152,21 @@ pub trait Target: Sync {
 
     /// Lays out the frame, and replaces every pseudo-instruction and slot in allocated code.
     fn finish(&self, function: &mut mir::Function, symbols: &Symbols) -> Result<()>;
+}
 
-    fn assembler(&self) -> &dyn Assembler;
+/// Each step of the pipeline is given only its own questions.
+impl dyn Target + '_ {
+    /// What addresses and loops cost, for the optimizer.
+    pub fn tuning(&self) -> &dyn Tuning {
+        self
+    }
+
+    /// What `select` accepts.
+    pub fn legality(&self) -> &dyn Legality {
+        self
+    }
+
+    pub fn assembler(&self) -> &dyn Assembler {
+        self
+    }
 }

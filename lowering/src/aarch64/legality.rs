@@ -4,6 +4,7 @@ use dialects::{Element, Factors, FloatCondition, Op, Type};
 
 use super::{AArch64, feature};
 use crate::{
+    cpu::is_general,
     ir::{AtomicOp, Opcode, Ordering, Parameter},
     legalize::Legality,
 };
@@ -15,7 +16,6 @@ impl Legality for AArch64 {
 
     fn supports(&self, opcode: Opcode, result: Type, operand: Type) -> bool {
         use AtomicOp::{Add, And, Exchange, Or, SMax, SMin, Sub, UMax, UMin, Xor};
-        let is_general = |ty: Type| !ty.is_vector() && !ty.is_float() && ty.bits() >= 8;
         let has_halves = result.element() == Element::F16 || operand.element() == Element::F16;
         match opcode {
             Opcode::Pure(op) if self.0.row_for(op, result).is_some() => true,

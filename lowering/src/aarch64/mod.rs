@@ -29,11 +29,8 @@ use processors::feature;
 
 use crate::{
     Identity, Result, Target,
-    emit::Assembler,
     ir::{self, Symbols},
-    legalize::Legality,
     mir::{self, Inst, InstructionInfo, RegisterFile},
-    optimize::Tuning,
     subtarget::{Features, Subtarget},
 };
 
@@ -80,14 +77,6 @@ impl Target for AArch64 {
         &Aarch64Costs
     }
 
-    fn tuning(&self) -> &dyn Tuning {
-        self
-    }
-
-    fn legality(&self) -> &dyn Legality {
-        self
-    }
-
     fn instructions(&self) -> &'static [InstructionInfo] {
         table::INSTRUCTIONS
     }
@@ -106,9 +95,5 @@ impl Target for AArch64 {
 
     fn finish(&self, function: &mut mir::Function, symbols: &Symbols) -> Result<()> {
         finish::finish(function, symbols, self)
-    }
-
-    fn assembler(&self) -> &dyn Assembler {
-        self
     }
 }

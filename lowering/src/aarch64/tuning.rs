@@ -35,15 +35,6 @@ impl Tuning for AArch64 {
     }
 
     fn limits(&self) -> &Limits {
-        &Limits {
-            integer_registers: 28,
-            vector_registers: 32,
-            vector_bits: 128,
-            masks_accesses: false,
-            speculated_instructions: 6,
-            cycles_worth_a_branch: Some(40),
-            fully_unrolled_instructions: 160,
-            partly_unrolled_instructions: 48,
-        }
+        &Limits::CPU
     }
 }

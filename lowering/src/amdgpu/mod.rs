@@ -41,9 +41,7 @@ use crate::{
     Identity, Output, Result, Target,
     emit::{Assembler, Code, Format, Text},
     ir::{self, SymbolId, Symbols},
-    legalize::Legality,
     mir::{self, Bank, Inst, InstructionInfo, Launch, OperandInfo, RegisterFile},
-    optimize::Tuning,
 };
 use table::op;
 
@@ -64,20 +62,12 @@ impl Target for Chip {
         self.float_costs()
     }
 
-    fn tuning(&self) -> &dyn Tuning {
-        self
-    }
-
     fn prepare_module(&self, module: &mut ir::Module) -> Result<()> {
         local_memory::assign(module, *self)
     }
 
     fn prepare(&self, function: &mut ir::Function) -> bool {
         prepare::prepare(function, *self)
-    }
-
-    fn legality(&self) -> &dyn Legality {
-        self
     }
 
     fn expand(&self, function: &mut ir::Function) -> bool {
@@ -127,10 +117,6 @@ impl Target for Chip {
 
     fn finish(&self, function: &mut mir::Function, _symbols: &Symbols) -> Result<()> {
         finish::finish(function, *self)
-    }
-
-    fn assembler(&self) -> &dyn Assembler {
-        self
     }
 }
 

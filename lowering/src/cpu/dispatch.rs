@@ -70,6 +70,11 @@ pub struct Linkage {
     pub frame_pointer: PhysReg,
 }
 
+/// Whether it is an integer of whole bytes, as a general register loads, stores and updates.
+pub fn is_general(ty: Type) -> bool {
+    !ty.is_vector() && !ty.is_float() && ty.bits() >= 8
+}
+
 /// Selects a legal function for a CPU.
 pub fn select<T>(
     function: &mut ir::Function,

@@ -21,7 +21,7 @@ mod variadic;
 pub use arguments::{Arguments, Place, ResultRegisters, filling_128_bits};
 pub use calls::{CallOperands, Calls};
 pub use conditions::{Chain, Conditions};
-pub use dispatch::{Cpu, Linkage, select};
+pub use dispatch::{Cpu, Linkage, is_general, select};
 pub use finish::{Finishing, Framing, Landing, Writer, finish};
 pub use masks::Masks;
 pub use note::add_property_note;

@@ -78,3 +78,17 @@ pub struct Limits {
     /// The most instructions in the body of a partly unrolled loop; zero forbids those.
     pub partly_unrolled_instructions: u32,
 }
+
+impl Limits {
+    /// A CPU that runs out of order, with 32 registers of each kind.
+    pub const CPU: Self = Self {
+        integer_registers: 28,
+        vector_registers: 32,
+        vector_bits: 128,
+        masks_accesses: false,
+        speculated_instructions: 6,
+        cycles_worth_a_branch: Some(40),
+        fully_unrolled_instructions: 160,
+        partly_unrolled_instructions: 48,
+    };
+}

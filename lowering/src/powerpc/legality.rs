@@ -5,6 +5,7 @@ use dialects::{Element, Factors, FloatCondition, Op, Type};
 use super::PowerPc;
 use crate::{
     cpu,
+    cpu::is_general,
     ir::{AtomicOp, Opcode, Ordering, Parameter},
     legalize::Legality,
 };
@@ -16,7 +17,6 @@ impl Legality for PowerPc {
 
     fn supports(&self, opcode: Opcode, result: Type, operand: Type) -> bool {
         use AtomicOp::{Add, And, Exchange, Nand, Or, Sub, Xor};
-        let is_general = |ty: Type| !ty.is_vector() && !ty.is_float() && ty.bits() >= 8;
         match opcode {
             Opcode::Pure(op) if self.0.row_for(op, result).is_some() => true,
             Opcode::Pure(Op::Bitcast) => result.lane_bits() >= 8 && operand.lane_bits() >= 8,

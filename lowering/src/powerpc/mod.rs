@@ -27,11 +27,8 @@ use dialects::{costs::PowerPcCosts, rules::Costs};
 
 use crate::{
     Identity, Result, Target,
-    emit::Assembler,
     ir::{self, Symbols},
-    legalize::Legality,
     mir::{self, Inst, InstructionInfo, RegisterFile},
-    optimize::Tuning,
     subtarget::Subtarget,
 };
 
@@ -65,14 +62,6 @@ impl Target for PowerPc {
         &PowerPcCosts
     }
 
-    fn tuning(&self) -> &dyn Tuning {
-        self
-    }
-
-    fn legality(&self) -> &dyn Legality {
-        self
-    }
-
     fn instructions(&self) -> &'static [InstructionInfo] {
         table::INSTRUCTIONS
     }
@@ -91,9 +80,5 @@ impl Target for PowerPc {
 
     fn finish(&self, function: &mut mir::Function, symbols: &Symbols) -> Result<()> {
         finish::finish(function, symbols)
-    }
-
-    fn assembler(&self) -> &dyn Assembler {
-        self
     }
 }

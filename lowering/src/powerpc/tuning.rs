@@ -26,14 +26,8 @@ impl Tuning for PowerPc {
 
     fn limits(&self) -> &Limits {
         &Limits {
-            integer_registers: 28,
             vector_registers: 64,
-            vector_bits: 128,
-            masks_accesses: false,
-            speculated_instructions: 6,
-            cycles_worth_a_branch: Some(40),
-            fully_unrolled_instructions: 160,
-            partly_unrolled_instructions: 48,
+            ..Limits::CPU
         }
     }
 

@@ -28,11 +28,8 @@ use dialects::{Type, costs::X86Costs, rules::Costs};
 
 use crate::{
     Identity, Result, Target,
-    emit::Assembler,
     ir::{self, Symbols},
-    legalize::Legality,
     mir::{self, Inst, InstructionInfo, RegisterFile},
-    optimize::Tuning,
     subtarget::Subtarget,
 };
 
@@ -84,14 +81,6 @@ impl Target for X86 {
         &X86Costs
     }
 
-    fn tuning(&self) -> &dyn Tuning {
-        self
-    }
-
-    fn legality(&self) -> &dyn Legality {
-        self
-    }
-
     fn prepare(&self, function: &mut ir::Function) -> bool {
         products::prepare(function)
     }
@@ -119,9 +108,5 @@ impl Target for X86 {
 
     fn finish(&self, function: &mut mir::Function, symbols: &Symbols) -> Result<()> {
         finish::finish(function, symbols)
-    }
-
-    fn assembler(&self) -> &dyn Assembler {
-        self
     }
 }

@@ -24,10 +24,7 @@ impl Tuning for X86 {
             vector_registers: 16,
             vector_bits: 256,
             masks_accesses: true,
-            speculated_instructions: 6,
-            cycles_worth_a_branch: Some(40),
-            fully_unrolled_instructions: 160,
-            partly_unrolled_instructions: 48,
+            ..Limits::CPU
         }
     }
 
