@@ -43,6 +43,20 @@ RustOptType rustOptDescribeType(MlirType wrapped) {
   return result;
 }
 
+MlirValue rustOptOperand(MlirOperation wrapped, size_t index) {
+  Operation *op = unwrap(wrapped);
+  return wrap(index < op->getNumOperands() ? op->getOperand(index) : Value());
+}
+
+MlirValue rustOptResult(MlirOperation wrapped, size_t index) {
+  Operation *op = unwrap(wrapped);
+  return wrap(index < op->getNumResults() ? op->getResult(index) : Value());
+}
+
+bool rustOptMayHaveDiscardableAttributes(MlirOperation op) {
+  return !unwrap(op)->getRawDictionaryAttrs().empty();
+}
+
 namespace {
 enum Carrier : uint8_t {
   ArithFastMath = 1,

@@ -29,6 +29,12 @@ typedef struct {
 
 RustOptType rustOptDescribeType(MlirType type);
 
+// Each is null past the end. MLIR's C API takes two calls for that.
+MlirValue rustOptOperand(MlirOperation op, size_t index);
+MlirValue rustOptResult(MlirOperation op, size_t index);
+// Counting them takes far longer.
+bool rustOptMayHaveDiscardableAttributes(MlirOperation op);
+
 // Which flag interfaces the operation has. Operations of one name give one answer.
 uint8_t rustOptFlagCarriers(MlirOperation op);
 // Flags are numbered as in `dialects::Flags`.

@@ -125,7 +125,8 @@ pub fn module_flags(operation: Operation<'_>) -> impl Iterator<Item = (&str, Str
 /// on the module.
 #[inline]
 pub fn check_carried(operation: Operation) -> Result<(), String> {
-    if operation.discardable_attribute_count() == 0 {
+    // SAFETY: the operation is alive.
+    if !unsafe { crate::native::rustOptMayHaveDiscardableAttributes(operation.to_raw()) } {
         return Ok(());
     }
     carried(operation).try_for_each(|(setting, _)| setting.check(setting.place == Place::Metadata))

@@ -9,16 +9,29 @@ use melior::ir::{
     operation::OperationLike,
 };
 
+use crate::native;
+
+/// # Safety
+///
+/// The value must be null, or live as long as the result.
+#[inline]
+unsafe fn present<'c, 'a>(value: mlir_sys::MlirValue) -> Option<Value<'c, 'a>> {
+    // SAFETY: the caller vouches for it.
+    (!value.ptr.is_null()).then(|| unsafe { Value::from_raw(value) })
+}
+
 /// Each method takes constant time, and gives nothing for an index past the end.
 pub trait Parts<'c: 'a, 'a>: OperationLike<'c, 'a> {
     #[inline]
     fn operand_at(&self, index: usize) -> Option<Value<'c, 'a>> {
-        (index < self.operand_count()).then(|| self.operand(index).ok())?
+        // SAFETY: the operation is alive, and the index is checked.
+        unsafe { present(native::rustOptOperand(self.to_raw(), index)) }
     }
 
     #[inline]
     fn result_at(&self, index: usize) -> Option<Value<'c, 'a>> {
-        (index < self.result_count()).then(|| self.result(index).ok().map(Value::from))?
+        // SAFETY: as above.
+        unsafe { present(native::rustOptResult(self.to_raw(), index)) }
     }
 
     fn region_at(&self, index: usize) -> Option<RegionRef<'c, 'a>> {

@@ -68,6 +68,12 @@ pub trait Assembler: Sync {
         function.info(inst).size.into()
     }
 
+    /// Whether `size` takes as long as `encode`. Then most instructions are encoded ahead, to
+    /// measure them.
+    fn encodes_to_measure(&self) -> bool {
+        false
+    }
+
     /// The bits to set in the four bytes under a relocation of this kind, for a local symbol
     /// `distance` bytes away, if an assembler would fill those in without the linker.
     fn resolve_branch(&self, _kind: u32, _distance: i64) -> Option<u32> {
@@ -165,27 +171,27 @@ pub(crate) fn assemble(
     output: Output,
 ) -> Result<Fragment> {
     let (assembler, symbols) = (target.assembler(), &module.symbols);
-    let offsets = offsets::relax_branches(&mut function, assembler)?;
+    let ahead = code::Ahead::new(&function, symbols, assembler);
+    let offsets = offsets::relax_branches(&mut function, &ahead, assembler)?;
     let rows = (module.source_map.as_ref())
         .map(|map| lines::rows(&function, symbols, map, assembler))
         .unwrap_or_default();
-    let (contents, relocations, frame_changes) = match output {
-        Output::Assembly => (
-            text::print_function(&function, symbols, &rows, assembler),
-            Vec::new(),
-            Vec::new(),
-        ),
+    let encoded = match output {
+        Output::Assembly => code::Encoded {
+            bytes: text::print_function(&function, symbols, &rows, assembler),
+            ..Default::default()
+        },
         Output::Object | Output::Loadable => {
-            code::encode_function(&function, symbols, &offsets, assembler)
+            code::encode_function(&function, symbols, &offsets, &ahead, assembler)
         }
     };
     let jump_table_offsets = offsets.jump_tables;
     Ok(Fragment {
         symbol: function.symbol,
-        contents,
+        contents: encoded.bytes,
         size: offsets.end,
-        relocations,
-        frame_changes,
+        relocations: encoded.relocations,
+        frame_changes: encoded.frame_changes,
         rows,
         jump_table_offsets,
         has_local_entry: assembler.has_local_entry(&function),

@@ -3,7 +3,7 @@
 use cranelift_entity::SecondaryMap;
 use smallvec::{SmallVec, smallvec};
 
-use super::Assembler;
+use super::{Assembler, code::Ahead};
 use crate::{
     Error, Result, Target,
     cfg::Block,
@@ -15,6 +15,7 @@ use crate::{
 const EXACT_ROUNDS: usize = 3;
 
 /// Byte offsets from the function's start.
+#[derive(Default)]
 pub(super) struct Offsets {
     pub blocks: SecondaryMap<Block, u32>,
     /// Without the padding that follows.
@@ -24,9 +25,19 @@ pub(super) struct Offsets {
 }
 
 impl Offsets {
-    fn measure(&mut self, function: &mir::Function, block: Block, assembler: &dyn Assembler) {
-        let code = function.blocks[block].iter();
-        self.sizes[block] = code.map(|&inst| assembler.size(function, inst)).sum();
+    fn measure(
+        &mut self,
+        function: &mir::Function,
+        block: Block,
+        ahead: &Ahead,
+        assembler: &dyn Assembler,
+    ) {
+        let (count, bytes) = ahead.extent(block);
+        let rest = function.blocks[block][count..].iter();
+        self.sizes[block] = bytes
+            + rest
+                .map(|&inst| assembler.size(function, inst))
+                .sum::<u32>();
     }
 
     fn place(&mut self, function: &mir::Function) {
@@ -45,6 +56,7 @@ impl Offsets {
 
 pub(super) fn relax_branches(
     function: &mut mir::Function,
+    ahead: &Ahead,
     assembler: &dyn Assembler,
 ) -> Result<Offsets> {
     let mut offsets = Offsets {
@@ -56,7 +68,7 @@ pub(super) fn relax_branches(
     for round in 0.. {
         if assembler.pad(function) || round == 0 {
             for &block in &function.layout {
-                offsets.measure(function, block, assembler);
+                offsets.measure(function, block, ahead, assembler);
             }
         }
         offsets.place(function);
@@ -64,7 +76,8 @@ pub(super) fn relax_branches(
         let mut changed = false;
         for position in 0..function.layout.len() {
             let block = function.layout[position];
-            changed |= relax_block(function, block, &mut offsets, margin, assembler)?;
+            let (start, _) = ahead.extent(block);
+            changed |= relax_block(function, (block, start), &mut offsets, margin, assembler)?;
         }
         if !changed {
             break;
@@ -79,10 +92,11 @@ pub(super) fn relax_branches(
     Ok(offsets)
 }
 
-/// Lengthens the branches that use more than all but `margin` sixteenths of their reach.
+/// Lengthens the branches that use more than all but `margin` sixteenths of their reach. None
+/// comes before `start`.
 fn relax_block(
     function: &mut mir::Function,
-    block: Block,
+    (block, start): (Block, usize),
     offsets: &mut Offsets,
     margin: i64,
     assembler: &dyn Assembler,
@@ -91,12 +105,15 @@ fn relax_block(
         let bits = function.info(inst).reach_bits;
         bits > 0 && u64::from(offsets.end) >= 1 << (bits - 2)
     };
-    let Some(first) = function.blocks[block].iter().position(may_fall_short) else {
+    let Some(first) = function.blocks[block][start..]
+        .iter()
+        .position(may_fall_short)
+    else {
         return Ok(false);
     };
     // Branches come last, so working back from the end measures few instructions.
     let (mut end, mut changed) = (offsets.blocks[block] + offsets.sizes[block], false);
-    for index in (first..function.blocks[block].len()).rev() {
+    for index in (start + first..function.blocks[block].len()).rev() {
         let inst = function.blocks[block][index];
         let size = assembler.size(function, inst);
         end -= size;

@@ -61,7 +61,7 @@ impl<'f> Builder<'f> {
         let value = self
             .function
             .create(opcode.into(), ty, operands, flags, self.loc);
-        self.function.place(value, self.position);
+        self.function.link(value, self.position);
         value
     }
 

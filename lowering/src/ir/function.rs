@@ -43,6 +43,8 @@ pub struct Function {
     pub(super) floating_values: FxHashMap<(Type, Opcode), Value>,
     /// How many of the values have been removed.
     pub(super) removed: u32,
+    /// For each pure operation, whether the function has ever had one.
+    has_had: [bool; Op::COUNT],
 }
 
 /// What the input says about a function as a whole.
@@ -138,6 +140,7 @@ impl Function {
             constant_values: HashTable::new(),
             floating_values: FxHashMap::default(),
             removed: 0,
+            has_had: [false; Op::COUNT],
         }
     }
 
@@ -177,6 +180,19 @@ impl Function {
     /// Every value ever made, the removed ones too.
     pub fn values(&self) -> impl DoubleEndedIterator<Item = Value> + use<> {
         self.nodes.keys()
+    }
+
+    /// False if the function has no such operation, whatever its payload. It spares a search.
+    #[inline]
+    pub fn may_have(&self, op: Op) -> bool {
+        self.has_had[op.index()]
+    }
+
+    #[inline]
+    fn note(&mut self, opcode: Opcode) {
+        if let Opcode::Pure(op) = opcode {
+            self.has_had[op.index()] = true;
+        }
     }
 
     #[inline]
@@ -220,6 +236,7 @@ impl Function {
     }
 
     pub fn set_opcode(&mut self, value: Value, opcode: Opcode) {
+        self.note(opcode);
         self.nodes[value].opcode = opcode;
     }
 
@@ -302,6 +319,7 @@ impl Function {
         flags: Flags,
         loc: SourceLoc,
     ) -> Value {
+        self.note(opcode);
         let value = self.nodes.push(Node {
             opcode,
             ty,
@@ -375,6 +393,12 @@ impl Function {
     #[inline]
     pub fn place(&mut self, value: Value, position: Position) {
         self.unlink(value);
+        self.link(value, position);
+    }
+
+    /// Puts an instruction that is in no block at `position`.
+    #[inline(always)]
+    pub(super) fn link(&mut self, value: Value, position: Position) {
         let (block, previous, next) = match position {
             Position::End(block) => (block, self.last(block), None),
             Position::Before(next) => {
@@ -382,9 +406,16 @@ impl Function {
                 (block, self.previous(next), Some(next))
             }
         };
-        self.nodes[value].block = block.into();
-        self.join(block, previous, Some(value));
-        self.join(block, Some(value), next);
+        let node = &mut self.nodes[value];
+        (node.block, node.previous, node.next) = (block.into(), previous.into(), next.into());
+        match previous {
+            Some(previous) => self.nodes[previous].next = value.into(),
+            None => self.ends[block].first = value.into(),
+        }
+        match next {
+            Some(next) => self.nodes[next].previous = value.into(),
+            None => self.ends[block].last = value.into(),
+        }
     }
 
     /// Deletes an instruction. Whatever still uses it must go too.
@@ -404,15 +435,26 @@ impl Function {
     }
 
     /// Deletes `value` if it is dead, and then whatever that leaves dead.
+    #[inline]
     pub fn remove_if_dead(&mut self, value: Value) {
+        if self.is_dead(value) {
+            self.remove_dead(value);
+        }
+    }
+
+    fn remove_dead(&mut self, value: Value) {
         let mut pending = SmallVec::<[Value; 16]>::new();
         let mut next = Some(value);
         while let Some(value) = next {
-            if self.is_dead(value) {
-                (self.operands(value).iter()).for_each(|&operand| pending.push(operand));
-                self.remove(value);
+            let operands = self.operand_range(value);
+            self.remove(value);
+            for at in operands {
+                if self.is_dead(self.operand_pool[at]) {
+                    pending.push(self.operand_pool[at]);
+                }
             }
-            next = pending.pop();
+            // One that was read twice is listed twice.
+            next = std::iter::from_fn(|| pending.pop()).find(|&v| self.block_of(v).is_some());
         }
     }
 
@@ -424,14 +466,11 @@ impl Function {
 
     #[inline]
     fn unlink(&mut self, value: Value) {
-        if let Some(block) = self.nodes[value].block.take() {
-            self.join(block, self.previous(value), self.next(value));
-        }
-    }
-
-    /// Makes two instructions neighbours. `None` is an end of the block.
-    #[inline]
-    fn join(&mut self, block: Block, previous: Option<Value>, next: Option<Value>) {
+        let node = &mut self.nodes[value];
+        let Some(block) = node.block.take() else {
+            return;
+        };
+        let (previous, next) = (node.previous.expand(), node.next.expand());
         match previous {
             Some(previous) => self.nodes[previous].next = next.into(),
             None => self.ends[block].first = next.into(),

@@ -22,8 +22,14 @@ pub(super) struct UseLink {
 impl Function {
     #[inline]
     pub fn operands(&self, value: Value) -> &[Value] {
+        &self.operand_pool[self.operand_range(value)]
+    }
+
+    /// Where the operands are in the pool. They stay there when the instruction is removed.
+    #[inline]
+    pub(super) fn operand_range(&self, value: Value) -> std::ops::Range<usize> {
         let node = &self.nodes[value];
-        &self.operand_pool[node.first_operand as usize..][..node.operand_count as usize]
+        node.first_operand as usize..(node.first_operand + node.operand_count) as usize
     }
 
     #[inline]
@@ -46,8 +52,8 @@ impl Function {
     /// Each instruction that uses `value`, with the index of the operand, once per use.
     pub fn uses(&self, value: Value) -> impl Iterator<Item = (Value, usize)> {
         let first = self.nodes[value].first_use.expand();
-        std::iter::successors(first, |at| self.link(*at).next.expand()).map(|at| {
-            let user = self.link(at).user;
+        std::iter::successors(first, |at| self.link_at(*at).next.expand()).map(|at| {
+            let user = self.link_at(at).user;
             (user, (at.0 - self.nodes[user].first_operand) as usize)
         })
     }
@@ -157,7 +163,7 @@ impl Function {
     }
 
     #[inline]
-    fn link(&self, at: Use) -> &UseLink {
+    fn link_at(&self, at: Use) -> &UseLink {
         &self.use_links[at.0 as usize]
     }
 
@@ -178,7 +184,7 @@ impl Function {
     #[inline]
     fn detach(&mut self, at: Use) -> Value {
         let operand = self.operand_pool[at.0 as usize];
-        let UseLink { previous, next, .. } = *self.link(at);
+        let UseLink { previous, next, .. } = *self.link_at(at);
         self.nodes[operand].use_count -= 1;
         match previous.expand() {
             Some(previous) => self.use_links[previous.0 as usize].next = next,

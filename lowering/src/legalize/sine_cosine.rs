@@ -36,8 +36,7 @@ pub fn pair_sines_with_cosines(function: &mut Function) {
 /// The two of each pair are in one block, and in its order.
 fn find_pairs(function: &Function) -> Vec<[Value; 2]> {
     let mut pairs = Vec::new();
-    let is_sine = |value| function.op(value) == Some(Op::Sin);
-    if !function.values().any(is_sine) {
+    if !function.may_have(Op::Sin) {
         return pairs;
     }
     let mut seen = FxHashMap::default();

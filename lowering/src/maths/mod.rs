@@ -20,7 +20,7 @@ mod trigonometry;
 use std::{cell::RefCell, sync::Arc};
 
 use cranelift_entity::EntityRef;
-use dialects::{Flags, Op, Type};
+use dialects::{Flags, OPS, Op, Type};
 use logarithm::Base;
 use term::{Formula, Term};
 
@@ -118,6 +118,13 @@ pub(crate) fn expand(b: &mut Builder, op: Op, operands: &[Value], flags: Flags) 
 /// Writes out each function of a vector, which would otherwise be a call for each lane. Returns
 /// whether there was one.
 pub(crate) fn expand_vectors(function: &mut Function) -> bool {
+    let mut present = OPS
+        .iter()
+        .map(|info| info.op)
+        .filter(|&op| function.may_have(op));
+    if !present.any(|op| has_expansion(op, Type::F32) || has_expansion(op, Type::F64)) {
+        return false;
+    }
     let mut has_changed = false;
     for root in function.values() {
         let ty = function.ty(root);

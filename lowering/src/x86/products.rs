@@ -9,6 +9,9 @@ use crate::{
 
 /// Returns whether anything changed.
 pub fn prepare(function: &mut Function) -> bool {
+    if !function.may_have(Op::MulWide(Signedness::Signed)) {
+        return false;
+    }
     let mut changed = false;
     for value in function.values() {
         if let Some(Op::MulWide(signedness)) = function.op(value)

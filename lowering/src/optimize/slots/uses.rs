@@ -34,6 +34,9 @@ impl SlotAccess {
 }
 
 pub(super) fn find(function: &Function) -> Vec<SlotUses> {
+    if function.slots.is_empty() {
+        return Vec::new();
+    }
     let mut addresses = SecondaryMap::<Slot, Vec<(Value, i64)>>::new();
     for value in function.values() {
         if let Opcode::Slot(slot) = function.opcode(value) {

@@ -62,6 +62,10 @@ impl Assembler for X86 {
         }
     }
 
+    fn encodes_to_measure(&self) -> bool {
+        true
+    }
+
     fn resolve_branch(&self, kind: u32, distance: i64) -> Option<u32> {
         matches!(kind, elf::R_X86_64_PC32 | elf::R_X86_64_PLT32).then_some(distance as u32)
     }

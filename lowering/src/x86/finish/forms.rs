@@ -57,6 +57,25 @@ impl Writer<'_> {
             return self.code.push(inst);
         }
 
+        let is_in_memory = |operand: &Operand| match operand {
+            Operand::Reg(reg) => reg.phys.index == PhysReg::IN_MEMORY,
+            other => matches!(other, Operand::Slot(..)),
+        };
+        let is_fused = Encoding::of(row).contains(Encoding::FUSED);
+        if !is_hinted && !is_fused && !operands.iter().any(is_in_memory) {
+            // Two bytes of VEX prefix cannot name a high register in the last place.
+            let is_high = |operand: Operand| operand.reg().phys.index >= 8;
+            let last = operands.len() - 1;
+            if !is_twin
+                && commutes(row, operands, listed.get(2).map(Kind::of))
+                && is_high(operands[last])
+                && !is_high(operands[1])
+            {
+                operands.swap(1, last);
+            }
+            return self.code.push(inst);
+        }
+
         let mut leading = Operands::from_slice(operands);
         let last = if is_twin {
             let address = leading[leading.len() - 4..].try_into();
@@ -66,23 +85,18 @@ impl Writer<'_> {
             let last = leading.pop().expect("the row has a source");
             self.source(last, row)
         };
-        match Encoding::of(row) {
-            encoding if encoding.contains(Encoding::FUSED) => {
-                let [first, second] = [1, 2].map(|index| self.source(leading[index], row));
-                self.put_fused(row, leading[0].reg(), [first, second, last]);
-            }
-            _ if is_hinted => self.put_overwriting(row, &leading, last),
-            _ if commutes(row, &leading, listed.get(2).map(Kind::of)) => {
-                // Two bytes of VEX prefix cannot name a high register in the last place.
-                let is_high = |source| !matches!(source, Source::Register(low) if low.index < 8);
-                let first = self.source(leading[1], row);
-                let swaps =
-                    first.is_memory() || !last.is_memory() && is_high(last) && !is_high(first);
-                let (first, last) = if swaps { (last, first) } else { (first, last) };
-                leading[1] = first.register();
-                self.put_with(row, leading, last);
-            }
-            _ => self.put_with(row, leading, last),
+        if is_fused {
+            let [first, second] = [1, 2].map(|index| self.source(leading[index], row));
+            self.put_fused(row, leading[0].reg(), [first, second, last]);
+        } else if is_hinted {
+            self.put_overwriting(row, &leading, last);
+        } else if commutes(row, &leading, listed.get(2).map(Kind::of))
+            && let first @ Source::Memory(_) = self.source(leading[1], row)
+        {
+            leading[1] = last.register();
+            self.put_with(row, leading, first);
+        } else {
+            self.put_with(row, leading, last);
         }
     }
 

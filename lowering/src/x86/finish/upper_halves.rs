@@ -21,6 +21,9 @@ pub fn clear(function: &mut Function) {
     let starts_dirty = dirty_blocks(function);
     for position in 0..function.layout.len() {
         let block = function.layout[position];
+        if !(function.blocks[block].iter()).any(|&inst| leaves(function, inst)) {
+            continue;
+        }
         let old = std::mem::take(&mut function.blocks[block]);
         let (mut code, mut is_dirty) = (Vec::with_capacity(old.len() + 1), starts_dirty[block]);
         for inst in old {
@@ -63,8 +66,11 @@ fn dirty_blocks(function: &Function) -> SecondaryMap<Block, bool> {
     let mut pending = layout.clone();
     while let Some(block) = pending.pop() {
         let code = &function.blocks[block];
-        let step = |is_dirty, &inst| is_dirty_after(function, inst, is_dirty);
-        if !code.iter().fold(starts_dirty[block], step) {
+        let decide = |&inst: &Inst| match is_dirty_after(function, inst, false) {
+            true => Some(true),
+            false => leaves(function, inst).then_some(false),
+        };
+        if !(code.iter().rev().find_map(decide)).unwrap_or(starts_dirty[block]) {
             continue;
         }
         let mut reach = |to: &Block| {
