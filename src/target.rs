@@ -233,7 +233,8 @@ fn check_layout(module: OperationRef) -> Result<(), String> {
 pub fn is_for_amdgpu(operation: OperationRef) -> bool {
     match structure::ancestors(operation).find(|&outer| is_gpu_module(outer)) {
         Some(module) => !module.has_attribute("targets") || rocdl_chip(module).is_some(),
-        None => triple_of(operation).is_some_and(|triple| triple.starts_with("amdgcn")),
+        None => triple_of(operation)
+            .is_some_and(|triple| triple.starts_with("amdgcn") || triple.starts_with("amdgpu")),
     }
 }
 

@@ -10,19 +10,23 @@ pub enum Chip {
     Gfx1101,
     Gfx1150,
     Gfx1151,
+    Gfx1200,
+    Gfx1201,
     Gfx90a,
     Gfx942,
     Gfx950,
 }
 
 /// Each with its name, its generation and its number in an ELF header.
-const CHIPS: [(Chip, &str, u8, u32); 9] = [
+const CHIPS: [(Chip, &str, u8, u32); 11] = [
     (Chip::Gfx1010, "gfx1010", 10, 0x33),
     (Chip::Gfx1030, "gfx1030", 10, 0x36),
     (Chip::Gfx1100, "gfx1100", 11, 0x41),
     (Chip::Gfx1101, "gfx1101", 11, 0x46),
     (Chip::Gfx1150, "gfx1150", 11, 0x43),
     (Chip::Gfx1151, "gfx1151", 11, 0x4a),
+    (Chip::Gfx1200, "gfx1200", 12, 0x48),
+    (Chip::Gfx1201, "gfx1201", 12, 0x4e),
     (Chip::Gfx90a, "gfx90a", 9, 0x3f),
     (Chip::Gfx942, "gfx942", 9, 0x4c),
     (Chip::Gfx950, "gfx950", 9, 0x4f),

@@ -8,7 +8,7 @@ use crate::{
     execute::{Stop, run},
     fail,
     memory::{Workgroup, noise},
-    wave::{SCRATCH_DESCRIPTOR, SCRATCH_WAVE_OFFSET, VECTOR, Wave},
+    wave::{SCRATCH_DESCRIPTOR, SCRATCH_WAVE_OFFSET, TRAP_TEMPORARY, VECTOR, Wave},
 };
 
 /// What the runtime adds for a kernel whose stack has no known bound.
@@ -100,10 +100,15 @@ impl Gpu {
         let packet = self
             .memory
             .allocate(dispatch_packet(&kernel, grid, block, kernarg), false);
+        let lacks_preloading = self.conditions.lacks_preloading;
         let (count, first) = descriptor.preload();
         let (words, _) = self.read(kernarg + 4 * first, 4 * count)?.as_chunks();
         let dispatch = Dispatch {
-            preloaded: words.iter().copied().map(u32::from_le_bytes).collect(),
+            preloaded: if lacks_preloading {
+                Vec::new()
+            } else {
+                words.iter().copied().map(u32::from_le_bytes).collect()
+            },
             chip: self.chip(),
             conditions: self.conditions,
             descriptor,
@@ -246,6 +251,17 @@ impl Dispatch {
             .zip(group)
             .filter(|&(bit, _)| descriptor.resource(2, bit, 1) != 0);
         let mut system: Vec<u32> = wanted.map(|(_, id)| id).collect();
+        if self.chip.generation() == 12 {
+            let [x, y, z] = std::array::from_fn(|axis| {
+                (descriptor.resource(2, 7 + axis as u32, 1) != 0).then_some(group[axis])
+            });
+            let temporaries = &mut wave.scalars[usize::from(TRAP_TEMPORARY)..];
+            temporaries[9] = x.unwrap_or(temporaries[9]);
+            if y.or(z).is_some() {
+                temporaries[7] = z.unwrap_or(0) << 16 | group[1];
+            }
+            system.clear();
+        }
         if self.chip == Chip::Gfx1100 && descriptor.user_sgpr_count() + system.len() < 16 {
             fail!("gfx1100 needs at least 16 user and system SGPRs");
         }

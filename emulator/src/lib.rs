@@ -74,6 +74,8 @@ pub struct Work {
 pub struct Conditions {
     /// Whether buffers are in the GPU's own memory. Otherwise they are the host's, across PCIe.
     pub has_device_memory: bool,
+    /// Whether the firmware is too old to put a kernel's arguments in registers.
+    pub lacks_preloading: bool,
     /// Whether approximate instructions round away from zero, and not towards it.
     pub estimates_high: bool,
     /// Lets pass what LLVM 22 is known to get wrong: two sources of one parity on a port of a dual

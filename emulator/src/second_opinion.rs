@@ -1,7 +1,7 @@
 //! Asks LLVM whether some assembly has a hazard, on every path and not only those that a test runs.
 //!
 //! `llvm-mc` names each instruction's opcode and operands, which makes MIR with little more work.
-//! llc's `post-RA-hazard-rec` pass must then add nothing to it.
+//! llc's `post-RA-hazard-rec` pass, and the one for GFX12's scalar registers, must then add nothing to it.
 
 use std::{collections::HashMap, fmt::Write as _, io::Write as _, path::Path, process::Command};
 
@@ -18,8 +18,21 @@ const KNOWN_BY_NAME: &str = "S_NOP S_WAIT S_BRANCH S_CBRANCH S_ENDPGM S_SETREG S
 /// Fails with the first instruction that llc would put a wait before.
 pub fn check_with_llc(assembly: &str, chip: Chip) -> Result<()> {
     let listing = run("llvm-mc", chip, &["-show-inst"], assembly)?;
-    let mir = to_mir(&listing);
-    let options = ["-x=mir", "-run-pass=post-RA-hazard-rec", "-o=-"];
+    // Only a kernel starts with no scalar register in danger.
+    let convention = if assembly.contains(".amdhsa_kernel") {
+        "amdgpu_kernel"
+    } else {
+        ""
+    };
+    let mir = format!(
+        "--- |\n  define {convention} void @f() {{ ret void }}\n...\n{}",
+        to_mir(&listing)
+    );
+    let options = [
+        "-x=mir",
+        "-run-pass=post-RA-hazard-rec,amdgpu-wait-sgpr-hazards",
+        "-o=-",
+    ];
     let checked = run("llc", chip, &options, &mir)?;
     let lines: Vec<&str> = checked.lines().map(str::trim).collect();
     let is_added = |line: &&str| {
@@ -137,7 +150,7 @@ impl Instruction<'_> {
             let returns = self.opcode.contains("_RTN");
             (returns || self.mnemonic_has("ds_load ds_read permute swizzle")).into()
         } else if self.is_any("v_dual v_swap v_permlane16_swap v_permlane32_swap")
-            || self.mnemonic_has("_co_ div_scale mad_u64 mad_i64") && !is_short
+            || self.is_any("v_") && self.mnemonic_has("_co_ div_scale mad_u64 mad_i64") && !is_short
         {
             2
         } else {

@@ -133,7 +133,15 @@ impl Inst {
                 modifiers.push((key.into(), value.trim_matches(['[', ']', ')']).into()));
             }
         }
-        let name = words.get(1..).unwrap_or_default().join("_");
+        let name = match words.get(1..).unwrap_or_default().join("_") {
+            // GFX12's names for what is the same as before.
+            name if name == "mad_co" => "mad".into(),
+            name if unit == Unit::Scalar && name.contains("_co") && !types.is_empty() => name
+                .replace("_co_ci", "c")
+                .replace("subc", "subb")
+                .replace("_co", ""),
+            name => name,
+        };
         Self {
             text: String::new(),
             size: 0,
@@ -157,7 +165,7 @@ impl Inst {
     pub fn unknown_modifier(&self) -> Option<&str> {
         const KNOWN: &str = "bank_mask bound_ctrl clamp depctr div dlc dst_sel dst_unused expcnt fi \
             glc hwreg inst lgkmcnt mul neg_hi neg_lo nt offen offset op_sel quad_perm row_ sc0 sc1 \
-            sendmsg slc src0_sel src1_sel vmcnt | abid blgp cbsz scc wave_ bitop3 byte_sel";
+            sendmsg slc src0_sel src1_sel vmcnt | abid blgp cbsz scc wave_ bitop3 byte_sel th scope";
         let mut keys = self.modifiers.iter().map(|(key, _)| key.as_str());
         keys.find(|key| !KNOWN.split(' ').any(|known| key.starts_with(known)))
     }
@@ -265,6 +273,9 @@ fn parse_place(token: &str) -> Option<Place> {
         "scc" | "src_scc" => Place::Scc,
         "src_shared_base" => Place::SharedBase,
         "src_private_base" => Place::PrivateBase,
+        _ if token.starts_with("ttmp") => {
+            Place::Registers(wave::TRAP_TEMPORARY + token[4..].parse::<u16>().ok()?, 1)
+        }
         _ => {
             let (bank, range) = token.split_at_checked(1)?;
             let base = [("s", 0), ("v", wave::VECTOR), ("a", wave::ACCUMULATOR)];

@@ -15,6 +15,8 @@ pub type Reg = u16;
 /// Only on GFX9, where it is two scalar registers.
 pub const FLAT_SCRATCH: Reg = 102;
 pub const VCC: Reg = 106;
+/// The first of the trap handler's.
+pub const TRAP_TEMPORARY: Reg = 108;
 pub const M0: Reg = 124;
 pub const EXEC: Reg = 126;
 pub const VECTOR: Reg = 256;
@@ -56,6 +58,8 @@ pub struct Wave {
     pub touched: Touched,
     pub waits: Waits,
     pub hazards: Hazards,
+    /// Whether it has signaled the barrier that it will wait at next.
+    pub has_signaled: bool,
 }
 
 /// The registers that the current instruction has used.
@@ -101,6 +105,7 @@ impl Wave {
             touched: Touched::default(),
             waits: Waits::default(),
             hazards: Hazards::default(),
+            has_signaled: false,
         }
     }
 
@@ -213,6 +218,7 @@ pub fn register_name(reg: Reg) -> String {
         VECTOR.. => format!("v{}", reg - VECTOR),
         EXEC.. => "exec".into(),
         M0.. => "m0".into(),
+        TRAP_TEMPORARY.. => format!("ttmp{}", reg - TRAP_TEMPORARY),
         VCC.. => "vcc".into(),
         _ => format!("s{reg}"),
     }

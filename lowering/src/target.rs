@@ -29,12 +29,17 @@ pub struct Identity {
 impl Identity {
     pub(crate) fn serves(&self, triple: &str, cpu: Option<&str>) -> bool {
         let (architecture, system) = triple.split_once('-').unwrap_or((triple, ""));
-        self.architectures.contains(&architecture)
-            && if self.is_gpu {
-                cpu == Some(self.cpu)
-            } else {
-                is_usual_system(system)
-            }
+        let is_known = self.architectures.contains(&architecture);
+        if !self.is_gpu {
+            return is_known && is_usual_system(system);
+        }
+        // The newer spelling names a family or one chip, as `amdgpu9.42` does gfx942.
+        let stem = (architecture.strip_prefix("amdgpu"))
+            .map(|version| format!("gfx{}", version.replace('.', "")));
+        cpu.or(stem.as_deref()) == Some(self.cpu)
+            && stem
+                .as_ref()
+                .map_or(is_known, |stem| self.cpu.starts_with(stem))
     }
 }
 

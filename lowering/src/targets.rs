@@ -15,6 +15,8 @@ pub fn targets() -> &'static [&'static dyn Target] {
         &Gfx1101,
         &Gfx1150,
         &Gfx1151,
+        &Gfx1200,
+        &Gfx1201,
         &Gfx90a,
         &Gfx942,
         &Gfx950,

@@ -113,6 +113,10 @@ pub const FUNCTION: &[Row] = &[
          amdgpu-no-default-queue, amdgpu-no-completion-action, amdgpu-no-queue-ptr",
         "the runtime is not asked for that hidden argument",
     ),
+    honoured(
+        "amdgpu-waves-per-eu",
+        "it bounds a kernel's vector registers",
+    ),
     dropped("amdgpu-*", "the back end works out a kernel's needs itself"),
     refused_to_define(
         "sanitize_memtag, fn_ret_thunk_extern, ptrauth-*, aarch64-jump-table-hardening",

@@ -22,7 +22,7 @@ pub const DESCRIPTOR: Type = Type::I32.vector(4);
 pub const FAT_POINTER: Type = Type::I32.vector(5);
 
 /// The cache bits, as LLVM numbers them.
-const STREAMING: i64 = 2;
+const STREAMING: i64 = 2 | GpuOp::STREAMING;
 const VOLATILE: i64 = -1 << 31;
 
 #[derive(Clone, Copy)]

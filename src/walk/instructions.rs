@@ -1,6 +1,6 @@
 //! The intrinsics that are one instruction of a GPU, whose operands and results are words.
 
-use dialects::{Op, Type};
+use dialects::{IntCondition, Op, Type};
 use lowering::ir::{Builder, GpuOp, Input, Intrinsic, Opcode, Value};
 use melior::ir::operation::OperationLike;
 use smallvec::SmallVec;
@@ -194,21 +194,34 @@ impl<'c> Walker<'_, '_, 'c> {
         stems.find_map(|stem| self.module.target.intrinsic(stem))
     }
 
-    /// A count of cycles, which has only 20 bits on a chip without `s_memtime`.
+    /// A count of cycles, which has only 20 bits on GFX11.
     pub fn read_clock(&mut self) -> Value {
         const SHADER_CYCLES: i64 = 29 | 19 << 11;
+        const CYCLE_HALVES: [i64; 2] = [29 | 31 << 11, 30 | 31 << 11];
+        let has_halves = self.module.target.identity().cpu.starts_with("gfx12");
         let find = |name| self.module.target.intrinsic(name)?.ok();
         let b = &mut self.builder;
         if let Some(wide) = find("s.memtime") {
             let words = emit_words(b, wide.op, &[], Type::I32, 2);
             return from_words(b, &words, Type::I64);
         }
-        let (read, register) = (
-            find("s.getreg").expect("every chip has it"),
-            b.int(Type::I32, SHADER_CYCLES),
+        let get = find("s.getreg").expect("every chip has it");
+        let mut read = |register| {
+            let register = b.int(Type::I32, register);
+            b.emit(Opcode::Gpu(get.op), Type::I32, &[register])
+        };
+        if !has_halves {
+            let cycles = read(SHADER_CYCLES);
+            return b.resize(cycles, Type::I64, Op::ZExt);
+        }
+        // If the high half changed meanwhile, the low one has just passed zero.
+        let [before, low, high] = [1, 0, 1].map(|half| read(CYCLE_HALVES[half]));
+        let (is_steady, zero) = (
+            b.compare(IntCondition::Eq, before, high),
+            b.int(Type::I32, 0),
         );
-        let cycles = b.emit(Opcode::Gpu(read.op), Type::I32, &[register]);
-        b.resize(cycles, Type::I64, Op::ZExt)
+        let low = b.emit(Op::Select, Type::I32, &[is_steady, low, zero]);
+        from_words(b, &[low, high], Type::I64)
     }
 }
 

@@ -53,11 +53,42 @@ pub fn check_for_gpu(owner: Operation, target: &dyn Target) -> Reading<()> {
     }
     let (own, name) = (target.subgroup_size(), target.identity().name);
     let other = format!("+wavefrontsize{}", if own == 32 { 64 } else { 32 });
-    match owner.property("target_features") {
-        Some(features) if features.to_string().contains(&other) => Err(format!(
+    if has_feature(owner, &other) {
+        return Err(format!(
             "`{other}` is not supported: a wave on {name} has {own} lanes"
+        ));
+    }
+    match ["+tgsplit", "+precise-memory"]
+        .into_iter()
+        .find(|feature| has_feature(owner, feature))
+    {
+        Some(feature) => Err(format!("`{feature}` is not supported")),
+        None => Ok(()),
+    }
+}
+
+fn has_feature(owner: Operation, feature: &str) -> bool {
+    (owner.property("target_features"))
+        .is_some_and(|features| features.to_string().contains(feature))
+}
+
+/// The fewest and the most waves on a SIMD. Zero is no bound.
+fn waves_per_simd(function: Operation) -> Reading<[u32; 2]> {
+    let Some(text) = passed_through(function, "amdgpu-waves-per-eu").and_then(Contents::text)
+    else {
+        let fewest = function
+            .attribute("rocdl.waves_per_eu")
+            .ok()
+            .and_then(Contents::number);
+        return Ok([fewest.unwrap_or(0) as u32, 0]);
+    };
+    let text = String::from_utf8_lossy(text);
+    let (fewest, most) = text.split_once(',').unwrap_or((&text, "0"));
+    match [fewest, most].map(|bound| bound.trim().parse()) {
+        [Ok(fewest), Ok(most)] if fewest <= most || most == 0 => Ok([fewest, most]),
+        _ => Err(format!(
+            "`amdgpu-waves-per-eu` must be one number or a range, not `{text}`"
         )),
-        _ => Ok(()),
     }
 }
 
@@ -91,6 +122,8 @@ fn workgroup(function: Operation) -> Reading<Kernel> {
     Ok(Kernel {
         max_workgroup_size: most,
         workgroup_size: sizes,
+        has_one_compute_unit: has_feature(function, "+cumode"),
+        waves_per_simd: waves_per_simd(function)?,
         unread_hidden_arguments: unread_hidden_arguments(function),
         ..Kernel::default()
     })
@@ -140,7 +173,7 @@ impl<'c> Walker<'_, '_, 'c> {
         arguments: impl Iterator<Item = Operand<'c>>,
     ) -> Reading<()> {
         let (mut kernel, mut signature) = (workgroup(function)?, Signature::default());
-        let mut end = 0_u64;
+        let (mut end, mut preloads) = (0_u64, true);
         for (index, argument) in arguments.enumerate() {
             let find = |name| function.property("arg_attrs")?.element(index)?.entry(name);
             let shape = self.shape(argument)?;
@@ -154,6 +187,10 @@ impl<'c> Walker<'_, '_, 'c> {
                 return Err(format!(
                     "a kernel's arguments may take at most {MAX_ARGUMENT_BYTES} bytes"
                 ));
+            }
+            preloads &= find("llvm.inreg").is_some() && in_place.is_none();
+            if preloads {
+                kernel.preloaded_bytes = end as u32;
             }
             let is_pointer = matches!(makeup(argument.r#type()), Makeup::Pointer { .. });
             kernel.arguments.push(KernelArgument {

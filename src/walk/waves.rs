@@ -30,6 +30,12 @@ pub enum Wave {
     Size,
     IsInSpace(u8),
     Wait,
+    /// A wait for one of GFX12's counters, as the operand of `s_waitcnt` that covers it.
+    WaitFor(i64),
+    /// Half of a split barrier. The wave signals only when it comes to wait.
+    BarrierHalf {
+        waits: bool,
+    },
     /// Holds back the scheduler, unless its mask lets anything pass.
     Divide,
     Clock,
@@ -69,6 +75,10 @@ pub fn kind(name: &str) -> Option<Kind> {
         "readlane" => EachWord(ReadLane, 2),
         "barrier" => Synchronize,
         "s.waitcnt" => Wave::Wait,
+        "s.wait.loadcnt" | "s.wait.storecnt" => WaitFor(0),
+        "s.wait.dscnt" | "s.wait.kmcnt" | "s.wait.expcnt" => WaitFor(-1),
+        "s.barrier.signal" => BarrierHalf { waits: false },
+        "s.barrier.wait" => BarrierHalf { waits: true },
         "sched.barrier" => Divide,
         "wave.barrier" => Fence(Scope::Wavefront),
         "wavefrontsize" => Size,
@@ -115,6 +125,12 @@ impl<'c> Walker<'_, '_, 'c> {
             Wave::Synchronize => self.synchronize(),
             Wave::Fence(scope) => self.fence(Ordering::AcquireRelease, scope),
             Wave::Wait => self.wait(self.immediate(operation, "bitfield", 0)?),
+            Wave::WaitFor(counts) => self.wait(counts),
+            Wave::BarrierHalf { .. } if self.immediate(operation, "id", 0)? as i16 != -1 => {
+                return Err("only the workgroup's barrier, -1, is supported".into());
+            }
+            Wave::BarrierHalf { waits: false } => return Ok(()),
+            Wave::BarrierHalf { .. } => self.builder.emit(Opcode::Gpu(GpuOp::Barrier), ty, &[]),
             Wave::Divide if self.immediate(operation, "mask", 0)? != 0 => return Ok(()),
             Wave::Divide => self.fence(Ordering::AcquireRelease, Scope::Wavefront),
             Wave::Clock => self.read_clock(),
@@ -151,6 +167,8 @@ impl<'c> Walker<'_, '_, 'c> {
             | Wave::Synchronize
             | Wave::Fence(_)
             | Wave::Wait
+            | Wave::WaitFor(_)
+            | Wave::BarrierHalf { .. }
             | Wave::Divide => ty == Type::VOID,
             Wave::Plain(Ballot, _) => types == [Type::I1] && [Type::I32, Type::I64].contains(&ty),
             Wave::Plain(Exponent, _) => is_float(types[0]) && ty == Type::I32,
@@ -206,7 +224,7 @@ impl<'c> Walker<'_, '_, 'c> {
             .split(',')
             .filter(|each| !each.is_empty() && !each.starts_with('~'))
             .collect();
-        let is_wait = |line: &str| line.starts_with("s_waitcnt");
+        let is_wait = |line: &str| line.starts_with("s_wait") && line.contains("cnt");
         let gives_back =
             matches!(passed[..], ["=v" | "=s" | "=r", "0"]) && operation.operand_count() == 1;
         // The importer gives the others a result of type `void`.
@@ -219,8 +237,10 @@ impl<'c> Walker<'_, '_, 'c> {
         {
             return Err("inline assembly may only wait, or give back its operand".into());
         } else if lines.next().is_some() {
-            let only_local =
-                !code.contains("vmcnt") && !code.contains("vscnt") && code.contains("lgkmcnt(");
+            let only_local = !["vmcnt", "vscnt", "loadcnt", "storecnt"]
+                .iter()
+                .any(|name| code.contains(name))
+                && (code.contains("lgkmcnt(") || code.contains("dscnt"));
             self.wait(if only_local { -1 } else { 0 });
         } else if constraints.contains("~{memory}") {
             self.fence(Ordering::AcquireRelease, Scope::Wavefront);

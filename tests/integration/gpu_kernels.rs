@@ -86,7 +86,11 @@ impl<'a> Test<'a> {
             .emulate(&self.assemble(chip, &assembly)?, true)?;
         self.launch.compare(&self.expected, &outcome)?;
 
-        for (deleted, complaint) in [("s_waitcnt ", "wait"), ("s_nop ", "hazard")] {
+        for (deleted, complaint) in [
+            ("s_waitcnt ", "wait"),
+            ("s_wait_kmcnt ", "wait"),
+            ("s_nop ", "hazard"),
+        ] {
             let kept = without(&assembly, deleted);
             if kept.len() == assembly.lines().count() {
                 continue;

@@ -15,8 +15,10 @@ pub enum Counter {
     VectorMemory,
     /// `vscnt`
     VectorStores,
-    /// `lgkmcnt`
+    /// `lgkmcnt`, or `dscnt`
     LocalAndScalar,
+    /// `kmcnt`, on GFX12
+    Scalar,
 }
 
 /// What one instruction asked of memory.
@@ -139,6 +141,7 @@ fn pending(chip: Chip, touched: &Touched, request: Request, trips: u64) -> Vec<P
         Counter::VectorMemory
     };
     let (counters, is_ordered) = match request.unit {
+        Unit::ScalarMemory if chip.generation() == 12 => (vec![Counter::Scalar], false),
         Unit::ScalarMemory => (vec![Counter::LocalAndScalar], false),
         Unit::Local => (vec![Counter::LocalAndScalar], true),
         Unit::Flat => (

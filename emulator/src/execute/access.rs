@@ -74,6 +74,11 @@ impl Access<'_, '_> {
         };
         let start = self.wave.read_scalar(base, Type::U64)?.wrapping_add(offset);
         let start = start.wrapping_add_signed(self.inst.number("offset").unwrap_or(0));
+        if let Some(ty) = self.element() {
+            let bytes = self.bytes(Address::Global(start), ty.bits as usize / 8, 0, false)?;
+            let number = ty.integer(little_endian(bytes));
+            return self.wave.write_scalar(to, number as u64);
+        }
         if !start.is_multiple_of(4) {
             fail!("a scalar load is misaligned");
         }
@@ -184,7 +189,12 @@ impl Access<'_, '_> {
 
     fn atomic(&mut self) -> Result<()> {
         let inst = self.inst;
-        let returns = inst.name.contains("rtn") || inst.has("glc") || inst.has("sc0");
+        let returns = inst.name.contains("rtn")
+            || inst.has("glc")
+            || inst.has("sc0")
+            || inst
+                .modifier("th")
+                .is_some_and(|hint| hint.ends_with("RETURN"));
         let (name, ty) = atomic_operation(inst);
         let (results, rest) = match inst.operands[0].place {
             // The old value replaces the data.
@@ -235,7 +245,9 @@ impl Access<'_, '_> {
     }
 
     fn reaches_memory(&self, update: &str, ty: Type) -> bool {
-        let is_done_in_cache = self.wave.chip.is_gfx94() && !self.inst.has("sc1");
+        let is_done_in_cache = self.wave.chip.is_gfx94() && !self.inst.has("sc1")
+            || self.wave.chip.generation() == 12
+                && self.inst.modifier("scope") != Some("SCOPE_SYS");
         // Whoever makes a descriptor answers for where it points.
         self.wave.conditions.has_device_memory
             || self.buffer.is_some()

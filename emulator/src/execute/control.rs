@@ -19,6 +19,25 @@ pub fn execute(wave: &mut Wave, inst: &Inst) -> Result<Option<Stop>> {
     match inst.name.as_str() {
         "endpgm" => return Ok(Some(Stop::End)),
         "barrier" => return Ok(Some(Stop::Barrier)),
+        "barrier_signal" if !wave.has_signaled => wave.has_signaled = true,
+        "barrier_wait" if std::mem::take(&mut wave.has_signaled) => return Ok(Some(Stop::Barrier)),
+        "barrier_signal" | "barrier_wait" => fail!("signals and waits do not alternate"),
+        "wait_alu" | "wait_expcnt" | "wait_samplecnt" | "wait_bvhcnt" => {}
+        name if name.starts_with("wait_") => {
+            // Each counter has a byte, and the last has the lowest.
+            let counts = wave.read_scalar(operands[0], Type::U32)?.to_le_bytes();
+            for (name, allowed) in name["wait_".len()..].rsplit('_').zip(counts) {
+                let counter = match name {
+                    "loadcnt" => Counter::VectorMemory,
+                    "storecnt" => Counter::VectorStores,
+                    "dscnt" => Counter::LocalAndScalar,
+                    "kmcnt" => Counter::Scalar,
+                    _ => fail!("the counter is not emulated"),
+                };
+                wave.waits.wait(counter, allowed.into());
+            }
+        }
+        "getreg" if inst.text.contains("SHADER_CYCLES_HI") => wave.write_scalar(operands[0], 0)?,
         // The driver runs its waves with a privilege under which this chip ignores a trap.
         "trap" if wave.chip.is_gfx110() => {}
         "trap" => fail!("the program trapped"),
@@ -103,7 +122,7 @@ fn set_hardware_register(wave: &mut Wave, inst: &Inst) -> Result<()> {
         old & !(((1 << width) - 1) << shift) | (value & ((1 << width) - 1)) << shift
     };
     match name {
-        "HW_REG_MODE" => wave.mode = insert(wave.mode.into(), shift) as u32,
+        "HW_REG_MODE" | "HW_REG_WAVE_MODE" => wave.mode = insert(wave.mode.into(), shift) as u32,
         "HW_REG_FLAT_SCR_LO" => wave.flat_scratch = insert(wave.flat_scratch, shift),
         "HW_REG_FLAT_SCR_HI" => wave.flat_scratch = insert(wave.flat_scratch, shift + 32),
         _ => fail!("the hardware register is not emulated"),

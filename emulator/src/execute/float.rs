@@ -30,6 +30,19 @@ pub fn compute(
     let has_zero_factor = a == 0.0 || b == 0.0;
     let unfused = |product: f64| ty.float(ty.flush(ty.round(product))) + c;
     Ok(match name {
+        "min_num" | "max_num" | "min3_num" | "max3_num" | "minmax_num" | "maxmin_num"
+        | "med3_num" => {
+            return compute(
+                name.trim_end_matches("_num"),
+                ty,
+                [a, b, c],
+                flag,
+                estimates_high,
+            );
+        }
+        "minimum" | "maximum" if a.is_nan() || b.is_nan() => f64::NAN,
+        "minimum" => min(a, b),
+        "maximum" => max(a, b),
         "cvt" => a,
         "add" => a + b,
         "sub" => a - b,

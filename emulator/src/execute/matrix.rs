@@ -26,6 +26,10 @@ pub fn execute(wave: &mut Wave, inst: &Inst) -> Result<()> {
     let Place::Registers(first, count) = to.place else {
         fail!("the destination is not a register")
     };
+    if inst.name.starts_with("mfma_f64") {
+        check_overlaps(to, [a, b, c], count)?;
+        return multiply_doubles(wave, (first, count), [a, b, c]);
+    }
     let ([result, a_format, b_format], size) = parse_name(wave, inst)?;
     let is_wmma = inst.name.starts_with("wmma");
     if is_wmma && wave.active_lanes().count() != wave.size() {
@@ -36,8 +40,10 @@ pub fn execute(wave: &mut Wave, inst: &Inst) -> Result<()> {
     let factor_reads = wave.touched.reads.len();
     let mut sums = read(wave, c, result, count)?;
     wave.touched.accumulators = wave.touched.reads[factor_reads..].to_vec();
-    if is_wmma {
-        add_wmma(wave, inst, [&a, &b], &mut sums);
+    if is_wmma && wave.chip.generation() == 12 {
+        add_shared_wmma([&a, &b], &mut sums);
+    } else if is_wmma {
+        add_wmma(inst, [&a, &b], &mut sums);
     } else {
         let blocks = 64 * usize::from(count) / (size * size);
         add_mfma(inst, Shape { size, blocks }, [&a, &b], &mut sums);
@@ -52,6 +58,41 @@ pub fn execute(wave: &mut Wave, inst: &Inst) -> Result<()> {
             *wave.word(reg, lane) = encoded.fold(0, |high, low| high << result.bits() | low) as u32;
         }
     }
+    Ok(())
+}
+
+/// Each row of 16 lanes has one step of the sum, for one product of 16 by 16 or four of 4 by 4.
+fn multiply_doubles(
+    wave: &mut Wave,
+    (first, count): (u16, u16),
+    [a, b, c]: [Operand; 3],
+) -> Result<()> {
+    let [a, b] =
+        [wave.read(a, Type::F64)?, wave.read(b, Type::F64)?].map(|lanes| lanes.map(f64::from_bits));
+    let factor_reads = wave.touched.reads.len();
+    for item in 0..count / 2 {
+        let addend = match c.place {
+            Place::Registers(addend, _) => Operand::registers(addend + 2 * item, 2),
+            _ => c,
+        };
+        let mut sums = wave.read(addend, Type::F64)?;
+        for (lane, sum) in sums.iter_mut().enumerate() {
+            let row = lane / 16
+                + if count == 2 {
+                    lane & 12
+                } else {
+                    4 * usize::from(item)
+                };
+            let steps = (0..64).step_by(16);
+            *sum = steps
+                .fold(f64::from_bits(*sum), |sum, step| {
+                    a[step + row].mul_add(b[step + lane % 16], sum)
+                })
+                .to_bits();
+        }
+        wave.write(Operand::registers(first + 2 * item, 2), &sums, u64::MAX)?;
+    }
+    wave.touched.accumulators = wave.touched.reads[factor_reads..].to_vec();
     Ok(())
 }
 
@@ -144,12 +185,21 @@ fn add_mfma(inst: &Inst, Shape { size, blocks }: Shape, [a, b]: [&Items; 2], sum
 }
 
 /// Each half of the wave has its own copy of the factors, and every other row of the result.
-fn add_wmma(_wave: &Wave, inst: &Inst, [a, b]: [&Items; 2], sums: &mut Items) {
+fn add_wmma(inst: &Inst, [a, b]: [&Items; 2], sums: &mut Items) {
     let used = inst.listed("op_sel", 2).unwrap_or(0) as usize;
     for (lane, sums) in sums.iter_mut().enumerate() {
         let (half, stride) = (lane / 16, sums.len() / 8);
         for (item, sum) in sums.iter_mut().skip(used).step_by(stride).enumerate() {
             *sum += dot(&a[16 * half + 2 * item + half], &b[lane]);
+        }
+    }
+}
+
+/// On GFX12, each half of the wave has half of each row of the factors, and eight rows of the result.
+fn add_shared_wmma([a, b]: [&Items; 2], sums: &mut Items) {
+    for (lane, sums) in sums.iter_mut().enumerate() {
+        for (row, sum) in (lane / 16 * 8..).zip(sums) {
+            *sum += dot(&a[row], &b[lane % 16]) + dot(&a[16 + row], &b[16 + lane % 16]);
         }
     }
 }

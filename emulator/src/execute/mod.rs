@@ -90,7 +90,7 @@ fn step(wave: &mut Wave, group: &mut Workgroup, inst: &Inst) -> Result<Option<St
     {
         fail!("the descriptor does not reserve {}", register_name(reg));
     }
-    if wave.chip.generation() == 11
+    if wave.chip.generation() >= 11
         && !wave.conditions.excuses_llvm
         && has_sources_of_one_parity(inst)
     {

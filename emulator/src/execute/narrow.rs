@@ -207,7 +207,10 @@ pub fn execute(wave: &mut Wave, inst: &Inst) -> Result<Write> {
             .and_then(|name| name.split_once('_'))
         {
             Some((unit, index)) => index.parse::<u32>()? * if unit == "WORD" { 2 } else { 1 },
-            None => inst.number("byte_sel").unwrap_or(0) as u32,
+            None => (inst
+                .number("byte_sel")
+                .or(inst.listed("op_sel", 0).map(|half| 2 * half)))
+            .unwrap_or(0) as u32,
         };
         std::array::from_fn(|lane| {
             let [low, high] = [first, first + 1].map(|at| to.encode(item(0, lane, at), false));

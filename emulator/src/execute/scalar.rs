@@ -1,8 +1,8 @@
 //! Scalar arithmetic, and what it leaves in `scc`.
 
-use super::{compare, integer};
+use super::{compare, integer, vector::Operation};
 use crate::{
-    Result, fail,
+    Result,
     number::{Kind, Type},
     syntax::{Inst, Operand, Place},
     wave::{EXEC, Wave},
@@ -11,6 +11,9 @@ use crate::{
 pub fn execute(wave: &mut Wave, inst: &Inst) -> Result<()> {
     let (result_type, ty) = inst.signature()?;
     let (name, operands) = (inst.name.as_str(), &inst.operands[..]);
+    if ty.is_float() || result_type.is_float() {
+        return execute_float(wave, inst, result_type, ty);
+    }
     if let Some((form @ ("cmp" | "cmpk"), condition)) = name.split_once('_') {
         let a = read(wave, operands[0], ty)?;
         let b = read(
@@ -57,6 +60,8 @@ pub fn execute(wave: &mut Wave, inst: &Inst) -> Result<()> {
         "cselect" => (if wave.scc { a } else { b }, Flag::Kept),
         "cmov" | "cmovk" => (if wave.scc { b } else { a }, Flag::Kept),
         "movk" | "sext" => (a, Flag::Kept),
+        "add_nc" => (a + b, Flag::Kept),
+        "sub_nc" => (a - b, Flag::Kept),
         "mulk" => (a * b, Flag::Kept),
         "bitset0" => (a & !(1 << (b as u32 % ty.bits)), Flag::Kept),
         "bitset1" => (a | 1 << (b as u32 % ty.bits), Flag::Kept),
@@ -85,6 +90,40 @@ pub fn execute(wave: &mut Wave, inst: &Inst) -> Result<()> {
         Flag::Overflow => ty.saturate(result) != result,
     };
     wave.write_scalar(operands[0], result as u64)
+}
+
+/// From RDNA 3.5 on, the scalar unit has some of the vector unit's float operations.
+fn execute_float(wave: &mut Wave, inst: &Inst, result: Type, ty: Type) -> Result<()> {
+    let condition = inst.name.strip_prefix("cmp_");
+    let mut sources = inst.operands[usize::from(condition.is_none())..].to_vec();
+    sources.extend((inst.name == "fmac").then_some(inst.operands[0]));
+    let mut bits = [0; 3];
+    for (bits, operand) in bits.iter_mut().zip(sources) {
+        *bits = match inst.name.as_str() {
+            "cvt_hi" => wave.read_scalar(operand, Type::U32)? >> 16,
+            _ => wave.read_scalar(operand, ty)?,
+        };
+    }
+    if let Some(condition) = condition {
+        let [a, b, _] = bits.map(|bits| {
+            ty.float(if wave.flushes(ty) {
+                ty.flush(bits)
+            } else {
+                bits
+            })
+        });
+        wave.scc = compare::holds(condition, a.partial_cmp(&b))?;
+        return Ok(());
+    }
+    let operation = Operation {
+        name: inst.name.trim_start_matches("s_").trim_end_matches("_hi"),
+        result,
+        types: [ty; 3],
+        clamps: false,
+        scale: 1.0,
+    };
+    let value = operation.apply(wave, bits, &mut false)?;
+    wave.write_scalar(inst.operands[0], value)
 }
 
 enum Flag {
@@ -120,9 +159,7 @@ fn sources(wave: &mut Wave, inst: &Inst, ty: Type) -> Result<[i128; 2]> {
             _ if name.starts_with("pack") => Type::U32,
             _ => ty,
         };
-        if ty.is_float() {
-            fail!("the instruction is not emulated");
-        }
+
         *value = read(wave, operand, ty)?;
     }
     Ok(values)

@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 
 use super::{
     chip::Chip,
+    finish::SALU_HAS_WRITTEN,
     registers::{TEMPORARY_PAIR, sgpr},
     table::op,
 };
@@ -12,26 +13,39 @@ use crate::{
     Target,
     cfg::Block,
     emit::Assembler,
-    mir::{Function, Inst, Properties},
+    mir::{Function, Inst, Operand, Properties},
     operands,
 };
 
+impl Chip {
+    /// Those between a long branch's `s_getpc` and its first addition.
+    pub(super) fn bytes_after_getpc(self) -> u8 {
+        if self.is_gfx12() { 4 } else { 0 }
+    }
+}
+
 /// Jumps through an address. `scc` is never live from one block to the next.
 pub fn lengthen(function: &mut Function, mut branch: Inst, chip: Chip) -> SmallVec<[Inst; 4]> {
-    /// Those of the four instructions, with their literals.
-    const WORDS: i64 = 6;
     let (to, loc) = (function.operands(branch)[0], branch.loc);
     let [low, high] = [TEMPORARY_PAIR, sgpr(TEMPORARY_PAIR.index + 1)];
     let mut code = SmallVec::new();
-    if chip.invert_branch(function, &mut branch) {
-        code.push(function.make(branch.opcode, operands![WORDS], loc));
+    let mut add =
+        |row, operands: &[Operand]| code.push(function.make(row, operands.iter().copied(), loc));
+    add(op::S_GETPC_B64, &operands![low]);
+    if chip.is_gfx12() {
+        add(op::S_WAITCNT_DEPCTR, &operands![SALU_HAS_WRITTEN]);
     }
-    code.extend([
-        function.make(op::S_GETPC_B64, operands![low], loc),
-        function.make(op::S_ADD_FAR_LOW, operands![low, low, to], loc),
-        function.make(op::S_ADD_FAR_HIGH, operands![high, high, to], loc),
-        function.make(op::S_SETPC_B64, operands![low], loc),
-    ]);
+    add(op::S_ADD_FAR_LOW, &operands![low, low, to]);
+    add(op::S_ADD_FAR_HIGH, &operands![high, high, to]);
+    if chip.is_gfx12() {
+        add(op::S_WAITCNT_DEPCTR, &operands![SALU_HAS_WRITTEN]);
+    }
+    add(op::S_SETPC_B64, &operands![low]);
+    if chip.invert_branch(function, &mut branch) {
+        // The two additions have literals.
+        let words = code.len() as i64 + 2;
+        code.insert(0, function.make(branch.opcode, operands![words], loc));
+    }
     let launch = function.launch.as_mut().expect("selection made it");
     launch.scalar_registers = launch.scalar_registers.max(u32::from(high.index) + 1);
     code

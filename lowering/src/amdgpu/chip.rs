@@ -18,17 +18,20 @@ pub enum Chip {
     Gfx1101,
     Gfx1150,
     Gfx1151,
+    Gfx1200,
+    Gfx1201,
     Gfx90a,
     Gfx942,
     Gfx950,
 }
 
 /// Chips of one generation share their encodings.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Generation {
     Gfx9,
     Gfx10,
     Gfx11,
+    Gfx12,
 }
 
 const fn identity(name: &'static str, summary: &'static str) -> Identity {
@@ -166,6 +169,21 @@ const GFX1151: Features = Features {
     ..GFX1100
 };
 
+const GFX1200: Features = Features {
+    identity: identity("gfx1200", "AMD RDNA 4, wave32"),
+    format: format(0x48, "\t.amdgcn_target \"amdgcn-amd-amdhsa--gfx1200\"\n"),
+    generation: Generation::Gfx12,
+    table: 6,
+    quirks: Quirks::REMOTE_ATOMICS,
+    ..GFX1100
+};
+
+const GFX1201: Features = Features {
+    identity: identity("gfx1201", "AMD RDNA 4, wave32"),
+    format: format(0x4e, "\t.amdgcn_target \"amdgcn-amd-amdhsa--gfx1201\"\n"),
+    ..GFX1200
+};
+
 const GFX90A: Features = Features {
     identity: identity("gfx90a", "AMD CDNA 2, wave64"),
     format: format(0x53f, "\t.amdgcn_target \"amdgcn-amd-amdhsa--gfx90a\"\n"),
@@ -198,13 +216,15 @@ const GFX950: Features = Features {
 };
 
 impl Chip {
-    pub const ALL: [Self; 9] = [
+    pub const ALL: [Self; 11] = [
         Self::Gfx1010,
         Self::Gfx1030,
         Self::Gfx1100,
         Self::Gfx1101,
         Self::Gfx1150,
         Self::Gfx1151,
+        Self::Gfx1200,
+        Self::Gfx1201,
         Self::Gfx90a,
         Self::Gfx942,
         Self::Gfx950,
@@ -219,6 +239,8 @@ impl Chip {
             Self::Gfx1101 => &GFX1101,
             Self::Gfx1150 => &GFX1150,
             Self::Gfx1151 => &GFX1151,
+            Self::Gfx1200 => &GFX1200,
+            Self::Gfx1201 => &GFX1201,
             Self::Gfx90a => &GFX90A,
             Self::Gfx942 => &GFX942,
             Self::Gfx950 => &GFX950,
@@ -243,6 +265,10 @@ impl Chip {
 
     pub fn is_gfx9(self) -> bool {
         self.generation() == Generation::Gfx9
+    }
+
+    pub fn is_gfx12(self) -> bool {
+        self.generation() == Generation::Gfx12
     }
 
     pub fn has(self, opcode: Opcode) -> bool {
@@ -290,14 +316,15 @@ impl Chip {
 
     /// Whether an access to `space` can add `offset` to its address.
     pub fn folds_offset(self, space: u8, offset: i64) -> bool {
-        let limit = if self.generation() == Generation::Gfx10 {
-            1 << 11
-        } else {
-            1 << 12
+        let limit = match self.generation() {
+            Generation::Gfx10 => 1 << 11,
+            Generation::Gfx12 => 1 << 23,
+            _ => 1 << 12,
         };
         let range = match space {
             space::LOCAL => 0..1 << 16,
-            space::PRIVATE | space::BUFFER => 0..1 << 12,
+            space::PRIVATE => 0..1 << 12,
+            space::BUFFER => 0..limit.max(1 << 12),
             space::FLAT if self.has_quirk(Quirks::FAULTY_FLAT_OFFSET) => 0..1,
             space::FLAT => 0..limit,
             _ => -limit..limit,

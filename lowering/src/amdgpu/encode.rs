@@ -20,7 +20,7 @@ const NO_BASE: u64 = 0x7f;
 impl Chip {
     pub(super) fn encode_instruction(self, code: &mut Code, inst: Inst) {
         let (info, operands) = (code.function.info(inst), code.function.operands(inst));
-        let mut bits = info.encoding;
+        let mut bits = u128::from(info.encoding);
         for (listed, &operand) in info.operands.iter().zip(operands) {
             let kind = Kind::of(listed);
             let field = match operand {
@@ -32,19 +32,18 @@ impl Chip {
                 Operand::Address(..) => Encoded::Literal(0).code(),
                 Operand::Slot(..) => unreachable!("finishing replaces slots"),
             };
-            bits |= field << listed.shift;
+            bits |= u128::from(field) << listed.shift;
             let says_lanes_differ = match kind {
-                Kind::PrivateLaneAddress if self.is_architected() => Some([13, 0, 55]),
-                Kind::PrivateLaneAddress | Kind::BufferLaneOffset => Some([12, 12, 54]),
+                Kind::PrivateLaneAddress if self.is_architected() => Some([13, 0, 55, 49]),
+                Kind::PrivateLaneAddress | Kind::BufferLaneOffset => Some([12, 12, 54, 62]),
                 _ => None,
             };
             if let Some(bit) = says_lanes_differ.filter(|_| operand.as_reg().is_some()) {
                 bits |= 1 << bit[self.generation() as usize];
             }
         }
-        code.word(bits as u32);
-        if info.size == 8 {
-            code.word((bits >> 32) as u32);
+        for word in 0..info.size / 4 {
+            code.word((bits >> (32 * word)) as u32);
         }
         match trailing_word(code.function, inst) {
             Some(Word::Literal(word)) => code.word(word),
@@ -54,7 +53,8 @@ impl Chip {
             }
             // Counted from the start of this instruction.
             Some(Word::Distance(block, shift)) => {
-                code.word(((code.distance_to(block) + 4) >> shift) as u32)
+                let lead = 4 + i64::from(self.bytes_after_getpc());
+                code.word(((code.distance_to(block) + lead) >> shift) as u32)
             }
             None => {}
         }
@@ -63,8 +63,8 @@ impl Chip {
     fn register_field(self, kind: Kind, register: PhysReg) -> u64 {
         // GFX11 exchanged these two.
         let index = match (self.generation(), register) {
-            (Generation::Gfx11, M0) => NULL.index,
-            (Generation::Gfx11, NULL) => M0.index,
+            (Generation::Gfx11 | Generation::Gfx12, M0) => NULL.index,
+            (Generation::Gfx11 | Generation::Gfx12, NULL) => M0.index,
             _ => register.index,
         };
         match kind {
@@ -89,11 +89,11 @@ impl Chip {
             Kind::Hidden | Kind::Literal | Kind::PrivateLaneAddress | Kind::BufferLaneOffset => 0,
             Kind::Immediate16 | Kind::Label => low_bits(16),
             Kind::WaitCounts => WaitCounts::unpack(number).encode(self).into(),
-            Kind::FlatOffset => low_bits(if generation == Generation::Gfx10 {
-                12
-            } else {
-                13
-            }),
+            Kind::FlatOffset => low_bits([13, 12, 13, 24][generation as usize]),
+            Kind::ByteIndex if self.is_gfx12() => low_bits(1) << 1 | low_bits(2) >> 1,
+            Kind::CachePolicy | Kind::BufferPolicy if self.is_gfx12() => {
+                low_bits(3) << 52 | low_bits(5) >> 3 << 50
+            }
             Kind::PrivateBase if !self.is_architected() => Encoded::Integer(0).code(),
             Kind::GlobalBase | Kind::PrivateBase if generation == Generation::Gfx9 => NO_BASE,
             Kind::GlobalBase | Kind::PrivateBase => null,

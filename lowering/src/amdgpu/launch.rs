@@ -9,11 +9,14 @@ use crate::{
     mir::{Launch, PhysReg},
 };
 
+pub const MOST_USER_REGISTERS: u8 = 16;
+
 /// Where each input would be. The hardware packs those that a kernel enables, in a fixed order.
 pub struct ScalarInputs {
     dispatch_packet: u8,
     arguments: u8,
     pub flat_scratch: u8,
+    pub preloaded: u8,
     /// How many the descriptor counts as the user's. The rest are the system's.
     pub user_count: u8,
     workgroup_ids: [u8; 3],
@@ -33,6 +36,7 @@ impl Chip {
         let dispatch_packet = take(launch.uses_dispatch_packet, 2);
         let arguments = take(launch.uses_arguments, 2);
         let flat_scratch = take(launch.uses_flat_scratch && !self.is_architected(), 2);
+        let preloaded = take(true, launch.preloaded_words);
         let system_count = launch
             .uses_workgroup_ids
             .iter()
@@ -41,7 +45,7 @@ impl Chip {
         let enabled = take(false, 0);
         take(
             self.has_quirk(Quirks::NEEDS_16_INPUTS),
-            16 - system_count - enabled,
+            MOST_USER_REGISTERS.saturating_sub(system_count + enabled),
         );
         let user_count = take(false, 0);
         let workgroup_ids = launch.uses_workgroup_ids.map(|is_used| take(is_used, 1));
@@ -49,6 +53,7 @@ impl Chip {
             dispatch_packet,
             arguments,
             flat_scratch,
+            preloaded,
             user_count,
             workgroup_ids,
             wave_offset: next,

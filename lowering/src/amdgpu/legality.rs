@@ -165,9 +165,9 @@ impl Tuning for Chip {
             masks_accesses: false,
             speculated_instructions: 4,
             cycles_worth_a_branch: None,
-            // Other waves hide a loop's overhead, and unrolling costs them registers.
-            fully_unrolled_instructions: 16,
-            partly_unrolled_instructions: 0,
+            // A wave issues its counting in turn with its work, and unrolled loads share one wait.
+            fully_unrolled_instructions: 640,
+            partly_unrolled_instructions: 160,
         }
     }
 }

@@ -5,12 +5,15 @@ use super::{
     constants::Encoded,
     dpp,
     finish::WaitCounts,
-    registers::{EXEC, FLAT_SCRATCH, M0, NULL, PRIVATE_BASE, SCALAR, SHARED_BASE, VCC},
+    registers::{
+        EXEC, FLAT_SCRATCH, M0, NULL, PRIVATE_BASE, SCALAR, SHARED_BASE, VCC, WORKGROUP_X,
+        WORKGROUP_YZ,
+    },
     table::{Kind, cache, modifier},
 };
 use crate::{
     emit::Text,
-    mir::{Inst, InstructionInfo, Operand, PhysReg, Role},
+    mir::{Inst, InstructionInfo, Operand, PhysReg, Properties, Role},
 };
 
 impl Chip {
@@ -41,7 +44,12 @@ impl Chip {
                 text.block(block);
                 write!(
                     text,
-                    "-.){}",
+                    "{}-.){}",
+                    if self.bytes_after_getpc() > 0 {
+                        "+4"
+                    } else {
+                        ""
+                    },
                     if kind == Kind::FarHigh { ">>32" } else { "" }
                 );
             }
@@ -95,6 +103,8 @@ impl Chip {
                 )
             }
             EXEC => write!(text, "exec{low}"),
+            WORKGROUP_X => write!(text, "ttmp9"),
+            WORKGROUP_YZ => write!(text, "ttmp7"),
             M0 => write!(text, "m0"),
             NULL => write!(text, "null"),
             SHARED_BASE => write!(text, "src_shared_base"),
@@ -133,6 +143,7 @@ impl Chip {
                     write!(text, " offset:{number}");
                 }
             }
+            Kind::Accumulator => write!(text, "a{number}"),
             Kind::BroadcastSize => offset("cbsz"),
             Kind::BroadcastBlock => offset("abid"),
             Kind::LanePattern => offset("blgp"),
@@ -151,6 +162,9 @@ impl Chip {
             | Kind::PrivateBase
             | Kind::PrivateLaneAddress
             | Kind::BufferLaneOffset => write!(text, "off"),
+            Kind::CachePolicy | Kind::BufferPolicy if self.is_gfx12() => {
+                print_scoped_policy(text, number, info)
+            }
             Kind::CachePolicy | Kind::BufferPolicy => {
                 let names = if self.has_quirk(Quirks::SCOPED_CACHES) {
                     ["sc0", "sc1", "nt"]
@@ -187,6 +201,24 @@ impl Chip {
             _ if (0..10).contains(&number) => write!(text, "{number}"),
             _ => write!(text, "{:#x}", number as u32),
         }
+    }
+}
+
+fn print_scoped_policy(text: &mut Text, policy: i64, info: &InstructionInfo) {
+    let hints = match info.properties & (Properties::LOADS | Properties::STORES) {
+        Properties::LOADS => ["LOAD_NT", "LOAD_HT", ""],
+        Properties::STORES => ["STORE_NT", "STORE_HT", ""],
+        _ => ["ATOMIC_RETURN", "ATOMIC_NT", "ATOMIC_NT_RETURN"],
+    };
+    if let hint @ 1.. = policy & cache::scoped::HINT {
+        write!(text, " th:TH_{}", hints[hint as usize - 1]);
+    }
+    if let scope @ 1.. = policy / cache::scoped::ENGINE {
+        write!(
+            text,
+            " scope:SCOPE_{}",
+            ["SE", "DEV", "SYS"][scope as usize - 1]
+        );
     }
 }
 

@@ -3,7 +3,10 @@
 use std::sync::OnceLock;
 
 use super::chip::Chip;
-use crate::mir::{Bank, BankInfo, ClassInfo, PhysReg, RegClass, RegisterFile};
+use crate::{
+    ir::Kernel,
+    mir::{Bank, BankInfo, ClassInfo, PhysReg, RegClass, RegisterFile},
+};
 
 pub const SCALAR: Bank = Bank(0);
 pub const VECTOR: Bank = Bank(1);
@@ -26,6 +29,9 @@ pub const fn vgpr(index: u8) -> PhysReg {
 pub const FLAT_SCRATCH: PhysReg = sgpr(102);
 /// Allocated like any other, but only it fits the short encodings.
 pub const VCC: PhysReg = sgpr(106);
+/// On GFX12, the trap handler's registers with the workgroup's ID: X, and Y below Z.
+pub const WORKGROUP_X: PhysReg = sgpr(117);
+pub const WORKGROUP_YZ: PhysReg = sgpr(115);
 /// Never allocated: the finishing pass keeps it for a moment at a time.
 pub const M0: PhysReg = sgpr(124);
 pub const NULL: PhysReg = sgpr(125);
@@ -97,12 +103,34 @@ impl Chip {
         if self.is_gfx9() { 6 } else { 2 }
     }
 
-    /// The most vector registers that a wave may have if its whole workgroup is to fit.
-    pub fn vgpr_limit(self, workgroup_size: u32) -> u32 {
-        const SIMDS: u32 = 4;
-        let waves = workgroup_size.div_ceil(self.wave_size()).div_ceil(SIMDS);
+    /// The registers that each of so many waves on a SIMD can have, with any accumulators.
+    pub fn share_of_registers(self, waves: u32) -> u32 {
         let step = self.features().vector_step;
-        (self.features().vector_file / waves.max(1) / step * step).min(256)
+        self.features().vector_file / waves.max(1) / step * step
+    }
+
+    /// The share with which a whole workgroup fits. A callable function allows for the largest.
+    pub fn fitting_share(self, kernel: Option<&Kernel>) -> u32 {
+        const LARGEST_WORKGROUP: u32 = 1024;
+        let size = kernel.map_or(LARGEST_WORKGROUP, |kernel| kernel.max_workgroup_size);
+        let has_two_simds =
+            !self.is_gfx9() && kernel.is_some_and(|kernel| kernel.has_one_compute_unit);
+        let simds = if has_two_simds { 2 } else { 4 };
+        self.share_of_registers(size.div_ceil(self.wave_size()).div_ceil(simds))
+    }
+
+    /// The same, with room too for the waves that the kernel asks for.
+    pub fn allowed_share(self, kernel: Option<&Kernel>) -> u32 {
+        let fewest = kernel.map_or(0, |kernel| kernel.waves_per_simd[0]);
+        let asked = self.share_of_registers(fewest.min(self.features().most_waves));
+        self.fitting_share(kernel)
+            .min(asked)
+            .min(self.by_wave(256, 512))
+    }
+
+    /// How many of those an instruction can name as vector registers.
+    pub fn vgpr_limit(self, kernel: Option<&Kernel>) -> u32 {
+        self.allowed_share(kernel).min(256)
     }
 }
 

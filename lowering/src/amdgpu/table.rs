@@ -93,6 +93,17 @@ pub mod cache {
     /// `slc`, or `nt` on gfx942.
     pub const STREAMING: i64 = 4;
     pub const ALL: [i64; 3] = [COHERENT, DEVICE, STREAMING];
+
+    /// GFX12 has a hint in the low three bits, and a scope above them.
+    pub mod scoped {
+        /// For loads and stores. On an atomic, this bit is [`COHERENT`](super::COHERENT).
+        pub const NON_TEMPORAL: i64 = 1;
+        pub const HINT: i64 = 7;
+        /// The two compute units of a work-group processor.
+        pub const ENGINE: i64 = 1 << 3;
+        pub const DEVICE: i64 = 2 << 3;
+        pub const SYSTEM: i64 = 3 << 3;
+    }
 }
 
 impl Kind {

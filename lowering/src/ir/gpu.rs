@@ -129,6 +129,8 @@ impl GpuOp {
     pub const WAVE_OFFSET: usize = 5;
     pub const CACHE_BITS: usize = 6;
     pub const DATA: usize = 7;
+    /// Among the cache bits: `nontemporal`, whose own bit differs between chips.
+    pub const STREAMING: i64 = 1 << 30;
 
     pub fn accesses_buffer(self) -> bool {
         matches!(self, Self::BufferLoad(_)) || self.writes_buffer()
@@ -221,6 +223,12 @@ pub struct Kernel {
     pub max_workgroup_size: u32,
     /// The workgroup's size, if the input fixes it.
     pub workgroup_size: Option<[u32; 3]>,
+    /// Whether a workgroup is kept to one of the two compute units of a work-group processor.
+    pub has_one_compute_unit: bool,
+    /// The fewest waves that a SIMD must have room for, and the most that it may run. Zero is no bound.
+    pub waves_per_simd: [u32; 2],
+    /// The bytes of the first arguments that are asked to arrive in registers.
+    pub preloaded_bytes: u32,
     /// Those that the input promises not to read, as the metadata names them after `hidden_`.
     pub unread_hidden_arguments: Vec<&'static str>,
 }

@@ -31,6 +31,10 @@ pub struct Launch {
     /// One more than the highest register in use, apart from `vcc`.
     pub scalar_registers: u32,
     pub vector_registers: u32,
+    /// The accumulator registers that hold spilled values.
+    pub accumulators: u32,
+    /// How many words of the arguments arrive in registers.
+    pub preloaded_words: u8,
 }
 
 impl Launch {

@@ -128,8 +128,8 @@ impl<'c> Lowerer<'_, 'c> {
     fn byte_format(&self, value: Operand) -> Reading<&'static str> {
         let name = element(value.r#type()).to_string();
         match (name.as_str(), self.host.processor()) {
-            ("f8E4M3FNUZ", "gfx942") | ("f8E4M3FN", "gfx950") => Ok("fp8"),
-            ("f8E5M2FNUZ", "gfx942") | ("f8E5M2", "gfx950") => Ok("bf8"),
+            ("f8E4M3FNUZ", "gfx942") | ("f8E4M3FN", "gfx950" | "gfx1200" | "gfx1201") => Ok("fp8"),
+            ("f8E5M2FNUZ", "gfx942") | ("f8E5M2", "gfx950" | "gfx1200" | "gfx1201") => Ok("bf8"),
             (_, chip) => Err(format!("{chip} has no instructions for `{name}`")),
         }
     }
@@ -143,6 +143,12 @@ impl<'c> Lowerer<'_, 'c> {
     }
 
     fn mfma(&mut self, operation: Operation<'c>) -> Reading<()> {
+        if let Some(name) = ["negateA", "negateB", "negateC"]
+            .into_iter()
+            .find(|name| is_set(operation, name))
+        {
+            return Err(format!("`{name}` is not supported"));
+        }
         let [m, n, k] = ["m", "n", "k"].map(|name| operation.number(name).expect("it has a shape"));
         let [mut a, mut b, sum] = [0, 1, 2].map(|index| self.input(operation, index));
         let (factor, ty) = (self.ty(a), self.ty(sum));
@@ -206,6 +212,12 @@ impl<'c> Lowerer<'_, 'c> {
                 format!("iu{bits}"),
                 vec![a_is_signed, a, b_is_signed, b, sum, clamps],
             )
+        } else if factor.starts_with("f8") {
+            let [first, second] = [0, 1].map(|index| self.byte_format(operation.input(index)));
+            let [a, b] = [a, b].map(|value| {
+                self.bitcast(value, Type::I32.vector(self.ty(value).bits().div_ceil(32)))
+            });
+            (format!("{}.{}", first?, second?), vec![a, b, sum])
         } else {
             let mut operands = Vec::from([a, b, sum].map(|value| match self.ty(value) {
                 ty if factor == "bf16" && ty.lane_bits() == 16 => self.bitcast(value, ty.as_int()),

@@ -90,7 +90,7 @@ pub fn lower<'c>(
 }
 
 fn is_of_gpu(triple: &str) -> bool {
-    ["amdgcn", "nvptx", "spir"]
+    ["amdgcn", "amdgpu", "nvptx", "spir"]
         .iter()
         .any(|start| triple.starts_with(start))
 }

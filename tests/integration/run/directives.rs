@@ -8,9 +8,9 @@ use regex::Regex;
 use super::listing::{Expectation, Listing};
 
 /// What a directive may name. A target that this build lacks is no mistake.
-const TARGETS: [&str; 15] = [
+const TARGETS: [&str; 17] = [
     "all", "aarch64", "ppc64le", "x86_64", "amdgpu", "rdna", "gfx1010", "gfx1030", "gfx1100",
-    "gfx1101", "gfx1150", "gfx1151", "gfx90a", "gfx942", "gfx950",
+    "gfx1101", "gfx1150", "gfx1151", "gfx1200", "gfx1201", "gfx90a", "gfx942", "gfx950",
 ];
 
 #[derive(Default)]

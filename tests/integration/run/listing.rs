@@ -87,10 +87,11 @@ impl Listing {
                 [first, ..] if !first.starts_with('.') => {
                     let code = listing.functions.entry(function.into()).or_default();
                     // Every callable function on AMDGPU opens with a wait for its caller's loads.
-                    let is_entry = code.is_empty() && first.starts_with("s_waitcnt");
+                    let is_entry = code.is_empty() && first.starts_with("s_wait");
                     let is_padding = first.starts_with("nop") && first != "nop"
                         || words == ["xchgw", "%ax,", "%ax"];
-                    let is_hint = is_padding || matches!(first, "s_delay_alu" | "s_clause");
+                    let is_hint =
+                        is_padding || matches!(first, "s_delay_alu" | "s_clause" | "s_wait_alu");
                     if !is_entry
                         && !is_hint
                         && !matches!(

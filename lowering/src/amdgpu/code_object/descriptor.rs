@@ -37,7 +37,7 @@ impl Descriptor {
             value,
             stored: (bit, count.div_ceil(size) - 1),
         };
-        let vectors = usage.vector_registers;
+        let (vectors, claimed) = (usage.vector_registers, needs.claimed_registers(chip));
         let mut fields = vec![
             field("group_segment_fixed_size", launch.local_bytes, 0),
             field("private_segment_fixed_size", usage.stack_bytes, 32),
@@ -78,16 +78,20 @@ impl Descriptor {
                 launch.work_item_axes.saturating_sub(1).into(),
                 RSRC2 + 11,
             ),
-            in_blocks("next_free_vgpr", vectors, RSRC1, vectors, 8),
+            in_blocks("next_free_vgpr", claimed, RSRC1, claimed, 8),
             field(
                 "float_denorm_mode_32",
                 if launch.flushes_f32 { 0 } else { 3 },
                 RSRC1 + 16,
             ),
             field("float_denorm_mode_16_64", 3, RSRC1 + 18),
-            flag("dx10_clamp", true, RSRC1 + 21),
-            flag("ieee_mode", true, RSRC1 + 23),
         ];
+        if !chip.is_gfx12() {
+            fields.extend([
+                flag("dx10_clamp", true, RSRC1 + 21),
+                flag("ieee_mode", true, RSRC1 + 23),
+            ]);
+        }
         if chip.is_architected() {
             fields.push(flag("enable_private_segment", launch.uses_scratch(), RSRC2));
         } else {
@@ -108,6 +112,11 @@ impl Descriptor {
         let scalars = usage.scalar_registers;
         if chip.is_gfx9() {
             fields.extend([
+                field(
+                    "user_sgpr_kernarg_preload_length",
+                    launch.preloaded_words.into(),
+                    PROPERTIES + 16,
+                ),
                 in_blocks(
                     "next_free_sgpr",
                     scalars,
@@ -132,7 +141,11 @@ impl Descriptor {
                     stored: (0, 0),
                 },
                 flag("wavefront_size32", true, PROPERTIES + 10),
-                flag("workgroup_processor_mode", true, RSRC1 + 29),
+                flag(
+                    "workgroup_processor_mode",
+                    !needs.kernel.has_one_compute_unit,
+                    RSRC1 + 29,
+                ),
                 flag("memory_ordered", true, RSRC1 + 30),
                 flag("forward_progress", true, RSRC1 + 31),
             ]);

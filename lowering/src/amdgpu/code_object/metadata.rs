@@ -85,7 +85,7 @@ fn describe_kernel(chip: Chip, needs: &Needs) -> Value {
             ".sgpr_count",
             (usage.scalar_registers + chip.special_scalars()).into(),
         ),
-        (".vgpr_count", usage.vector_registers.into()),
+        (".vgpr_count", needs.all_vector_registers().into()),
     ];
     entries.extend(
         kernel
@@ -93,9 +93,12 @@ fn describe_kernel(chip: Chip, needs: &Needs) -> Value {
             .map(|size| (".reqd_workgroup_size", size.into_iter().collect())),
     );
     entries.push(if chip.is_gfx9() {
-        (".agpr_count", 0.into())
+        (".agpr_count", needs.launch.accumulators.into())
     } else {
-        (".workgroup_processor_mode", 1.into())
+        (
+            ".workgroup_processor_mode",
+            u8::from(!kernel.has_one_compute_unit).into(),
+        )
     });
     map(entries)
 }

@@ -6,7 +6,7 @@ use cranelift_entity::SecondaryMap;
 
 use crate::{
     Error, Result,
-    amdgpu::{chip::Chip, select::LARGEST_WORKGROUP},
+    amdgpu::chip::Chip,
     ir::{Kernel, SymbolId, Symbols},
     mir::Launch,
 };
@@ -35,7 +35,7 @@ impl Usage {
     fn unknown(chip: Chip) -> Self {
         Self {
             scalar_registers: chip.scalar_limit().into(),
-            vector_registers: chip.vgpr_limit(LARGEST_WORKGROUP),
+            vector_registers: chip.vgpr_limit(None),
             stack_bytes: 0,
             hidden_bytes: Launch::HIDDEN_BYTES,
             is_unbounded: true,
@@ -71,7 +71,11 @@ impl<'a> Needs<'a> {
                     chip.exceeds_stack("kernel's stack"),
                 ));
             }
-            // The hardware writes its inputs whether or not the code reads them.
+            if usage.vector_registers > chip.fitting_share(Some(&kernel)) {
+let message = "with `+cumode`, the functions that this kernel calls may need more registers than its largest workgroup leaves";
+return Err(Error::new(symbols[symbol].loc, message));
+}
+// The hardware writes its inputs whether or not the code reads them.
             usage.scalar_registers = usage
                 .scalar_registers
                 .max(u32::from(chip.scalar_inputs(launch).wave_offset) + 1);
@@ -89,6 +93,23 @@ impl<'a> Needs<'a> {
             })
         });
         needs.collect()
+    }
+
+    /// The vector registers, and any accumulators after them.
+    pub fn all_vector_registers(&self) -> u32 {
+        match self.launch.accumulators {
+            0 => self.usage.vector_registers,
+            count => self.usage.vector_registers.next_multiple_of(4) + count,
+        }
+    }
+
+    /// A kernel keeps more waves than it wants off a SIMD by asking for more registers.
+    pub fn claimed_registers(&self, chip: Chip) -> u32 {
+        let crowding = match self.kernel.waves_per_simd[1] {
+            most if most == 0 || most >= chip.features().most_waves => 0,
+            most => chip.share_of_registers(most + 1) + 1,
+        };
+        (crowding.min(chip.allowed_share(Some(&self.kernel)))).max(self.all_vector_registers())
     }
 
     pub fn descriptor_name(&self) -> String {

@@ -2,7 +2,7 @@
 //!
 //! Each lane's frame holds the incoming parameters, then the saved registers, then the slots.
 //! A spilled scalar takes one lane of a spare vector register. Once those run out, it goes to the
-//! frame of the wave's first lane.
+//! frame of the wave's first lane. In a kernel on CDNA, spilled vectors take the accumulator registers first.
 
 use cranelift_entity::SecondaryMap;
 
@@ -17,7 +17,7 @@ use crate::{
         table::op,
     },
     ir::Slot,
-    mir::{Function, Inst, Operand, PhysReg, RegSet, SlotLayout},
+    mir::{Bank, Function, Inst, Operand, PhysReg, RegSet, SlotLayout},
 };
 
 /// What an access can add to its base.
@@ -42,7 +42,7 @@ pub struct Frame {
 }
 
 impl Frame {
-    /// Also replaces the slot of each scalar spill that gets lanes by the number of the first.
+    /// Also replaces the slot of each spill that gets lanes or accumulators by the number of the first.
     pub fn new(function: &mut Function, chip: Chip) -> Result<Self> {
         let launch = function.launch.as_ref().expect("selection made it");
         let (is_kernel, has_calls) = (launch.kernel.is_some(), function.frame.has_calls);
@@ -62,7 +62,11 @@ impl Frame {
         let mut spares = Spares::new(function, vectors);
         // Two are held back, for the far register and the carrier.
         let most_lanes = (spares.free(has_calls).count() as u32 - 2) * wave_size;
-        let (lane_count, overflows) = give_lanes(function, saved_scalars.len() as u32, most_lanes);
+        let (lane_count, overflows) =
+            give_numbers(function, SCALAR, saved_scalars.len() as u32, most_lanes);
+        if is_kernel && !has_calls && chip.is_gfx9() {
+            spill_to_accumulators(function, chip);
+        }
         let lane_registers: Vec<_> = (0..lane_count.div_ceil(wave_size))
             .map(|_| spares.take(has_calls))
             .collect();
@@ -170,16 +174,30 @@ fn record_usage(function: &mut Function, [scalars, vectors]: [RegSet; 2], frame_
     launch.frame_bytes = frame_bytes as u32 + function.frame.outgoing_bytes;
 }
 
-/// Gives the slots of scalars the lanes from `next` to `end`, the most used slots first. Returns
-/// the next free lane, and whether any slot is left in memory.
-fn give_lanes(function: &mut Function, mut next: u32, end: u32) -> (u32, bool) {
+/// They come out of the same share as the vector registers, of which a wave can name only 256.
+fn spill_to_accumulators(function: &mut Function, chip: Chip) {
+    let launch = function.launch.as_ref().expect("selection made it");
+    let room = chip
+        .allowed_share(launch.kernel.as_deref())
+        .saturating_sub(256);
+    let (count, _) = give_numbers(function, VECTOR, 0, room);
+    function
+        .launch
+        .as_mut()
+        .expect("selection made it")
+        .accumulators = count;
+}
+
+/// Gives the words of a bank's slots the numbers from `next` to `end`, the most used slots first.
+/// Returns the next free number, and whether any slot is left in memory.
+fn give_numbers(function: &mut Function, bank: Bank, mut next: u32, end: u32) -> (u32, bool) {
     let mut accesses = Vec::<(Inst, Slot, i32)>::new();
     let mut weights = SecondaryMap::<Slot, u64>::new();
     for &block in (function.layout.iter()).filter(|_| !function.frame.slots.is_empty()) {
         for &inst in &function.blocks[block] {
             if let (op::SPILL | op::RELOAD, &[Operand::Reg(reg), Operand::Slot(slot, offset)]) =
                 (inst.opcode, function.operands(inst))
-                && reg.phys.bank == SCALAR
+                && reg.phys.bank == bank
             {
                 accesses.push((inst, slot, offset));
                 weights[slot] += 1 << (3 * function.loops.depth(block).min(8));

@@ -185,6 +185,19 @@ const FRESH_VECTOR_IN_MATRIX: Hazard = wait_states(
     |s| s.factors | s.addend,
 );
 
+/// Nothing may come just after a product of doubles, and a small one cannot be added to at once.
+/// Source: `checkMAIHazards90A` and `checkMAIVALUHazards`, under `isDGEMM`.
+const DOUBLE_PRODUCT_UNDER_WAY: Hazard = wait_states(
+    4,
+    |s| {
+        Registers::ALL.only_if(matches!(
+            s.opcode,
+            op::WAVE_MFMA_F64_16X16X4F64 | op::WAVE_MFMA_F64_4X4X4F64
+        ))
+    },
+    |s| Registers::ALL.only_if(s.opcode != op::WAVE_MFMA_F64_16X16X4F64),
+);
+
 /// Source: `checkMAIVALUHazards`.
 const DOT_PRODUCT_UNFINISHED: Hazard = wait_states(
     3,
@@ -359,6 +372,7 @@ fn lists_of(chip: Chip) -> [Vec<Hazard>; 2] {
             FRESH_VECTOR_CROSSES_LANES,
             FRESH_VECTOR_IN_MATRIX,
             DOT_PRODUCT_UNFINISHED,
+            DOUBLE_PRODUCT_UNDER_WAY,
         ];
         [
             [GFX9, newer, &SCALAR_REPLAY, &VECTOR_REPLAY].concat(),
@@ -372,7 +386,9 @@ fn lists_of(chip: Chip) -> [Vec<Hazard>; 2] {
             vec![TRANSCENDENTAL_READ_TOO_SOON],
             vec![PRODUCT_MULTIPLIED_AT_ONCE],
         ],
-        Chip::Gfx1150 | Chip::Gfx1151 => [vec![], vec![PRODUCT_MULTIPLIED_AT_ONCE]],
+        Chip::Gfx1150 | Chip::Gfx1151 | Chip::Gfx1200 | Chip::Gfx1201 => {
+            [vec![], vec![PRODUCT_MULTIPLIED_AT_ONCE]]
+        }
         Chip::Gfx90a => gfx9(&[], matrices::<3>()),
         Chip::Gfx942 => gfx9(GFX94, matrices::<3>()),
         Chip::Gfx950 => gfx9(GFX94, matrices::<4>()),

@@ -4,12 +4,15 @@ mod frame;
 mod hazards;
 mod masks;
 mod pairs;
+mod preload;
 mod prologue;
 mod pseudos;
+mod scalar_writes;
 mod shorten;
 mod track;
 mod waits;
 
+pub use scalar_writes::SALU_HAS_WRITTEN;
 pub use waits::WaitCounts;
 
 use super::chip::Chip;
@@ -21,5 +24,6 @@ pub fn finish(function: &mut Function, chip: Chip) -> Result<()> {
     pseudos::expand(function, chip, &frame);
     pairs::join(function, chip);
     track::separate(function, chip);
+    preload::add_fallback(function, chip);
     Ok(())
 }

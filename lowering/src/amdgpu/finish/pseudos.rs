@@ -2,6 +2,7 @@
 
 use super::{
     frame::{Frame, NEAR_BYTES},
+    scalar_writes::SALU_HAS_WRITTEN,
     shorten::shorten,
 };
 use crate::{
@@ -70,6 +71,10 @@ fn half(operand: Operand, index: u8) -> Operand {
     }
 }
 
+fn fits_wide_scalar(operand: &Operand) -> bool {
+    (operand.as_imm()).is_none_or(|bits| Encoded::new(Kind::SSrc64, bits).is_some())
+}
+
 impl Expander<'_> {
     pub fn emit(&mut self, opcode: Opcode, operands: impl IntoIterator<Item = Operand>) {
         let inst = self.function.make(opcode, operands, self.loc);
@@ -107,6 +112,19 @@ impl Expander<'_> {
             op::SWAP => self.emit(op::V_SWAP_B32, [to, from]),
             op::SPILL | op::RELOAD => self.spill(inst.opcode == op::SPILL, to, from),
             op::S_CONSTANT_B64 | op::V_CONSTANT_B64 => self.wide_constant(to, from),
+            op::S_ADD_U64 | op::S_SUB_U64
+                if self.chip.is_gfx12() && operands.iter().all(fits_wide_scalar) =>
+            {
+                let adds = inst.opcode == op::S_ADD_U64;
+                self.emit(
+                    if adds {
+                        op::S_ADD_NC_U64
+                    } else {
+                        op::S_SUB_NC_U64
+                    },
+                    operands,
+                )
+            }
             op::S_ADD_U64 | op::S_SUB_U64 => {
                 let rows = if inst.opcode == op::S_ADD_U64 {
                     [op::S_ADD_U32, op::S_ADDC_U32]
@@ -152,14 +170,22 @@ impl Expander<'_> {
                 };
                 self.emit(op::S_GETPC_B64, [to]);
                 // Each distance counts from its own literal, so it adds the bytes since `s_getpc`.
-                self.emit(
-                    rows[0],
-                    [half(to, 0), half(to, 0), Operand::Address(symbol, 4)],
-                );
-                self.emit(
-                    rows[1],
-                    [half(to, 1), half(to, 1), Operand::Address(symbol, 12)],
-                );
+                // GFX12's waits stand here for that reason, and its address lacks the high bits.
+                let distances = if self.chip.is_gfx12() {
+                    [12, 24]
+                } else {
+                    [4, 12]
+                };
+                for (index, (row, distance)) in (0..).zip(rows.into_iter().zip(distances)) {
+                    if self.chip.is_gfx12() {
+                        self.emit(op::S_WAITCNT_DEPCTR, operands![SALU_HAS_WRITTEN]);
+                        if index == 0 {
+                            self.emit(op::S_SEXT_I32_I16, [half(to, 1); 2]);
+                        }
+                    }
+                    let word = half(to, index);
+                    self.emit(row, [word, word, Operand::Address(symbol, distance)]);
+                }
             }
             op::V_SLOT_ADDRESS => {
                 let Operand::Slot(slot, offset) = from else {
@@ -222,8 +248,15 @@ impl Expander<'_> {
         let (first, count) = (register.reg().phys, self.function.size_of(register.reg()));
         let Operand::Slot(slot, offset) = place else {
             let words = (place.imm() as u32..).zip(0..count);
-            return words
-                .for_each(|(lane, index)| self.move_lane(stores, word(first, index), lane));
+            let row = if stores {
+                op::V_ACCVGPR_WRITE_B32
+            } else {
+                op::V_ACCVGPR_READ_B32
+            };
+            return words.for_each(|(number, index)| match first.bank {
+                SCALAR => self.move_lane(stores, word(first, index), number),
+                _ => self.emit(row, operands![word(first, index), i64::from(number)]),
+            });
         };
         let start = self.frame.offset(slot, offset);
         if first.bank == SCALAR {

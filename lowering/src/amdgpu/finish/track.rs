@@ -5,7 +5,7 @@
 
 use cranelift_entity::SecondaryMap;
 
-use super::{hazards::Hazards, waits::Waits};
+use super::{hazards::Hazards, scalar_writes::ScalarWrites, waits::Waits};
 use crate::{
     SourceLoc,
     amdgpu::{
@@ -55,6 +55,11 @@ impl Registers {
     #[inline]
     pub fn overlaps(self, other: Self) -> bool {
         !(self & other).is_empty()
+    }
+
+    /// A bit for each scalar register.
+    pub fn scalars(self) -> u128 {
+        u128::from(self.0[1]) << 64 | u128::from(self.0[0])
     }
 
     pub fn without(self, other: Self) -> Self {
@@ -117,11 +122,9 @@ impl Step {
                 .and_then(|first| first.as_imm())
                 .unwrap_or(0),
         );
-        for (index, reg) in operands
-            .iter()
-            .enumerate()
-            .filter_map(|(index, operand)| Some((index, operand.as_reg()?)))
-        {
+        for (index, reg) in operands.iter().enumerate().filter_map(|(index, operand)| {
+            Some((index, operand.as_reg().filter(|reg| reg.phys != NULL)?))
+        }) {
             let words = if index < info.operands.len() {
                 chip.operand_words(info, operands, index)
             } else {
@@ -248,6 +251,37 @@ pub type Filler = (Opcode, i64);
 struct State {
     waits: Waits,
     hazards: Hazards,
+    /// Only on GFX12.
+    scalar_writes: Option<ScalarWrites>,
+}
+
+impl State {
+    /// Returns whether that told it anything new.
+    fn merge(&mut self, other: &Self) -> bool {
+        let writes = self
+            .scalar_writes
+            .as_mut()
+            .zip(other.scalar_writes.as_ref());
+        self.waits.merge(&other.waits)
+            | self.hazards.marks.merge(&other.hazards.marks)
+            | writes.is_some_and(|(own, other)| own.merge(other))
+    }
+
+    fn fix_before(&self, step: &Step) -> Option<Filler> {
+        (self.hazards.fix_before(step)).or_else(|| self.scalar_writes.as_ref()?.fix_before(step))
+    }
+
+    fn after(&mut self, chip: Chip, step: &Step) {
+        self.waits.after(chip, step);
+        self.hazards.after(step);
+        if let Some(writes) = &mut self.scalar_writes {
+            writes.after(step);
+        }
+    }
+}
+
+fn is_callable(function: &Function) -> bool {
+    (function.launch.as_ref()).is_some_and(|launch| launch.kernel.is_none())
 }
 
 struct Tracker<'a> {
@@ -271,6 +305,9 @@ pub fn separate(function: &mut Function, chip: Chip) {
     let start = State {
         waits: Waits::default(),
         hazards: Hazards::new(function, chip),
+        scalar_writes: chip
+            .is_gfx12()
+            .then(|| ScalarWrites::new(is_callable(function))),
     };
     let mut tracker = Tracker {
         function,
@@ -299,9 +336,7 @@ pub fn separate(function: &mut Function, chip: Chip) {
 impl Tracker<'_> {
     fn flow_to(&mut self, position: usize, state: &State) {
         self.is_stale[position] |= match &mut self.entries[position] {
-            Some(known) => {
-                known.waits.merge(&state.waits) | known.hazards.marks.merge(&state.hazards.marks)
-            }
+            Some(known) => known.merge(state),
             unknown => unknown.replace(state.clone()).is_none(),
         };
     }
@@ -311,33 +346,28 @@ impl Tracker<'_> {
         let mut state = self.entries[position].clone().expect("a path leads here");
         self.code.clear();
         self.code.reserve(self.function.blocks[block].len() * 5 / 4);
-        let is_callable = self
-            .function
-            .launch
-            .as_ref()
-            .is_some_and(|launch| launch.kernel.is_none());
-        if position == 0 && is_callable {
+        if position == 0 && is_callable(self.function) {
             let loc = self.function.blocks[block]
                 .first()
                 .map_or(SourceLoc::default(), |first| first.loc);
-            let wait = state.waits.enter_callable(chip);
-            self.fill(&mut state, wait, loc);
+            for &wait in state.waits.enter_callable(chip) {
+                self.fill(&mut state, wait, loc);
+            }
         }
         let mut falls_through = position + 1 < self.entries.len();
         for index in 0..self.function.blocks[block].len() {
             let inst = self.function.blocks[block][index];
             let step = Step::new(self.function, chip, inst);
-            if let Some(wait) = state.waits.before(chip, &step) {
+            while let Some(wait) = state.waits.before(chip, &step) {
                 self.fill(&mut state, wait, inst.loc);
             }
             if matches!(inst.opcode, op::S_WAITCNT | op::S_WAITCNT_VSCNT) {
                 continue;
             }
-            while let Some(fix) = state.hazards.fix_before(&step) {
+            while let Some(fix) = state.fix_before(&step) {
                 self.fill(&mut state, fix, inst.loc);
             }
-            state.waits.after(chip, &step);
-            state.hazards.after(&step);
+            state.after(chip, &step);
             self.code.push(inst);
             if let Some(Operand::Block(to)) = self.function.operands(inst).last() {
                 self.flow_to(self.positions[*to], &state);
@@ -351,8 +381,7 @@ impl Tracker<'_> {
 
     fn fill(&mut self, state: &mut State, (opcode, number): Filler, loc: SourceLoc) {
         let step = Step::bare(self.function, opcode, number);
-        state.waits.after(self.chip, &step);
-        state.hazards.after(&step);
+        state.after(self.chip, &step);
         let operands = [NULL.into(), number.into()];
         let count = self.function.table[usize::from(opcode.0)].operands.len();
         let operands = operands.into_iter().skip(2 - count);

@@ -32,8 +32,15 @@ impl WaitCounts {
         local: Some(0),
     };
 
-    pub fn pack(self) -> i64 {
-        i16::from_le_bytes([self.vector, self.local].map(|count| count.unwrap_or(u8::MAX))).into()
+    pub const fn pack(self) -> i64 {
+        const fn byte(count: Option<u8>) -> u8 {
+            if let Some(count) = count {
+                count
+            } else {
+                u8::MAX
+            }
+        }
+        i16::from_le_bytes([byte(self.vector), byte(self.local)]) as i64
     }
 
     pub fn unpack(number: i64) -> Self {
@@ -58,7 +65,7 @@ impl WaitCounts {
         let local = u16::from(self.local.unwrap_or(most_local(chip)));
         let exports = if self == Self::EVERYTHING { 0 } else { 7 };
         match chip.generation() {
-            Generation::Gfx11 => vector << 10 | local << 4 | exports,
+            Generation::Gfx11 | Generation::Gfx12 => vector << 10 | local << 4 | exports,
             _ => vector >> 4 << 14 | local << 8 | exports << 4 | vector & 15,
         }
     }
@@ -93,6 +100,8 @@ const LOCAL: u8 = 1;
 const UNORDERED_VECTOR: u8 = 2;
 const UNORDERED_LOCAL: u8 = 3;
 const STORES: u8 = 4;
+/// GFX12 counts scalar loads by themselves.
+const SCALAR: u8 = 5;
 
 /// A register of the trap handler, which stands for the memory that scalar loads are reading. A store
 /// goes through another cache, and can overtake them (LLVM issue 203610).
@@ -113,14 +122,23 @@ impl Waits {
     }
 
     /// A caller leaves its loads for the callee to wait for, and its stores in flight.
-    pub fn enter_callable(&mut self, chip: Chip) -> Filler {
+    pub fn enter_callable(&mut self, chip: Chip) -> &'static [Filler] {
         if chip.has(op::S_WAITCNT_VSCNT) {
             self.start(STORES, Registers::NONE);
         }
-        (op::S_WAITCNT, WaitCounts::EVERYTHING.pack())
+        match chip.is_gfx12() {
+            true => &[
+                (op::S_WAIT_LOADCNT_DSCNT, 0),
+                (op::S_WAIT_EXPCNT, 0),
+                (op::S_WAIT_SAMPLECNT, 0),
+                (op::S_WAIT_BVHCNT, 0),
+                (op::S_WAIT_KMCNT, 0),
+            ],
+            false => const { &[(op::S_WAITCNT, WaitCounts::EVERYTHING.pack())] },
+        }
     }
 
-    /// The wait that `step` needs. If it is a wait itself, as much of it as is needed.
+    /// The next wait that `step` needs. If it is a wait itself, as much of it as is needed.
     pub fn before(&self, chip: Chip, step: &Step) -> Option<Filler> {
         if self.marks.0.is_empty() {
             return None;
@@ -152,6 +170,10 @@ impl Waits {
         let mut counts = WaitCounts::NONE;
         for mark in self.marks.0.iter().filter(|mark| mark.tag != STORES) {
             let (count, is_asked, most) = match mark.tag {
+                SCALAR if asked.local.is_some() || mark.registers.overlaps(used) => {
+                    return Some((op::S_WAIT_KMCNT, 0));
+                }
+                SCALAR => continue,
                 VECTOR | UNORDERED_VECTOR => {
                     (&mut counts.vector, asked.vector.is_some(), MOST_VECTOR)
                 }
@@ -162,7 +184,15 @@ impl Waits {
                 *count = Some(count.map_or(allowed, |known| known.min(allowed)));
             }
         }
-        (counts != WaitCounts::NONE).then(|| (op::S_WAITCNT, counts.pack()))
+        Some(
+            match (counts.vector.map(i64::from), counts.local.map(i64::from)) {
+                (None, None) => return None,
+                _ if !chip.is_gfx12() => (op::S_WAITCNT, counts.pack()),
+                (Some(vector), Some(local)) => (op::S_WAIT_LOADCNT_DSCNT, vector << 8 | local),
+                (Some(vector), None) => (op::S_WAIT_LOADCNT, vector),
+                (None, Some(local)) => (op::S_WAIT_DSCNT, local),
+            },
+        )
     }
 
     pub fn after(&mut self, chip: Chip, step: &Step) {
@@ -170,8 +200,18 @@ impl Waits {
             return;
         }
         let counts_stores_apart = chip.has(op::S_WAITCNT_VSCNT) && step.writes.is_empty();
+        let [low, high, ..] = step.immediate.to_le_bytes().map(Some);
+        let counts = |vector, local| WaitCounts { vector, local };
         match (step.opcode, step.unit) {
             (op::S_WAITCNT, _) => self.wait(WaitCounts::unpack(step.immediate)),
+            (op::S_WAIT_LOADCNT, _) => self.wait(counts(low, None)),
+            (op::S_WAIT_DSCNT, _) => self.wait(counts(None, low)),
+            (op::S_WAIT_LOADCNT_DSCNT, _) => self.wait(counts(high, low)),
+            (op::S_WAIT_KMCNT, _) => {
+                self.marks.0.retain(|mark| mark.tag != SCALAR);
+                self.wait(WaitCounts::NONE);
+            }
+            (op::GLOBAL_WB, _) => self.start(STORES, Registers::NONE),
             (op::S_WAITCNT_VSCNT, _) => self.marks.0.retain(|mark| mark.tag != STORES),
             (op::S_SWAPPC_B64, _) => {
                 self.marks.0.clear();
@@ -184,7 +224,12 @@ impl Waits {
             (_, Unit::ScalarMemory) => {
                 let memory =
                     Registers::span(CHANGING_MEMORY, 1).only_if(step.reads_changing_memory);
-                self.start(UNORDERED_LOCAL, step.writes | memory)
+                let tag = if chip.is_gfx12() {
+                    SCALAR
+                } else {
+                    UNORDERED_LOCAL
+                };
+                self.start(tag, step.writes | memory)
             }
             (_, Unit::LocalMemory) => self.start(LOCAL, step.writes),
             (_, Unit::VectorMemory) => self.start(

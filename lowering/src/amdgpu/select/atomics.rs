@@ -74,7 +74,7 @@ impl Select<'_, '_> {
         let [expected, new] = [expected, new].map(|operand| self.register(operand, VECTOR));
         let address = self.address_operands(address, access, self.update_policy(access, true));
         let (row, data) = if access.space == space::LOCAL {
-            let data = if self.state.chip.generation() == Generation::Gfx11 {
+            let data = if self.state.chip.generation() >= Generation::Gfx11 {
                 operands![new, expected]
             } else {
                 operands![expected, new]
@@ -101,9 +101,37 @@ impl Select<'_, '_> {
     }
 
     fn update_policy(&self, access: Access, returns: bool) -> i64 {
+        if self.state.chip.is_gfx12() {
+            return self.scope_policy(access.scope) | if returns { cache::COHERENT } else { 0 };
+        }
         let reaches_host =
             self.state.chip.has_quirk(Quirks::SCOPED_CACHES) && access.scope == Scope::System;
         (if returns { cache::COHERENT } else { 0 }) | if reaches_host { cache::DEVICE } else { 0 }
+    }
+
+    /// GFX12's name for a scope.
+    pub(super) fn scope_policy(&self, scope: Scope) -> i64 {
+        match scope {
+            Scope::Thread | Scope::Wavefront => 0,
+            Scope::Workgroup if self.workgroup_shares_cache() => 0,
+            Scope::Workgroup => cache::scoped::ENGINE,
+            Scope::Agent => cache::scoped::DEVICE,
+            Scope::System => cache::scoped::SYSTEM,
+        }
+    }
+
+    /// Whether a workgroup's waves are all on one compute unit.
+    pub(super) fn workgroup_shares_cache(&self) -> bool {
+        let kernel = self.function.attributes.kernel.as_ref();
+        self.state.chip.is_gfx9() || kernel.is_some_and(|kernel| kernel.has_one_compute_unit)
+    }
+
+    /// On GFX12, a plain store of the system's scope must follow all earlier accesses.
+    /// Source: `insertWaitsBeforeSystemScopeStore` in LLVM's `SIMemoryLegalizer.cpp`.
+    pub(super) fn before_plain_store(&mut self, policy: i64) {
+        if self.state.chip.is_gfx12() && policy >= cache::scoped::SYSTEM {
+            self.wait_for_memory(true);
+        }
     }
 
     pub(super) fn before_access(&mut self, access: Access, releases: bool) {
@@ -141,10 +169,18 @@ impl Select<'_, '_> {
                 self,
                 by_scope(op::BUFFER_WBL2_AGENT, op::BUFFER_WBL2_SYSTEM),
             );
+            if chip.is_gfx12() && scope == Scope::System {
+                self.emit(op::GLOBAL_WB, operands![cache::scoped::SYSTEM]);
+            }
         }
         // On GFX9, a workgroup's waves share one cache, which serves them in order.
         self.wait_for_memory(!chip.is_gfx9() || scope != Scope::Workgroup);
-        if ordering.acquires() {
+        if !ordering.acquires() || scope == Scope::Workgroup && self.workgroup_shares_cache() {
+            return;
+        }
+        if chip.is_gfx12() {
+            self.emit(op::GLOBAL_INV, operands![self.scope_policy(scope)]);
+        } else {
             control(self, by_scope(op::BUFFER_INV_AGENT, op::BUFFER_INV_SYSTEM));
             control(self, by_scope(op::BUFFER_GL1_INV, op::BUFFER_GL1_INV));
             control(self, Some(op::BUFFER_GL0_INV));

@@ -14,13 +14,30 @@ use crate::{
     amdgpu::{
         chip::Quirks,
         constants::is_inline,
-        registers::{SCALAR, VECTOR},
+        registers::{NULL, SCALAR, VECTOR},
         table::{Kind, cache},
     },
     ir::{AtomicOp, GpuOp, space},
     mir::{Operand, VReg},
     operands,
 };
+
+/// GFX12's policy for an intrinsic's cache bits. The rarer hints become the default one.
+fn scoped_policy(given: i64, is_update: bool) -> i64 {
+    let hint = match given & cache::scoped::HINT {
+        _ if is_update => given & 2,
+        _ if given & (1 << 31 | GpuOp::STREAMING) == GpuOp::STREAMING => {
+            cache::scoped::NON_TEMPORAL
+        }
+        hint @ ..3 => hint,
+        _ => 0,
+    };
+    hint | if given < 0 {
+        cache::scoped::SYSTEM
+    } else {
+        given & cache::scoped::SYSTEM
+    }
+}
 
 impl Select<'_, '_> {
     pub(super) fn select_buffer_access(&mut self, op: GpuOp) -> Result<Option<VReg>> {
@@ -62,6 +79,9 @@ impl Select<'_, '_> {
             };
         let data = (!data.is_empty()).then(|| self.vector_of(data).into());
         let operands = data.into_iter().chain(self.buffer_address(policy));
+        if matches!(op, GpuOp::BufferStore(_)) {
+            self.before_plain_store(policy);
+        }
         if !returns {
             self.emit(row, operands);
             return Ok(None);
@@ -79,6 +99,9 @@ impl Select<'_, '_> {
             .function
             .as_signed(given)
             .expect("the cache bits are a constant");
+        if chip.is_gfx12() {
+            return scoped_policy(given, is_update);
+        }
         let device = match chip.has_quirk(Quirks::SCOPED_CACHES) {
             true => 16,
             false if chip.is_gfx9() || is_update => 0,
@@ -111,10 +134,12 @@ impl Select<'_, '_> {
         };
         let wave = self.read_first_lane(operands[GpuOp::WAVE_OFFSET]);
         let wave = match wave.as_constant() {
-            Some(bits) if !is_inline(Kind::SSrc32, bits) => {
-                self.shared_constant(Kind::SSrc32, bits)
+            // GFX12 takes only a register.
+            Some(0) if chip.is_gfx12() => NULL.into(),
+            Some(bits) if chip.is_gfx12() || !is_inline(Kind::SSrc32, bits) => {
+                self.shared_constant(Kind::SSrc32, bits).operand()
             }
-            _ => wave,
+            _ => wave.operand(),
         };
         let words = operands[..GpuOp::LANE_OFFSET].iter().map(|&word| {
             let word = self.read_first_lane(word);
@@ -122,12 +147,6 @@ impl Select<'_, '_> {
                 .map_or(word, |bits| self.shared_constant(Kind::SSrc32, bits))
         });
         let words: SmallVec<[Source; 4]> = words.collect();
-        operands![
-            lane,
-            wave.operand(),
-            offset,
-            policy,
-            self.collect(SCALAR, &words)
-        ]
+        operands![lane, wave, offset, policy, self.collect(SCALAR, &words)]
     }
 }

@@ -18,7 +18,7 @@ use crate::{
         registers::{RETURN_ADDRESS, SCALAR, STACK_POINTER, VECTOR, class, vgpr},
         table::op,
     },
-    ir::{CallSite, Callee, Parameter, Passing, Signature, SymbolId, Value},
+    ir::{CallSite, Callee, GpuOp, Parameter, Passing, Signature, SymbolId, Value},
     mir::{Operand, PhysReg, Reference, VReg},
     operands,
 };
@@ -207,7 +207,10 @@ impl Select<'_, '_> {
         let sent = self.send(function.operands(call), &site.signature.parameters);
         let mut uses = self.pass(sent, &site.signature.parameters);
         for (input, register) in PASSED_ON {
-            uses.push(Operand::fixed(self.scalar_input(input)?, register));
+            // On GFX12, every function can read the workgroup's ID.
+            if !(self.state.chip.is_gfx12() && matches!(input, GpuOp::WorkgroupId(_))) {
+                uses.push(Operand::fixed(self.scalar_input(input)?, register));
+            }
         }
         uses.push(Operand::fixed(self.packed_ids(), PACKED_IDS));
 

@@ -6,7 +6,8 @@ use super::{Select, memory::scalar_load_row, sources::Source, words};
 use crate::{
     Result,
     amdgpu::{
-        registers::{SCALAR, VECTOR, class, sgpr, vgpr},
+        launch::MOST_USER_REGISTERS,
+        registers::{SCALAR, VECTOR, WORKGROUP_X, WORKGROUP_YZ, class, sgpr, tuple_class, vgpr},
         table::op,
     },
     cfg::Block,
@@ -67,6 +68,14 @@ impl Select<'_, '_> {
                     op::S_ADD_U64,
                     operands![base, i64::from(kernel.hidden_offset())],
                 ))
+            }
+            (GpuOp::WorkgroupId(axis), _) if self.state.chip.is_gfx12() => {
+                self.launch().uses_workgroup_ids[axis as usize] = true;
+                Ok(match axis {
+                    Axis::X => self.build(op::S_MOV_B32, operands![WORKGROUP_X]),
+                    Axis::Y => self.build(op::S_AND_B32, operands![WORKGROUP_YZ, 0xffff]),
+                    Axis::Z => self.build(op::S_LSHR_B32, operands![WORKGROUP_YZ, 16]),
+                })
             }
             _ => Ok(self.request(input)),
         }
@@ -171,13 +180,40 @@ impl Select<'_, '_> {
         let ids = [Axis::X, Axis::Y, Axis::Z].map(|axis| is_requested(GpuOp::WorkgroupId(axis)));
         let (chip, has_calls) = (self.state.chip, self.machine.frame.has_calls);
         let launch = self.launch();
-        (
-            launch.uses_dispatch_packet,
-            launch.uses_arguments,
-            launch.uses_workgroup_ids,
-        ) = (packet, own, ids);
+        (launch.uses_dispatch_packet, launch.uses_arguments) = (packet, own);
+        for (is_used, is_requested) in launch.uses_workgroup_ids.iter_mut().zip(ids) {
+            *is_used |= is_requested || has_calls;
+        }
         launch.uses_flat_scratch |= has_calls;
+        let offset_of = |&(_, index): &(Value, usize)| kernel.parameter_offsets[index];
+        let function = self.function;
+        let end_of =
+            |parameter: &(Value, usize)| offset_of(parameter) + function.ty(parameter.0).bytes();
+        let launch = self.launch();
+        let room = 4 * u32::from(MOST_USER_REGISTERS - chip.scalar_inputs(launch).preloaded);
+        let limit = if chip.is_gfx9() {
+            kernel.preloaded_bytes.min(room)
+        } else {
+            0
+        };
+        let (preloaded, mut rest) =
+            parameters.split_at(parameters.partition_point(|each| end_of(each) <= limit));
+        launch.preloaded_words = preloaded.last().map_or(0, end_of).div_ceil(4) as u8;
         let layout = chip.scalar_inputs(launch);
+        // Narrow parameters share their words.
+        let groups = preloaded.chunk_by(|a, b| offset_of(a) / 4 == offset_of(b) / 4);
+        let groups: Vec<_> = groups
+            .map(|group| {
+                let count = words(function.ty(group[0].0));
+                (group, self.machine.new_vreg(tuple_class(SCALAR, count)))
+            })
+            .collect();
+        let arrivals = groups.iter().map(|&(group, vreg)| {
+            (
+                vreg,
+                sgpr(layout.preloaded + (offset_of(&group[0]) / 4) as u8),
+            )
+        });
         let scalars = self
             .state
             .inputs
@@ -188,18 +224,20 @@ impl Select<'_, '_> {
             .zip(self.state.inputs.work_item_ids)
             .filter_map(|(index, vreg)| Some((vreg?, vgpr(index))));
         let inputs: Vec<_> = scalars
+            .chain(arrivals)
             .chain(vectors)
             .map(|(vreg, register)| Operand::fixed(vreg, register).defined())
             .collect();
         self.emit(op::ENTRY, inputs);
 
-        let offset_of = |&(_, index): &(Value, usize)| kernel.parameter_offsets[index];
-        let mut rest = parameters;
+        for (group, vreg) in groups {
+            group.iter().for_each(|parameter| {
+                self.define_argument(parameter.0, vreg, offset_of(parameter))
+            });
+        }
         while let (Some(first), Some(arguments)) = (rest.first(), arguments) {
             // An even start keeps each pair aligned in the registers.
-            let end_of = |parameter: &(Value, usize)| {
-                offset_of(parameter) + self.function.ty(parameter.0).bytes()
-            };
+
             let start = offset_of(first) & !7;
             let reach = rest
                 .iter()
@@ -246,12 +284,17 @@ impl Select<'_, '_> {
         sizes.extend((at..count).map(|_| 1));
         let parts = self.split(loaded, SCALAR, sizes.into_iter());
         for (&(parameter, offset), index) in parameters.iter().zip(indices) {
-            let mut word = Source::scalar(parts[index]);
-            if offset % 4 != 0 {
-                word = self.binary(Op::LShr, word, Source::constant(8 * i64::from(offset % 4)));
-            }
-            let vreg = self.place(word, SCALAR, words(self.function.ty(parameter)));
-            self.define(parameter, vreg);
+            self.define_argument(parameter, parts[index], offset);
         }
+    }
+
+    /// Defines a parameter from the registers that hold its `offset`.
+    fn define_argument(&mut self, parameter: Value, holder: VReg, offset: u32) {
+        let mut word = Source::scalar(holder);
+        if !offset.is_multiple_of(4) {
+            word = self.binary(Op::LShr, word, Source::constant(8 * i64::from(offset % 4)));
+        }
+        let vreg = self.place(word, SCALAR, words(self.function.ty(parameter)));
+        self.define(parameter, vreg);
     }
 }

@@ -123,7 +123,11 @@ impl Select<'_, '_> {
         } else {
             self.register(value, VECTOR)
         };
-        let operands = self.address_operands(address, access, self.cache_policy(access, false));
+        let policy = self.cache_policy(access, false);
+        let operands = self.address_operands(address, access, policy);
+        if access.ordering == Ordering::NotAtomic && access.space != space::LOCAL {
+            self.before_plain_store(policy);
+        }
         self.before_access(access, access.ordering.releases());
         self.emit(
             row(family, access),
@@ -198,13 +202,13 @@ impl Select<'_, '_> {
     fn streaming_policy(&self, is_load: bool) -> i64 {
         let chip = self.state.chip;
         let past_first = if is_load { 0 } else { cache::COHERENT };
-        cache::STREAMING
-            | match chip.generation() {
-                _ if chip.has_quirk(Quirks::SCOPED_CACHES) => 0,
-                Generation::Gfx9 => cache::COHERENT,
-                Generation::Gfx10 => past_first,
-                Generation::Gfx11 => past_first | cache::DEVICE,
-            }
+        match chip.generation() {
+            _ if chip.has_quirk(Quirks::SCOPED_CACHES) => cache::STREAMING,
+            Generation::Gfx9 => cache::STREAMING | cache::COHERENT,
+            Generation::Gfx10 => cache::STREAMING | past_first,
+            Generation::Gfx11 => cache::STREAMING | past_first | cache::DEVICE,
+            Generation::Gfx12 => cache::scoped::NON_TEMPORAL,
+        }
     }
 
     /// Goes past the caches that the threads in the access's scope do not share.
@@ -220,6 +224,7 @@ impl Select<'_, '_> {
         };
         let chip = self.state.chip;
         match (chip.has_quirk(Quirks::SCOPED_CACHES), scope) {
+            _ if chip.is_gfx12() => self.scope_policy(scope),
             (_, Scope::Thread | Scope::Wavefront) => 0,
             (true, Scope::Workgroup) => cache::COHERENT,
             (true, Scope::Agent) => cache::DEVICE,

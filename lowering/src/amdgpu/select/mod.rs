@@ -22,7 +22,7 @@ mod wide;
 pub use atomics::atomic_row;
 use dialects::{Op, Type};
 pub use float::float_row;
-pub use memory::{load_family, member, store_family};
+pub use memory::{load_family, member, scalar_load_row, store_family};
 pub use packed::packed_row;
 use smallvec::SmallVec;
 use sources::Source;
@@ -42,9 +42,6 @@ use crate::{
     operands,
     select::{Selection, Selector},
 };
-
-/// The workgroup size that a callable function must allow for.
-pub const LARGEST_WORKGROUP: u32 = 1024;
 
 pub struct State<'a> {
     chip: Chip,
@@ -84,8 +81,7 @@ pub fn select(
     tuples::simplify(&mut machine);
     fusion::fuse(&mut machine);
     let kernel = function.attributes.kernel.as_ref();
-    let limit =
-        chip.vgpr_limit(kernel.map_or(LARGEST_WORKGROUP, |kernel| kernel.max_workgroup_size));
+    let limit = chip.vgpr_limit(kernel.map(|kernel| &**kernel));
     machine
         .frame
         .reserved

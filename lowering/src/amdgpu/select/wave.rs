@@ -53,8 +53,10 @@ impl Select<'_, '_> {
                 self.valu(row, sources)
             }
             GpuOp::Barrier => {
-                if !self.is_one_wave() {
-                    self.emit(op::S_BARRIER, []);
+                for row in [op::S_BARRIER, op::S_BARRIER_SIGNAL, op::S_BARRIER_WAIT] {
+                    if self.state.chip.has(row) && !self.is_one_wave() {
+                        self.emit(row, []);
+                    }
                 }
                 return Ok(None);
             }

@@ -1,26 +1,35 @@
-// The encodings. Names and opcodes are listed for GFX9, GFX10 and GFX11; one name serves all
-// three, and the opcode -1 means that the generation lacks the instruction.
+// The encodings. Names and opcodes are listed for GFX9, GFX10, GFX11 and GFX12. A list's last entry
+// serves the later generations too, and the opcode -1 means that one lacks the instruction.
 
-defvar generation = !cond(!eq(!size(variant), 6) : 0, !eq(variant, "gfx1100") : 2, true : 1);
+defvar generation = !cond(!eq(!size(variant), 6) : 0, !eq(variant, "gfx1100") : 2,
+                          !eq(variant, "gfx1200") : 3, true : 1);
 defvar isGfx9 = !eq(generation, 0);
 defvar isGfx10 = !eq(generation, 1);
 defvar isGfx11 = !eq(generation, 2);
+defvar isGfx12 = !eq(generation, 3);
+defvar fromGfx11 = !ge(generation, 2);
 defvar isGfx1010 = !eq(variant, "gfx1010");
 defvar isGfx90a = !eq(variant, "gfx90a");
 defvar isGfx950 = !eq(variant, "gfx950");
 defvar isGfx94 = !and(isGfx9, !not(isGfx90a));
 defvar hasScratchBuffer = !or(isGfx10, isGfx90a);
 defvar replays = !or(isGfx9, isGfx1010);
-defvar nullRegister = !if(isGfx11, 124, 125);
+defvar nullRegister = !if(fromGfx11, 124, 125);
+
+// This generation's place in a list of so many.
+defvar column = !foreach(count, !range(5), !if(!lt(generation, count), generation, !sub(count, 1)));
 
 // `text` follows the mnemonic. The opcode goes at `shift`, among the bits of `format`.
 class Row<list<string> names, list<int> opcodes, string text, int format, int shift, int bytes,
           list<Operand> operands_, Timing timing_>
-    : Instruction<!if(!lt(opcodes[generation], 0), "",
-                      names[!if(!eq(!size(names), 1), 0, generation)] # text),
-                  !or(format, !shl(!and(opcodes[generation], 0x3ff), shift)), operands_, timing_> {
+    : Instruction<!if(!lt(opcodes[column[!size(opcodes)]], 0), "", names[column[!size(names)]] # text),
+                  !or(format, !shl(!and(opcodes[column[!size(opcodes)]], 0x3ff), shift)), operands_,
+                  timing_> {
   let size = bytes;
 }
+
+// The names of an instruction that GFX12 spells anew.
+class Renamed<string old, string new> { list<string> names = [old, old, old, new]; }
 
 // The opcode, on the chips for which the condition holds.
 class OnlyIf<bit condition, int opcode> { int value = !if(condition, opcode, -1); }
@@ -72,10 +81,10 @@ class Long<list<string> names, list<int> opcodes, list<Operand> results, list<Op
           !listconcat(results, !foreach(i, !range(sources), Use<sources[i], sourceShifts[i]>),
                       [Use<Modifiers>]), timing_>;
 
-// GFX11's short forms of 16-bit operations reach only half of the registers, so they are left out.
+// From GFX11 on, the short forms of 16-bit operations reach only half of the registers, so they are left out.
 class Short<list<string> names, list<int> opcodes, string text, int format, int shift,
             list<Operand> operands_, Timing timing_ = Valu>
-    : Row<names, !if(!and(isGfx11, !ne(!find(names[0], "f16"), -1)), [-1, -1, -1], opcodes), text,
+    : Row<names, !if(!and(fromGfx11, !ne(!find(names[0], "f16"), -1)), [-1, -1, -1], opcodes), text,
           format, shift, 4, !listconcat(operands_, [Use<Hidden>]), timing_> {
   let properties = ["ALTERNATIVE"];
 }
@@ -153,19 +162,31 @@ class Dual<string x, string y, int opcode>
 // The last operand says whether a store may later change what it reads.
 class ScalarLoad<list<string> names, list<int> opcodes, OperandKind result>
     : Row<names, opcodes, listed[3],
-          !if(isGfx9, 0xc0020000, !or(0xf4000000, !shl(nullRegister, 57))), 18, 8,
+          !if(isGfx9, 0xc0020000, !or(0xf4000000, !shl(nullRegister, 57))), !if(isGfx12, 13, 18), 8,
           [!if(!and(replays, !ne(result, S32)), EarlyDef<result, 6>, Def<result, 6>),
            Use<ScalarBase>, Use<ScalarOffset, 32>, Use<Hidden>], ScalarMemory> {
   let properties = ["LOADS"];
 }
+
+// Where the fields of vector memory instructions start. GFX12 has a third word.
+defvar accessBytes = !if(isGfx12, 12, 8);
+defvar accessOpcode = !if(isGfx12, 14, 18);
+defvar segmentField = !cond(isGfx12 : 24, isGfx11 : 16, true : 14);
+defvar laneField = !if(isGfx12, 64, 32);
+defvar offsetField = !if(isGfx12, 72, 0);
+defvar baseField = !if(isGfx12, 0, 48);
+defvar loadedField = !if(isGfx12, 32, 56);
+defvar storedField = !if(isGfx12, 55, 40);
+defvar bufferField = !if(isGfx12, 32, 40);
 
 // `data` are the operands before the address. `segment` is 0 for flat, 1 for scratch, 2 for global.
 class Flat<string prefix, list<string> names, list<int> opcodes, string text, int segment, int bits_,
            list<Operand> data, list<Operand> address, Timing timing_ = VectorMemory>
     : Row<!foreach(name, names, prefix # name), opcodes,
           text # "$" # !add(!size(data), 2) # "$" # !add(!size(data), 3),
-          !or(0xdc000000, !shl(segment, !if(isGfx11, 16, 14)), bits_), 18, 8,
-          !listconcat(data, address, [Use<FlatOffset>, Use<CachePolicy>]), timing_>;
+          !or(!if(isGfx12, 0xec000000, 0xdc000000), !shl(segment, segmentField), bits_),
+          accessOpcode, accessBytes,
+          !listconcat(data, address, [Use<FlatOffset, offsetField>, Use<CachePolicy>]), timing_>;
 
 class Local<list<string> names, list<int> opcodes, string text, list<Operand> data>
     : Row<!foreach(name, names, "ds_" # name), opcodes, text # "$" # !add(!size(data), 2), 0xd8000000,
@@ -177,9 +198,10 @@ class Buffer<list<string> names, list<int> opcodes, list<Operand> data, int firs
     : Row<!foreach(name, names, "buffer_" # name), opcodes,
           " $0, $" # first # ", $" # !add(first, 4) # ", $" # !add(first, 1) # "$" # !add(first, 2) #
               "$" # !add(first, 3),
-          0xe0000000, 18, 8,
-          !listconcat(data, [Use<BufferLaneOffset, 32>, Use<SSrc32, 56>, Use<BufferOffset>,
-                             Use<BufferPolicy>, Use<Descriptor, 48>]), VectorMemory>;
+          !if(isGfx12, 0x800000c4000000, 0xe0000000), accessOpcode, accessBytes,
+          !listconcat(data, [Use<BufferLaneOffset, laneField>, Use<SSrc32, !if(isGfx12, 0, 56)>,
+                             Use<BufferOffset, offsetField>, Use<BufferPolicy>,
+                             Use<Descriptor, !if(isGfx12, 43, 48)>]), VectorMemory>;
 
 // Some chips' calling convention reaches scratch through the buffer that `s[0:3]` describes.
 class ScratchBuffer<list<string> names, list<int> opcodes, Operand data>
@@ -187,73 +209,73 @@ class ScratchBuffer<list<string> names, list<int> opcodes, Operand data>
           [data, Use<PrivateLaneAddress, 32>, Use<PrivateBase, 56>, Use<FlatOffset>, Use<CachePolicy>],
           VectorMemory>;
 
-defvar flatAddress = [Use<V64, 32>, Use<Hidden>];
-defvar noBase = !if(isGfx9, 0, !shl(nullRegister, 48));
-defvar globalAddress = [Use<GlobalLaneAddress, 32>, Use<GlobalBase, 48>];
-defvar scratchAddress = [Use<PrivateLaneAddress, 32>, Use<PrivateBase, 48>];
+defvar flatAddress = [Use<V64, laneField>, Use<Hidden>];
+defvar noBase = !if(isGfx9, 0, !shl(nullRegister, baseField));
+defvar globalAddress = [Use<GlobalLaneAddress, laneField>, Use<GlobalBase, baseField>];
+defvar scratchAddress = [Use<PrivateLaneAddress, laneField>, Use<PrivateBase, baseField>];
 
 multiclass Load<list<string> names, list<int> opcodes, list<string> localNames, int localOpcode,
                 OperandKind kind> {
-  defvar data = [Def<kind, 56>];
+  defvar data = [Def<kind, loadedField>];
   let properties = ["LOADS"], family = NAME in {
     def _FLAT : Flat<"flat_", names, opcodes, " $0, $1", 0, noBase, data, flatAddress, FlatMemory>;
     let member = 1 in
     def _GLOBAL : Flat<"global_", names, opcodes, " $0, $1, $2", 2, 0, data, globalAddress>;
     let member = 2 in
-    def _LOCAL : Local<localNames, !listsplat(localOpcode, 3), " $0, $1", data>;
+    def _LOCAL : Local<localNames, !listsplat(localOpcode, 3), " $0, $1", [Def<kind, 56>]>;
     let member = 3 in
     if hasScratchBuffer then
       def _PRIVATE : ScratchBuffer<names, opcodes, Def<kind, 40>>;
     else
       def _PRIVATE : Flat<"scratch_", names, opcodes, " $0, $1, $2", 1, 0, data, scratchAddress>;
     let member = 4 in
-    def _BUFFER : Buffer<names, opcodes, [Def<kind, 40>]>;
+    def _BUFFER : Buffer<names, opcodes, [Def<kind, bufferField>]>;
   }
 }
 
 multiclass Store<list<string> names, list<int> opcodes, list<string> localNames, int localOpcode,
                  OperandKind kind> {
-  defvar data = [Use<kind, 40>];
+  defvar data = [Use<kind, storedField>];
   let properties = ["STORES"], family = NAME in {
     def _FLAT : Flat<"flat_", names, opcodes, " $1, $0", 0, noBase, data, flatAddress, FlatMemory>;
     let member = 1 in
     def _GLOBAL : Flat<"global_", names, opcodes, " $1, $0, $2", 2, 0, data, globalAddress>;
     let member = 2 in
-    def _LOCAL : Local<localNames, !listsplat(localOpcode, 3), " $1, $0", data>;
+    def _LOCAL : Local<localNames, !listsplat(localOpcode, 3), " $1, $0", [Use<kind, 40>]>;
     let member = 3 in
     if hasScratchBuffer then
       def _PRIVATE : ScratchBuffer<names, opcodes, data[0]>;
     else
       def _PRIVATE : Flat<"scratch_", names, opcodes, " $1, $0, $2", 1, 0, data, scratchAddress>;
     let member = 4 in
-    def _BUFFER : Buffer<names, opcodes, data>;
+    def _BUFFER : Buffer<names, opcodes, [Use<kind, bufferField>]>;
   }
 }
 
 // Members 5 to 9 return the old value. In global memory, that is a bit of the cache policy.
 multiclass GlobalAtomic<list<string> names, list<int> opcodes, OperandKind result, OperandKind operand> {
-  defvar data = [Use<operand, 40>];
+  defvar data = [Use<operand, storedField>];
   let properties = ["LOADS", "STORES"], family = NAME in {
     let member = 1 in
     def _GLOBAL : Flat<"global_", names, opcodes, " $1, $0, $2", 2, 0, data, globalAddress>;
     let member = 4 in
-    def _BUFFER : Buffer<names, opcodes, data>;
+    def _BUFFER : Buffer<names, opcodes, [Use<operand, bufferField>]>;
     let member = 6 in
     def _GLOBAL_RTN : Flat<"global_", names, opcodes, " $0, $2, $1, $3", 2, 0,
-                           [Def<result, 56>, data[0]], globalAddress>;
+                           [Def<result, loadedField>, data[0]], globalAddress>;
     let member = 9 in
-    def _BUFFER_RTN : Buffer<names, opcodes, [TiedDef<operand, 40, 1>, Use<Hidden>]>;
+    def _BUFFER_RTN : Buffer<names, opcodes, [TiedDef<operand, bufferField, 1>, Use<Hidden>]>;
   }
 }
 
 multiclass Atomic<list<string> names, list<int> opcodes, OperandKind result, OperandKind operand>
     : GlobalAtomic<names, opcodes, result, operand> {
-  defvar data = [Use<operand, 40>];
+  defvar data = [Use<operand, storedField>];
   let properties = ["LOADS", "STORES"], family = NAME in {
     def _FLAT : Flat<"flat_", names, opcodes, " $1, $0", 0, noBase, data, flatAddress, FlatMemory>;
     let member = 5 in
     def _FLAT_RTN : Flat<"flat_", names, opcodes, " $0, $2, $1", 0, noBase,
-                         [Def<result, 56>, data[0]], flatAddress, FlatMemory>;
+                         [Def<result, loadedField>, data[0]], flatAddress, FlatMemory>;
   }
 }
 
@@ -276,5 +298,12 @@ class LocalPair<list<string> names, int opcode, string text, list<Operand> data>
 
 class CacheControl<list<string> names, list<int> opcodes, string text = "", int bits_ = 0>
     : Row<names, opcodes, text, !or(0xe0000000, bits_), 18, 8, [], VectorMemory> {
+  let properties = ["BARRIER"];
+}
+
+// GFX12's, whose operand is a scope.
+class ScopedCacheControl<string name_, int opcode>
+    : Row<[name_], [-1, -1, -1, opcode], "$0", !or(0xee000000, nullRegister), 14, 12,
+          [Use<CachePolicy>], VectorMemory> {
   let properties = ["BARRIER"];
 }

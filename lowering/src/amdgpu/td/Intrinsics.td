@@ -36,13 +36,13 @@ class MixedDotProduct<string name_, int opcode>
           [Def<V32>, Use<Bit, 61>, Use<V32, 32>, Use<Bit, 62>, Use<V32, 41>, Use<Src32, 50>,
            Use<Clamp, 15>], Dot>;
 
-// GFX11 has only the mixed form.
+// From GFX11 on, there is only the mixed form.
 class SignedDotProduct<string name_, string mixedName, list<int> opcodes>
-    : DotProduct<!if(isGfx11, mixedName, name_), opcodes> {
-  let syntax = !cond(isGfx11 : mixedName # " $0, $1, $2, $3 neg_lo:[1,1,0]$4", isGfx1010 : "",
+    : DotProduct<!if(fromGfx11, mixedName, name_), opcodes> {
+  let syntax = !cond(fromGfx11 : mixedName # " $0, $1, $2, $3 neg_lo:[1,1,0]$4", isGfx1010 : "",
                      true : name_ # " $0, $1, $2, $3$4");
   let encoding = !or(packedFormat, highHalves, vectorSources[0], vectorSources[1],
-                     !shl(opcodes[generation], 16), !if(isGfx11, !shl(3, 61), 0));
+                     !shl(opcodes[column[3]], 16), !if(fromGfx11, !shl(3, 61), 0));
 }
 
 def PURE_FDOT2 : DotProduct<"v_dot2_f32_f16", [0x23, 0x13, 0x13]>;
@@ -59,18 +59,28 @@ def PURE_SUDOT8 : MixedDotProduct<"v_dot8_i32_iu4", 0x18>;
 
 foreach format = [0, 1] in {
   defvar type = ["fp8", "bf8"][format];
-  // The second word chooses a part of the source: a byte from 0 on, or a half from 4 on.
-  defvar selected = !or(0x7e0000f9, !shl(6, 40));
-  def "PURE_CVT_F32_" # !toupper(type)
-      : Row<["v_cvt_f32_" # type # "_sdwa"], [OnlyIf<isGfx94, !add(0x54, format)>.value, -1, -1],
-            " $0, $1 src0_sel:BYTE_$2", selected, 9, 8,
-            [Def<V32, 17>, Use<V32, 32>, Use<ByteIndex, 48>], Valu>;
-  def "WAVE_CVT_PK_F32_" # !toupper(type)
-      : Row<["v_cvt_pk_f32_" # type # "_sdwa"], [OnlyIf<isGfx94, !add(0x56, format)>.value, -1, -1],
-            " $0, $1 src0_sel:WORD_$2", !or(selected, !shl(4, 48)), 9, 8,
-            [Def<V64, 17>, Use<V32, 32>, Use<Bit, 48>], Valu>;
+  if isGfx12 then {
+    def "PURE_CVT_F32_" # !toupper(type)
+        : Row<["v_cvt_f32_" # type # "_e64"], [!add(0x1ec, format)], " $0, $1 byte_sel:$2",
+              !or(longFormat, vectorSources[0]), 16, 8,
+              [Def<V32>, Use<V32, 32>, Use<ByteIndex, 11>], Valu>;
+    def "WAVE_CVT_PK_F32_" # !toupper(type)
+        : Row<["v_cvt_pk_f32_" # type # "_e64"], [!add(0x1ee, format)], " $0, $1 op_sel:[$2,0]",
+              !or(longFormat, vectorSources[0]), 16, 8, [Def<V64>, Use<V32, 32>, Use<Bit, 11>], Valu>;
+  } else {
+    // The second word chooses a part of the source: a byte from 0 on, or a half from 4 on.
+    defvar selected = !or(0x7e0000f9, !shl(6, 40));
+    def "PURE_CVT_F32_" # !toupper(type)
+        : Row<["v_cvt_f32_" # type # "_sdwa"], [OnlyIf<isGfx94, !add(0x54, format)>.value],
+              " $0, $1 src0_sel:BYTE_$2", selected, 9, 8,
+              [Def<V32, 17>, Use<V32, 32>, Use<ByteIndex, 48>], Valu>;
+    def "WAVE_CVT_PK_F32_" # !toupper(type)
+        : Row<["v_cvt_pk_f32_" # type # "_sdwa"], [OnlyIf<isGfx94, !add(0x56, format)>.value],
+              " $0, $1 src0_sel:WORD_$2", !or(selected, !shl(4, 48)), 9, 8,
+              [Def<V64, 17>, Use<V32, 32>, Use<Bit, 48>], Valu>;
+  }
   def "WAVE_CVT_PK_" # !toupper(type) # "_F32"
-      : Row<["v_cvt_pk_" # type # "_f32"], [OnlyIf<isGfx94, !add(0x2a2, format)>.value, -1, -1],
+      : Row<["v_cvt_pk_" # type # "_f32"], [OnlyIf<isGfx94, !add(0x2a2, format)>.value, -1, -1, !add(0x369, format)],
             " $0, $1, $2 op_sel:[0,0,$4]", longFormat, 16, 8,
             [TiedDef<V32, 0, 3>, Use<Src32, 32>, Use<Src32, 41>, Use<Hidden>, Use<Bit, 14>], Valu>;
 }
@@ -92,8 +102,8 @@ def WAVE_UPDATE_DPP : Dpp<["v_mov_b32"], [0x01, 0x01, 0x01], 0x7e000000, 9, []>;
 class Combine<list<string> names, list<int> opcodes> : Dpp<names, opcodes, 0, 25, [Use<V32, 9>]>;
 def V_ADD_F32_DPP : Combine<["v_add_f32"], [0x01, 0x03, 0x03]>;
 def V_MUL_F32_DPP : Combine<["v_mul_f32"], [0x05, 0x08, 0x08]>;
-def V_MIN_F32_DPP : Combine<["v_min_f32"], [0x0a, 0x0f, 0x0f]>;
-def V_MAX_F32_DPP : Combine<["v_max_f32"], [0x0b, 0x10, 0x10]>;
+def V_MIN_F32_DPP : Combine<Renamed<"v_min_f32", "v_min_num_f32">.names, [0x0a, 0x0f, 0x0f, 0x15]>;
+def V_MAX_F32_DPP : Combine<Renamed<"v_max_f32", "v_max_num_f32">.names, [0x0b, 0x10, 0x10, 0x16]>;
 def V_ADD_U32_DPP : Combine<["v_add_u32", "v_add_nc_u32", "v_add_nc_u32"], [0x34, 0x25, 0x25]>;
 def V_MIN_I32_DPP : Combine<["v_min_i32"], [0x0c, 0x11, 0x11]>;
 def V_MAX_I32_DPP : Combine<["v_max_i32"], [0x0d, 0x12, 0x12]>;

@@ -42,6 +42,17 @@ defm F32_4X4X2BF16 : Cdna2<"", [0x6b, -1], V128, V32, [2, 2]>;
 defm F32_32X32X4BF16 : Cdna2<"", [0x6c, -1], V512, V32, [16, 16]>;
 defm F32_16X16X8BF16 : Cdna2<"", [0x6d, -1], V128, V32, [8, 8]>;
 
+// On doubles, the last three fields mean something else, and must be zero. The passes are those of
+// the other products whose hazards cover theirs.
+class DoubleMfma<string old, string new, int opcode, OperandKind result, int passes>
+    : Mfma<isGfx9, !if(isGfx90a, old, new), opcode, result, V64, passes> {
+  let syntax = !if(isGfx9, "v_mfma_" # !if(isGfx90a, old, new) # " $0, $1, $2, $3", "");
+  let operands = [EarlyDef<result>, Use<V64, 32>, Use<V64, 41>, Use<Addend, 50, !add(passes, 3)>,
+                  Use<Zero>, Use<Zero>, Use<Zero>];
+}
+def WAVE_MFMA_F64_16X16X4F64 : DoubleMfma<"f64_16x16x4f64", "f64_16x16x4_f64", 0x6e, V256, 16>;
+def WAVE_MFMA_F64_4X4X4F64 : DoubleMfma<"f64_4x4x4f64", "f64_4x4x4_4b_f64", 0x6f, V64, 8>;
+
 // The later ones come in two sizes: 16 by 16, and 32 by 32 of half the depth.
 multiclass Sizes<bit exists, string result, int depth, string type, list<int> opcodes, OperandKind factor> {
   defvar small = result # "_16x16x" # depth # "_" # type;
@@ -70,22 +81,36 @@ class Unscaled<string name_, int opcode, OperandKind result, int passes>
 def WAVE_MFMA_SCALE_F32_16X16X128_F8F6F4 : Unscaled<"f32_16x16x128_f8f6f4", 0x2d, V128, 8>;
 def WAVE_MFMA_SCALE_F32_32X32X64_F8F6F4 : Unscaled<"f32_32x32x64_f8f6f4", 0x2e, V512, 16>;
 
-class Wmma<string name_, int opcode, string text, list<Operand> sources>
-    : Row<["v_wmma_" # name_], [-1, -1, opcode], text,
+class Wmma<string name_, list<int> opcodes, string text, OperandKind result, list<Operand> sources>
+    : Row<["v_wmma_" # name_], !listconcat([-1, -1], opcodes), text,
           !or(packedFormat, highHalves, vectorSources[0], vectorSources[1]), 16, 8,
-          !listconcat([EarlyDef<V256>], sources), Matrix<16>>;
+          !listconcat([EarlyDef<result>], sources), Matrix<!if(isGfx12, 8, 16)>>;
 
-defvar wideFactors = [Use<V256, 32>, Use<V256, 41>, Use<Addend, 50>];
+// On GFX11 both halves of the wave hold all of the factors. On GFX12 they share them out.
+class Factors<OperandKind kind> {
+  list<Operand> plain = [Use<kind, 32>, Use<kind, 41>, Use<Addend, 50>];
+  list<Operand> signed = [Use<Bit, 61>, Use<kind, 32>, Use<Bit, 62>, Use<kind, 41>, Use<Addend, 50>,
+                          Use<Clamp, 15>];
+}
+defvar halves = Factors<!if(isGfx12, V128, V256)>.plain;
+defvar signedText = " $0, $2, $4, $5 neg_lo:[$1,$3,0]$6";
 foreach i = [0, 1] in {
   defvar type = ["f16", "bf16"][i];
   def "WAVE_WMMA_F32_16X16X16_" # !toupper(type)
-      : Wmma<"f32_16x16x16_" # type, !add(0x40, i), listed[4], wideFactors>;
-  // The result takes the low or the high half of each register.
+      : Wmma<"f32_16x16x16_" # type, [!add(0x40, i)], listed[4], V256, halves>;
+  // On GFX11, the result takes the low or the high half of each register.
   def "WAVE_WMMA_" # !toupper(type) # "_16X16X16_" # !toupper(type)
-      : Wmma<type # "_16x16x16_" # type, !add(0x42, i), listed[4] # " op_sel:[0,0,$4]",
-             !listconcat(wideFactors, [Use<Bit, 13>])>;
-  defvar factor = [V128, V64][i];
+      : Wmma<type # "_16x16x16_" # type, [!add(0x42, i)],
+             listed[4] # !if(isGfx12, "", " op_sel:[0,0,$4]"), !if(isGfx12, V128, V256),
+             !listconcat(halves, [Use<!if(isGfx12, Zero, Bit), 13>])>;
+  defvar factor = [V128, V64, V32][!add(i, !if(isGfx12, 1, 0))];
   def "WAVE_WMMA_I32_16X16X16_IU" # !srl(8, i)
-      : Wmma<"i32_16x16x16_iu" # !srl(8, i), !add(0x44, i), " $0, $2, $4, $5 neg_lo:[$1,$3,0]$6",
-             [Use<Bit, 61>, Use<factor, 32>, Use<Bit, 62>, Use<factor, 41>, Use<Addend, 50>, Use<Clamp, 15>]>;
+      : Wmma<"i32_16x16x16_iu" # !srl(8, i), [!add(0x44, i)], signedText, V256,
+             Factors<factor>.signed>;
+}
+def WAVE_WMMA_I32_16X16X32_IU4 : Wmma<"i32_16x16x32_iu4", [-1, 0x4a], signedText, V256, Factors<V64>.signed>;
+foreach i = !range(4) in {
+  defvar types = ["fp8_fp8", "fp8_bf8", "bf8_fp8", "bf8_bf8"][i];
+  def "WAVE_WMMA_F32_16X16X16_" # !toupper(types)
+      : Wmma<"f32_16x16x16_" # types, [-1, !add(0x46, i)], listed[4], V256, Factors<V64>.plain>;
 }

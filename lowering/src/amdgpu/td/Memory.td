@@ -112,7 +112,7 @@ let properties = ["LOADS", "STORES"] in {
     let family = "ATOMIC_SWAP_32";
     let member = 7;
   }
-  // The expected value comes first, except on GFX11.
+  // The expected value comes first, before GFX11.
   def DS_CMPST_RTN_B32 : Local<["cmpst_rtn_b32", "cmpst_rtn_b32", "cmpstore_rtn_b32"],
       [0x30, 0x30, 0x30], " $0, $3, $1, $2", [Def<V32, 56>, Use<V32, 40>, Use<V32, 48>]>;
 }
@@ -155,7 +155,7 @@ let properties = ["LOADS", "STORES"] in {
     let family = "ATOMIC_SWAP_64";
     let member = 7;
   }
-  // The expected value comes first, except on GFX11.
+  // The expected value comes first, before GFX11.
   def DS_CMPST_RTN_B64 : Local<["cmpst_rtn_b64", "cmpst_rtn_b64", "cmpstore_rtn_b64"],
       [0x70, 0x70, 0x70], " $0, $3, $1, $2", [Def<V64, 56>, Use<V64, 40>, Use<V64, 48>]>;
 }
@@ -167,9 +167,9 @@ defm ATOMIC_FADD_64 : GlobalAtomic<["atomic_add_f64"], [0x4f, -1, -1], V64, V64>
 def DS_BPERMUTE_B32 : Local<["bpermute_b32"], [0x3f, 0xb3, 0xb3], " $0, $2, $1",
     [Def<V32, 56>, Use<V32, 40>]>;
 
-def BUFFER_GL0_INV : CacheControl<["buffer_gl0_inv"], [-1, 0x71, 0x2b]>;
+def BUFFER_GL0_INV : CacheControl<["buffer_gl0_inv"], [-1, 0x71, 0x2b, -1]>;
 def BUFFER_GL1_INV : CacheControl<["buffer_wbinvl1_vol", "buffer_gl1_inv", "buffer_gl1_inv"],
-    [OnlyIf<isGfx90a, 0x3f>.value, 0x72, 0x2c]>;
+    [OnlyIf<isGfx90a, 0x3f>.value, 0x72, 0x2c, -1]>;
 def BUFFER_INV_AGENT : CacheControl<["buffer_inv"], [OnlyIf<isGfx94, 0x29>.value, -1, -1], " sc1", 0x8000>;
 def BUFFER_WBL2_AGENT : CacheControl<["buffer_wbl2"], [OnlyIf<isGfx94, 0x28>.value, -1, -1], " sc1", 0x8000>;
 if isGfx90a then {
@@ -179,3 +179,5 @@ if isGfx90a then {
   def BUFFER_INV_SYSTEM : CacheControl<["buffer_inv"], [0x29, -1, -1], " sc0 sc1", 0xc000>;
   def BUFFER_WBL2_SYSTEM : CacheControl<["buffer_wbl2"], [0x28, -1, -1], " sc0 sc1", 0xc000>;
 }
+def GLOBAL_INV : ScopedCacheControl<"global_inv", 0x2b>;
+def GLOBAL_WB : ScopedCacheControl<"global_wb", 0x2c>;

@@ -17,6 +17,8 @@ def V128 : OperandKind<"V128">;
 def V256 : OperandKind<"V256">;
 def V512 : OperandKind<"V512">;
 def V1024 : OperandKind<"V1024">;
+// The number of one of CDNA's accumulator registers, which are never allocated.
+def Accumulator : OperandKind;
 // What a matrix product is added to: registers as many as the result's, or zero.
 def Addend : OperandKind;
 

@@ -1,10 +1,10 @@
 // The scalar ALU, and what steers a wave.
 
 let statusWrites = Scc in {
-  def S_ADD_U32 : Sop2<["s_add_u32"], [0x00, 0x00, 0x00], S32, SSrc32, SSrc32>;
-  def S_SUB_U32 : Sop2<["s_sub_u32"], [0x01, 0x01, 0x01], S32, SSrc32, SSrc32>;
-  def S_ADD_I32 : Sop2<["s_add_i32"], [0x02, 0x02, 0x02], S32, SSrc32, SSrc32>;
-  def S_SUB_I32 : Sop2<["s_sub_i32"], [0x03, 0x03, 0x03], S32, SSrc32, SSrc32>;
+  def S_ADD_U32 : Sop2<Renamed<"s_add_u32", "s_add_co_u32">.names, [0x00, 0x00, 0x00], S32, SSrc32, SSrc32>;
+  def S_SUB_U32 : Sop2<Renamed<"s_sub_u32", "s_sub_co_u32">.names, [0x01, 0x01, 0x01], S32, SSrc32, SSrc32>;
+  def S_ADD_I32 : Sop2<Renamed<"s_add_i32", "s_add_co_i32">.names, [0x02, 0x02, 0x02], S32, SSrc32, SSrc32>;
+  def S_SUB_I32 : Sop2<Renamed<"s_sub_i32", "s_sub_co_i32">.names, [0x03, 0x03, 0x03], S32, SSrc32, SSrc32>;
   def S_MIN_I32 : Sop2<["s_min_i32"], [0x06, 0x06, 0x12], S32, SSrc32, SSrc32>;
   def S_MIN_U32 : Sop2<["s_min_u32"], [0x07, 0x07, 0x13], S32, SSrc32, SSrc32>;
   def S_MAX_I32 : Sop2<["s_max_i32"], [0x08, 0x08, 0x14], S32, SSrc32, SSrc32>;
@@ -35,17 +35,17 @@ let statusWrites = Scc in {
   def S_ASHR_I64 : Sop2<["s_ashr_i64"], [0x21, 0x23, 0x0d], S64, SSrc64, SSrc32>;
   def S_ABS_I32 : Sop1<["s_abs_i32"], [0x30, 0x34, 0x15], [Def<S32, 16>, Use<SSrc32>]>;
   def S_BCNT1_I32_B32 : Sop1<["s_bcnt1_i32_b32"], [0x0c, 0x0f, 0x18], [Def<S32, 16>, Use<SSrc32>]>;
-  def S_ADD_NEAR_LOW : Sop2<["s_add_u32"], [0x00, 0x00, 0x00], S32, SSrc32, NearLow>;
-  def S_ADD_FAR_LOW : Sop2<["s_add_u32"], [0x00, 0x00, 0x00], S32, SSrc32, FarLow>;
-  def S_ADD_GOT_LOW : Sop2<["s_add_u32"], [0x00, 0x00, 0x00], S32, SSrc32, GotLow>;
+  def S_ADD_NEAR_LOW : Sop2<Renamed<"s_add_u32", "s_add_co_u32">.names, [0x00, 0x00, 0x00], S32, SSrc32, NearLow>;
+  def S_ADD_FAR_LOW : Sop2<Renamed<"s_add_u32", "s_add_co_u32">.names, [0x00, 0x00, 0x00], S32, SSrc32, FarLow>;
+  def S_ADD_GOT_LOW : Sop2<Renamed<"s_add_u32", "s_add_co_u32">.names, [0x00, 0x00, 0x00], S32, SSrc32, GotLow>;
 }
 
 let statusReads = Scc, statusWrites = Scc in {
-  def S_ADDC_U32 : Sop2<["s_addc_u32"], [0x04, 0x04, 0x04], S32, SSrc32, SSrc32>;
-  def S_SUBB_U32 : Sop2<["s_subb_u32"], [0x05, 0x05, 0x05], S32, SSrc32, SSrc32>;
-  def S_ADD_NEAR_HIGH : Sop2<["s_addc_u32"], [0x04, 0x04, 0x04], S32, SSrc32, NearHigh>;
-  def S_ADD_FAR_HIGH : Sop2<["s_addc_u32"], [0x04, 0x04, 0x04], S32, SSrc32, FarHigh>;
-  def S_ADD_GOT_HIGH : Sop2<["s_addc_u32"], [0x04, 0x04, 0x04], S32, SSrc32, GotHigh>;
+  def S_ADDC_U32 : Sop2<Renamed<"s_addc_u32", "s_add_co_ci_u32">.names, [0x04, 0x04, 0x04], S32, SSrc32, SSrc32>;
+  def S_SUBB_U32 : Sop2<Renamed<"s_subb_u32", "s_sub_co_ci_u32">.names, [0x05, 0x05, 0x05], S32, SSrc32, SSrc32>;
+  def S_ADD_NEAR_HIGH : Sop2<Renamed<"s_addc_u32", "s_add_co_ci_u32">.names, [0x04, 0x04, 0x04], S32, SSrc32, NearHigh>;
+  def S_ADD_FAR_HIGH : Sop2<Renamed<"s_addc_u32", "s_add_co_ci_u32">.names, [0x04, 0x04, 0x04], S32, SSrc32, FarHigh>;
+  def S_ADD_GOT_HIGH : Sop2<Renamed<"s_addc_u32", "s_add_co_ci_u32">.names, [0x04, 0x04, 0x04], S32, SSrc32, GotHigh>;
 }
 
 let statusReads = Scc in {
@@ -53,6 +53,8 @@ let statusReads = Scc in {
   def S_CSELECT_B64 : Sop2<["s_cselect_b64"], [0x0b, 0x0b, 0x31], S64, SSrc64, SSrc64>;
 }
 
+def S_ADD_NC_U64 : Sop2<["s_add_nc_u64"], [-1, -1, -1, 0x53], S64, SSrc64, SSrc64>;
+def S_SUB_NC_U64 : Sop2<["s_sub_nc_u64"], [-1, -1, -1, 0x54], S64, SSrc64, SSrc64>;
 def S_MUL_I32 : Sop2<["s_mul_i32"], [0x24, 0x26, 0x2c], S32, SSrc32, SSrc32>;
 def S_MUL_HI_U32 : Sop2<["s_mul_hi_u32"], [0x2c, 0x35, 0x2d], S32, SSrc32, SSrc32>;
 def S_MUL_HI_I32 : Sop2<["s_mul_hi_i32"], [0x2d, 0x36, 0x2e], S32, SSrc32, SSrc32>;
@@ -60,6 +62,7 @@ def S_PACK_LL_B32_B16 : Sop2<["s_pack_ll_b32_b16"], [0x32, 0x32, 0x32], S32, SSr
 def S_PACK_LH_B32_B16 : Sop2<["s_pack_lh_b32_b16"], [0x33, 0x33, 0x33], S32, SSrc32, SSrc32>;
 def S_PACK_HH_B32_B16 : Sop2<["s_pack_hh_b32_b16"], [0x34, 0x34, 0x34], S32, SSrc32, SSrc32>;
 def S_MOV_B32 : Sop1<["s_mov_b32"], [0x00, 0x03, 0x00], [Def<S32, 16>, Use<SSrc32>]>;
+def S_SEXT_I32_I16 : Sop1<["s_sext_i32_i16"], [0x17, 0x1a, 0x0f], [Def<S32, 16>, Use<S32>]>;
 def S_BREV_B32 : Sop1<["s_brev_b32"], [0x08, 0x0b, 0x04], [Def<S32, 16>, Use<SSrc32>]>;
 def S_FF1_I32_B32 : Sop1<["s_ff1_i32_b32", "s_ff1_i32_b32", "s_ctz_i32_b32"], [0x10, 0x13, 0x08],
     [Def<S32, 16>, Use<SSrc32>]>;
@@ -123,7 +126,11 @@ let statusReads = Scc in {
 def S_CBRANCH_EXECZ : Branch<["s_cbranch_execz"], [0x08, 0x08, 0x25]>;
 def S_CBRANCH_EXECNZ : Branch<["s_cbranch_execnz"], [0x09, 0x09, 0x26]>;
 
-def S_BARRIER : Sopp<["s_barrier"], [0x0a, 0x0a, 0x3d]>;
+def S_BARRIER : Sopp<["s_barrier"], [0x0a, 0x0a, 0x3d, -1]>;
+let properties = ["BARRIER"] in {
+  def S_BARRIER_SIGNAL : Row<["s_barrier_signal"], [-1, -1, -1, 0x4e], " -1", 0xbe8000c1, 8, 4, [], Control>;
+  def S_BARRIER_WAIT : Row<["s_barrier_wait"], [-1, -1, -1, 0x14], " -1", 0xbf80ffff, 16, 4, [], Control>;
+}
 def V_NOP : Row<["v_nop"], [0, 0, 0], "", 0x7e000000, 9, 4, [], Valu>;
 def S_NOP : Sopp<["s_nop"], [0x00, 0x00, 0x00], [Use<Immediate16>]>;
 def S_TRAP : Sopp<["s_trap"], [0x12, 0x12, 0x10], [Use<Immediate16>]>;
@@ -137,10 +144,23 @@ let properties = ["BARRIER"] in {
 let properties = ["LOADS", "STORES"] in
 def S_SENDMSG_RTN_B32 : Row<["s_sendmsg_rtn_b32"], [-1, -1, 0x4c], listed[2], 0xbe800000, 8, 4,
     [Def<S32, 16>, Use<Immediate16>], ScalarMemory>;
-def S_WAITCNT_DEPCTR : Sopp<["s_waitcnt_depctr"], [-1, 0x23, 0x08], [Use<Immediate16>]>;
+def S_WAITCNT_DEPCTR : Sopp<Renamed<"s_waitcnt_depctr", "s_wait_alu">.names, [-1, 0x23, 0x08], [Use<Immediate16>]>;
 def S_DENORM_MODE : Sopp<["s_denorm_mode"], [-1, 0x25, 0x12], [Use<Immediate16>]>;
 def S_WAITCNT : Sopp<["s_waitcnt"], [0x0c, 0x0c, 0x09], [Use<WaitCounts>]>;
-def S_WAITCNT_VSCNT : Sopk<["s_waitcnt_vscnt"], [-1, 0x17, 0x18], " null, $0",
-    !shl(nullRegister, 16), [Use<Immediate16>]>;
+if isGfx12 then
+  def S_WAITCNT_VSCNT : Sopp<["s_wait_storecnt"], [0x41], [Use<Immediate16>]>;
+else
+  def S_WAITCNT_VSCNT : Sopk<["s_waitcnt_vscnt"], [-1, 0x17, 0x18], " null, $0",
+                             !shl(nullRegister, 16), [Use<Immediate16>]>;
+// On GFX12, finishing puts these in the place of `s_waitcnt`.
+class CounterWait<string counter, int opcode>
+    : Sopp<["s_wait_" # counter], [-1, -1, -1, opcode], [Use<Immediate16>]>;
+def S_WAIT_LOADCNT : CounterWait<"loadcnt", 0x40>;
+def S_WAIT_SAMPLECNT : CounterWait<"samplecnt", 0x42>;
+def S_WAIT_BVHCNT : CounterWait<"bvhcnt", 0x43>;
+def S_WAIT_EXPCNT : CounterWait<"expcnt", 0x44>;
+def S_WAIT_DSCNT : CounterWait<"dscnt", 0x46>;
+def S_WAIT_KMCNT : CounterWait<"kmcnt", 0x47>;
+def S_WAIT_LOADCNT_DSCNT : CounterWait<"loadcnt_dscnt", 0x48>;
 def S_SETREG_IMM32_B32 : Sopk<["s_setreg_imm32_b32"], [0x14, 0x15, 0x13], " $0, $1", 0,
     [Use<Immediate16>, Use<Literal>]>;

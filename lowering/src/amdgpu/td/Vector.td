@@ -83,8 +83,8 @@ def V_MIN3_U32 : Long<["v_min3_u32"], [0x1d2, 0x153, 0x21b], [Def<V32>], [Src32,
 def V_MAX3_U32 : Long<["v_max3_u32"], [0x1d5, 0x156, 0x21e], [Def<V32>], [Src32, Src32, Src32]>;
 def V_MED3_I32 : Long<["v_med3_i32"], [0x1d7, 0x158, 0x220], [Def<V32>], [Src32, Src32, Src32]>;
 def V_MED3_U32 : Long<["v_med3_u32"], [0x1d8, 0x159, 0x221], [Def<V32>], [Src32, Src32, Src32]>;
-def V_LSHLREV_B64 : Long<["v_lshlrev_b64"], [0x28f, 0x2ff, 0x33c], [Def<V64>], [Src32, Src64],
-    SlowValu>;
+def V_LSHLREV_B64 : Long<["v_lshlrev_b64"], [0x28f, 0x2ff, 0x33c, 0x11f], [Def<V64>], [Src32, Src64],
+                         SlowValu, !if(isGfx12, "_e64", "")>;
 def V_LSHRREV_B64 : Long<["v_lshrrev_b64"], [0x290, 0x300, 0x33d], [Def<V64>], [Src32, Src64],
     SlowValu>;
 def V_ASHRREV_I64 : Long<["v_ashrrev_i64"], [0x291, 0x301, 0x33e], [Def<V64>], [Src32, Src64],
@@ -93,10 +93,17 @@ def V_LSHL_ADD_U64 : Long<["v_lshl_add_u64"], [OnlyIf<isGfx94, 0x208>.value, -1,
     [Src64, Src32, Src64]>;
 // GFX11 reads the factors again after it has written half of the result.
 defvar wideProduct = [!if(isGfx11, EarlyDef<V64>, Def<V64>), Def<Mask, 8>];
-def V_MAD_U64_U32 : Long<["v_mad_u64_u32"], [0x1e8, 0x176, 0x2fe], wideProduct,
+def V_MAD_U64_U32 : Long<Renamed<"v_mad_u64_u32", "v_mad_co_u64_u32">.names, [0x1e8, 0x176, 0x2fe], wideProduct,
     [Src32, Src32, Src64], SlowValu>;
-def V_MAD_I64_I32 : Long<["v_mad_i64_i32"], [0x1e9, 0x177, 0x2ff], wideProduct,
+def V_MAD_I64_I32 : Long<Renamed<"v_mad_i64_i32", "v_mad_co_i64_i32">.names, [0x1e9, 0x177, 0x2ff], wideProduct,
     [Src32, Src32, Src64], SlowValu>;
+
+// Spills on CDNA.
+
+def V_ACCVGPR_READ_B32 : Row<["v_accvgpr_read_b32"], [0x58, -1], listed[2], 0x18000100d3804000, 16, 8,
+                             [Def<V32>, Use<Accumulator, 32>], Valu>;
+def V_ACCVGPR_WRITE_B32 : Row<["v_accvgpr_write_b32"], [0x59, -1], " $1, $0", 0x18000100d3804000, 16, 8,
+                              [Use<V32, 32>, Use<Accumulator>], Valu>;
 
 // One lane.
 
@@ -112,17 +119,21 @@ defm V_ADD_F32 : Vop2<["v_add_f32"], [0x01, 0x03, 0x03], V32, Src32, Src32>;
 defm V_SUB_F32 : Vop2<["v_sub_f32"], [0x02, 0x04, 0x04], V32, Src32, Src32>;
 defm V_SUBREV_F32 : Vop2<["v_subrev_f32"], [0x03, 0x05, 0x05], V32, Src32, Src32>;
 defm V_MUL_F32 : Vop2<["v_mul_f32"], [0x05, 0x08, 0x08], V32, Src32, Src32>;
-defm V_MIN_F32 : Vop2<["v_min_f32"], [0x0a, 0x0f, 0x0f], V32, Src32, Src32>;
-defm V_MAX_F32 : Vop2<["v_max_f32"], [0x0b, 0x10, 0x10], V32, Src32, Src32>;
+defm V_MIN_F32 : Vop2<Renamed<"v_min_f32", "v_min_num_f32">.names, [0x0a, 0x0f, 0x0f, 0x15], V32, Src32, Src32>;
+defm V_MAX_F32 : Vop2<Renamed<"v_max_f32", "v_max_num_f32">.names, [0x0b, 0x10, 0x10, 0x16], V32, Src32, Src32>;
 defm V_ADD_F16 : Vop2<["v_add_f16"], [0x1f, 0x32, 0x32], V16, SrcF16, SrcF16>;
 defm V_SUB_F16 : Vop2<["v_sub_f16"], [0x20, 0x33, 0x33], V16, SrcF16, SrcF16>;
 defm V_MUL_F16 : Vop2<["v_mul_f16"], [0x22, 0x35, 0x35], V16, SrcF16, SrcF16>;
-defm V_MIN_F16 : Vop2<["v_min_f16"], [0x2e, 0x3a, 0x3a], V16, SrcF16, SrcF16>;
-defm V_MAX_F16 : Vop2<["v_max_f16"], [0x2d, 0x39, 0x39], V16, SrcF16, SrcF16>;
-def V_ADD_F64 : Long<["v_add_f64"], [0x280, 0x164, 0x327], [Def<V64>], [SrcF64, SrcF64], SlowValu>;
-def V_MUL_F64 : Long<["v_mul_f64"], [0x281, 0x165, 0x328], [Def<V64>], [SrcF64, SrcF64], SlowValu>;
-def V_MIN_F64 : Long<["v_min_f64"], [0x282, 0x166, 0x329], [Def<V64>], [SrcF64, SrcF64], SlowValu>;
-def V_MAX_F64 : Long<["v_max_f64"], [0x283, 0x167, 0x32a], [Def<V64>], [SrcF64, SrcF64], SlowValu>;
+defm V_MIN_F16 : Vop2<Renamed<"v_min_f16", "v_min_num_f16">.names, [0x2e, 0x3a, 0x3a, 0x30], V16, SrcF16, SrcF16>;
+defm V_MAX_F16 : Vop2<Renamed<"v_max_f16", "v_max_num_f16">.names, [0x2d, 0x39, 0x39, 0x31], V16, SrcF16, SrcF16>;
+// GFX12 has short forms of these too, and so marks the long ones.
+defvar doubled = !if(isGfx12, "_e64", "");
+class DoubleBinary<list<string> names, list<int> opcodes>
+    : Long<names, opcodes, [Def<V64>], [SrcF64, SrcF64], SlowValu, doubled>;
+def V_ADD_F64 : DoubleBinary<["v_add_f64"], [0x280, 0x164, 0x327, 0x102]>;
+def V_MUL_F64 : DoubleBinary<["v_mul_f64"], [0x281, 0x165, 0x328, 0x106]>;
+def V_MIN_F64 : DoubleBinary<Renamed<"v_min_f64", "v_min_num_f64">.names, [0x282, 0x166, 0x329, 0x10d]>;
+def V_MAX_F64 : DoubleBinary<Renamed<"v_max_f64", "v_max_num_f64">.names, [0x283, 0x167, 0x32a, 0x10e]>;
 def V_MUL_LEGACY_F32 : Long<["v_mul_legacy_f32", "v_mul_legacy_f32", "v_mul_dx9_zero_f32"],
     [0x2a1, 0x107, 0x107], [Def<V32>], [Src32, Src32], Valu, !if(isGfx9, "", "_e64")>;
 def V_MUL_LEGACY_F32_e32 : Short<["v_mul_legacy_f32", "v_mul_legacy_f32", "v_mul_dx9_zero_f32"],
@@ -147,14 +158,14 @@ def V_MADAK_F32 : LiteralAddend<["v_madak_f32"], [-1, OnlyIf<isGfx1010, 0x21>.va
 def V_FMA_LEGACY_F32 : Long<["v_fma_legacy_f32", "v_fma_legacy_f32", "v_fma_dx9_zero_f32"],
     [-1, !if(isGfx1010, -1, 0x140), 0x209], [HintedDef<V32, 0, 3>], [Src32, Src32, Src32]>;
 
-def V_MIN3_F32 : Long<["v_min3_f32"], [0x1d0, 0x151, 0x219], [Def<V32>], [Src32, Src32, Src32]>;
-def V_MAX3_F32 : Long<["v_max3_f32"], [0x1d3, 0x154, 0x21c], [Def<V32>], [Src32, Src32, Src32]>;
-def V_MED3_F32 : Long<["v_med3_f32"], [0x1d6, 0x157, 0x21f], [Def<V32>], [Src32, Src32, Src32]>;
+def V_MIN3_F32 : Long<Renamed<"v_min3_f32", "v_min3_num_f32">.names, [0x1d0, 0x151, 0x219, 0x229], [Def<V32>], [Src32, Src32, Src32]>;
+def V_MAX3_F32 : Long<Renamed<"v_max3_f32", "v_max3_num_f32">.names, [0x1d3, 0x154, 0x21c, 0x22a], [Def<V32>], [Src32, Src32, Src32]>;
+def V_MED3_F32 : Long<Renamed<"v_med3_f32", "v_med3_num_f32">.names, [0x1d6, 0x157, 0x21f, 0x231], [Def<V32>], [Src32, Src32, Src32]>;
 def V_DIV_FIXUP_F32 : Long<["v_div_fixup_f32"], [0x1de, 0x15f, 0x227], [Def<V32>],
     [Src32, Src32, Src32]>;
 def V_DIV_FMAS_F32 : Long<["v_div_fmas_f32"], [0x1e2, 0x16f, 0x237], [Def<V32>],
     [Src32, Src32, Src32]>;
-def V_MED3_F16 : Long<["v_med3_f16"], [0x1fa, 0x357, 0x24f], [Def<V16>], [SrcF16, SrcF16, SrcF16]>;
+def V_MED3_F16 : Long<Renamed<"v_med3_f16", "v_med3_num_f16">.names, [0x1fa, 0x357, 0x24f, 0x232], [Def<V16>], [SrcF16, SrcF16, SrcF16]>;
 def V_DIV_FIXUP_F64 : Long<["v_div_fixup_f64"], [0x1df, 0x160, 0x228], [Def<V64>],
     [SrcF64, SrcF64, SrcF64], SlowValu>;
 def V_DIV_FMAS_F64 : Long<["v_div_fmas_f64"], [0x1e3, 0x170, 0x238], [Def<V64>],
@@ -240,8 +251,8 @@ def V_PK_MIN_U16 : Packed<["v_pk_min_u16"], [0x0d, 0x0d, 0x0d], [SrcPackedI16, S
 def V_PK_MAX_U16 : Packed<["v_pk_max_u16"], [0x0c, 0x0c, 0x0c], [SrcPackedI16, SrcPackedI16]>;
 def V_PK_ADD_F16 : Packed<["v_pk_add_f16"], [0x0f, 0x0f, 0x0f], [SrcPackedF16, SrcPackedF16]>;
 def V_PK_MUL_F16 : Packed<["v_pk_mul_f16"], [0x10, 0x10, 0x10], [SrcPackedF16, SrcPackedF16]>;
-def V_PK_MIN_F16 : Packed<["v_pk_min_f16"], [0x11, 0x11, 0x11], [SrcPackedF16, SrcPackedF16]>;
-def V_PK_MAX_F16 : Packed<["v_pk_max_f16"], [0x12, 0x12, 0x12], [SrcPackedF16, SrcPackedF16]>;
+def V_PK_MIN_F16 : Packed<Renamed<"v_pk_min_f16", "v_pk_min_num_f16">.names, [0x11, 0x11, 0x11, 0x1b], [SrcPackedF16, SrcPackedF16]>;
+def V_PK_MAX_F16 : Packed<Renamed<"v_pk_max_f16", "v_pk_max_num_f16">.names, [0x12, 0x12, 0x12, 0x1c], [SrcPackedF16, SrcPackedF16]>;
 def V_PK_FMA_F16 : Packed<["v_pk_fma_f16"], [0x0e, 0x0e, 0x0e],
     [SrcPackedF16, SrcPackedF16, SrcPackedF16]>;
 
@@ -256,8 +267,9 @@ def V_PK_MUL_F32 : Packed<["v_pk_mul_f32"], [0x31, -1, -1], [Src64, Src64], V64>
 def V_PK_ADD_F32 : Packed<["v_pk_add_f32"], [0x32, -1, -1], [Src64, Src64], V64>;
 
 // In the order of `pairs::Simple`. The last three can only come second.
-defvar dualNames = ["fmac_f32", "mul_f32", "add_f32", "sub_f32", "subrev_f32", "mov_b32", "max_f32",
-                    "min_f32", "add_nc_u32", "lshlrev_b32", "and_b32"];
+defvar dualNames = ["fmac_f32", "mul_f32", "add_f32", "sub_f32", "subrev_f32", "mov_b32",
+                    !if(isGfx12, "max_num_f32", "max_f32"), !if(isGfx12, "min_num_f32", "min_f32"),
+                    "add_nc_u32", "lshlrev_b32", "and_b32"];
 defvar dualOpcodes = [0, 3, 4, 5, 6, 8, 10, 11, 16, 17, 18];
 foreach x = !range(8) in
 foreach y = !range(11) in

@@ -18,19 +18,26 @@ use crate::{
 use program::{BUFFER_BYTES, Size};
 
 /// One of each family.
-static CHIPS: [Chip; 4] = [Chip::Gfx1010, Chip::Gfx1030, Chip::Gfx1100, Chip::Gfx942];
+static CHIPS: [Chip; 5] = [
+    Chip::Gfx1010,
+    Chip::Gfx1030,
+    Chip::Gfx1100,
+    Chip::Gfx1200,
+    Chip::Gfx942,
+];
 
 /// The families take turns, and so do the chips of each.
 fn chip_for(seed: u64) -> &'static Chip {
     use Chip::*;
-    static FAMILIES: [&[Chip]; 4] = [
+    static FAMILIES: [&[Chip]; 5] = [
         &[Gfx1010],
         &[Gfx1030],
         &[Gfx1100, Gfx1150, Gfx1101, Gfx1151],
         &[Gfx942, Gfx90a, Gfx950],
+        &[Gfx1200, Gfx1201],
     ];
-    let family = FAMILIES[seed as usize % 4];
-    &family[seed as usize / 4 % family.len()]
+    let family = FAMILIES[seed as usize % 5];
+    &family[seed as usize / 5 % family.len()]
 }
 
 fn compile(module: &Module, chip: &'static Chip) -> Vec<u8> {
@@ -118,7 +125,7 @@ fn check(modules: u64, functions: usize, size: Size) {
 #[test]
 fn divergent_control_flow_keeps_each_lanes_results() {
     check(
-        8,
+        10,
         12,
         Size {
             blocks: 14,
@@ -130,7 +137,7 @@ fn divergent_control_flow_keeps_each_lanes_results() {
 #[test]
 fn spills_keep_each_lanes_results() {
     check(
-        4,
+        5,
         1,
         Size {
             blocks: 8,

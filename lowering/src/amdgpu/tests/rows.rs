@@ -16,7 +16,7 @@ use crate::{
 #[test]
 fn llvm_assembles_every_row_to_our_bytes() {
     use Chip::*;
-    for chip in &[Gfx1010, Gfx1030, Gfx1100, Gfx90a, Gfx942, Gfx950] {
+    for chip in &[Gfx1010, Gfx1030, Gfx1100, Gfx1200, Gfx90a, Gfx942, Gfx950] {
         let arguments = ["-triple=amdgcn-amd-amdhsa", "-mcpu", chip.names().name];
         round_trip::check_every_row(chip, &arguments, |s| sample(*chip, s));
     }
@@ -58,6 +58,7 @@ fn sample(chip: Chip, s: &mut Sampler) -> Operand {
         | LanePattern => number(s, 0..1 << kind.field_bits().unwrap()),
         Vcc => VCC.into(),
         Hidden => Operand::Imm(0),
+        SSrc32 if name.contains("BUFFER") && chip.is_gfx12() => scalar,
         SSrc32 | SSrc64 if name.contains("LANE") && s.earlier.len() == 2 => number(s, 0..32),
         SSrc32 | SSrc64 if name.contains("PC") || has_literal(s) || s.rng.bool() => scalar,
         SSrc32 | SSrc64 => constant(
@@ -117,10 +118,14 @@ fn sample(chip: Chip, s: &mut Sampler) -> Operand {
         }
         FlatOffset | BufferOffset => number(s, 0..4096),
         LocalOffset => number(s, 0..1 << 16),
-        FirstOffset | SecondOffset => number(s, 0..256),
+        FirstOffset | SecondOffset | Accumulator => number(s, 0..256),
         CachePolicy | BufferPolicy if name.ends_with("RTN") => Operand::Imm(cache::COHERENT),
         CachePolicy | BufferPolicy if name.starts_with("ATOMIC") || name.ends_with("PRIVATE") => {
             Operand::Imm(0)
+        }
+        CachePolicy | BufferPolicy if chip.is_gfx12() => {
+            let hint = s.rng.i64(0..if name.starts_with("GLOBAL") { 1 } else { 3 });
+            Operand::Imm(hint + cache::scoped::ENGINE * s.rng.i64(0..4))
         }
         CachePolicy | BufferPolicy if chip == Chip::Gfx90a => {
             Operand::Imm(s.rng.i64(0..8) & !cache::DEVICE)
