@@ -32,14 +32,14 @@ pub fn print(settings: &Settings, names: &[String]) -> Result<()> {
             Some(machine) => run_both(settings, machine, source),
             None => Ok(gpu_code::measure(settings, identity, source)?.map(Vec::from)),
         };
-        let (metrics, verdict) = match machine {
-            Some(machine) if machine.is_native() => (&timing::METRICS[..], "correct"),
+        let metrics = match machine {
+            Some(machine) if machine.is_native() => &timing::METRICS[..],
             Some(_) if identity.name == "x86_64" => {
                 println!("x86_64 is timed, and this machine cannot run it.\n");
                 continue;
             }
-            Some(_) => (&cycles::METRICS[..], "correct"),
-            None => (&gpu_code::METRICS[..], "compiled"),
+            Some(_) => &cycles::METRICS[..],
+            None => &gpu_code::METRICS[..],
         };
         for suite in sources.chunk_by(|a, b| a.parent() == b.parent()) {
             let figures: Vec<_> = match machine.is_some_and(|each| each.is_native()) {
@@ -51,7 +51,7 @@ pub fn print(settings: &Settings, names: &[String]) -> Result<()> {
             failures += figures.iter().filter(|figures| figures.is_err()).count();
             let title = format!("{}, {}", identity.name, kernel::suite(&suite[0]));
             panels.push(Panel {
-                ratios: print_table(&title, metrics, verdict, suite, &figures),
+                ratios: print_table(&title, metrics, suite, &figures),
                 title: format!("{title}: {}, ours to LLVM's", metrics[0]),
             });
         }
@@ -96,7 +96,7 @@ pub fn median(mut values: Vec<f64>) -> f64 {
 fn print_table(
     title: &str,
     metrics: &[&str],
-    verdict: &str,
+
     sources: &[PathBuf],
     figures: &[Result<Figures>],
 ) -> Vec<(String, f64)> {
@@ -127,7 +127,7 @@ fn print_table(
             Err(error) => println!("FAILED: {error:#}"),
         }
     }
-    print!("{}/{} {verdict}", rows.len(), sources.len());
+    print!("{}/{} correct", rows.len(), sources.len());
     if let Some((worst, name)) = rows.iter().max_by(|a, b| a.0[0].total_cmp(&b.0[0])) {
         for (index, metric) in compared.iter().enumerate() {
             let logarithms: f64 = rows.iter().map(|(ratios, _)| ratios[index].ln()).sum();

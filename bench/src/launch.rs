@@ -4,7 +4,7 @@ use std::{fs, path::Path};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use dialects::Type;
-use emulator::{Fault, Gpu};
+use emulator::{Fault, Gpu, Work};
 use serde_json::Value;
 
 pub struct Launch {
@@ -24,6 +24,13 @@ pub struct Argument {
 
 /// The bytes of each argument after a launch.
 pub type Outcome = Vec<Vec<u8>>;
+
+/// What a launch took.
+pub struct Cost {
+    pub work: Work,
+    pub vector_registers: u64,
+    pub scratch_bytes: u64,
+}
 
 pub fn from_emulator(fault: Fault) -> anyhow::Error {
     anyhow!("the emulator says: {fault}")
@@ -51,12 +58,16 @@ impl Launch {
 
     /// Runs the one kernel of a code object that takes bare pointers.
     pub fn emulate(&self, hsaco: &Path, is_llvms: bool) -> Result<Outcome> {
+        Ok(self.measure(hsaco, is_llvms)?.0)
+    }
+
+    pub fn measure(&self, hsaco: &Path, is_llvms: bool) -> Result<(Outcome, Cost)> {
         let mut gpu = Gpu::load(&fs::read(hsaco)?).map_err(from_emulator)?;
         gpu.conditions.excuses_llvm = is_llvms;
         let [kernel] = gpu.kernels() else {
             bail!("the code object must have one kernel");
         };
-        let name = kernel.name.clone();
+        let kernel = kernel.clone();
         let place = |each: &Argument| each.is_buffer.then(|| gpu.allocate(&each.bytes));
         let addresses: Vec<_> = self.arguments.iter().map(place).collect();
         let placed = || self.arguments.iter().zip(&addresses);
@@ -64,13 +75,24 @@ impl Launch {
             Some(address) => address.to_le_bytes().to_vec(),
             None => argument.bytes.clone(),
         });
-        gpu.launch(&name, self.grid, self.block, &passed.collect::<Vec<_>>())
-            .map_err(from_emulator)?;
+        gpu.launch(
+            &kernel.name,
+            self.grid,
+            self.block,
+            &passed.collect::<Vec<_>>(),
+        )
+        .map_err(from_emulator)?;
         let after = placed().map(|(argument, address)| match address {
             Some(address) => gpu.read(*address, argument.bytes.len()).map(Vec::from),
             None => Ok(argument.bytes.clone()),
         });
-        after.collect::<Result<_, _>>().map_err(from_emulator)
+        let outcome = after.collect::<Result<_, _>>().map_err(from_emulator)?;
+        let cost = Cost {
+            work: gpu.work,
+            vector_registers: kernel.vgpr_count,
+            scratch_bytes: kernel.private_size,
+        };
+        Ok((outcome, cost))
     }
 
     pub fn compare(&self, expected: &Outcome, actual: &Outcome) -> Result<()> {

@@ -152,6 +152,11 @@ pub trait Target: Tuning + Legality + Assembler + Sync {
         None
     }
 
+    /// The most registers of a bank worth taking so that loads from far memory can overlap.
+    fn registers_for_far_loads(&self) -> u32 {
+        0
+    }
+
     /// Reverses the condition of a branch whose last operand is its target, if that can be done.
     fn invert_branch(&self, function: &mut mir::Function, branch: &mut Inst) -> bool;
 

@@ -120,6 +120,11 @@ impl<'c> Walker<'_, '_, 'c> {
         }
         let value = match kind {
             Wave::Input(input) => self.bounded_input(operation, input, ty),
+            Wave::Plain(op @ (GpuOp::CountLowLanes | GpuOp::CountHighLanes), _)
+                if self.module.target.subgroup_size() == 32 =>
+            {
+                self.count_narrow_lanes(op, &operands)
+            }
             Wave::Plain(op, _) => self.builder.emit(Opcode::Gpu(op), ty, &operands),
             Wave::EachWord(op, _) => self.each_word(op, operands),
             Wave::Synchronize => self.synchronize(),
@@ -178,6 +183,19 @@ impl<'c> Walker<'_, '_, 'c> {
                 types[0] == ty && ty.bits() <= 128 && types[1..].iter().all(|&t| t == Type::I32)
             }
             Wave::IsInSpace(_) => types == [Type::I64] && ty == Type::I1,
+        }
+    }
+
+    /// A wave of 32 has no high lanes, and so fewer than 32 before any lane.
+    fn count_narrow_lanes(&mut self, op: GpuOp, operands: &[Value]) -> Value {
+        let b = &mut self.builder;
+        if op == GpuOp::CountHighLanes {
+            return operands[1];
+        }
+        let count = b.emit(Opcode::Gpu(op), Type::I32, operands);
+        match b.as_bits(operands[1]) {
+            Some(0) => b.binary_int(Op::And, count, 31),
+            _ => count,
         }
     }
 
@@ -315,9 +333,17 @@ impl<'c> Walker<'_, '_, 'c> {
                 return self.builder.int(ty, 0);
             }
             GpuOp::WorkItemId(_) => self.wave_input(input, Type::I32),
-            GpuOp::WorkgroupId(_) => {
+            GpuOp::WorkgroupId(axis) => {
                 let id = self.wave_input(input, Type::I32);
+                // What the entry block promises holds for the whole kernel.
+                let is_entry = self.builder.block() == Block::ENTRY;
                 match bound.checked_next_power_of_two() {
+                    Some(_)
+                        if is_entry && let Some(kernel) = &mut self.builder.attributes.kernel =>
+                    {
+                        std::sync::Arc::make_mut(kernel).grid_bounds[axis as usize] = bound;
+                        id
+                    }
                     Some(limit) => self.builder.binary_int(Op::And, id, i64::from(limit) - 1),
                     None => id,
                 }

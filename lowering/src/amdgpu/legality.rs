@@ -93,6 +93,9 @@ impl Chip {
                 result == Type::I32
             }
             FNeg | FAbs | FSub | CopySign | FCmp(_) | Minimum | Maximum => true,
+            Dot(factors) => {
+                result == Type::I32 && select::dot_row(factors).is_some_and(|row| self.has(row))
+            }
             FDiv | IsClass(_) => operand != Type::F16,
             FmaLegacy => result == Type::F32 && self.has(op::V_FMA_LEGACY_F32),
             _ => select::float_row(op, result, operand).is_some_and(|row| self.has(row)),
@@ -167,7 +170,7 @@ impl Tuning for Chip {
             cycles_worth_a_branch: None,
             // A wave issues its counting in turn with its work, and unrolled loads share one wait.
             fully_unrolled_instructions: 640,
-            partly_unrolled_instructions: 160,
+            partly_unrolled_instructions: 256,
         }
     }
 }

@@ -53,22 +53,28 @@ pub fn assign(module: &mut Module, chip: Chip) -> Result<()> {
             .filter(|&symbol| is_local(symbol))
             .collect()
     };
+    // Wide accesses need it, and these leave no gaps for it.
+    let align_log2 = |symbol: SymbolId| {
+        symbols[symbol]
+            .align_log2
+            .max(if sizes[symbol].is_multiple_of(16) {
+                4
+            } else {
+                0
+            })
+    };
     let extend = |layout: &mut Layout, mut variables: Vec<SymbolId>| {
         // The most aligned first, which leaves the fewest gaps.
         variables.sort_by_key(|&symbol| {
             (
                 sizes[symbol] == 0,
-                std::cmp::Reverse(symbols[symbol].align_log2),
+                std::cmp::Reverse(align_log2(symbol)),
                 symbol,
             )
         });
         for symbol in variables {
             if let Entry::Vacant(entry) = layout.addresses.entry(symbol) {
-                let align_log2 =
-                    symbols[symbol]
-                        .align_log2
-                        .max(if sizes[symbol] == 0 { 4 } else { 0 });
-                let address = layout.end.next_multiple_of(1 << align_log2);
+                let address = layout.end.next_multiple_of(1 << align_log2(symbol));
                 layout.end = address.saturating_add(sizes[symbol]);
                 if layout.end > capacity {
                     return Err(Error::new(

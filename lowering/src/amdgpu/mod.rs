@@ -83,7 +83,7 @@ impl Target for Chip {
     }
 
     fn select(&self, function: &mut ir::Function, symbols: &Symbols) -> Result<mir::Function> {
-        let waves = control::analyze(function, symbols)?;
+        let waves = control::analyze(function, symbols, *self)?;
         let mut machine = select::select(function, symbols, *self, &waves)?;
         control::linearize(&mut machine, &waves, *self);
         Ok(machine)
@@ -99,9 +99,18 @@ impl Target for Chip {
 
     fn register_budget(&self, bank: Bank, needed: u32) -> Option<u32> {
         let chip = self.features();
-        let (file, step) = (chip.vector_file, chip.vector_step);
-        let waves = (file / needed.max(1).next_multiple_of(step)).clamp(1, chip.most_waves);
-        (bank == registers::VECTOR).then_some(file / waves / step * step)
+        let waves = chip.vector_file
+            / (needed + needed / 16)
+                .max(1)
+                .next_multiple_of(chip.vector_step);
+        let share = self.share_of_registers(waves.clamp(1, chip.most_waves));
+        // Tuples leave gaps between them.
+        (bank == registers::VECTOR).then_some(share - share / 17)
+    }
+
+    fn registers_for_far_loads(&self) -> u32 {
+        let share = self.share_of_registers(self.features().most_waves * 5 / 8);
+        share - share / 16
     }
 
     fn invert_branch(&self, _function: &mut mir::Function, branch: &mut Inst) -> bool {

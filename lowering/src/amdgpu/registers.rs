@@ -49,7 +49,10 @@ pub const FRAME_POINTER: PhysReg = sgpr(33);
 pub const TEMPORARY_PAIR: PhysReg = sgpr(94);
 
 /// Vector registers past the allocator's, for spilled scalars and for addresses in large frames.
-pub const SPARE_VGPRS: u32 = 12;
+/// Any twelve in a row hold four that survive a call.
+pub fn spare_vgprs(has_calls: bool) -> u32 {
+    if has_calls { 12 } else { 3 }
+}
 
 pub mod class {
     use crate::mir::RegClass;

@@ -3,7 +3,7 @@
 use dialects::{Flags, Op, Type};
 
 use super::Induction;
-use crate::ir::{Function, GpuOp, Opcode, Value};
+use crate::ir::{Function, GpuOp, Kernel, Opcode, Value};
 
 /// How many definitions to look through. It keeps each query constant in time.
 const SEARCH_DEPTH: u32 = 4;
@@ -87,7 +87,9 @@ fn search(function: &Function, value: Value, depth: u32) -> KnownBits {
             None => KnownBits::default(),
         },
         Opcode::Pure(op) if depth > 0 && !ty.is_float() => operation(function, value, op, depth),
-        Opcode::Gpu(GpuOp::WorkItemId(_)) => KnownBits::at_most(1023),
+        Opcode::Gpu(id @ (GpuOp::WorkItemId(_) | GpuOp::WorkgroupId(_))) => {
+            KnownBits::at_most(Kernel::highest_id(function.attributes.kernel.as_deref(), id).into())
+        }
         Opcode::Phi if depth > 0 => counter(function, value, depth).unwrap_or_default(),
         _ => KnownBits::default(),
     };

@@ -6,7 +6,7 @@ use dialects::{IntCondition, Op, Signedness, Type};
 use super::{EQUAL, GREATER, Induction, LESS, orders};
 use crate::{
     cfg::{Block, Order},
-    ir::{Function, GpuOp, Opcode, Value},
+    ir::{Function, GpuOp, Kernel, Opcode, Value},
 };
 
 /// The least and the greatest that a value can be, read as signed.
@@ -126,15 +126,10 @@ impl Ranges {
                     .map(|&input| self.of(function, input))
                     .reduce(Range::union),
             },
-            Opcode::Gpu(GpuOp::WorkItemId(axis)) => {
-                let Some(kernel) = &function.attributes.kernel else {
-                    return Some(Range::unsigned(10));
-                };
-                let size = kernel
-                    .workgroup_size
-                    .map_or(kernel.max_workgroup_size, |size| size[axis as usize]);
-                Some(Range::new(0, i64::from(size.max(1)) - 1))
-            }
+            Opcode::Gpu(id @ (GpuOp::WorkItemId(_) | GpuOp::WorkgroupId(_))) => Some(Range::new(
+                0,
+                Kernel::highest_id(function.attributes.kernel.as_deref(), id).into(),
+            )),
             Opcode::Gpu(GpuOp::CountLowLanes | GpuOp::CountHighLanes) => self
                 .of(function, function.operand(value, 1))
                 .combine(Op::Add, Range::new(0, 32)),

@@ -223,6 +223,8 @@ pub struct Kernel {
     pub max_workgroup_size: u32,
     /// The workgroup's size, if the input fixes it.
     pub workgroup_size: Option<[u32; 3]>,
+    /// What each workgroup ID is below, or zero if that is not known.
+    pub grid_bounds: [u32; 3],
     /// Whether a workgroup is kept to one of the two compute units of a work-group processor.
     pub has_one_compute_unit: bool,
     /// The fewest waves that a SIMD must have room for, and the most that it may run. Zero is no bound.
@@ -243,6 +245,23 @@ pub struct KernelArgument {
 }
 
 impl Kernel {
+    /// The highest that a work-item's or a workgroup's ID can be.
+    pub fn highest_id(kernel: Option<&Self>, id: GpuOp) -> u32 {
+        match (id, kernel) {
+            (GpuOp::WorkItemId(axis), Some(kernel)) => {
+                (kernel.workgroup_size)
+                    .map_or(kernel.max_workgroup_size, |size| size[axis as usize])
+                    .max(1)
+                    - 1
+            }
+            (GpuOp::WorkItemId(_), None) => 1023,
+            (GpuOp::WorkgroupId(axis), Some(kernel)) => {
+                kernel.grid_bounds[axis as usize].wrapping_sub(1)
+            }
+            _ => u32::MAX,
+        }
+    }
+
     /// Where the arguments that the runtime adds begin.
     pub fn hidden_offset(&self) -> u32 {
         let end = self

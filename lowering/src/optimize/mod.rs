@@ -236,6 +236,8 @@ impl<'a> Passes<'a> {
     fn prepare_for_target(&mut self) {
         let prepared = self.context.target.prepare(self.function);
         if self.ran("preparation for the target", prepared) {
+            // It may have merged blocks.
+            self.flow = Flow::new(self.function);
             self.after("preparation for the target");
             dead_code::remove(self.function);
             self.function.compact();

@@ -16,7 +16,7 @@ const LOOKAHEAD: usize = 6;
 /// How many instructions one may overtake.
 const REACH: usize = 256;
 /// The latency of a GPU's memory, which is worth registers to hide.
-const FAR_LATENCY: u8 = 100;
+pub const FAR_LATENCY: u8 = 100;
 
 #[derive(Clone, Copy, Default)]
 struct Timing {

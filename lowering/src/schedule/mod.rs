@@ -26,6 +26,8 @@ use lifetimes::{Lifetimes, Pressure};
 
 /// Longer runs are cut, which bounds every search.
 const MAX_REGION: usize = 2048;
+/// A cut keeps all that was loaded before it in registers, and a GPU's spills are far away.
+const MAX_GPU_REGION: usize = 1 << 15;
 /// A shorter block outside loops does not spill for its order.
 const MIN_CROWDED_BLOCK: usize = 24;
 
@@ -37,6 +39,7 @@ pub fn schedule(function: &mut Function, target: &dyn Target) {
         issue_width: target.issue_width(),
         is_in_order: target.is_in_order(),
         has_short_window: target.has_short_window(),
+        registers_for_far_loads: target.registers_for_far_loads() as i32,
         budget: &|bank, needed| target.register_budget(bank, needed),
     };
     schedule_for(function, &machine);
@@ -47,7 +50,14 @@ struct Machine<'a> {
     issue_width: u8,
     is_in_order: bool,
     has_short_window: bool,
+    registers_for_far_loads: i32,
     budget: &'a dyn Fn(Bank, u32) -> Option<u32>,
+}
+
+impl Machine<'_> {
+    fn is_gpu(&self) -> bool {
+        self.registers_for_far_loads > 0
+    }
 }
 
 fn schedule_for(function: &mut Function, machine: &Machine) {
@@ -76,7 +86,11 @@ fn schedule_for(function: &mut Function, machine: &Machine) {
             };
             let size = function.blocks[block][start..]
                 .iter()
-                .take(MAX_REGION)
+                .take(if machine.is_gpu() {
+                    MAX_GPU_REGION
+                } else {
+                    MAX_REGION
+                })
                 .take_while(is_movable)
                 .count();
             if size > 1 {
@@ -121,6 +135,15 @@ impl<'a> Scheduler<'a> {
             capacity[class.bank] = capacity[class.bank].max(count);
             saved[class.bank] = saved[class.bank].max(class.preserved.len() as i32);
         }
+        if machine.is_gpu() {
+            // On a GPU, what a kernel may not have is reserved, and tuples leave gaps in the rest.
+            function
+                .frame
+                .reserved
+                .iter()
+                .for_each(|register| capacity[register.bank] -= 1);
+            capacity = Pressure::from_fn(|bank| capacity[bank] - capacity[bank] / 32);
+        }
         Self {
             machine,
             lifetimes: Lifetimes::new(function, machine.is_in_order),
@@ -158,6 +181,29 @@ impl<'a> Scheduler<'a> {
         })
     }
 
+    /// Lets a region have all of its far loads in flight, if that does not take too many registers.
+    fn allow_for_far_loads(&mut self, function: &Function, code: &[Inst], at_start: Pressure) {
+        /// For their addresses, and for the first work on their results.
+        const SCRATCH: i32 = 8;
+        let mut loaded = Pressure::default();
+        for &inst in code {
+            let info = function.info(inst);
+            if info.latency >= latency::FAR_LATENCY
+                && info.properties == Properties::LOADS
+                && let Some(result) = function.operands(inst)[0].as_vreg()
+            {
+                let value = &self.lifetimes.values[result];
+                loaded[value.bank] += i32::from(value.size);
+            }
+        }
+        let wanted = |bank| {
+            (at_start[bank] + loaded[bank] + SCRATCH).min(self.machine.registers_for_far_loads)
+        };
+        self.peak = self.peak.max(at_start).max(Pressure::from_fn(|bank| {
+            if loaded[bank] > 0 { wanted(bank) } else { 0 }
+        }));
+    }
+
     fn schedule_region(
         &mut self,
         function: &mut Function,
@@ -167,6 +213,9 @@ impl<'a> Scheduler<'a> {
     ) {
         let code = &function.blocks[block][range.clone()];
         let survey = self.lifetimes.survey(function, code, position);
+        if self.machine.is_gpu() {
+            self.allow_for_far_loads(function, code, survey.at_start);
+        }
         let limit = self.budget(self.peak);
         let is_crowded = survey.peak.excess(limit) > 0;
         let is_long_loop =
@@ -178,7 +227,9 @@ impl<'a> Scheduler<'a> {
         }
         self.graph
             .build(function, code, position, &mut self.lifetimes);
-        let mut order = self.orders.best(&self.graph, &survey, limit);
+        let mut order = self
+            .orders
+            .best(&self.graph, &survey, limit, self.machine.is_gpu());
         if hides_latency {
             let needed = self.timeline.measure(&self.graph, order, survey.at_start);
             let limit = if self.machine.is_in_order {

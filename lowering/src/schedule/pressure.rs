@@ -22,7 +22,13 @@ enum Rule {
     SinkChains,
     /// Everything goes just ahead of its first user.
     DepthFirst,
+    /// What takes the fewest registers goes next. It finds the order of a tile's products that
+    /// shares their factors.
+    Greedy,
 }
+
+/// How many of the ready nodes the greedy rule compares.
+const CHOICES: usize = 48;
 
 #[derive(Clone, Copy, Default)]
 struct Waiting {
@@ -41,6 +47,7 @@ pub struct Orders {
     /// The nodes that can be placed, by urgency.
     at_once: Vec<NodeId>,
     next: Vec<NodeId>,
+    choices: Vec<NodeId>,
     in_order: BinaryHeap<NodeId>,
     at_a_price: BinaryHeap<NodeId>,
     /// The pressure after each node of the trial, less that at the end.
@@ -48,7 +55,13 @@ pub struct Orders {
 }
 
 impl Orders {
-    pub fn best(&mut self, graph: &Graph, survey: &Survey, limit: Pressure) -> &[NodeId] {
+    pub fn best(
+        &mut self,
+        graph: &Graph,
+        survey: &Survey,
+        limit: Pressure,
+        has_tiles: bool,
+    ) -> &[NodeId] {
         let crowded = Pressure::from_fn(|bank| (survey.peak[bank] > limit[bank]).into());
         if crowded == Pressure::default() && !survey.overwrites_early {
             self.best.clear();
@@ -56,7 +69,11 @@ impl Orders {
             return &self.best;
         }
         let mut least = i64::MAX;
-        for rule in [Rule::Keep, Rule::Sink, Rule::SinkChains, Rule::DepthFirst] {
+        let rules: &[Rule] = match has_tiles && crowded != Pressure::default() {
+            true => &[Rule::Sink, Rule::Greedy, Rule::DepthFirst],
+            false => &[Rule::Keep, Rule::Sink, Rule::SinkChains, Rule::DepthFirst],
+        };
+        for &rule in rules {
             let at_end = survey.at_start - self.arrange(graph, rule, crowded);
             let excess = self
                 .profile
@@ -100,7 +117,10 @@ impl Orders {
             }
         }
         let mut pressure = Pressure::default();
-        while let Some(node) = self.pop() {
+        while let Some(node) = self
+            .take_cheapest(graph, rule, crowded)
+            .or_else(|| self.pop())
+        {
             self.trial.push(node);
             self.profile.push(pressure);
             pressure = pressure + self.growth(graph, node);
@@ -134,6 +154,9 @@ impl Orders {
                     Rule::SinkChains if growth == 0 && edge.kind == Dependence::Data => {
                         self.next.push(edge.from)
                     }
+                    Rule::Greedy if edge.kind == Dependence::Data && growth == 0 => {
+                        self.choices.push(edge.from)
+                    }
                     Rule::DepthFirst if edge.kind == Dependence::Data => self.next.push(edge.from),
                     _ => self.in_order.push(edge.from),
                 }
@@ -141,6 +164,27 @@ impl Orders {
         }
         self.trial.reverse();
         pressure
+    }
+
+    fn take_cheapest(&mut self, graph: &Graph, rule: Rule, crowded: Pressure) -> Option<NodeId> {
+        if rule != Rule::Greedy || !self.at_once.is_empty() {
+            return None;
+        }
+        while self.choices.len() < CHOICES
+            && let Some(node) = self.in_order.pop()
+        {
+            self.choices.push(node);
+        }
+        let start = self.choices.len().saturating_sub(2 * CHOICES);
+        let cost = |&index: &usize| {
+            let node = self.choices[index];
+            (
+                self.growth(graph, node).weighted(crowded),
+                std::cmp::Reverse(node),
+            )
+        };
+        let index = (start..self.choices.len()).min_by_key(cost)?;
+        Some(self.choices.swap_remove(index))
     }
 
     fn pop(&mut self) -> Option<NodeId> {

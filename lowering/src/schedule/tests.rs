@@ -21,6 +21,7 @@ fn scheduled(before: &Function, is_in_order: bool, budget: Option<u32>) -> Funct
             issue_width: 1,
             is_in_order,
             has_short_window: false,
+            registers_for_far_loads: 0,
             budget,
         },
     );

@@ -25,7 +25,11 @@ pub fn run(
 ) -> Result<Vec<Seen>> {
     let mut gpu = Gpu::load(&fs::read(hsaco)?).map_err(from_emulator)?;
     gpu.conditions.excuses_llvm = is_llvms;
-    let mut make = |call: &Call| make_call(&mut gpu, reference, call);
+    let mut make = |call: &Call| {
+        // Old and new firmware take turns.
+        gpu.conditions.lacks_preloading ^= true;
+        make_call(&mut gpu, reference, call)
+    };
     (calls.iter())
         .map(|call| make(call).with_context(|| call.run.to_string()))
         .collect()

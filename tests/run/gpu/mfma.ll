@@ -33,3 +33,23 @@ write:
 end:
   ret void
 }
+
+; `A[i][k] = 16k + i` and `B[k][j] = 2`, so each row of the first result sums one row of `A`.
+; run: @doubles(f64[_ x 5] => [200, 232, 264, 296, 232]) in 1 groups of 64
+define amdgpu_kernel void @doubles(ptr addrspace(1) %out) {
+entry:
+  %id = call i32 @llvm.amdgcn.workitem.id.x()
+  %a = uitofp i32 %id to double
+  %large = call <4 x double> @llvm.amdgcn.mfma.f64.16x16x4f64(double %a, double 2.0, <4 x double> zeroinitializer, i32 0, i32 0, i32 0)
+  %once = call double @llvm.amdgcn.mfma.f64.4x4x4f64(double %a, double 1.0, double 0.0, i32 0, i32 0, i32 0)
+  %small = call double @llvm.amdgcn.mfma.f64.4x4x4f64(double %a, double 1.0, double %once, i32 0, i32 0, i32 0)
+  %is_chosen = icmp eq i32 %id, 21
+  br i1 %is_chosen, label %write, label %end
+write:
+  store <4 x double> %large, ptr addrspace(1) %out, align 8
+  %last = getelementptr double, ptr addrspace(1) %out, i32 4
+  store double %small, ptr addrspace(1) %last
+  br label %end
+end:
+  ret void
+}

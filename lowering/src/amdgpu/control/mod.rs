@@ -10,6 +10,7 @@
 //! along it.
 
 mod descriptors;
+mod elect;
 mod escapes;
 mod linearize;
 mod normalize;
@@ -56,8 +57,11 @@ struct Visit {
 }
 
 /// Brings a legal function into the shape that `linearize` needs, and analyzes it.
-pub fn analyze(function: &mut Function, symbols: &Symbols) -> Result<Waves> {
+pub fn analyze(function: &mut Function, symbols: &Symbols, chip: super::Chip) -> Result<Waves> {
     let mut waves = survey(function, symbols)?;
+    if elect::add_in_one_lane(function, &waves, chip) {
+        waves = survey(function, symbols)?;
+    }
     if descriptors::take_in_turns(function, &waves) {
         waves = survey(function, symbols)?;
     }

@@ -11,8 +11,8 @@ use crate::{
     amdgpu::{
         chip::Chip,
         registers::{
-            FRAME_POINTER, SCALAR, SPARE_VGPRS, STACK_POINTER, TEMPORARY_PAIR, VCC, VECTOR,
-            is_preserved, sgpr, vgpr,
+            FRAME_POINTER, SCALAR, STACK_POINTER, TEMPORARY_PAIR, VCC, VECTOR, is_preserved, sgpr,
+            spare_vgprs, vgpr,
         },
         table::op,
     },
@@ -143,11 +143,11 @@ struct Spares {
 impl Spares {
     fn new(function: &Function, used: RegSet) -> Self {
         let first_reserved = function.frame.reserved.first().expect("selection reserves");
-        let limit = u32::from(first_reserved.index) + SPARE_VGPRS;
+        let limit = u32::from(first_reserved.index) + spare_vgprs(function.frame.has_calls);
         Self { used, limit }
     }
 
-    /// At least four: any twelve registers in a row hold as many that survive a call.
+    /// At least three.
     fn free(&self, survives_calls: bool) -> impl Iterator<Item = PhysReg> {
         let all = (0..self.limit).map(|index| vgpr(index as u8));
         all.filter(move |&spare| {

@@ -2,6 +2,7 @@
 
 mod frame;
 mod hazards;
+mod hints;
 mod masks;
 mod pairs;
 mod preload;

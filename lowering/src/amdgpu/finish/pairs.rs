@@ -1,6 +1,7 @@
 //! Joins two simple vector instructions that are near each other and independent: as a dual
 //! instruction on gfx1100, and as a packed one on gfx942.
 
+use super::track::{Registers, Step};
 use crate::{
     amdgpu::{
         chip::{Chip, Generation},
@@ -8,12 +9,13 @@ use crate::{
         registers::{EXEC, SCALAR, VECTOR},
         table::{Kind, Unit, modifier, op},
     },
-    mir::{Function, Inst, Operand, PhysReg, Properties, Role},
+    mir::{Function, Inst, Operand, PhysReg, Properties},
     operands,
 };
 
-/// How many instructions the second of a pair may move past.
-const REACH: usize = 6;
+/// How many instructions the second of a pair may move past. The products in a row of a register
+/// tile share a factor, and so find their partners only in the next row.
+const REACH: usize = 32;
 
 /// In the order of the dual rows.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -85,45 +87,32 @@ impl Half {
     }
 }
 
-/// The registers that instructions read and write. Many share a bit, which only loses pairs.
-#[derive(Clone, Copy, Default)]
-struct Footprint {
-    reads: u64,
-    writes: u64,
+/// An instruction that others may move past.
+struct Movable {
+    half: Option<Half>,
+    reads: Registers,
+    writes: Registers,
+    is_taken: bool,
 }
 
-impl Footprint {
-    /// `None` if nothing may move past `inst`.
-    fn of(function: &Function, inst: Inst) -> Option<Self> {
+impl Movable {
+    fn of(function: &Function, inst: Inst, chip: Chip) -> Option<Self> {
         let info = function.info(inst);
         let pins = Properties::BARRIER | Properties::CALL | Properties::TERMINATOR;
         let is_alu = matches!(
             Unit::of(info),
             Unit::Salu | Unit::Valu | Unit::Transcendental
         );
-        if !is_alu || info.is(pins) || inst.opcode == op::V_SWAP_B32 {
+        if !is_alu || info.is(pins) {
             return None;
         }
-        let mut footprint = Self::default();
-        for (operand, listed) in function.operands(inst).iter().zip(info.operands) {
-            let Some(reg) = operand.as_reg() else {
-                continue;
-            };
-            if reg.phys == EXEC {
-                return None;
-            }
-            let words = match Kind::of(listed) {
-                Kind::Hidden => Kind::of(&info.operands[0]).words(64),
-                kind => kind.words(64),
-            };
-            let first = u32::from(reg.phys.index) + if reg.phys.bank == SCALAR { 40 } else { 0 };
-            let bits = ((1_u64 << words) - 1).rotate_left(first);
-            match reg.role {
-                Role::Use => footprint.reads |= bits,
-                _ => footprint.writes |= bits,
-            }
-        }
-        Some(footprint)
+        let Step { reads, writes, .. } = Step::new(function, chip, inst);
+        (!(reads | writes).overlaps(Registers::span(EXEC, 2))).then(|| Self {
+            half: Half::of(function, inst, chip),
+            reads,
+            writes,
+            is_taken: false,
+        })
     }
 }
 
@@ -131,50 +120,60 @@ pub fn join(function: &mut Function, chip: Chip) {
     if chip.generation() == Generation::Gfx10 {
         return;
     }
+    let mut run = Vec::new();
     for position in 0..function.layout.len() {
         let block = function.layout[position];
         let mut code = std::mem::take(&mut function.blocks[block]);
         let (mut next, mut kept) = (0, 0);
         while next < code.len() {
-            let mut inst = code[next];
-            let window = &mut code[next..];
-            if let Some((distance, joined)) = find_partner(function, window, chip) {
-                // Those that it passes close the gap.
-                window.copy_within(1..distance, 2);
-                (inst, next) = (joined, next + 1);
+            run.clear();
+            if Half::of(function, code[next], chip).is_some() {
+                run.extend(
+                    code[next..]
+                        .iter()
+                        .map_while(|&inst| Movable::of(function, inst, chip)),
+                );
             }
-            code[kept] = inst;
-            (next, kept) = (next + 1, kept + 1);
+            for index in 0..run.len().max(1) {
+                if run.get(index).is_none_or(|movable| !movable.is_taken) {
+                    let inst = code[next + index];
+                    code[kept] =
+                        take_partner(function, &mut run[index..], inst, chip).unwrap_or(inst);
+                    kept += 1;
+                }
+            }
+            next += run.len().max(1);
         }
         code.truncate(kept);
         function.blocks[block] = code;
     }
 }
 
-/// The index of an instruction that joins the first, and what they make.
-fn find_partner(function: &mut Function, code: &[Inst], chip: Chip) -> Option<(usize, Inst)> {
-    let first = Half::of(function, code[0], chip)?;
+/// What the first of a run, which is `inst`, makes with a later one.
+fn take_partner(
+    function: &mut Function,
+    run: &mut [Movable],
+    inst: Inst,
+    chip: Chip,
+) -> Option<Inst> {
+    let (own, rest) = run.split_first_mut()?;
+    let first = own.half?;
     // The first reads its sources before the second writes.
-    let mut passed = Footprint {
-        reads: 0,
-        ..Footprint::of(function, code[0])?
-    };
-    for (index, &inst) in code.iter().enumerate().skip(1).take(REACH) {
-        let own = Footprint::of(function, inst)?;
-        let is_free =
-            own.reads & passed.writes == 0 && own.writes & (passed.reads | passed.writes) == 0;
-        if is_free
-            && let Some(second) = Half::of(function, inst, chip)
+    let (mut read, mut written) = (Registers::NONE, own.writes);
+    for other in rest.iter_mut().take(REACH).filter(|other| !other.is_taken) {
+        if let Some(second) = other.half
             && (first.result.index ^ second.result.index) % 2 == 1
+            && !other.reads.overlaps(written)
+            && !other.writes.overlaps(read | written)
             && let Some(joined) = match chip.generation() {
                 Generation::Gfx9 => packed(function, [first, second], inst),
                 _ => dual(function, [first, second], inst),
             }
         {
-            return Some((index, joined));
+            other.is_taken = true;
+            return Some(joined);
         }
-        passed.reads |= own.reads;
-        passed.writes |= own.writes;
+        (read, written) = (read | other.reads, written | other.writes);
     }
     None
 }

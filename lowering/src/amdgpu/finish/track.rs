@@ -5,7 +5,12 @@
 
 use cranelift_entity::SecondaryMap;
 
-use super::{hazards::Hazards, scalar_writes::ScalarWrites, waits::Waits};
+use super::{
+    hazards::Hazards,
+    hints::{self, Delays},
+    scalar_writes::ScalarWrites,
+    waits::Waits,
+};
 use crate::{
     SourceLoc,
     amdgpu::{
@@ -154,6 +159,7 @@ impl Step {
             (_, op::WAVE_CVT_PK_FP8_F32 | op::WAVE_CVT_PK_BF8_F32) => {
                 step.selects_high = last() != 0
             }
+            (_, op::V_WIDEN_HIGH_HALF | op::V_ROUND_TO_HIGH_HALF) => step.selects_high = true,
             _ => step.crosses_lanes = crosses_lanes(info, inst.opcode),
         }
         step.reads_changing_memory =
@@ -329,6 +335,11 @@ pub fn separate(function: &mut Function, chip: Chip) {
         }
     }
     for (position, code) in results.into_iter().enumerate() {
+        let code = if chip.has(op::S_CLAUSE) {
+            hints::add_clauses(function, &code)
+        } else {
+            code
+        };
         function.blocks[function.layout[position]] = code;
     }
 }
@@ -354,6 +365,7 @@ impl Tracker<'_> {
                 self.fill(&mut state, wait, loc);
             }
         }
+        let mut delays = chip.has(op::S_DELAY_ALU).then(Delays::default);
         let mut falls_through = position + 1 < self.entries.len();
         for index in 0..self.function.blocks[block].len() {
             let inst = self.function.blocks[block][index];
@@ -368,6 +380,9 @@ impl Tracker<'_> {
                 self.fill(&mut state, fix, inst.loc);
             }
             state.after(chip, &step);
+            if let Some(delays) = &mut delays {
+                delays.before(self.function, &mut self.code, inst, &step);
+            }
             self.code.push(inst);
             if let Some(Operand::Block(to)) = self.function.operands(inst).last() {
                 self.flow_to(self.positions[*to], &state);

@@ -1,34 +1,48 @@
 //! Reshapes an optimized function for a machine with 32-bit lanes and a separate scalar unit.
 
 mod addresses;
+mod bytes;
+mod dots;
+mod guards;
 mod narrow;
 mod small_buffers;
 mod spaces;
 
 use std::sync::Arc;
 
-use dialects::{Op, Type};
+use dialects::{Element, Op, Type};
 
-use super::{chip::Chip, local_memory};
+use super::{chip::Chip, local_memory, table::op};
 use crate::{
     analysis::Location,
     cfg::{Block, Order},
-    ir::{Access, Builder, Function, GpuOp, Opcode, Parameter, Value, space},
+    ir::{Access, Builder, Conduct, Function, GpuOp, Opcode, Parameter, Value, space},
 };
 
 /// Returns whether it left anything for the optimizer to clean up.
 pub fn prepare(function: &mut Function, chip: Chip) -> bool {
-    let order = Order::new(function.cfg());
+    let mut order = Order::new(function.cfg());
     load_compound_parameters(function);
-    widen_constant_loads(function);
+    let mut changed = widen_constant_loads(function) | round_to_bfloats(function, chip);
     spaces::infer(function);
+    if order.blocks().len() > 3 {
+        if guards::merge(function, &order) {
+            order = Order::new(function.cfg());
+            function.remove_unreachable_blocks(&order);
+            changed = true;
+        }
+        guards::start_loads_first(function, &order);
+    }
+    changed |= bytes::merge_loads(function);
+    changed |= dots::gather(function, chip);
     spaces::unorder_private_accesses(function);
-    let has_split = addresses::split(function, &order, chip);
-    narrow::narrow(function, &order) | has_split | local_memory::substitute(function)
+    changed |= addresses::split(function, &order, chip);
+    narrow::narrow(function, &order) | changed | local_memory::substitute(function)
 }
 
 /// The scalar unit loads only whole words, such as the one around a workgroup's size.
-fn widen_constant_loads(function: &mut Function) {
+fn widen_constant_loads(function: &mut Function) -> bool {
+    let mut changed = false;
     for load in function.values() {
         let (Opcode::Load(access), ty @ (Type::I8 | Type::I16)) =
             (function.opcode(load), function.ty(load))
@@ -55,8 +69,52 @@ fn widen_constant_loads(function: &mut Function) {
             let moved = b.binary_int(Op::LShr, word, 8 * (offset & 3));
             let narrow = b.resize(moved, ty, Op::ZExt);
             function.replace(load, narrow);
+            changed = true;
         }
     }
+    changed
+}
+
+/// Where one instruction rounds two singles, legalization need not write that out.
+fn round_to_bfloats(function: &mut Function, chip: Chip) -> bool {
+    if !chip.has(op::PURE_CVT_PK_BF16_F32) {
+        return false;
+    }
+    let round = Opcode::Gpu(GpuOp::Named(
+        op::PURE_CVT_PK_BF16_F32.0.to_le_bytes(),
+        Conduct::Pure,
+    ));
+    let mut changed = false;
+    for value in function.values() {
+        let (Some([singles]), ty) = (function.matches(value, Op::FTrunc), function.ty(value))
+        else {
+            continue;
+        };
+        if ty.element() != Element::BF16 || function.ty(singles).element() != Element::F32 {
+            continue;
+        }
+        let mut b = Builder::before(function, value);
+        let bits = if !ty.is_vector() {
+            let word = b.emit(round, Type::I32, &[singles; 2]);
+            b.resize(word, Type::I16, Op::ZExt)
+        } else if ty.lanes() == 2 {
+            let pair = [0, 1].map(|lane| b.extract_lane(singles, lane));
+            b.emit(round, Type::I32, &pair)
+        } else if ty.lanes() % 2 == 0 {
+            let empty = b.undefined(Type::I32.vector(ty.lanes() / 2));
+            (0..ty.lanes() / 2).fold(empty, |words, index| {
+                let pair = [0, 1].map(|lane| b.extract_lane(singles, 2 * index + lane));
+                let word = b.emit(round, Type::I32, &pair);
+                b.insert_lane(words, word, index)
+            })
+        } else {
+            continue;
+        };
+        let rounded = b.emit(Op::Bitcast, ty, &[bits]);
+        function.replace(value, rounded);
+        changed = true;
+    }
+    changed
 }
 
 /// Leaves a kernel only parameters that fit one or two registers. The others become loads, which

@@ -1,6 +1,6 @@
-//! Keeps a sum of matrix products in one tuple from block to block.
+//! Keeps a sum of matrix products, or what a wide load gave, in one tuple from block to block.
 //!
-//! The SSA has a phi for each word. Those that feed a product, or that take its result, become one.
+//! The SSA has a phi for each word. Those that feed a product, or that take its or a load's result, become one.
 
 use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use crate::{
     amdgpu::table::{Kind, Unit, op},
     cfg::Block,
-    mir::{Function, Inst, Operand, RegClass, Role, VReg},
+    mir::{Function, Inst, Operand, Properties, RegClass, Role, VReg},
 };
 
 type Words = SmallVec<[VReg; 16]>;
@@ -56,10 +56,23 @@ pub fn merge_phis(function: &mut Function) {
             }
         }
     }
-    if is_sum.is_empty() {
+    let is_phi = |(_, inst): (Block, Inst)| inst.opcode == op::PHI;
+    if !code().any(is_phi) && is_sum.is_empty() {
         return;
     }
-    let mut sums = Sums::default();
+    // Moving a loaded word would have to wait for it.
+    for (_, inst) in code().filter(|&(_, inst)| Unit::of(function.info(inst)) == Unit::VectorMemory)
+    {
+        if let Some(result) = function
+            .operands(inst)
+            .first()
+            .and_then(|first| first.as_vreg())
+            .filter(|_| function.info(inst).properties == Properties::LOADS)
+        {
+            is_sum[result] = true;
+        }
+    }
+    let (mut sums, mut splits) = (Sums::default(), Vec::new());
     for (block, inst) in
         code().filter(|(_, inst)| matches!(inst.opcode, op::PHI | op::COLLECT | op::SPLIT))
     {
@@ -73,11 +86,18 @@ pub fn merge_phis(function: &mut Function) {
             (op::COLLECT, &[tuple, ref words @ ..]) if is_sum[tuple] => {
                 sums.pending.push((function.classes[tuple], words.into()))
             }
-            (op::SPLIT, &[ref words @ .., tuple]) if is_sum[tuple] => {
-                sums.note_split(function.classes[tuple], tuple, words)
+            (op::SPLIT, &[ref words @ .., tuple])
+                if is_sum[tuple]
+                    && words.len()
+                        == usize::from(function.registers.class(function.classes[tuple]).size) =>
+            {
+                splits.push((tuple, Words::from(words)))
             }
             _ => {}
         }
+    }
+    for (tuple, words) in splits {
+        sums.note_split(function.classes[tuple], tuple, &words);
     }
     while let Some((class, words)) = sums.pending.pop() {
         sums.merge(function, class, &words);

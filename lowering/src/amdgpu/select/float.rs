@@ -12,6 +12,7 @@ use crate::{
         registers::{VCC, VECTOR},
         table::{modifier, op},
     },
+    analysis::Range,
     ir::{GpuOp, Opcode, Value},
     mir::{Opcode as Row, Operand, VReg},
     operands,
@@ -72,7 +73,17 @@ impl Select<'_, '_> {
             Op::FDiv => self.select_division(value),
             Op::FSub => self.select_difference(ty, operands[0], operands[1]),
             Op::Minimum | Op::Maximum => self.select_nan_keeping(op, value),
-            Op::Fma | Op::FMulAdd if let Some(mixed) = self.select_mixed(value) => mixed,
+            Op::Fma | Op::FMulAdd | Op::FMul | Op::FAdd
+                if let Some(mixed) = self.select_mixed(op, value) =>
+            {
+                mixed
+            }
+            Op::FExt | Op::FTrunc | Op::SIToFP | Op::UIToFP
+                if let Some(converted) = self.convert_part(op, value) =>
+            {
+                converted
+            }
+            Op::MinNum if let Some(median) = self.select_median(value) => median,
             Op::FmaLegacy => self.select_legacy_fma(value),
             _ => match self.as_clamp(op, value) {
                 Some(clamped) => self.select_clamp(clamped),
@@ -86,18 +97,8 @@ impl Select<'_, '_> {
     fn select_row(&mut self, op: Op, value: Value, modifiers: i64) -> Source {
         let function = self.function;
         let operands = function.operands(value);
-        let row = match op {
-            Op::SIToFP | Op::UIToFP
-                if function.ty(value) == Type::F32
-                    && let Some([word, mask]) = function.matches(operands[0], Op::And)
-                    && function.as_bits(mask) == Some(0xff) =>
-            {
-                let word = self.source(word);
-                return self.valu(op::V_CVT_F32_UBYTE0, [word]);
-            }
-            _ => float_row(op, function.ty(value), function.ty(operands[0]))
-                .expect("legality checked it"),
-        };
+        let row = float_row(op, function.ty(value), function.ty(operands[0]))
+            .expect("legality checked it");
         if let Some(extreme) = self.select_extreme_of_three(op, value) {
             return extreme;
         }
@@ -114,6 +115,76 @@ impl Select<'_, '_> {
             [sources[0], sources[1]] = vector_last(sources[0], sources[1]);
         }
         Source::vector(self.valu_results(row, &sources[..operands.len()], modifiers)[0])
+    }
+
+    /// A conversion that finds its byte or its half in a word by itself.
+    fn convert_part(&mut self, op: Op, value: Value) -> Option<Source> {
+        let function = self.function;
+        let operand = function.operand(value, 0);
+        match (op, function.ty(value)) {
+            (Op::FExt, Type::F32) => {
+                let (pair, 1) = self.find_lane(operand, 0) else {
+                    return None;
+                };
+                let pair = Some(pair).filter(|&pair| !self.is_scalar(pair))?;
+                let pair = self.register(pair, VECTOR);
+                Some(Source::vector(
+                    self.build(op::V_WIDEN_HIGH_HALF, operands![pair]),
+                ))
+            }
+            (Op::FTrunc, Type::F16) => {
+                let [number] = (function.matches(operand, Op::SIToFP))
+                    .or(function.matches(operand, Op::UIToFP))?;
+                let is_signed = function.op(operand) == Some(Op::SIToFP);
+                let range = if is_signed {
+                    Range::signed(16)
+                } else {
+                    Range::unsigned(15)
+                };
+                let number = Some(number).filter(|&number| self.lies_in(range, number))?;
+                let (word, _) = self
+                    .shifted_word(number, 16)
+                    .filter(|found| found.1 == 0)
+                    .unwrap_or((number, 0));
+                let word = Source::vector(self.register(word, VECTOR));
+                Some(self.valu(op::V_CVT_F16_I16, [word]))
+            }
+            (Op::SIToFP | Op::UIToFP, Type::F32) if self.lies_in(Range::unsigned(8), operand) => {
+                const ROWS: [Row; 4] = [
+                    op::V_CVT_F32_UBYTE0,
+                    op::V_CVT_F32_UBYTE1,
+                    op::V_CVT_F32_UBYTE2,
+                    op::V_CVT_F32_UBYTE3,
+                ];
+                let (word, offset) = self
+                    .shifted_word(operand, 8)
+                    .filter(|found| found.1 % 8 == 0)?;
+                let word = self.source(word);
+                Some(self.valu(ROWS[offset as usize / 8], [word]))
+            }
+            _ => None,
+        }
+    }
+
+    /// `min(max(x, low), high)`. Both take a quiet NaN to `low`; bounds of zero are left out for their signs.
+    fn select_median(&mut self, value: Value) -> Option<Source> {
+        let function = self.function;
+        let [inner, high] = function.operand_array(value);
+        let [x, low] = self
+            .absorb(inner, Op::MaxNum)
+            .filter(|_| function.ty(value) == Type::F32)?;
+        let bound = |bound| {
+            Some(Type::F32.format().to_f64(function.as_bits(bound)?))
+                .filter(|&number| number != 0.0)
+        };
+        (bound(low)? < bound(high)?).then(|| {
+            let sources = [
+                self.quiet_source(x, function.flags(inner)),
+                self.source(low),
+                self.source(high),
+            ];
+            self.valu(op::V_MED3_F32, sources)
+        })
     }
 
     fn select_extreme_of_three(&mut self, op: Op, value: Value) -> Option<Source> {

@@ -1,16 +1,21 @@
 //! Integers of up to 32 bits. The bits above a narrower one hold anything.
 
-use dialects::{Op, Type};
+use dialects::{Factors, Op, Signedness, Type};
 
 use super::{
     Select,
     sources::{Source, vector_last},
 };
 use crate::{
-    amdgpu::table::{modifier, op},
+    amdgpu::{
+        constants::is_inline,
+        registers::VECTOR,
+        table::{Kind, modifier, op},
+    },
     analysis::Range,
     ir::{Opcode, Value},
-    mir::{Opcode as Row, VReg},
+    mir::{Opcode as Row, Operand, VReg},
+    operands,
 };
 
 /// The scalar and the vector row of an operation on two words.
@@ -32,6 +37,19 @@ fn binary_rows(op: Op) -> [Row; 2] {
         Op::UMin => [op::S_MIN_U32, op::V_MIN_U32],
         Op::UMax => [op::S_MAX_U32, op::V_MAX_U32],
         _ => unreachable!("{op:?} is not legal on words"),
+    }
+}
+
+/// The row for a dot product of integers, on some chip.
+pub fn dot_row(factors: Factors) -> Option<Row> {
+    use Signedness::{Signed, Unsigned};
+    match (factors != Factors::BFloats).then(|| (factors.bits(), factors.signs()))? {
+        (8, [Signed, Signed]) => Some(op::PURE_SDOT4),
+        (8, [Unsigned, Unsigned]) => Some(op::PURE_UDOT4),
+        (8, _) => Some(op::PURE_SUDOT4),
+        (16, [Signed, Signed]) => Some(op::PURE_SDOT2),
+        (16, [Unsigned, Unsigned]) => Some(op::PURE_UDOT2),
+        _ => None,
     }
 }
 
@@ -85,7 +103,7 @@ impl Select<'_, '_> {
             (Op::Or | Op::Xor | Op::Add, Some(0), _)
             | (Op::And, Some(-1), _)
             | (Op::Mul, Some(1), _) => b,
-            (Op::Or | Op::Xor | Op::Add, _, Some(0))
+            (Op::Or | Op::Xor | Op::Add | Op::LShr | Op::Shl, _, Some(0))
             | (Op::And, _, Some(-1))
             | (Op::Mul, _, Some(1)) => a,
             (Op::And | Op::Mul, Some(0), _) | (Op::And | Op::Mul, _, Some(0)) => {
@@ -133,7 +151,13 @@ impl Select<'_, '_> {
             let [a, b] = [a, b].map(|operand| self.source(operand));
             return Some(self.valu(row, vector_last(a, b)));
         }
-        let orders = [(a, b), (b, a)];
+        // A product saves more than a sum does.
+        let ends_in_product = op == Op::Add && self.function.op(b) == Some(Op::Mul);
+        let orders = if ends_in_product {
+            [(b, a), (a, b)]
+        } else {
+            [(a, b), (b, a)]
+        };
         for &(inner, other) in &orders[..if op.info().commutative { 2 } else { 1 }] {
             // What the scalar unit computes is free to the vector one, but a shift costs it nothing.
             let is_worth = |&inner_op: &Op| {
@@ -207,13 +231,71 @@ impl Select<'_, '_> {
             op == Op::And && function.ty(a) == Type::I32 && (mask + 1).is_power_of_two()
         };
         let width = function.as_bits(b).filter(is_low_mask)?.count_ones();
-        if width == 32 || self.lies_in(Range::unsigned(width), a) {
+        if width == 32
+            || width >= 5 && self.is_narrow_lane_count(a)
+            || self.lies_in(Range::unsigned(width), a)
+        {
             return Some(self.source(a));
         }
-        let [word, offset] = self.absorb(a, Op::LShr)?;
-        let offset = function.as_bits(offset).filter(|&offset| offset < 32)? as u32;
+        let (word, offset) = self
+            .shifted_word(a, width)
+            .filter(|&(_, offset)| offset > 0)?;
         let word = self.source(word);
         Some(self.extract_field(Op::ZExt, word, offset, width))
+    }
+
+    /// A word in which the low `width` bits of `value` stand, and from which bit on.
+    pub(super) fn shifted_word(&self, mut value: Value, width: u32) -> Option<(Value, u32)> {
+        const SEARCH_LIMIT: usize = 6;
+        let (function, mut offset) = (self.function, 0);
+        for _ in 0..SEARCH_LIMIT {
+            let inner = match function.op(value) {
+                Some(
+                    Op::Trunc | Op::ZExt | Op::SExt | Op::Bitcast | Op::LShr | Op::AShr | Op::And,
+                ) => function.operand(value, 0),
+                _ => break,
+            };
+            let amount = function
+                .operands(value)
+                .get(1)
+                .map(|&second| function.as_bits(second));
+            let field = ((1 << width) - 1) << offset;
+            let more = match (function.op(value), amount) {
+                (Some(Op::And), Some(Some(mask))) if mask & field == field => 0,
+                (Some(Op::LShr | Op::AShr), Some(Some(by @ ..32))) => by as u32,
+                (_, None) => 0,
+                _ => break,
+            };
+            let ty = function.ty(inner);
+            if ty.is_vector()
+                || function.ty(value).is_vector()
+                || !(offset + more + width..=32).contains(&ty.bits())
+            {
+                break;
+            }
+            (value, offset) = (inner, offset + more);
+        }
+        (!function.opcode(value).floats()).then_some((value, offset))
+    }
+
+    pub(super) fn select_dot(&mut self, factors: Factors, value: Value) -> VReg {
+        let row = dot_row(factors).expect("legality checked it");
+        let [sum, a, b] = self.function.operand_array(value);
+        let [a, b] = [a, b].map(|words| Operand::from(self.register(words, VECTOR)));
+        let mut sum = self.source(sum);
+        if sum
+            .as_constant()
+            .is_some_and(|bits| !is_inline(Kind::Src32, bits))
+        {
+            sum = Source::vector(self.place(sum, VECTOR, 1));
+        }
+        let [first, second] = factors
+            .signs()
+            .map(|sign| i64::from(sign == Signedness::Signed));
+        match row {
+            op::PURE_SUDOT4 => self.build(row, operands![first, a, second, b, sum.operand(), 0]),
+            _ => self.build(row, operands![a, b, sum.operand(), 0]),
+        }
     }
 
     /// `width` bits from `offset` on, widened to a word by `extension`.
@@ -273,8 +355,35 @@ impl Select<'_, '_> {
             let word = self.source(pair);
             return self.binary(down, word, Source::constant(16));
         }
+        let kept = if extension == Op::SExt {
+            Range::signed
+        } else {
+            Range::unsigned
+        };
+        if let Some([word]) = self.function.matches(narrow, Op::Trunc)
+            && self.function.ty(word) == Type::I32
+            && self.lies_in(kept(ty.bits()), word)
+        {
+            return self.source(word);
+        }
+        if ty != Type::I32
+            && let Some((word, offset @ 1..)) = self.shifted_word(narrow, ty.bits())
+        {
+            let word = self.source(word);
+            return self.extract_field(extension, word, offset, ty.bits());
+        }
         let word = self.source(narrow);
-        let is_loaded = matches!(self.function.opcode(narrow), Opcode::Load(_));
+        let function = self.function;
+        let is_clean = |value| {
+            matches!(function.opcode(value), Opcode::Load(_))
+                || function.as_signed(value) >= Some(0)
+        };
+        let is_loaded = is_clean(narrow)
+            || function.is_phi(narrow)
+                && function
+                    .operands(narrow)
+                    .iter()
+                    .all(|&input| is_clean(input));
         if ty == Type::I32 || extension == Op::ZExt && is_loaded {
             return word;
         }

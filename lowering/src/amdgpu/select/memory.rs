@@ -9,6 +9,7 @@ use crate::{
         registers::{SCALAR, VECTOR},
         table::{cache, op},
     },
+    analysis::KnownBits,
     ir::{Access, GpuOp, Hints, Opcode, Ordering, Scope, Value, space},
     mir::{Family, Opcode as Row, Operand, VReg},
     operands,
@@ -161,6 +162,21 @@ impl Select<'_, '_> {
                     _ => true,
                 }
         };
+        // LDS has no cache policy. That operand tells how far an access can be widened.
+        let policy = match access.space {
+            space::LOCAL => KnownBits::of(function, address)
+                .trailing_zeros()
+                .max(access.align_log2.into())
+                .into(),
+            _ => policy,
+        };
+        if access.space == space::LOCAL
+            && let Some(offset) = function
+                .as_signed(address)
+                .filter(|&offset| fits(address, offset))
+        {
+            return operands![self.literal(VECTOR_LITERAL, 0), NONE, offset, policy];
+        }
         let (base, offset) = self.split_offset(address, fits);
         let [lane, scalar] = match placed_slot(base) {
             Some(slot) => return operands![NONE, Operand::Slot(slot, offset as i32), 0, 0],

@@ -22,6 +22,7 @@ mod wide;
 pub use atomics::atomic_row;
 use dialects::{Op, Type};
 pub use float::float_row;
+pub use integer::dot_row;
 pub use memory::{load_family, member, scalar_load_row, store_family};
 pub use packed::packed_row;
 use smallvec::SmallVec;
@@ -30,7 +31,7 @@ use sources::Source;
 use super::{
     chip::Chip,
     control::{Uniformity, Waves},
-    registers::{SCALAR, SPARE_VGPRS, VECTOR, class, tuple_class, vgpr},
+    registers::{SCALAR, VECTOR, class, spare_vgprs, tuple_class, vgpr},
     table::op,
 };
 use crate::{
@@ -85,7 +86,7 @@ pub fn select(
     machine
         .frame
         .reserved
-        .extend((limit - SPARE_VGPRS..256).map(|index| vgpr(index as u8)));
+        .extend((limit - spare_vgprs(machine.frame.has_calls)..256).map(|index| vgpr(index as u8)));
     machine.frame.preserves_nothing = kernel.is_some();
     Ok(machine)
 }
@@ -210,6 +211,7 @@ impl Select<'_, '_> {
             Op::Freeze | Op::IntToPtr | Op::Bitcast => {
                 self.register(operands[0], self.bank_of(value))
             }
+            Op::Dot(factors) => self.select_dot(factors, value),
             Op::Select => self.select_select(value),
             Op::FNeg | Op::FAbs | Op::CopySign => self.select_sign(op, value),
             Op::And | Op::Or | Op::Xor if ty.bits() <= 32 => self.select_integer(op, value),

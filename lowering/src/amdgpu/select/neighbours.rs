@@ -5,18 +5,20 @@
 
 use smallvec::SmallVec;
 
-use super::memory::scalar_load_row;
+use super::memory::{load_family, member, scalar_load_row, store_family};
 use crate::{
     amdgpu::{
         registers::{SCALAR, VECTOR, tuple_class},
         table::op,
     },
     analysis::Location,
+    ir::space,
     mir::{Function, Inst, Opcode, Operand, Properties},
+    operands,
 };
 
 /// How many accesses are considered together, which bounds how far one moves.
-const WINDOW: usize = 16;
+const WINDOW: usize = 32;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Memory {
@@ -75,7 +77,7 @@ impl Access {
     }
 }
 
-/// An instruction's index, and what takes its place.
+/// Code that goes ahead of an instruction, at twice its index, or takes its place, at one more.
 type Edit = (usize, SmallVec<[Inst; 2]>);
 
 pub fn merge(function: &mut Function) {
@@ -112,7 +114,10 @@ pub fn merge(function: &mut Function) {
                 .into_iter()
                 .enumerate()
             {
-                match edits.next_if(|&(edited, _)| edited == index) {
+                while let Some((_, code)) = edits.next_if(|&(edited, _)| edited == 2 * index) {
+                    function.blocks[block].extend(code);
+                }
+                match edits.next_if(|&(edited, _)| edited == 2 * index + 1) {
                     Some((_, code)) => function.blocks[block].extend(code),
                     None => function.blocks[block].push(inst),
                 }
@@ -127,10 +132,19 @@ fn merge_run(function: &mut Function, run: &mut Vec<Access>, edits: &mut Vec<Edi
             .extract_if(.., |other| other.stream == first.stream)
             .collect();
         group.sort_by_key(|access| access.offset);
-        let mut rest = &group[..];
+        let (mut rest, mut rebased) = (&group[..], None);
         while rest.len() > 1 {
             let (count, code) = match first.stream.memory {
-                Memory::Local => pair_up(function, [rest[0], rest[1]]).map(|code| (2, code)),
+                Memory::Local => widen(function, rest).or_else(|| {
+                    // A new address register pays once it serves two pairs.
+                    if !first.stream.stores
+                        && rebased.is_none_or(|(_, offset)| pair_rows(rest, offset).is_none())
+                        && pair_rows(rest, 0).is_none()
+                    {
+                        rebased = rebase(function, rest, edits).or(rebased);
+                    }
+                    pair_up(function, [rest[0], rest[1]], rebased).map(|code| (2, code))
+                }),
                 _ => widen(function, rest),
             }
             .unwrap_or((1, SmallVec::new()));
@@ -146,9 +160,9 @@ fn merge_run(function: &mut Function, run: &mut Vec<Access>, edits: &mut Vec<Edi
             edits.extend(
                 indices
                     .filter(|&index| Some(index) != host)
-                    .map(|index| (index, SmallVec::new())),
+                    .map(|index| (2 * index + 1, SmallVec::new())),
             );
-            edits.extend(host.map(|index| (index, code)));
+            edits.extend(host.map(|index| (2 * index + 1, code)));
             rest = &rest[count..];
         }
     }
@@ -163,33 +177,32 @@ fn widen(function: &mut Function, sorted: &[Access]) -> Option<(usize, SmallVec<
         inst,
         ..
     } = sorted[0];
-    let is_scalar = stream.memory == Memory::Scalar;
-    let adjacent = (sorted
-        .iter()
-        .zip(0..if is_scalar { 16 } else { 4 } / stream.words))
-    .take_while(|&(access, index)| access.offset == offset + i64::from(4 * stream.words * index))
-    .count();
-    let count = if is_scalar {
-        1 << adjacent.ilog2()
+
+    let most = match stream.memory {
+        Memory::Scalar => 16,
+        Memory::Global => 4,
+        Memory::Local => 1 << (function.operands(inst)[4].imm().clamp(2, 4) - 2),
+    };
+    let adjacent = (sorted.iter().zip(0..most / stream.words))
+        .take_while(|&(access, index)| {
+            access.offset == offset + i64::from(4 * stream.words * index)
+        })
+        .count();
+    let count = if stream.memory != Memory::Global {
+        1 << adjacent.checked_ilog2()?
     } else {
         adjacent
     };
-    let (words, wider) = (
-        count as u32 * stream.words,
-        count.checked_sub(2)? + 2 * (stream.words as usize - 1),
-    );
-    let row = match stream.stores {
-        _ if is_scalar => scalar_load_row(words),
-        true => [
-            op::STORE_B64_GLOBAL,
-            op::STORE_B96_GLOBAL,
-            op::STORE_B128_GLOBAL,
-        ][wider],
-        false => [
-            op::LOAD_B64_GLOBAL,
-            op::LOAD_B96_GLOBAL,
-            op::LOAD_B128_GLOBAL,
-        ][wider],
+    let words = Some(count as u32 * stream.words).filter(|_| count > 1)?;
+    let family = if stream.stores {
+        store_family
+    } else {
+        load_family
+    };
+    let row = match stream.memory {
+        Memory::Scalar => scalar_load_row(words),
+        Memory::Global => family(4 * words).row(member(space::GLOBAL)),
+        Memory::Local => family(4 * words).row(member(space::LOCAL)),
     };
     let address = SmallVec::<[Operand; 4]>::from_slice(&function.operands(inst)[1..]);
     Some((
@@ -198,9 +211,32 @@ fn widen(function: &mut Function, sorted: &[Access]) -> Option<(usize, SmallVec<
     ))
 }
 
-/// One access to LDS with two offsets, which count elements or runs of 64.
-fn pair_up(function: &mut Function, pair: [Access; 2]) -> Option<SmallVec<[Inst; 2]>> {
-    let stream = pair[0].stream;
+/// Another address register for LDS, and how far it is above the stream's own.
+type Rebased = (Operand, i64);
+
+/// Makes one for the first of these loads, ahead of them all.
+fn rebase(function: &mut Function, sorted: &[Access], edits: &mut Vec<Edit>) -> Option<Rebased> {
+    let Access {
+        stream,
+        offset,
+        inst,
+        ..
+    } = sorted[0];
+    pair_rows(sorted, offset).and(pair_rows(sorted.get(2..4)?, offset))?;
+    let address = Operand::virt(function.new_vreg(tuple_class(VECTOR, 1)));
+    let add = function.make(
+        op::V_ADD_U32,
+        operands![address, offset, stream.address[0], 0],
+        inst.loc,
+    );
+    let earliest = sorted.iter().map(|access| access.index).min()?;
+    edits.push((2 * earliest, [add].into_iter().collect()));
+    Some((address, offset))
+}
+
+/// The row that reaches the first two from `base`, and its unit: an element or a run of 64.
+fn pair_rows(sorted: &[Access], base: i64) -> Option<(Opcode, i64)> {
+    let stream = sorted[0].stream;
     let rows = match (stream.stores, stream.words) {
         (false, 1) => [op::DS_READ2_B32, op::DS_READ2ST64_B32],
         (false, _) => [op::DS_READ2_B64, op::DS_READ2ST64_B64],
@@ -209,11 +245,24 @@ fn pair_up(function: &mut Function, pair: [Access; 2]) -> Option<SmallVec<[Inst;
     };
     let units = [4, 256].map(|bytes| bytes * i64::from(stream.words));
     let fits = |unit: i64| {
-        (pair.iter()).all(|access| access.offset % unit == 0 && access.offset / unit < 256)
+        let mut offsets = sorted[..2].iter().map(|access| access.offset - base);
+        offsets.all(|offset| offset % unit == 0 && offset / unit < 256)
     };
-    let (row, unit) = rows.into_iter().zip(units).find(|&(_, unit)| fits(unit))?;
-    let [first, second] = pair.map(|access| Operand::Imm(access.offset / unit));
-    let address = [stream.address[0], first, second];
+    rows.into_iter().zip(units).find(|&(_, unit)| fits(unit))
+}
+
+/// One access to LDS with two offsets.
+fn pair_up(
+    function: &mut Function,
+    pair: [Access; 2],
+    rebased: Option<Rebased>,
+) -> Option<SmallVec<[Inst; 2]>> {
+    let stream = pair[0].stream;
+    let mut bases = [(stream.address[0], 0)].into_iter().chain(rebased);
+    let ((row, unit), (register, base)) =
+        bases.find_map(|base| Some((pair_rows(&pair, base.1)?, base)))?;
+    let [first, second] = pair.map(|access| Operand::Imm((access.offset - base) / unit));
+    let address = [register, first, second];
     if !stream.stores {
         return Some(through_tuple(function, row, &pair, &address));
     }

@@ -15,6 +15,7 @@ use crate::{
     },
     ir::Value,
     mir::{Opcode as Row, VReg},
+    operands,
 };
 
 /// The row that does `op` on both lanes.
@@ -80,12 +81,31 @@ impl Select<'_, '_> {
             (function.ty(single) == Type::F32).then_some(single)
         });
         let singles = [low?, high?];
-        let exists =
-            function.ty(pair).scalar() == Type::F16 && self.state.chip.has(op::V_CVT_PK_F16_F32);
-        exists.then(|| {
+        if function.ty(pair).scalar() != Type::F16 {
+            return None;
+        }
+        if self.state.chip.has(op::V_CVT_PK_F16_F32) {
             let sources = singles.map(|single| self.float_source(single));
-            self.valu(op::V_CVT_PK_F16_F32, sources)
-        })
+            return Some(self.valu(op::V_CVT_PK_F16_F32, sources));
+        }
+        let folds_otherwise = |single| {
+            matches!(
+                function.op(single),
+                Some(Op::SIToFP | Op::UIToFP | Op::FNeg | Op::FAbs)
+            )
+        };
+        if self.is_scalar(singles[1]) || folds_otherwise(singles[1]) {
+            return None;
+        }
+        let low = self.float_source(singles[0]);
+        let (low, high) = (
+            self.valu(op::V_CVT_F16_F32, [low]),
+            self.register(singles[1], VECTOR),
+        );
+        Some(Source::vector(self.build(
+            op::V_ROUND_TO_HIGH_HALF,
+            operands![high, low.operand()],
+        )))
     }
 
     fn select_lanewise(&mut self, op: Op, value: Value) -> Source {
@@ -133,11 +153,21 @@ impl Select<'_, '_> {
         )
     }
 
-    /// A single-precision multiply-add that widens its own halves, if it has any.
-    pub(super) fn select_mixed(&mut self, value: Value) -> Option<Source> {
+    /// A single-precision multiply-add that widens its own halves, if it has any. A product adds -0.0,
+    /// and a sum multiplies by one.
+    pub(super) fn select_mixed(&mut self, op: Op, value: Value) -> Option<Source> {
         let function = self.function;
-        let operands: [Value; 3] = function.operand_array(value);
+        let operands = match (op, function.operands(value)) {
+            _ if function.ty(value) != Type::F32 => return None,
+            (Op::FMul, &[a, b]) => [Some(a), Some(b), None],
+            (Op::FAdd, &[a, c]) => [Some(a), None, Some(c)],
+            _ => function.operand_array(value).map(Some),
+        };
         let halves = operands.map(|operand| {
+            // The short forms can pair up, so they give way only if that saves a conversion.
+            let operand = operand.filter(|&operand| {
+                !matches!(op, Op::FMul | Op::FAdd) || function.use_count(operand) == 1
+            })?;
             let negated = function.matches(operand, Op::FNeg);
             let [half] = function.matches(negated.map_or(operand, |[inner]| inner), Op::FExt)?;
             let (source, index) = self.find_lane(half, 0);
@@ -153,7 +183,11 @@ impl Select<'_, '_> {
                 let source = Source::new(Place::Register(self.reg(word), self.bank_of(word)));
                 Source { negated, ..source }
             }
-            None => self.float_source(operands[index]),
+            None => match operands[index] {
+                Some(operand) => self.float_source(operand),
+                None if index == 1 => Source::constant(Type::F32.format().one() as i64),
+                None => Source::constant(Type::F32.format().negative_zero() as i64),
+            },
         });
         Some(Source::vector(
             self.valu_results(op::V_FMA_MIX_F32, &sources, modifiers)[0],
@@ -186,7 +220,7 @@ impl Select<'_, '_> {
     }
 
     /// The value that a lane was moved from, and the lane's index in it.
-    fn find_lane(&self, mut value: Value, mut index: usize) -> (Value, usize) {
+    pub(super) fn find_lane(&self, mut value: Value, mut index: usize) -> (Value, usize) {
         let function = self.function;
         for _ in 0..4 {
             let operands = function.operands(value);
@@ -209,6 +243,17 @@ impl Select<'_, '_> {
                     operands[constant(2, index) as usize / 2],
                     constant(2, index) as usize % 2,
                 ),
+                Some(Op::Bitcast)
+                    if function.ty(value).lanes() == function.ty(operands[0]).lanes() =>
+                {
+                    (operands[0], index)
+                }
+                Some(Op::Trunc)
+                    if !function.ty(value).is_vector()
+                        && let Some((word, 16)) = self.shifted_word(value, 16) =>
+                {
+                    return (word, 1);
+                }
                 _ => break,
             };
         }

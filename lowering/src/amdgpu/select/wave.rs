@@ -109,11 +109,22 @@ impl Select<'_, '_> {
         };
         let [other, by] = function.matches(address, Op::Shl)?;
         let [lane, distance] = function.matches(other, Op::Xor)?;
+        let lane = (function.matches(lane, Op::And))
+            .filter(|&[count, mask]| is(mask, 31) && self.is_narrow_lane_count(count))
+            .map_or(lane, |[count, _]| count);
         let low = counted_from(lane, GpuOp::CountHighLanes)
             .or(self.state.chip.by_wave(Some(lane), None))?;
         let is_exchange = is(by, 2) && is(counted_from(low, GpuOp::CountLowLanes)?, 0);
         (function.as_signed(distance))
             .filter(|distance| is_exchange && [1, 2, 4, 8, 16].contains(distance))
+    }
+
+    /// Whether `value` counts lanes from zero in a wave of 32.
+    pub(super) fn is_narrow_lane_count(&self, value: Value) -> bool {
+        let function = self.function;
+        function.opcode(value) == Opcode::Gpu(GpuOp::CountLowLanes)
+            && self.state.chip.wave_size() == 32
+            && function.as_bits(function.operand(value, 1)) == Some(0)
     }
 
     /// Where a trap may do nothing, the wave asks the driver to abort its queue, and halts for good.

@@ -20,6 +20,7 @@ def PURE_PERM : Plain<["v_perm_b32"], [0x1ed, 0x344, 0x244], V32, [Src32, Src32,
 def PURE_ALIGNBYTE : Plain<["v_alignbyte_b32"], [0x1cf, 0x14f, 0x217], V32, [Src32, Src32, Src32]>;
 def PURE_CVT_PKRTZ : Plain<["v_cvt_pkrtz_f16_f32", "v_cvt_pkrtz_f16_f32_e64", "v_cvt_pk_rtz_f16_f32_e64"],
     [0x296, 0x12f, 0x12f], V32, [Src32, Src32]>;
+def PURE_CVT_PK_BF16_F32 : Plain<["v_cvt_pk_bf16_f32"], [OnlyIf<isGfx950, 0x268>.value], V32, [Src32, Src32]>;
 def WAVE_TRIG_PREOP : Plain<["v_trig_preop_f64"], [0x292, 0x174, 0x32f], V64, [SrcF64, Src32], SlowValu>;
 
 // Dot products.

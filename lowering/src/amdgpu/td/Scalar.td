@@ -133,6 +133,8 @@ let properties = ["BARRIER"] in {
 }
 def V_NOP : Row<["v_nop"], [0, 0, 0], "", 0x7e000000, 9, 4, [], Valu>;
 def S_NOP : Sopp<["s_nop"], [0x00, 0x00, 0x00], [Use<Immediate16>]>;
+def S_CLAUSE : Sopp<["s_clause"], [-1, 0x21, 0x05], [Use<Immediate16>]>;
+def S_DELAY_ALU : Sopp<["s_delay_alu"], [-1, -1, 0x07], [Use<Immediate16>]>;
 def S_TRAP : Sopp<["s_trap"], [0x12, 0x12, 0x10], [Use<Immediate16>]>;
 def S_SETHALT : Sopp<["s_sethalt"], [0x0d, 0x0d, 0x02], [Use<Immediate16>]>;
 def S_SENDMSG : Sopp<["s_sendmsg"], [0x10, 0x10, 0x36], [Use<Immediate16>]>;

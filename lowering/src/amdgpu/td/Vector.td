@@ -221,7 +221,9 @@ defm V_CVT_F32_I32 : Vop1<["v_cvt_f32_i32"], [0x05, 0x05, 0x05], V32, Src32>;
 defm V_CVT_F32_U32 : Vop1<["v_cvt_f32_u32"], [0x06, 0x06, 0x06], V32, Src32>;
 defm V_CVT_I32_F32 : Vop1<["v_cvt_i32_f32"], [0x08, 0x08, 0x08], V32, Src32>;
 defm V_CVT_U32_F32 : Vop1<["v_cvt_u32_f32"], [0x07, 0x07, 0x07], V32, Src32>;
-defm V_CVT_F32_UBYTE0 : Vop1<["v_cvt_f32_ubyte0"], [0x11, 0x11, 0x11], V32, Src32>;
+foreach byte = !range(4) in
+  defm V_CVT_F32_UBYTE # byte : Vop1<["v_cvt_f32_ubyte" # byte], !listsplat(!add(0x11, byte), 3), V32, Src32>;
+defm V_CVT_F16_I16 : Vop1<["v_cvt_f16_i16"], [0x3a, 0x51, 0x51], V16, SrcF16>;
 defm V_CVT_F64_I32 : Vop1<["v_cvt_f64_i32"], [0x04, 0x04, 0x04], V64, Src32, SlowValu>;
 defm V_CVT_F64_U32 : Vop1<["v_cvt_f64_u32"], [0x16, 0x16, 0x16], V64, Src32, SlowValu>;
 defm V_CVT_F64_F32 : Vop1<["v_cvt_f64_f32"], [0x10, 0x10, 0x10], V64, Src32, SlowValu>;
@@ -259,6 +261,16 @@ def V_PK_FMA_F16 : Packed<["v_pk_fma_f16"], [0x0e, 0x0e, 0x0e],
 // Each source is a single, or either half of its register.
 def V_FMA_MIX_F32 : Packed<["v_fma_mix_f32"], [0x20, 0x20, 0x20], [Src32, Src32, Src32], V32,
     MixedModifiers>;
+
+// `x * 1 - 0` converts from a register's high half, or into it.
+class HalfConversion<string name_, int opcode, string text, int halves, list<Operand> operands_>
+    : Row<[name_], [opcode], " $0, $1, 1.0, neg(0)" # text,
+          !or(!if(isGfx9, 0xd3800000, 0xcc000000), halves, !shl(1, 40), !shl(242, 41), !shl(128, 50),
+              !shl(1, 63)), 16, 8, operands_, Valu>;
+def V_WIDEN_HIGH_HALF : HalfConversion<"v_fma_mix_f32", 0x20, " op_sel:[1,0,0] op_sel_hi:[1,0,0]",
+                                       !or(!shl(1, 11), !shl(1, 59)), [Def<V32>, Use<V32, 32>]>;
+def V_ROUND_TO_HIGH_HALF : HalfConversion<"v_fma_mixhi_f16", 0x22, "", 0,
+                                          [TiedDef<V32, 0, 2>, Use<V32, 32>, Use<Hidden>]>;
 
 // Two operations in one instruction, which finishing makes of neighbours.
 

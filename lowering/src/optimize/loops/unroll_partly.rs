@@ -49,7 +49,8 @@ impl Choice {
             .tuning()
             .limits()
             .partly_unrolled_instructions;
-        let work = Work::of(function, flow, shape, context, limit / 2).filter(|w| !w.is_slow)?;
+        let work = Work::of(function, flow, shape, context, limit / 2)
+            .filter(|w| !w.is_slow && !w.is_convergent)?;
         let most = (limit / work.size.max(1)).min(LARGEST_FACTOR);
         let divides = |&factor: &u32| count.is_some_and(|n| n.is_multiple_of(factor.into()));
         let factor = (2..=most)

@@ -22,6 +22,8 @@ pub(super) struct Work {
     /// Whether there is a call, an ordered access or a slow operation.
     pub is_slow: bool,
     pub has_effects: bool,
+    /// Whether it matters which of a GPU's lanes run an iteration together.
+    pub is_convergent: bool,
 }
 
 impl Work {
@@ -60,6 +62,7 @@ impl Work {
             if work.size > limit {
                 return None;
             }
+            work.is_convergent |= matches!(opcode, Opcode::Gpu(op) if op.is_convergent());
             work.has_effects |= opcode.has_effect() && !opcode.is_terminator();
             match (opcode, Effect::of(function, value)) {
                 (Opcode::Pure(Op::ExtractLane | Op::InsertLane), _) => {
