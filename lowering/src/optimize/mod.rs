@@ -238,7 +238,6 @@ impl<'a> Passes<'a> {
         if self.ran("preparation for the target", prepared) {
             // It may have merged blocks.
             self.flow = Flow::new(self.function);
-            self.after("preparation for the target");
             dead_code::remove(self.function);
             self.function.compact();
             self.simplify(Addresses::Settled, |_| true);

@@ -4,7 +4,7 @@ use dialects::{Op, Type};
 
 use crate::{
     analysis::Location,
-    ir::{Access, Builder, Function, Opcode, TypeClass, Value, space},
+    ir::{Access, AliasClass, Builder, Function, Opcode, Value, space},
 };
 
 struct Part {
@@ -83,7 +83,7 @@ fn load_word(function: &mut Function, parts: &[Part]) {
         Type::I32,
         address,
         Access {
-            class: TypeClass::ANY,
+            class: AliasClass::ANY,
             ..access
         },
     );
