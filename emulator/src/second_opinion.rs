@@ -13,7 +13,7 @@ const OURS: &str = "nofpexcept";
 /// The opcodes that the pass knows by name, which it does only for the form that all chips share.
 const KNOWN_BY_NAME: &str = "S_NOP S_WAIT S_BRANCH S_CBRANCH S_ENDPGM S_SETREG S_GETREG S_SENDMSG \
     S_DENORM V_READLANE V_READFIRSTLANE V_WRITELANE V_DIV_FMAS V_PERMLANE V_MFMA V_WMMA V_DOT \
-    V_LSHLREV_B64 V_LSHRREV_B64 V_ASHRREV_I64 V_NOP S_MEMTIME DS_BPERMUTE DS_PERMUTE";
+    V_LSHLREV_B64 V_LSHRREV_B64 V_ASHRREV_I64 V_NOP V_ACCVGPR S_MEMTIME DS_BPERMUTE DS_PERMUTE";
 
 /// Fails with the first instruction that llc would put a wait before.
 pub fn check_with_llc(assembly: &str, chip: Chip) -> Result<()> {

@@ -170,7 +170,7 @@ impl Tuning for Chip {
             cycles_worth_a_branch: None,
             // A wave issues its counting in turn with its work, and unrolled loads share one wait.
             fully_unrolled_instructions: 640,
-            partly_unrolled_instructions: 256,
+            partly_unrolled_instructions: 160,
         }
     }
 }

@@ -71,7 +71,7 @@ impl Target for Chip {
     }
 
     fn expand(&self, function: &mut ir::Function) -> bool {
-        expand::expand(function)
+        expand::expand(function) | prepare::keep_words(function)
     }
 
     fn instructions(&self) -> &'static [InstructionInfo] {

@@ -432,7 +432,11 @@ impl<'a> Passes<'a> {
         dead_code::remove(self.function);
         self.function.compact();
         timing::end_lap("dead code removal");
-        sink::run(self.function, &self.flow);
+        sink::run(
+            self.function,
+            &self.flow,
+            self.context.target.identity().is_gpu,
+        );
         branches::tidy_in(self.function, &self.flow.order);
         self.after("sinking");
     }

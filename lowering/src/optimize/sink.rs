@@ -10,7 +10,7 @@ use crate::{
     ir::{Function, Opcode, Position, Value},
 };
 
-pub(super) fn run(function: &mut Function, flow: &Flow) {
+pub(super) fn run(function: &mut Function, flow: &Flow, is_gpu: bool) {
     for &block in flow.order.blocks().iter().rev() {
         // With one way on, whatever follows runs as often.
         if function.cfg().successors(block).len() > 1 {
@@ -25,7 +25,10 @@ pub(super) fn run(function: &mut Function, flow: &Flow) {
         }
     }
     for &block in flow.order.blocks() {
-        bring_comparison_to_branch(function, block);
+        // A GPU branches on a mask, and repeats a scalar comparison by itself.
+        if !is_gpu {
+            bring_comparison_to_branch(function, block);
+        }
         if flow.loops.headed_by(block).is_some() {
             step_pointers_last(function, block);
         }

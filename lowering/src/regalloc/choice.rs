@@ -104,6 +104,13 @@ impl Allocator<'_> {
         let whole = &mut self.values[tuple];
         whole.home = Some(start);
         let (bank, span) = (whole.bank, whole.span(start));
+        // A phi's other inputs will follow this one.
+        if let Some(phi) = whole.partner.expand().filter(|_| whole.partner_offset == 0) {
+            let phi = &mut self.values[phi];
+            if phi.home.is_none() && phi.start == self.flow.span(phi.rank).start {
+                phi.home = Some(start);
+            }
+        }
         self.bank_mut(bank).claim(span, claim);
         Some(start + offset).filter(|&start| starts.contains(start))
     }

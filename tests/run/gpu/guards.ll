@@ -59,7 +59,7 @@ end:
 
 ; Both loads start before either is waited for.
 ; run: @tile_copy(i32[1..17], i32[_ x 4] => [10, 16, 11, 0]) in 1 groups of 4
-; asm gfx942 @tile_copy: 1 of s_waitcnt vmcnt
+; asm gfx942 @tile_copy: has s_waitcnt vmcnt(1)
 define amdgpu_kernel void @tile_copy(ptr addrspace(1) %in, ptr addrspace(1) %out) {
 entry:
   %id = call i32 @llvm.amdgcn.workitem.id.x()

@@ -8,6 +8,8 @@ mod narrow;
 mod small_buffers;
 mod spaces;
 
+pub use narrow::keep_words;
+
 use std::sync::Arc;
 
 use dialects::{Element, Op, Type};

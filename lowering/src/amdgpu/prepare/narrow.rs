@@ -142,3 +142,35 @@ fn low_half(builder: &mut Builder, value: Value) -> Value {
         _ => builder.emit(Op::Trunc, Type::I32, &[value]),
     }
 }
+
+/// Legalization widens bytes and halves for each operation anew. This skips the widenings that
+/// give a word back as it was, and returns whether there were any.
+pub fn keep_words(function: &mut Function) -> bool {
+    let word_of = |function: &Function, value| {
+        let [narrow] = (function.matches(value, Op::SExt)).or(function.matches(value, Op::ZExt))?;
+        let [word] = function.matches(narrow, Op::Trunc)?;
+        ([word, value].map(|each| function.ty(each)) == [Type::I32; 2])
+            .then(|| (word, function.ty(narrow).bits()))
+    };
+    if !function
+        .values()
+        .any(|value| word_of(function, value).is_some())
+    {
+        return false;
+    }
+    let (ranges, mut changed) = (Ranges::new(function, &Order::new(function.cfg())), false);
+    for value in function.values() {
+        let kept = if function.op(value) == Some(Op::SExt) {
+            Range::signed
+        } else {
+            Range::unsigned
+        };
+        if let Some((word, bits)) = word_of(function, value)
+            && ranges.of(function, word).is_within(kept(bits))
+        {
+            function.replace(value, word);
+            changed = true;
+        }
+    }
+    changed
+}

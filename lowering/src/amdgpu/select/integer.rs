@@ -117,6 +117,11 @@ impl Select<'_, '_> {
     }
 
     fn select_binary(&mut self, op: Op, value: Value, a: Value, b: Value) -> Source {
+        if op == Op::Shl
+            && let Some(raised) = self.raise_half(a, b)
+        {
+            return raised;
+        }
         if let Some(fused) = self.select_field(op, a, b) {
             return fused;
         }
@@ -134,6 +139,21 @@ impl Select<'_, '_> {
             _ => return self.binary(op, x, y),
         };
         Source::vector(self.valu_results(saturating, &[x, y], modifier::CLAMP)[0])
+    }
+
+    /// Sixteen bits, moved to the top of a word as a `bf16` is when it widens.
+    fn raise_half(&mut self, widened: Value, amount: Value) -> Option<Source> {
+        let function = self.function;
+        let [half] = function.matches(widened, Op::ZExt)?;
+        if (function.ty(half), function.as_bits(amount)) != (Type::I16, Some(16)) {
+            return None;
+        }
+        let (word, index) = self.find_lane(half, 0);
+        let word = self.source(word);
+        Some(match index {
+            0 => self.binary(Op::Shl, word, Source::constant(16)),
+            _ => self.binary(Op::And, word, Source::constant(-1 << 16)),
+        })
     }
 
     fn select_fused(&mut self, op: Op, a: Value, b: Value) -> Option<Source> {
@@ -354,17 +374,6 @@ impl Select<'_, '_> {
             };
             let word = self.source(pair);
             return self.binary(down, word, Source::constant(16));
-        }
-        let kept = if extension == Op::SExt {
-            Range::signed
-        } else {
-            Range::unsigned
-        };
-        if let Some([word]) = self.function.matches(narrow, Op::Trunc)
-            && self.function.ty(word) == Type::I32
-            && self.lies_in(kept(ty.bits()), word)
-        {
-            return self.source(word);
         }
         if ty != Type::I32
             && let Some((word, offset @ 1..)) = self.shifted_word(narrow, ty.bits())

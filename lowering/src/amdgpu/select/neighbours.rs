@@ -137,8 +137,7 @@ fn merge_run(function: &mut Function, run: &mut Vec<Access>, edits: &mut Vec<Edi
             let (count, code) = match first.stream.memory {
                 Memory::Local => widen(function, rest).or_else(|| {
                     // A new address register pays once it serves two pairs.
-                    if !first.stream.stores
-                        && rebased.is_none_or(|(_, offset)| pair_rows(rest, offset).is_none())
+                    if rebased.is_none_or(|(_, offset)| pair_rows(rest, offset).is_none())
                         && pair_rows(rest, 0).is_none()
                     {
                         rebased = rebase(function, rest, edits).or(rebased);
@@ -214,7 +213,7 @@ fn widen(function: &mut Function, sorted: &[Access]) -> Option<(usize, SmallVec<
 /// Another address register for LDS, and how far it is above the stream's own.
 type Rebased = (Operand, i64);
 
-/// Makes one for the first of these loads, ahead of them all.
+/// Makes one for the first of these accesses, ahead of them all.
 fn rebase(function: &mut Function, sorted: &[Access], edits: &mut Vec<Edit>) -> Option<Rebased> {
     let Access {
         stream,
