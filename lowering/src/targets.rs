@@ -39,3 +39,19 @@ pub fn target_for_triple(triple: &str, cpu: Option<&str>) -> Option<&'static dyn
         .copied()
         .find(|target| target.identity().serves(triple, cpu))
 }
+
+#[test]
+fn the_newer_gpu_triples_name_a_chip_or_a_family() {
+    let name = |triple, cpu| target_for_triple(triple, cpu).map(|target| target.identity().name);
+    assert_eq!(name("amdgpu9.42-amd-amdhsa", None), Some("gfx942"));
+    assert_eq!(
+        name("amdgpu9.0a-amd-amdhsa", Some("gfx90a")),
+        Some("gfx90a")
+    );
+    assert_eq!(
+        name("amdgpu12-amd-amdhsa", Some("gfx1201")),
+        Some("gfx1201")
+    );
+    assert_eq!(name("amdgpu9.42-amd-amdhsa", Some("gfx950")), None);
+    assert_eq!(name("amdgpu12-amd-amdhsa", None), None);
+}

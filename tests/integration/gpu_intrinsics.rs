@@ -54,6 +54,14 @@ const CALLS: &[&str] = &[
     "wmma.f32.16x16x16.bf16: <8 x float>: <16 x i16> %rows; <16 x i16> %rows; <8 x float> zeroinitializer",
     "wmma.i32.16x16x16.iu8: <8 x i32>: i1 true; <4 x i32> %rows; i1 false; <4 x i32> %rows; <8 x i32>; i1 false",
     "wmma.i32.16x16x16.iu4: <8 x i32>: i1 false; <2 x i32> %rows; i1 true; <2 x i32> %rows; <8 x i32>; i1 true",
+    "wmma.f32.16x16x16.f16: <8 x float>: <8 x half>; <8 x half>; <8 x float>",
+    "wmma.bf16.16x16x16.bf16: <8 x i16>: <8 x i16>; <8 x i16>; <8 x i16>; i1 false",
+    "wmma.f32.16x16x16.bf8.fp8: <8 x float>: <2 x i32>; <2 x i32>; <8 x float> zeroinitializer",
+    "wmma.i32.16x16x16.iu8: <8 x i32>: i1 true; <2 x i32>; i1 false; <2 x i32>; <8 x i32>; i1 false",
+    "wmma.i32.16x16x16.iu4: <8 x i32>: i1 false; i32; i1 true; i32; <8 x i32>; i1 true",
+    "wmma.i32.16x16x32.iu4: <8 x i32>: i1 true; <2 x i32>; i1 true; <2 x i32>; <8 x i32>; i1 false",
+    "mfma.f64.16x16x4f64: <4 x double>: double; double; <4 x double>; i32 0; i32 0; i32 0",
+    "mfma.f64.4x4x4f64: double: double; double; double; i32 0; i32 0; i32 0",
     "mfma.scale.f32.16x16x128.f8f6f4: <4 x float>: <8 x i32>; <8 x i32>; <4 x float>; i32 1; i32 0; i32 0; i32 0; i32 0; i32 0",
     "mfma.scale.f32.32x32x64.f8f6f4: <16 x float>: <8 x i32>; <8 x i32>; <16 x float>; i32 0; i32 1; i32 0; i32 0; i32 0; i32 0",
     "mfma.f32.4x4x1f32: <4 x float>: float; float; <4 x float>; i32 2; i32 1; i32 0",
@@ -67,10 +75,9 @@ const SLOTS: usize = 8;
 /// A call of each of the chip's other matrix products.
 fn products(chip: &dyn Target) -> impl Iterator<Item = String> {
     chip.instructions().iter().filter_map(|row| {
-        let name = row
-            .name
-            .strip_prefix("WAVE_")
-            .filter(|name| name.starts_with("MFMA") && !name.contains("SCALE"))?;
+        let name = row.name.strip_prefix("WAVE_").filter(|name| {
+            name.starts_with("MFMA") && !name.contains("SCALE") && !name.contains("F64")
+        })?;
         let name = name.to_lowercase().replace('_', ".");
         let found = chip.intrinsic(&name)?.ok()?;
         let Input::Words(words) = found.inputs[0] else {
@@ -157,9 +164,14 @@ fn kernel(number: usize, call: &str) -> Result<String> {
 fn check(chip: &'static dyn Target) -> Result<()> {
     let (identity, folder) = (chip.identity(), tempfile::tempdir()?);
     let exists = |call: &String| {
-        chip.intrinsic(call.split(':').next().unwrap())
-            .unwrap()
-            .is_ok()
+        // Only on GFX11 do both halves of the wave hold the factors.
+        let has_layout = !call.starts_with("wmma")
+            || call.contains("%rows") == identity.name.starts_with("gfx11");
+        has_layout
+            && chip
+                .intrinsic(call.split(':').next().unwrap())
+                .unwrap()
+                .is_ok()
     };
     let calls: Vec<String> = (CALLS.iter().map(|&call| call.into()))
         .filter(exists)

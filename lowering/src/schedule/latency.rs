@@ -7,9 +7,9 @@ use std::{cmp::Reverse, collections::BinaryHeap};
 
 use super::{
     graph::{Edge, Graph, NodeId},
-    lifetimes::Pressure,
+    lifetimes::{MAX_BANKS, Pressure},
 };
-use crate::mir::Properties;
+use crate::mir::{Bank, Properties};
 
 /// How many of the ready instructions are considered, besides the one on the longest path.
 const LOOKAHEAD: usize = 6;
@@ -37,6 +37,8 @@ pub struct Timeline {
     start: Vec<NodeId>,
     /// The pressure ahead of each place of the starting order, given what has overtaken it.
     profile: Vec<Pressure>,
+    /// No entry of that is higher.
+    highest: Pressure,
     unplaced_readers: Vec<u16>,
     timings: Vec<Timing>,
     /// A bit for each place whose node can be placed.
@@ -63,6 +65,7 @@ impl Timeline {
                 .for_each(|(local, _)| self.unplaced_readers[local] -= 1);
             peak = peak.max(pressure);
         }
+        self.highest = peak;
         peak
     }
 
@@ -74,9 +77,15 @@ impl Timeline {
             let place = usize::from(self.timings[usize::from(node)].place);
             if place > first {
                 let growth = self.growth(graph, node);
-                self.profile[first..=place]
-                    .iter_mut()
-                    .for_each(|pressure| *pressure = *pressure + growth);
+                for bank in (0..MAX_BANKS as u8)
+                    .map(Bank)
+                    .filter(|&bank| growth[bank] != 0)
+                {
+                    for pressure in &mut self.profile[first..=place] {
+                        pressure[bank] += growth[bank];
+                        self.highest[bank] = self.highest[bank].max(pressure[bank]);
+                    }
+                }
             }
             self.place(graph, node, issue_width);
             while self
@@ -208,17 +217,16 @@ impl Timeline {
         {
             return false;
         }
-        let room = Pressure::from_fn(|bank| {
-            if growth[bank] > 0 {
-                limit[bank] - growth[bank]
-            } else {
-                i32::MAX / 2
-            }
-        });
-        growth.excess(Pressure::default()) == 0
-            || self.profile[first..=place]
-                .iter()
-                .all(|pressure| pressure.excess(room) == 0)
+        let mut banks = (0..MAX_BANKS as u8)
+            .map(Bank)
+            .filter(|&bank| growth[bank] > 0);
+        banks.all(|bank| {
+            let room = limit[bank] - growth[bank];
+            self.highest[bank] <= room
+                || self.profile[first..=place]
+                    .iter()
+                    .all(|pressure| pressure[bank] <= room)
+        })
     }
 
     /// How many more registers are live after the node than ahead of it, if it is placed now.

@@ -9,7 +9,7 @@ use crate::{
     mir::{Bank, Constraint, Function, Inst, Properties, Reg, Role, VReg, pseudo},
 };
 
-const MAX_BANKS: usize = 4;
+pub const MAX_BANKS: usize = 4;
 
 /// A number of registers for each bank.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]

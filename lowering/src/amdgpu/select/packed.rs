@@ -189,6 +189,11 @@ impl Select<'_, '_> {
                 None => Source::constant(Type::F32.format().negative_zero() as i64),
             },
         });
+        // LLVM's tools take a literal here for a half.
+        let sources = sources.map(|source| match source.as_constant() {
+            Some(bits) if !is_inline(Kind::Src32, bits) => self.shared_constant(Kind::Src32, bits),
+            _ => source,
+        });
         Some(Source::vector(
             self.valu_results(op::V_FMA_MIX_F32, &sources, modifiers)[0],
         ))

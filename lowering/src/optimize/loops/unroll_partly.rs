@@ -44,6 +44,8 @@ impl Choice {
         budget: &mut u32,
     ) -> Option<Self> {
         (shape.header == shape.latch && !shape.runs_seldom(function)).then_some(())?;
+        // A wave whose lanes have different counts would run both loops to their longest.
+        (count.is_some() || !context.target.identity().is_gpu).then_some(())?;
         let limit = context
             .target
             .tuning()
