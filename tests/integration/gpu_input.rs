@@ -48,8 +48,8 @@ const REFUSED: &[(&str, &str)] = &[
     ("define void @f() {\n call void asm sideeffect \"s_nop 0\", \"\"()\n ret void }", "may only wait"),
     ("define i1 @f(ptr addrspace(7) %p) {\n %c = icmp eq ptr addrspace(7) %p, null\n ret i1 %c }", "cannot be compared"),
     ("define void @f(ptr addrspace(7) %p) {\n atomicrmw fadd ptr addrspace(7) %p, float 1.0 monotonic\n ret void }", "gfx1030 has no instruction for this update of a buffer"),
-    ("define amdgpu_kernel void @f() \"amdgpu-waves-per-eu\"=\"4,2\" {\n ret void }", "must be one number or a range"),
-    ("define amdgpu_kernel void @f() \"target-features\"=\"+tgsplit\" {\n ret void }", "`+tgsplit` is not supported"),
+    ("\ndefine amdgpu_kernel void @f() \"amdgpu-waves-per-eu\"=\"4,2\" {\n ret void }", "must be one number or a range"),
+    ("\ndefine amdgpu_kernel void @f() \"target-features\"=\"+tgsplit\" {\n ret void }", "`+tgsplit` is not supported"),
     ("define void @f() {\n call void @llvm.amdgcn.s.barrier.wait(i16 3)\n ret void }", "only the workgroup's barrier"),
     ("define void @f(ptr addrspace(8) %p) {\n store i32 0, ptr addrspace(8) %p\n ret void }", "not supported in address space 8"),
     (
