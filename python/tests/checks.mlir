@@ -195,3 +195,11 @@ func.func @folded_tail(%x: memref<?xi64>, %n: index) -> i64 {
   %sum = vector.reduction <add>, %all : vector<4xi64> into i64
   return %sum : i64
 }
+llvm.func @remainder(%x: i32, %y: i32) -> i32 {
+  %z = llvm.urem %x, %y : i32
+  llvm.return %z : i32
+}
+func.func @copy_any(%x: memref<*xi64>, %y: memref<?x?xi64>) -> memref<?x?xi64> {
+  memref.copy %x, %y : memref<*xi64> to memref<?x?xi64>
+  return %y : memref<?x?xi64>
+}

@@ -37,6 +37,12 @@ pub fn mark(module: Operation, is_checked: bool) -> Table {
     for function in structure::children(module) {
         let before = marked.len();
         let is_private = string_attribute(function, "sym_visibility") == Some("private");
+        // Only a function that skips the lowering, and so the checks, may hold one.
+        let is_indirect = |(each, _)| structure::name(each) == "llvm.indirectbr";
+        if structure::name(function) == "llvm.func" && structure::nested(function).any(is_indirect)
+        {
+            continue;
+        }
         for (operation, _) in structure::nested(function) {
             let message = match kinds.get(operation, classify) {
                 Some(Hazard::Assertion) => {

@@ -2,6 +2,7 @@
 
 mod calls;
 pub mod checks;
+mod copy;
 mod heap;
 mod packed;
 mod print;
@@ -150,6 +151,7 @@ fn build(
         let found = (checks::function(name).or_else(tracked))
             .or_else(|| supplied(name))
             .or_else(|| print::function(name))
+            .or_else(|| copy::function(name))
             .or_else(|| find_in_process(name));
         lacks_symbol.set(found.is_none());
         found

@@ -134,7 +134,9 @@ impl<'a, 'c> Lowerer<'a, 'c> {
                         lower(self, operation)?
                     }
                     Rule::End => return Ok(Some(operation)),
-                    Rule::Native | Rule::Translated => self.pass_on(operation)?,
+                    Rule::Native | Rule::Translated => {
+                        self.guarded(operation, |l| l.pass_on(operation))?
+                    }
                     Rule::Refused => return Err(refusal(structure::name(operation))),
                 }
                 next = operation.next_in_block();

@@ -22,6 +22,7 @@ use super::{
     signatures::signature,
 };
 use crate::{
+    langref::stated,
     lower::{
         converted,
         host::{Callee, Edge, Footprint, Host, Transfer},
@@ -372,6 +373,7 @@ impl<'c> Host<'c> for SsaHost<'_, '_, '_, 'c> {
 
     fn pass_on(&mut self, operation: Operation<'c>) -> Reading<()> {
         let kind = self.walker.caches.kinds.get(operation, Kind::of_operation);
+        stated::check_carried(operation)?;
         self.walker.operation(operation, kind)
     }
 

@@ -6,7 +6,7 @@ use mlir_sys::mlirAffineExprIsPureAffine;
 use crate::{
     lower::{
         affine::Map,
-        types::{DYNAMIC, sizes},
+        types::{DYNAMIC, sizes, width},
     },
     ops::structure::{definition, name, users},
     walk::properties::{Operand, Operation, Properties},
@@ -79,10 +79,9 @@ impl Hazard {
             ("memref", "alloca") | ("func", "call" | "call_indirect") => Self::Stack,
             ("linalg", "index" | "yield") => return None,
             ("linalg", _) => Self::Loops,
-            ("arith" | "index", "divs" | "rems" | "ceildivs" | "floordivs") => {
-                Self::Division { is_signed: true }
-            }
-            ("arith" | "index", "divu" | "remu" | "ceildivu") => {
+            ("arith" | "index", "divs" | "rems" | "ceildivs" | "floordivs")
+            | ("llvm", "sdiv" | "srem") => Self::Division { is_signed: true },
+            ("arith" | "index", "divu" | "remu" | "ceildivu") | ("llvm", "udiv" | "urem") => {
                 Self::Division { is_signed: false }
             }
             ("affine", "apply" | "min" | "max" | "for" | "parallel" | "if") => Self::Divisor,
@@ -108,6 +107,7 @@ impl Hazard {
                 operation.operand_count() > 0
                     || shape.fold(1, i64::saturating_mul) > MAX_UNCHECKED_ALLOCA
             }
+            (Self::Division { .. }, _) => !is_positive_constant(operation.input(1)),
             (Self::Step, "scf.for") => !is_positive_constant(operation.input(2)),
             (Self::Step, _) => operation.operand_count() > 0,
             (Self::Divisor, "affine.if" | "affine.delinearize_index") => true,
@@ -166,8 +166,12 @@ const MAPS: [&str; 5] = [
 ];
 
 fn is_positive_constant(value: Operand) -> bool {
-    let constant = definition(value).filter(|&by| name(by) == "arith.constant");
-    constant.and_then(|by| by.number("value")) > Some(0)
+    let constant = definition(value).filter(|&by| name(by).ends_with(".constant"));
+    let bits = width(value.r#type());
+    let number = constant
+        .filter(|_| (1..=64).contains(&bits))
+        .and_then(|by| by.number("value"));
+    number.is_some_and(|number| number << (64 - bits) > 0)
 }
 
 /// Whether a view is only ever sliced. It may then overhang its buffer, as long as no slice does.

@@ -201,17 +201,12 @@ impl<'c> Lowerer<'_, 'c> {
             Hazard::Lanes(first) => {
                 self.checks.extent = Some(self.extent_of(operation.input(first))?.0);
             }
-            Hazard::Shapes => {
-                let [a, b] = [0, 1].map(|index| self.memref(operation.input(index)));
-                let pairs = a.iter().zip(&b);
-                for (&a, &b) in pairs.flat_map(|(a, b)| a.sizes.iter().zip(&b.sizes)) {
-                    all.push(self.agrees(a, b));
-                }
-            }
+            Hazard::Shapes => self.require_same_shape(operation.input(0), operation.input(1))?,
             Hazard::Cast => self.require_rank(operation)?,
-            Hazard::Dimension if self.memref(operation.input(0)).is_err() => {
-                let (rank, dimension) = (self.leaves(operation.input(0)), self.input(operation, 1));
-                all.push(self.compare(Ult, dimension, rank[0]));
+            Hazard::Dimension => {
+                let (rank, dimension) =
+                    (self.rank_of(operation.input(0)), self.input(operation, 1));
+                all.push(self.compare(Ult, dimension, rank));
             }
             Hazard::Stack if structure::name(operation) != "memref.alloca" => {
                 let nothing = self.index(0);

@@ -152,6 +152,23 @@ impl<'c> Lowerer<'_, 'c> {
         }
     }
 
+    pub(super) fn require_same_shape(&mut self, a: Operand<'c>, b: Operand<'c>) -> Reading<()> {
+        let ranks = [a, b].map(|memref| self.rank_of(memref));
+        let holds = self.agrees(ranks[0], ranks[1]);
+        self.require(&[holds]);
+        let start = [self.index(0), self.truth(true)];
+        let end = self.fold_dimensions(a, &start, &mut |l, dimension, before| {
+            let other = l.size_of(b, before[0])?;
+            let holds = l.agrees(dimension[0], other);
+            Ok(smallvec![
+                l.binary_int(Op::Add, before[0], 1),
+                l.and(before[1], holds)
+            ])
+        })?;
+        self.require(&end[1..]);
+        Ok(())
+    }
+
     pub(super) fn require_rank(&mut self, cast: Operation<'c>) -> Reading<()> {
         if cast.input(0).r#type().is_unranked_mem_ref() && cast.output().r#type().is_mem_ref() {
             let (rank, wanted) = (self.leaves(cast.input(0))[0], self.form(cast.output())?);

@@ -15,7 +15,7 @@ use crate::{
         types::{DYNAMIC, Form, Sizes, Sort, memory_space},
     },
     ops::structure,
-    walk::properties::{Contents, Operation, Properties},
+    walk::properties::{Contents, Operand, Operation, Properties},
 };
 
 /// After these, an unranked memref's descriptor may make way for the next.
@@ -59,12 +59,13 @@ pub fn lowering(name: &str) -> Option<Lower> {
             let ((strides, _), zero) = (l.packed_strides(&sizes), l.index(0));
             l.give_view(op, [source.allocated, start, zero], &sizes, &strides)
         },
-        "dim" => |l, op| l.dimension(op),
+        "dim" => |l, op| {
+            let dimension = l.input(op, 1);
+            let size = l.size_of(op.input(0), dimension)?;
+            l.give(op, size)
+        },
         "rank" => |l, op| {
-            let rank = match l.memref(op.input(0)) {
-                Ok(ranked) => l.index(ranked.sizes.len() as i64),
-                Err(_) => l.leaves(op.input(0))[0],
-            };
+            let rank = l.rank_of(op.input(0));
             l.give(op, rank)
         },
         "extract_aligned_pointer_as_index" => |l, op| {
@@ -240,13 +241,18 @@ impl<'c> Lowerer<'_, 'c> {
         self.give_view(operation, head, &sizes, &strides)
     }
 
-    fn dimension(&mut self, operation: Operation<'c>) -> Reading<()> {
-        let dimension = self.input(operation, 1);
-        let size = match self.memref(operation.input(0)) {
-            Ok(ranked) => self.pick(dimension, &ranked.sizes, Type::I64),
-            Err(_) => self.unranked_size(operation.input(0), dimension)?,
-        };
-        self.give(operation, size)
+    pub fn rank_of(&mut self, memref: Operand<'c>) -> Value {
+        match self.memref(memref) {
+            Ok(ranked) => self.index(ranked.sizes.len() as i64),
+            Err(_) => self.leaves(memref)[0],
+        }
+    }
+
+    pub fn size_of(&mut self, memref: Operand<'c>, dimension: Value) -> Reading<Value> {
+        match self.memref(memref) {
+            Ok(ranked) => Ok(self.pick(dimension, &ranked.sizes, Type::I64)),
+            Err(_) => self.unranked_size(memref, dimension),
+        }
     }
 
     /// The choice that `index` names. One that is out of range gives any.

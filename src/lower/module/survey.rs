@@ -10,6 +10,7 @@ use crate::{
         Options,
         build::{Builder, set_attribute},
         gpu,
+        guards::GUARD,
         memref::{is_fixed, is_scope},
         table::Rule,
         types::{array, converted, fits_pointer, function_parts, is_memref, sizes},
@@ -139,7 +140,7 @@ impl<'c> Survey<'c> {
                 return Err(refuse(symbol));
             }
             survey.has_guests |= matches!(classify(symbol).0, Rule::Translated);
-            let (mut is_mixed, is_code) = (false, !is_schedule(symbol));
+            let (mut is_mixed, is_code) = (symbol.has_attribute(GUARD), !is_schedule(symbol));
             for (operation, depth) in structure::nested(symbol).take_while(|_| is_code) {
                 let (rule, need) = classify(operation);
                 if !is_accepted(operation, rule, options) {
