@@ -53,6 +53,14 @@ MlirValue rustOptResult(MlirOperation wrapped, size_t index) {
   return wrap(index < op->getNumResults() ? op->getResult(index) : Value());
 }
 
+size_t rustOptCountChildren(MlirOperation op) {
+  size_t count = 0;
+  for (Region &region : unwrap(op)->getRegions())
+    for (Block &block : region)
+      count += block.getOperations().size();
+  return count;
+}
+
 bool rustOptMayHaveDiscardableAttributes(MlirOperation op) {
   return !unwrap(op)->getRawDictionaryAttrs().empty();
 }

@@ -32,7 +32,9 @@ RustOptType rustOptDescribeType(MlirType type);
 // Each is null past the end. MLIR's C API takes two calls for that.
 MlirValue rustOptOperand(MlirOperation op, size_t index);
 MlirValue rustOptResult(MlirOperation op, size_t index);
-// Counting them takes far longer.
+// The operations in its blocks, without those that they hold.
+size_t rustOptCountChildren(MlirOperation op);
+// It is far quicker than counting the attributes.
 bool rustOptMayHaveDiscardableAttributes(MlirOperation op);
 
 // Which flag interfaces the operation has. Operations of one name give one answer.

@@ -21,7 +21,7 @@ fn main() -> Result<()> {
         .add_source(r#"include "Rarith.td" include "Amdgcn.td" include "Upstream.td""#)?
         .parse()?;
     let (mut variants, mut arms, mut rows) = (String::new(), String::new(), String::new());
-    let mut count = 0;
+    let (mut count, mut payloads) = (0, String::new());
     for record in records.all_derived_definitions("Opcode") {
         let variant = record.str_value("rustVariant")?;
         let (field, pattern) = match record.str_value("rustPayload")? {
@@ -31,13 +31,24 @@ fn main() -> Result<()> {
         let summary = record.str_value("summary")?;
         writeln!(variants, "/// {summary}.\n{variant}{field},")?;
         writeln!(arms, "Op::{variant}{pattern} => {count},")?;
+        if !field.is_empty() {
+            writeln!(payloads, "(Op::{variant}(a), Op::{variant}(b)) => a == b,")?;
+        }
         writeln!(rows, "{},", table_row(record, variant, &field)?)?;
         count += 1;
     }
     let code = format!(
         "/// An operation without side effects.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[derive(Clone, Copy, Debug, Eq, Hash)]
+        #[allow(clippy::derived_hash_with_manual_eq)]
         pub enum Op {{ {variants} }}
+        /// As derived, but inlined, so that a comparison with a plain variant is of one byte.
+        impl PartialEq for Op {{
+            #[inline(always)]
+            fn eq(&self, other: &Self) -> bool {{
+                self.index() == other.index() && match (self, other) {{ {payloads} _ => true }}
+            }}
+        }}
         impl Op {{
             /// The number of variants.
             pub const COUNT: usize = {count};

@@ -48,8 +48,13 @@ fn charge(pass: &'static str) {
     let now = Instant::now();
     let time = now.saturating_duration_since(LAP_START.replace(now));
     let mut passes = PASSES.lock().unwrap();
-    match passes.iter_mut().find(|(name, _)| *name == pass) {
-        Some((_, total)) => *total += time,
+    // Comparing addresses is quicker, and nearly always enough.
+    let position = (passes
+        .iter()
+        .position(|&(name, _)| std::ptr::eq(name, pass)))
+    .or_else(|| passes.iter().position(|&(name, _)| name == pass));
+    match position {
+        Some(position) => passes[position].1 += time,
         None => passes.push((pass, time)),
     }
 }

@@ -37,8 +37,8 @@ use crate::langref::stated;
 use crate::lower;
 use crate::ops::{self, NameTable, Parts, Reader};
 
-/// Room for this many spares most functions their first few reallocations.
-const USUAL_INSTRUCTIONS: usize = 32;
+/// Room for this many more than its operations suggest spares most functions a reallocation.
+const SPARE_INSTRUCTIONS: usize = 48;
 
 /// What outlives one function: caches, and tables that are emptied and reused.
 pub struct Caches<'w> {
@@ -83,7 +83,9 @@ pub fn read_functions<'c>(
         };
         let signature = signature.map_err(|message| Error::new(loc, message))?;
         let mut function = Function::new(symbol, Arc::new(signature));
-        function.reserve(USUAL_INSTRUCTIONS);
+        // SAFETY: the operation is alive.
+        let operations = unsafe { crate::native::rustOptCountChildren(declaration.to_raw()) };
+        function.reserve(SPARE_INSTRUCTIONS + 3 * operations / 2);
         let processor = caches.processors.of(declaration, module.target);
         function.attributes.subtarget = processor.map_err(|message| Error::new(loc, message))?;
         let protections = hardening::of_function(declaration, module.protections, module.target);

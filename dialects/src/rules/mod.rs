@@ -43,7 +43,7 @@ pub use remark::{Obstacle, Remark};
 pub use splitting::{SPLITTING, split_chain};
 
 pub use crate::costs::Costs;
-use crate::{Graph, Op};
+use crate::{Graph, OPS, Op};
 use root::Root;
 
 /// Lists the families once, for the documentation and for dispatch.
@@ -52,15 +52,28 @@ macro_rules! families {
         /// The families that [`rewrite`] tries, in order.
         pub static FAMILIES: &[&Family] = &[$(&$family::FAMILY),+];
 
-        /// Whether any rule has `op` as its root.
-        #[inline]
-        pub fn has_rules(op: Op) -> bool {
-            $($family::has_rules(op))||+
-        }
+        #[expect(non_camel_case_types, reason = "each is named as its module is")]
+        enum Bit { $($family),+ }
+
+        /// For each operation, a bit for each family with a rule for it. No root names a payload.
+        static FAMILIES_OF: [u32; Op::COUNT] = {
+            let (mut table, mut index) = ([0; Op::COUNT], 0);
+            while index < Op::COUNT {
+                $(table[index] |= ($family::has_rules(OPS[index].op) as u32) << Bit::$family as u32;)+
+                index += 1;
+            }
+            table
+        };
 
         #[inline]
         fn apply<G: Graph>(g: &mut G, root: &Root<G::Value>) -> Option<Rewrite<G::Value>> {
-            None$(.or_else(|| $family::apply(g, root)))+
+            let families = FAMILIES_OF[root.op.index()];
+            $(if families & 1 << Bit::$family as u32 != 0
+                && let Some(rewrite) = $family::apply(g, root)
+            {
+                return Some(rewrite);
+            })+
+            None
         }
     };
 }
@@ -81,6 +94,12 @@ families!(
     negation,
     widening
 );
+
+/// Whether any rule has `op` as its root.
+#[inline]
+pub fn has_rules(op: Op) -> bool {
+    FAMILIES_OF[op.index()] != 0
+}
 
 /// Applies the first rule that fires on `root`, and returns its replacement.
 ///

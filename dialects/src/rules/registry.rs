@@ -53,8 +53,7 @@ macro_rules! family {
             }),+],
         };
 
-        #[inline]
-        pub(super) fn has_rules(op: Op) -> bool {
+        pub(super) const fn has_rules(op: Op) -> bool {
             $(matches!(op, $roots))||+
         }
 
@@ -63,7 +62,7 @@ macro_rules! family {
             g: &mut G,
             root: &Root<G::Value>,
         ) -> Option<super::Rewrite<G::Value>> {
-            if !has_rules(root.op) || !$gate(root) {
+            if !$gate(root) {
                 return None;
             }
             $(if matches!(root.op, $roots) && let Some(replacement) = $rule(g, root) {

@@ -149,6 +149,7 @@ impl Function {
         self.nodes.reserve(instructions);
         self.operand_pool.reserve(2 * instructions);
         self.use_links.reserve(2 * instructions);
+        self.constants.reserve(instructions / 4);
         (self.constant_values).reserve(instructions / 4, |&(hash, _)| spread(hash));
     }
 
@@ -217,7 +218,8 @@ impl Function {
     /// The operands of `value`, if `op` defines it. Inlined, the comparison is of one byte.
     #[inline(always)]
     pub fn matches<const N: usize>(&self, value: Value, op: Op) -> Option<[Value; N]> {
-        (self.op(value) == Some(op)).then(|| self.operand_array(value))
+        matches!(self.opcode(value), Opcode::Pure(own) if own == op)
+            .then(|| self.operand_array(value))
     }
 
     #[inline]
@@ -272,13 +274,35 @@ impl Function {
 
     /// The function's one value for a constant.
     pub fn constant(&mut self, ty: Type, constant: Constant) -> Value {
-        let hash = FxBuildHasher.hash_one((ty.bits(), constant.distinct_lanes())) as u32;
-        let is_same = |&(other, value): &(u32, Value)| {
-            other == hash && self.ty(value) == ty && self.as_constant(value) == Some(&constant)
+        let Constant::Lanes(lanes) = &constant else {
+            return self.splat_constant(ty, constant.lane(0));
         };
-        if let Some(&(_, value)) = self.constant_values.find(spread(hash), is_same) {
-            return value;
-        }
+        let hash = FxBuildHasher.hash_one(lanes) as u32;
+        let found = self.find_constant(hash, ty, |other| *other == constant);
+        found.unwrap_or_else(|| self.add_constant(hash, ty, constant))
+    }
+
+    fn splat_constant(&mut self, ty: Type, bits: u128) -> Value {
+        let hash = FxBuildHasher.hash_one((ty.bits(), bits)) as u32;
+        let found = self.find_constant(hash, ty, |other| other.splat() == Some(bits));
+        found.unwrap_or_else(|| self.add_constant(hash, ty, Constant::Splat(bits)))
+    }
+
+    #[inline]
+    fn find_constant(
+        &self,
+        hash: u32,
+        ty: Type,
+        fits: impl Fn(&Constant) -> bool,
+    ) -> Option<Value> {
+        let is_same = |&(other, value): &(u32, Value)| {
+            other == hash && self.ty(value) == ty && self.as_constant(value).is_some_and(&fits)
+        };
+        Some(self.constant_values.find(spread(hash), is_same)?.1)
+    }
+
+    #[inline(never)]
+    fn add_constant(&mut self, hash: u32, ty: Type, constant: Constant) -> Value {
         let opcode = Opcode::Constant(self.constants.push(constant));
         let value = self.create(opcode, ty, &[], Flags::NONE, SourceLoc::default());
         (self.constant_values).insert_unique(spread(hash), (hash, value), |entry| spread(entry.0));
@@ -287,7 +311,7 @@ impl Function {
 
     /// The constant with the low bits of `bits` in every lane.
     pub fn bits(&mut self, ty: Type, bits: u128) -> Value {
-        self.constant(ty, Constant::Splat(bits & ty.lane_mask()))
+        self.splat_constant(ty, bits & ty.lane_mask())
     }
 
     /// The constant with `number`, wrapped, in every lane.

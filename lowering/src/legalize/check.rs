@@ -9,6 +9,44 @@ use super::{
 };
 use crate::ir::{Function, Opcode, Signature, Value};
 
+/// Remembers the last type at which each plain operation was accepted, since most recur at it.
+pub struct Accepted<'a> {
+    machine: Machine<'a>,
+    types: [Type; Op::COUNT],
+}
+
+impl<'a> Accepted<'a> {
+    pub fn new(machine: Machine<'a>) -> Self {
+        let types = [Type::VOID; Op::COUNT];
+        Self { machine, types }
+    }
+
+    #[inline]
+    pub fn is_like(&self, function: &Function, value: Value) -> bool {
+        (function.op(value)).is_some_and(|op| self.types[op.index()] == function.ty(value))
+    }
+
+    /// As [`Machine::accepts`].
+    #[inline]
+    pub fn check(&mut self, function: &Function, value: Value) -> bool {
+        use Op::*;
+        if self.is_like(function, value) {
+            return true;
+        }
+        let is_accepted = self.machine.accepts(function, value);
+        // The result's type is all that decides for these.
+        if is_accepted
+            && let Some(
+                op @ (Add | Sub | Mul | And | Or | Xor | Shl | LShr | AShr | PtrAdd | FAdd | FSub
+                | FMul | FDiv | FNeg | Fma),
+            ) = function.op(value)
+        {
+            self.types[op.index()] = function.ty(value);
+        }
+        is_accepted
+    }
+}
+
 impl Machine<'_> {
     /// Whether the selector takes `value` as it is.
     #[inline]

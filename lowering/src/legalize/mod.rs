@@ -53,15 +53,19 @@ fn legalize_for(function: &mut Function, rules: &dyn Legality) -> Result<bool> {
     let moved_results = results::move_to_memory(function, machine);
     let mut needs_sweep = !machine.accepts_signature(&function.signature);
     let mut needs_control = false;
+    let mut accepted = check::Accepted::new(machine);
     for value in function.values() {
         if function.block_of(value).is_none() {
+            continue;
+        }
+        if accepted.is_like(function, value) {
             continue;
         }
         if control::handles(function.opcode(value), machine) {
             // The sweep follows, and takes what is left.
             needs_control |= !machine.accepts(function, value);
         } else if !needs_sweep {
-            needs_sweep = !machine.accepts(function, value) || starts_shuffle(function, value);
+            needs_sweep = !accepted.check(function, value) || starts_shuffle(function, value);
         }
     }
     if needs_control {

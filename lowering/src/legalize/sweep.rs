@@ -10,6 +10,7 @@ use smallvec::SmallVec;
 
 use super::{
     builder::Legalizer,
+    check::Accepted,
     lanes::{as_insertion, continues_chain},
     machine::Machine,
     masks::MaskWidths,
@@ -27,6 +28,7 @@ struct Sweep<'a> {
     signature: Arc<Signature>,
     has_new_signature: bool,
     mask_widths: MaskWidths,
+    accepted: Accepted<'a>,
     /// Each phi of an illegal type, with the bundle of phis that replaces it.
     phis: Vec<(Value, Value)>,
 }
@@ -37,6 +39,7 @@ pub fn sweep(function: &mut Function, machine: Machine) -> Result<()> {
         signature: function.signature.clone(),
         has_new_signature: !machine.accepts_signature(&function.signature),
         mask_widths: MaskWidths::new(function, machine),
+        accepted: Accepted::new(machine),
         phis: Vec::new(),
         build: Legalizer::new(function, machine, &dominators),
     };
@@ -54,9 +57,7 @@ pub fn sweep(function: &mut Function, machine: Machine) -> Result<()> {
     }
     sweep.finish_phis();
     for value in function.values().rev() {
-        if function.is_dead(value) {
-            function.remove_if_dead(value);
-        }
+        function.remove_if_dead(value);
     }
     Ok(())
 }
@@ -102,7 +103,7 @@ impl Sweep<'_> {
             Opcode::Pure(Op::InsertLane) => continues_chain(function, value),
             // These may fold with the moves that their operands now come from.
             Opcode::Pure(Op::ExtractLane | Op::Shuffle | Op::Slice | Op::Concat) => false,
-            _ => build.machine.accepts(function, value),
+            _ => self.accepted.check(function, value),
         };
         if stays {
             return next;

@@ -8,28 +8,71 @@ use crate::ir::{Function, Value};
 /// How many users are followed from a phi in search of an effect.
 const SEARCH_STEPS: usize = 24;
 
-/// For after a simplification, which leaves nothing dead but cycles of phis. Most functions are
-/// soon seen to have none.
+pub(super) fn remove(function: &mut Function) {
+    for value in function.values().rev() {
+        function.remove_if_dead(value);
+    }
+    remove_cycles(function);
+}
+
+/// For after a simplification, which leaves nothing dead but cycles of phis. A short search from
+/// each phi settles most functions.
 pub(super) fn remove_cycles(function: &mut Function) {
-    let is_plainly_live = |phi: Value| {
-        let mut pending = SmallVec::<[Value; 32]>::from_slice(&[phi]);
-        for visited in 0..SEARCH_STEPS {
-            let Some(&value) = pending.get(visited) else {
-                break;
-            };
-            if function.opcode(value).has_effect() {
-                return true;
-            }
-            pending.extend(function.users(value).take(3));
+    let phis = function.blocks().flat_map(|block| function.phis(block));
+    let doubtful =
+        SmallVec::<[Value; 8]>::from_iter(phis.filter(|&phi| !is_plainly_live(function, phi)));
+    for phi in doubtful {
+        if function.block_of(phi).is_some() && !remove_small_cycle(function, phi) {
+            return mark_and_sweep(function);
         }
-        false
-    };
-    if !(function.blocks().flat_map(|block| function.phis(block))).all(is_plainly_live) {
-        remove(function);
     }
 }
 
-pub(super) fn remove(function: &mut Function) {
+fn is_plainly_live(function: &Function, phi: Value) -> bool {
+    let mut pending = SmallVec::<[Value; 32]>::from_slice(&[phi]);
+    for visited in 0..SEARCH_STEPS {
+        let Some(&value) = pending.get(visited) else {
+            break;
+        };
+        for user in function.users(value).take(3) {
+            if function.opcode(user).has_effect() {
+                return true;
+            }
+            if !pending.contains(&user) {
+                pending.push(user);
+            }
+        }
+    }
+    false
+}
+
+/// Returns whether it did, which takes that all that depends on `phi` is little, and has no effect.
+fn remove_small_cycle(function: &mut Function, phi: Value) -> bool {
+    let mut members = SmallVec::<[Value; SEARCH_STEPS]>::from_slice(&[phi]);
+    let mut visited = 0;
+    while let Some(&value) = members.get(visited) {
+        visited += 1;
+        for user in function.users(value) {
+            if members.len() == SEARCH_STEPS || function.opcode(user).has_effect() {
+                return false;
+            }
+            if !members.contains(&user) {
+                members.push(user);
+            }
+        }
+    }
+    let mut operands = Vec::new();
+    for member in members {
+        operands.extend_from_slice(function.operands(member));
+        function.remove(member);
+    }
+    operands
+        .into_iter()
+        .for_each(|operand| function.remove_if_dead(operand));
+    true
+}
+
+fn mark_and_sweep(function: &mut Function) {
     let mut is_live = vec![false; function.value_count()];
     let mut pending = Vec::new();
     // Operands mostly have lower numbers than their users, so one pass downwards marks nearly

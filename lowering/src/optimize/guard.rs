@@ -19,6 +19,9 @@ pub(super) fn run(function: &mut Function, tuning: &dyn Tuning) -> bool {
     let Some(worth) = tuning.limits().cycles_worth_a_branch else {
         return false;
     };
+    if !function.may_have(Op::Select) {
+        return false;
+    }
     let mut changed = false;
     for block in function.cfg().blocks() {
         let mut next = function.last(block);

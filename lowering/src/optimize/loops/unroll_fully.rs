@@ -2,6 +2,8 @@
 //!
 //! The original stays as the last copy, so whatever follows the loop needs no repair.
 
+use std::iter::successors;
+
 use cranelift_entity::SecondaryMap;
 
 use super::work::Work;
@@ -57,12 +59,20 @@ fn copies(
     if count == Some(1) || shape.runs_seldom(function) {
         return count.filter(|&count| count == 1);
     }
+    let count = count.filter(|&count| count <= MOST_ITERATIONS);
+    let is_store = |value| matches!(function.opcode(value), Opcode::Store(_));
+    let mut from_end = successors(function.last(shape.latch), |&value| {
+        function.previous(value)
+    });
+    if count.is_none() && from_end.any(is_store) {
+        return None;
+    }
     let limit = context.target.tuning().limits().fully_unrolled_instructions;
     let work = Work::of(function, flow, shape, context, limit)?;
     if !work.has_effects && !shape.has_results(function, flow) {
         return Some(1);
     }
-    let count = count.filter(|&count| count <= MOST_ITERATIONS)?;
+    let count = count?;
     let size = count as u32 * work.size.max(1);
     let limit = match work {
         _ if work.gains_from_constants => limit,

@@ -10,7 +10,7 @@
 
 mod streams;
 
-use dialects::{Op, Type};
+use dialects::{Flags, Op, Type};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
@@ -221,8 +221,7 @@ impl Reducer<'_> {
                 }
                 Route::Counter(scale) => (base, kept.map(|test| (test.phi, scale))),
             };
-            replace_addresses(function, stream, base, index);
-            replaced.extend(stream.addresses.iter().map(|&(address, _)| address));
+            replace_addresses(function, stream, base, index, &mut replaced);
         }
         for address in replaced {
             self.function.remove_if_dead(address);
@@ -230,12 +229,14 @@ impl Reducer<'_> {
     }
 }
 
-/// Gives the stream's users `base + index * scale`, plus each address's own offset.
+/// Gives the stream's users `base + index * scale`, plus each address's own offset. It lists
+/// what may now be dead.
 fn replace_addresses(
     function: &mut Function,
     stream: &Stream,
     base: Value,
     index: Option<(Value, i64)>,
+    replaced: &mut Vec<Value>,
 ) {
     let anchor = stream.anchor();
     // The addresses come block by block, so those of one block share one sum.
@@ -253,8 +254,16 @@ fn replace_addresses(
             }
         };
         shared = Some((block, sum));
-        let new = b.offset(sum, constant.wrapping_sub(anchor));
-        function.replace_uses(address, new);
+        let ([old_base, old_offset], ty) = (b.operand_array(address), b.ty(address));
+        if constant == anchor {
+            function.replace_uses(address, sum);
+            replaced.push(address);
+            continue;
+        }
+        let offset = function.int(ty, constant.wrapping_sub(anchor));
+        function.set_operands(address, &[sum, offset]);
+        function.set_flags(address, Flags::NONE);
+        replaced.extend([old_base, old_offset]);
     }
 }
 
