@@ -89,3 +89,17 @@ MlirStringRef rustOptRawElements(MlirAttribute attribute) {
     bytes = resource.getData();
   return {bytes.data(), bytes.size()};
 }
+
+template <typename Access> static uint64_t soleAlignment(Access access) {
+  const auto &own = access.getProperties();
+  bool saysMore = own.volatile_ || own.nontemporal || own.tbaa || own.alias_scopes ||
+                  own.noalias_scopes || access.getOrdering() != LLVM::AtomicOrdering::not_atomic;
+  return saysMore || !own.alignment ? 0 : own.alignment.getInt();
+}
+
+uint64_t rustOptSoleAlignment(MlirOperation op) {
+  if (auto load = dyn_cast<LLVM::LoadOp>(unwrap(op)))
+    return soleAlignment(load);
+  auto store = dyn_cast<LLVM::StoreOp>(unwrap(op));
+  return store ? soleAlignment(store) : 0;
+}

@@ -39,6 +39,9 @@ uint64_t rustOptIntegerWord(MlirAttribute integer, uint32_t index);
 // The stored bytes of dense elements or of a dense resource; null if there are none.
 MlirStringRef rustOptRawElements(MlirAttribute attribute);
 
+// The alignment of a load or store that says nothing else about its access. Otherwise zero.
+uint64_t rustOptSoleAlignment(MlirOperation op);
+
 #ifdef __cplusplus
 }
 #endif

@@ -501,6 +501,13 @@ impl<'c> Walker<'_, '_, 'c> {
         default_align_log2: u8,
         ordering_property: &str,
     ) -> Reading<Access> {
+        // Looking up each property by its name would take longer than all the rest of a load.
+        // SAFETY: the operation is alive.
+        let sole = unsafe { crate::native::rustOptSoleAlignment(operation.to_raw()) };
+        if sole != 0 && !self.is_on_gpu() {
+            let align_log2 = align_log2(Some(sole as i64))?.unwrap_or(default_align_log2);
+            return self.plain_access(operation.input(pointer), align_log2);
+        }
         let align_log2 = align_log2(operation.number("alignment"))?.unwrap_or(default_align_log2);
         let space = self
             .plain_access(operation.input(pointer), align_log2)?

@@ -72,8 +72,20 @@ impl Polynomial {
         (self.terms.len() <= MOST_TERMS).then_some(self)
     }
 
+    fn scaled(mut self, scale: i64) -> Self {
+        self.constant = self.constant.wrapping_mul(scale);
+        self.terms.retain(|term| {
+            term.coefficient = term.coefficient.wrapping_mul(scale);
+            term.coefficient != 0
+        });
+        self
+    }
+
     /// `self * other`, unless that is too long.
     pub fn times(&self, other: &Self) -> Option<Self> {
+        if let Some(scale) = self.as_constant() {
+            return Self::default().plus(other, scale);
+        }
         let mut product = Self::default().plus(self, other.constant)?;
         for right in &other.terms {
             product.add_term(
@@ -94,6 +106,13 @@ impl Polynomial {
     }
 
     fn add_term(&mut self, factors: &[Factor], coefficient: i64) {
+        if self.terms.is_empty() && coefficient != 0 {
+            let factors = SmallVec::from_slice(factors);
+            return self.terms.push(Term {
+                factors,
+                coefficient,
+            });
+        }
         match (self.terms).binary_search_by(|term| term.factors[..].cmp(factors)) {
             Ok(at) => match self.terms[at].coefficient.wrapping_add(coefficient) {
                 0 => drop(self.terms.remove(at)),
@@ -101,7 +120,7 @@ impl Polynomial {
             },
             Err(_) if coefficient == 0 => {}
             Err(at) => {
-                let factors = factors.into();
+                let factors = SmallVec::from_slice(factors);
                 let term = Term {
                     factors,
                     coefficient,
@@ -225,6 +244,7 @@ impl Expansion<'_> {
         match op {
             Op::Add => left.plus(&right, 1),
             Op::Sub => left.plus(&right, -1),
+            _ if let Some(scale) = right.as_constant() => Some(left.scaled(scale)),
             _ => left.times(&right),
         }
     }

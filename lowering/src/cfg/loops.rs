@@ -1,6 +1,7 @@
 //! The forest of natural loops. A cycle with several entries is not one.
 
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl, packed_option::PackedOption};
+use smallvec::SmallVec;
 
 use super::{Block, Cfg, Dominators, Order};
 
@@ -99,7 +100,7 @@ impl Loops {
 
     /// Walks back from each header's latches. Inner loops are found first, then stepped over.
     fn discover(&mut self, cfg: &Cfg, order: &Order, dominators: &Dominators) {
-        let mut pending = Vec::new();
+        let mut pending = SmallVec::<[Block; 16]>::new();
         let mut outermost = PrimaryMap::<Loop, Loop>::new();
         let predecessors = |block| {
             let all = cfg.predecessors(block).iter().copied();
@@ -118,6 +119,9 @@ impl Loops {
                 has_inner_loop: false,
                 size: 1,
             };
+            if self.loops.is_empty() {
+                self.innermost.resize(cfg.block_count());
+            }
             self.innermost[header] = id.into();
             while let Some(block) = pending.pop() {
                 let Some(mut inner) = self.innermost(block) else {

@@ -178,6 +178,13 @@ impl Function {
         table
     }
 
+    /// The same for a pass that also makes values.
+    pub fn roomy_value_table<T: Clone + Default>(&self) -> SecondaryMap<Value, T> {
+        let mut table = SecondaryMap::new();
+        table.resize(self.value_count() * 5 / 4);
+        table
+    }
+
     /// Every value ever made, the removed ones too.
     pub fn values(&self) -> impl DoubleEndedIterator<Item = Value> + use<> {
         self.nodes.keys()

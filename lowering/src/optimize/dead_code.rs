@@ -1,5 +1,7 @@
 //! Deletes what no effect depends on, including cycles of phis that only feed each other.
 
+use std::iter::successors;
+
 use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 
@@ -29,6 +31,10 @@ pub(super) fn remove_cycles(function: &mut Function) {
 }
 
 fn is_plainly_live(function: &Function, phi: Value) -> bool {
+    let mut path = successors(Some(phi), |&value| function.users(value).next()).take(SEARCH_STEPS);
+    if path.any(|value| function.opcode(value).has_effect()) {
+        return true;
+    }
     let mut pending = SmallVec::<[Value; 32]>::from_slice(&[phi]);
     for visited in 0..SEARCH_STEPS {
         let Some(&value) = pending.get(visited) else {

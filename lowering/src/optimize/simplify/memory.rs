@@ -36,10 +36,10 @@ pub(super) struct Memory {
 impl Memory {
     pub fn new(function: &Function) -> Self {
         Self {
-            writes: PrimaryMap::new(),
+            writes: PrimaryMap::with_capacity(16),
             current: None,
             on_exit: function.cfg().block_table(),
-            latest: function.value_table(),
+            latest: function.roomy_value_table(),
             last_read: 0,
         }
     }

@@ -17,6 +17,8 @@ const DEEPEST: u32 = 64;
 const MOST_NODES: usize = 256;
 const FARTHEST_MOVE: usize = 1024;
 const MOST_USES: usize = 16;
+/// A tree that has lost so many instructions for each lane is followed no further.
+const HOPELESS_LOSS: i64 = 3;
 /// How many times more a block runs than the one around its loop.
 const LOOP_WEIGHT: i64 = 8;
 
@@ -79,7 +81,7 @@ impl<'a> Planner<'a> {
                 target: context.target,
             },
             lanes,
-            nodes: Tree::new(),
+            nodes: Tree::with_capacity(16),
             homes: FxHashMap::default(),
             gain: 0,
         }
@@ -130,7 +132,8 @@ impl<'a> Planner<'a> {
         {
             return known;
         }
-        let has_room = depth < DEEPEST && index < MOST_NODES;
+        let is_hopeless = self.gain < -HOPELESS_LOSS * self.weight(used_in) * i64::from(self.lanes);
+        let has_room = depth < DEEPEST && index < MOST_NODES && !is_hopeless;
         let alike = has_room.then(|| self.kind_of_alike(&members)).flatten();
         let Some((kind, block)) = alike.zip(function.block_of(members[0])) else {
             return self.add_leaf(members, used_in);
@@ -237,10 +240,17 @@ impl<'a> Planner<'a> {
                 .map(|&each| function.ty(each))
                 .chain([function.ty(value)])
         };
+        let has_like_operands = |member| {
+            let [own, other] = [member, first].map(|each| function.operands(each));
+            let mut pairs = own.iter().zip(other);
+            own.len() == other.len() && pairs.all(|(&a, &b)| function.ty(a) == function.ty(b))
+        };
+        let is_same = |&member: &Value| is_same_work(opcode, function.opcode(member));
+        members.iter().all(is_same).then_some(())?;
         let is_alike = |(index, &member): (usize, &Value)| {
             function.block_of(member) == Some(block)
-                && is_same_work(opcode, function.opcode(member))
-                && types(member).eq(types(first))
+                && function.ty(member) == function.ty(first)
+                && has_like_operands(member)
                 && !self.homes.contains_key(&member)
                 && !members[..index].contains(&member)
         };

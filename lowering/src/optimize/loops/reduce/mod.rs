@@ -33,11 +33,11 @@ pub(in crate::optimize) fn run(
     budget: &mut u32,
 ) -> Vec<Plan> {
     let mut reducer = Reducer {
+        membership: function.value_table(),
         function,
         flow,
         context,
         budget,
-        membership: Membership::new(),
     };
     shapes.iter().filter_map(|s| reducer.reduce(s)).collect()
 }

@@ -35,7 +35,7 @@ pub(super) fn find(counters: &Counters, membership: &mut Membership) -> Vec<Stre
     } = *counters;
     let mut streams = Vec::new();
     let mut indices = FxHashMap::default();
-    let mut members = Vec::new();
+    let mut members = Vec::with_capacity(32);
     let blocks = shape.own_blocks(flow);
     for value in blocks.flat_map(|block| function.instructions(block)) {
         let Some([base, offset]) = function.matches(value, Op::PtrAdd) else {
@@ -80,7 +80,7 @@ impl Stream {
     fn new(progression: Progression) -> Self {
         Self {
             progression,
-            addresses: Vec::new(),
+            addresses: Vec::with_capacity(16),
             accesses: SmallVec::new(),
             is_certain: false,
             sweeps: false,
