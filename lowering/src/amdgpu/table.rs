@@ -111,7 +111,8 @@ impl Kind {
     pub fn words(self, wave_size: u32) -> u8 {
         use Kind::*;
         match self {
-            S64 | V64 | SSrc64 | Src64 | SrcF64 | ScalarBase | GlobalBase | GlobalLaneAddress => 2,
+            S64 | V64 | SSrc64 | Src64 | SrcF64 | SrcPackedF32 | ScalarBase | GlobalBase
+            | GlobalLaneAddress => 2,
             V96 => 3,
             S128 | V128 | Descriptor => 4,
             S256 | V256 => 8,
@@ -150,6 +151,7 @@ impl Kind {
                 | SrcF64
                 | SrcPackedI16
                 | SrcPackedF16
+                | SrcPackedF32
                 | Addend
         )
     }

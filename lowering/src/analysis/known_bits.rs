@@ -119,6 +119,13 @@ fn operation(function: &Function, value: Value, op: Op, depth: u32) -> KnownBits
         }
         Op::Add | Op::Mul => {
             let (a, b) = (operand(0), operand(1));
+            if op == Op::Add && a.maximum(ty) & b.maximum(ty) == 0 {
+                // Nothing carries.
+                return KnownBits {
+                    zeros: a.zeros & b.zeros,
+                    ones: a.ones | b.ones,
+                };
+            }
             let (low, high) = (a.trailing_zeros(), b.trailing_zeros());
             let (maximum, trailing) = match op {
                 Op::Add => (a.maximum(ty).checked_add(b.maximum(ty)), low.min(high)),

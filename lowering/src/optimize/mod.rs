@@ -12,6 +12,7 @@ mod if_convert;
 mod inline;
 mod lane_costs;
 mod loops;
+mod no_wrap;
 mod numbering;
 mod object_sizes;
 mod reaching;
@@ -404,6 +405,9 @@ impl<'a> Passes<'a> {
     }
 
     fn reduce_and_unroll(&mut self, shapes: &[Shape]) {
+        if self.context.target.identity().is_gpu && !shapes.is_empty() {
+            no_wrap::run(self.function, &self.flow.order);
+        }
         let (context, budget) = (&self.context, &mut self.budget);
         let plans = loops::reduce::run(self.function, &self.flow, shapes, context, budget);
         self.after("strength reduction");

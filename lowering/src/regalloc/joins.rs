@@ -91,6 +91,12 @@ impl Allocator<'_> {
                 let input = vreg_at(self.function, phi, 1 + column);
                 self.liveness
                     .pass_use(&mut self.values[input], self.position);
+                // A GPU's many sums leave their loop in place, and the way round it follows them.
+                let (register, phi) = (self.values[input].register, result(self.function, phi));
+                let phi = &mut self.values[phi];
+                if self.registers.banks[usize::from(phi.bank.0)].is_per_lane {
+                    phi.home = phi.home.or(register);
+                }
             }
         }
         let exit = self.snapshot(false);

@@ -78,3 +78,33 @@ define amdgpu_kernel void @numbers(ptr addrspace(1) %in, ptr addrspace(1) %singl
   store bfloat %z, ptr addrspace(1) %bfloat
   ret void
 }
+
+; Sums that come from no tuple are still laid side by side, and packed.
+; run: @packed_sums(f32[1..13], f32[0 x 3] => [? x 3], 4) in 1 groups of 1
+; asm gfx942 @packed_sums loop: has v_pk_fma_f32, no v_mov*
+define amdgpu_kernel void @packed_sums(ptr addrspace(1) %in, ptr addrspace(1) %out, i32 %count) {
+entry:
+  %id = call i32 @llvm.amdgcn.workitem.id.x()
+  %row = getelementptr float, ptr addrspace(1) %in, i32 %id
+  br label %loop
+loop:
+  %i = phi i32 [ 0, %entry ], [ %next, %loop ]
+  %a = phi float [ 1.0, %entry ], [ %a1, %loop ]
+  %b = phi float [ 2.0, %entry ], [ %b1, %loop ]
+  %p = getelementptr float, ptr addrspace(1) %row, i32 %i
+  %q = getelementptr float, ptr addrspace(1) %p, i32 4
+  %r = getelementptr float, ptr addrspace(1) %p, i32 8
+  %x = load float, ptr addrspace(1) %p
+  %y = load float, ptr addrspace(1) %q
+  %z = load float, ptr addrspace(1) %r
+  %a1 = call float @llvm.fma.f32(float %x, float %z, float %a)
+  %b1 = call float @llvm.fma.f32(float %y, float %z, float %b)
+  %next = add nsw i32 %i, 1
+  %more = icmp slt i32 %next, %count
+  br i1 %more, label %loop, label %end
+end:
+  %last = getelementptr float, ptr addrspace(1) %out, i32 2
+  store float %a1, ptr addrspace(1) %last
+  store float %b1, ptr addrspace(1) %out
+  ret void
+}

@@ -5,7 +5,7 @@ use super::track::{Registers, Step};
 use crate::{
     amdgpu::{
         chip::{Chip, Generation},
-        constants::Encoded,
+        constants::{Encoded, is_inline},
         registers::{EXEC, SCALAR, VECTOR},
         table::{Kind, Unit, modifier, op},
     },
@@ -214,6 +214,11 @@ fn packed(function: &mut Function, [a, b]: [Half; 2], like: Inst) -> Option<Inst
         Simple::Fma => (op::V_PK_FMA_F32, 3, 0),
         Simple::Mul => (op::V_PK_MUL_F32, 2, modifier::take_high(2, 1)),
         Simple::Add => (op::V_PK_ADD_F32, 2, modifier::take_high(2, 1)),
+        Simple::Sub => (
+            op::V_PK_ADD_F32,
+            2,
+            modifier::take_high(2, 1) | modifier::negate(1) | modifier::absolute(1),
+        ),
         Simple::Move => {
             let is_pair = match (low.register(0), high.register(0)) {
                 (Some(low), Some(high)) => {
@@ -243,12 +248,21 @@ fn packed(function: &mut Function, [a, b]: [Half; 2], like: Inst) -> Option<Inst
         })
     };
     let matches = |high: &Half| {
-        (0..count).all(|at| pair_of(&low, at).is_some() && pair_of(&low, at) == pair_of(high, at))
+        (0..count).all(|at| match low.sources[at].as_imm() {
+            Some(bits) => {
+                high.sources[at] == low.sources[at] && is_inline(Kind::SrcPackedF32, bits)
+            }
+            None => pair_of(&low, at).is_some() && pair_of(&low, at) == pair_of(high, at),
+        })
     };
     let high = high.orders().find(matches)?;
     let mut operands = smallvec::SmallVec::<[Operand; 5]>::from_slice(&[low.result.into()]);
     for source in 0..count {
-        operands.push(pair_of(&low, source)?.into());
+        let Some(pair) = pair_of(&low, source) else {
+            operands.push(low.sources[source]);
+            continue;
+        };
+        operands.push(pair.into());
         for (side, half) in [low, high].iter().enumerate() {
             modifiers |=
                 modifier::take_high(source, side) * i64::from(half.register(source)?.index % 2);

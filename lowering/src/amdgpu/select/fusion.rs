@@ -10,7 +10,7 @@ use crate::{
         table::{Kind, Unit, op},
     },
     cfg::Block,
-    mir::{Constraint, Function, Inst, Operand, Role, VReg},
+    mir::{Constraint, Function, Inst, Operand, Properties, Role, VReg},
     operands,
 };
 
@@ -117,7 +117,7 @@ fn load_high_half(
     else {
         return None;
     };
-    let [Some((position, load)), Some((earlier, _))] = [high, low].map(|half| {
+    let [Some((mut position, load)), Some((earlier, other))] = [high, low].map(|half| {
         let life = lives[half.as_vreg()?];
         let (home, position, inst) = life.birth?;
         (home == block && life.reads == 1 && inst.opcode == op::LOAD_U16_LOCAL)
@@ -125,8 +125,25 @@ fn load_high_half(
     }) else {
         return None;
     };
-    if earlier > position || function.table[usize::from(op::DS_READ_HIGH_HALF.0)].is_pseudo() {
+    if function.table[usize::from(op::DS_READ_HIGH_HALF.0)].is_pseudo() {
         return None;
+    }
+    if earlier > position {
+        // The two change places, if they have one address register and only loads lie between.
+        const FURTHEST: usize = 256;
+        let only_loads = |inst: &Inst| {
+            (function.info(*inst).properties - Properties::LOADS - Properties::REMATERIALIZABLE)
+                .is_empty()
+        };
+        let between = &function.blocks[block][position..earlier];
+        if between.len() > FURTHEST
+            || function.operands(load)[1] != function.operands(other)[1]
+            || !between.iter().all(only_loads)
+        {
+            return None;
+        }
+        function.blocks[block][position] = other;
+        position = earlier;
     }
     let operands = [&[result, low], &function.operands(load)[1..]].concat();
     let mut both = function.make(op::DS_READ_HIGH_HALF, operands, load.loc);

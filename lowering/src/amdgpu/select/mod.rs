@@ -6,6 +6,7 @@ mod buffers;
 mod bytes;
 mod calls;
 mod conditions;
+mod couples;
 mod float;
 mod fusion;
 mod inputs;
@@ -81,6 +82,9 @@ pub fn select(
     tuples::hoist_descriptors(&mut machine);
     tuples::simplify(&mut machine);
     fusion::fuse(&mut machine);
+    if chip.has(op::V_PK_FMA_F32) {
+        couples::form(&mut machine);
+    }
     let kernel = function.attributes.kernel.as_ref();
     let limit = chip.vgpr_limit(kernel.map(|kernel| &**kernel));
     machine

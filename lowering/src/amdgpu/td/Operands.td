@@ -33,6 +33,7 @@ def SrcF16 : OperandKind;
 def SrcF64 : OperandKind;
 def SrcPackedI16 : OperandKind;
 def SrcPackedF16 : OperandKind;
+def SrcPackedF32 : OperandKind;
 
 // The bits that negate sources, take their magnitudes, choose their halves and clamp the result.
 def Modifiers : OperandKind;

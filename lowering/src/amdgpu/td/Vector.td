@@ -274,9 +274,9 @@ def V_ROUND_TO_HIGH_HALF : HalfConversion<"v_fma_mixhi_f16", 0x22, "", 0,
 
 // Two operations in one instruction, which finishing makes of neighbours.
 
-def V_PK_FMA_F32 : Packed<["v_pk_fma_f32"], [0x30, -1, -1], [Src64, Src64, Src64], V64>;
-def V_PK_MUL_F32 : Packed<["v_pk_mul_f32"], [0x31, -1, -1], [Src64, Src64], V64>;
-def V_PK_ADD_F32 : Packed<["v_pk_add_f32"], [0x32, -1, -1], [Src64, Src64], V64>;
+def V_PK_FMA_F32 : Packed<["v_pk_fma_f32"], [0x30, -1, -1], !listsplat(SrcPackedF32, 3), V64>;
+def V_PK_MUL_F32 : Packed<["v_pk_mul_f32"], [0x31, -1, -1], !listsplat(SrcPackedF32, 2), V64>;
+def V_PK_ADD_F32 : Packed<["v_pk_add_f32"], [0x32, -1, -1], !listsplat(SrcPackedF32, 2), V64>;
 
 // In the order of `pairs::Simple`. The last three can only come second.
 defvar dualNames = ["fmac_f32", "mul_f32", "add_f32", "sub_f32", "subrev_f32", "mov_b32",

@@ -41,7 +41,7 @@ fn sample(chip: Chip, s: &mut Sampler) -> Operand {
         V32 | DualResult | Src32 if name.contains("DUAL") => {
             vgpr(4 * s.rng.u8(..64) + [0, 1, 0, 1, 1, 2][s.earlier.len()]).into()
         }
-        Src64 if name.contains("PK_") => vector,
+
         S32 | S64 | S128 | S256 | S512 | Mask | ScalarBase | Descriptor => scalar,
         V16 | V32 | DualResult | V64 | V96 | V128 | V256 | V512 | V1024 | GlobalLaneAddress => {
             vector
@@ -66,7 +66,7 @@ fn sample(chip: Chip, s: &mut Sampler) -> Operand {
             kind,
             !name.contains("LANE") && !name.contains("BUFFER") && !name.starts_with("S_ADD_"),
         ),
-        Src32 | Src64 | SrcF16 | SrcF64 | SrcPackedI16 | SrcPackedF16 => {
+        Src32 | Src64 | SrcF16 | SrcF64 | SrcPackedI16 | SrcPackedF16 | SrcPackedF32 => {
             // One source may use the constant bus, if no mask or literal does.
             let reads_bus = |kind| matches!(kind, Mask | Vcc | Literal);
             let is_bus_taken = s
