@@ -99,13 +99,10 @@ impl Target for Chip {
 
     fn register_budget(&self, bank: Bank, needed: u32) -> Option<u32> {
         let chip = self.features();
-        let waves = chip.vector_file
-            / (needed + needed / 16)
-                .max(1)
-                .next_multiple_of(chip.vector_step);
+        let waves = chip.vector_file / (needed + 1).next_multiple_of(chip.vector_step);
         let share = self.share_of_registers(waves.clamp(1, chip.most_waves));
         // Tuples leave gaps between them.
-        (bank == registers::VECTOR).then_some(share - share / 17)
+        (bank == registers::VECTOR).then_some((share - share / 17).max(needed))
     }
 
     fn registers_for_far_loads(&self) -> u32 {

@@ -185,6 +185,8 @@ impl<'a> Scheduler<'a> {
     fn allow_for_far_loads(&mut self, function: &Function, code: &[Inst], at_start: Pressure) {
         /// For their addresses, and for the first work on their results.
         const SCRATCH: i32 = 8;
+        /// However crowded the region, as few waves then hide little latency.
+        const ALWAYS: i32 = 40;
         let mut loaded = Pressure::default();
         for &inst in code {
             let info = function.info(inst);
@@ -197,7 +199,11 @@ impl<'a> Scheduler<'a> {
             }
         }
         let wanted = |bank| {
-            (at_start[bank] + loaded[bank] + SCRATCH).min(self.machine.registers_for_far_loads)
+            let most = self
+                .machine
+                .registers_for_far_loads
+                .max(at_start[bank] + ALWAYS);
+            (at_start[bank] + loaded[bank] + SCRATCH).min(most)
         };
         self.peak = self.peak.max(at_start).max(Pressure::from_fn(|bank| {
             if loaded[bank] > 0 { wanted(bank) } else { 0 }

@@ -7,6 +7,7 @@ mod bytes;
 mod calls;
 mod conditions;
 mod couples;
+mod crowding;
 mod float;
 mod fusion;
 mod inputs;
@@ -80,6 +81,7 @@ pub fn select(
     neighbours::merge(&mut machine);
     accumulators::merge_phis(&mut machine);
     tuples::hoist_descriptors(&mut machine);
+    crowding::relieve(&mut machine);
     tuples::simplify(&mut machine);
     fusion::fuse(&mut machine);
     if chip.has(op::V_PK_FMA_F32) {

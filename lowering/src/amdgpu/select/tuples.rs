@@ -116,7 +116,7 @@ pub fn simplify(function: &mut Function) {
     tuples.work_in_place(function, &uses);
 }
 
-fn reads(function: &Function, inst: Inst) -> impl Iterator<Item = VReg> {
+pub fn reads(function: &Function, inst: Inst) -> impl Iterator<Item = VReg> {
     let registers = function
         .operands(inst)
         .iter()
