@@ -4,7 +4,7 @@
 
 use std::{fs, panic, path::Path};
 
-use dialects::Type;
+use dialects::{FloatClasses, Type};
 use testbed::{
     Toolchain, seeds,
     tool::{Run, describe_failure},
@@ -13,7 +13,7 @@ use testbed::{
 use crate::{
     Options, Output, Target, compile,
     interpret::{Argument, Datum, Effects, Fault, Interpreter, Lane},
-    ir::{Linkage, Module, Symbol, SymbolId, SymbolKind},
+    ir::{Function, Linkage, Module, Symbol, SymbolId, SymbolKind},
     legalize, optimize,
     subtarget::Subtarget,
     targets,
@@ -135,7 +135,18 @@ impl Trial {
         request
     }
 
-    fn judge(&self, printed: &[u8]) -> Result<(), String> {
+    /// Whether x86's convention returns some result on the x87 stack, which makes a NaN quiet.
+    fn returns_on_x87(&self, target: &dyn Target) -> bool {
+        let spills = |function: &Function| {
+            let results = function.signature.results.iter().map(|result| result.ty);
+            let mut in_vector_bank = results.filter(|ty| ty.is_float() || ty.is_vector());
+            let lanes = in_vector_bank.clone().map(|ty| ty.lanes()).sum::<u32>();
+            lanes > 2 && in_vector_bank.any(|ty| ty.is_float() && ty.lanes() == 1)
+        };
+        target.identity().name == "x86_64" && self.case.module.functions.iter().any(spills)
+    }
+
+    fn judge(&self, printed: &[u8], target: &dyn Target) -> Result<(), String> {
         let wanted = self.wanted.buffers.concat();
         let got = Vec::from_iter(printed.iter().map(|&byte| Lane::exactly(byte.into())));
         // A NaN may come out signaling, which only shows when it is read whole.
@@ -147,9 +158,25 @@ impl Trial {
                 wanted.defined().is_some() && wanted.permits(&got)
             })
         };
+        let is_made_quiet = |at: usize, ty: Type| {
+            let Some(start) = (at + 2).checked_sub(ty.bytes() as usize) else {
+                return false;
+            };
+            let read = |bytes: &[Lane]| {
+                let bytes = bytes.get(start..at + 2)?;
+                Some(Datum::repack(bytes, 8, ty).defined()?.lane(0))
+            };
+            read(&wanted).is_some_and(|bits| {
+                ty.format().class_of(bits) == FloatClasses::SIGNALING_NAN
+                    && read(&got) == Some(bits | ty.format().quiet_nan())
+            })
+        };
         let floats = [Type::F16, Type::BF16, Type::F32, Type::F64];
         let is_right = |at: usize| {
-            wanted[at].permits(Type::I8, got[at]) || floats.iter().any(|&ty| is_in_free_nan(at, ty))
+            wanted[at].permits(Type::I8, got[at])
+                || floats.iter().any(|&ty| is_in_free_nan(at, ty))
+                || self.returns_on_x87(target)
+                    && floats[2..].iter().any(|&ty| is_made_quiet(at, ty))
         };
         match (0..wanted.len()).find(|&at| !is_right(at)) {
             Some(at) => Err(format!(
@@ -197,7 +224,12 @@ fn run<'t>(trials: &'t [Trial], target: &'static dyn Target) -> Vec<(&'t Trial, 
                 faults.push((trial, describe_failure(&output)));
                 break;
             };
-            faults.extend(trial.judge(buffers).err().map(|fault| (trial, fault)));
+            faults.extend(
+                trial
+                    .judge(buffers, target)
+                    .err()
+                    .map(|fault| (trial, fault)),
+            );
         }
     }
     faults
