@@ -151,8 +151,8 @@ impl Ahead {
             |operand: &_| matches!(operand, Operand::Address(Reference::JumpTable(_), _));
         let is_settled = |&&inst: &&Inst| {
             let operands = function.operands(inst);
-            !matches!(operands.last(), Some(Operand::Block(_)))
-                && !(has_tables && operands.iter().any(names_table))
+            let is_branch = matches!(operands.last(), Some(Operand::Block(_)));
+            !(is_branch || has_tables && operands.iter().any(names_table))
         };
         let mut stretches = function.cfg.block_table();
         for &block in &function.layout {

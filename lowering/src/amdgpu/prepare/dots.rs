@@ -98,7 +98,7 @@ fn byte_of(function: &Function, factor: Value, sign: Signedness) -> Option<Byte>
             let [source, lane] = function.operand_array(narrow);
             let lanes = function.ty(source).lanes();
             (function.as_bits(lane))
-                .filter(|&lane| lanes % 4 == 0 && lane < lanes.into())
+                .filter(|&lane| lanes.is_multiple_of(4) && lane < lanes.into())
                 .map(|lane| (source, lane as u32))
         }
         Some(Op::Trunc) if function.ty(function.operand(narrow, 0)) == Type::I32 => {
