@@ -225,6 +225,16 @@ FITS = [
         0,
         11,
     ),
+    odd("SIN", mp.sin, "sin(x)", 0.7854, 0, 7),
+    Fit(
+        "COS",
+        "`(cos(x) - 1 + x²/2) / x⁴` in `x²`, for `|x|` up to `π / 4`",
+        lambda z: (mp.cos(mp.sqrt(z)) - 1 + z / 2) / z**2,
+        lambda z: z**2 / mp.cos(mp.sqrt(z)),
+        (0, 0.7854**2),
+        0,
+        6,
+    ),
     odd("ATAN", mp.atan, "atan(x)", 0.5, 6, 13),
     odd("ASIN", mp.asin, "asin(x)", 0.5, 6, 13),
 ]
@@ -252,6 +262,22 @@ def print_turns(name: str, summary: str, unit: int) -> None:
     print(f"\n/// {summary}.\npub const {name}: [f64; 3] = {parts};")
 
 
+def print_quarters() -> None:
+    with mp.workprec(1300):
+        rest, chunks = 2 / mp.pi, []
+        for _ in range(23):
+            whole = mp.floor(rest * 2**52)
+            chunks.append(float(whole / 2**52))
+            rest = rest * 2**52 - whole
+    print("\n/// The bits of `2 / π`, 52 at a time, each as a fraction.")
+    print(f"pub const QUARTERS: [f64; {len(chunks)}] = {chunks};")
+    rest, parts = mp.pi / 2, []
+    for _ in range(3):
+        parts.append(float(rest))
+        rest -= parts[-1]
+    print(f"\n/// `π / 2` as a sum.\npub const QUARTER_TURN: [f64; 3] = {parts};")
+
+
 def main() -> None:
     print("//! Written by `tools/fit_maths.py`, which says how. Lowest terms first.\n")
     print('#![allow(clippy::approx_constant, reason = "these are fitted")]\n')
@@ -260,6 +286,7 @@ def main() -> None:
         print_series(fit)
     print_turns("TURNS", "`1 / 2π` as a sum, whose first term has 29 bits", 0)
     print_turns("HUGE_TURNS", "The same, less the nearest multiple of `2^-53`", 53)
+    print_quarters()
 
 
 if __name__ == "__main__":

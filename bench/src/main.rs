@@ -7,6 +7,7 @@ mod cycles;
 mod demo;
 mod gpu_code;
 mod jit_time;
+mod product;
 mod suite_time;
 mod timing;
 
@@ -65,6 +66,8 @@ enum Part {
     },
     /// Generated code: every kernel, or those given by name or as the path of an .mlir file.
     Code { kernels: Vec<String> },
+    /// A matrix product, beside OpenBLAS.
+    Product,
     /// Prints a generated module.
     Module {
         #[arg(long, default_value = "kernels")]
@@ -107,6 +110,7 @@ fn run(Arguments { command, settings }: Arguments) -> Result<()> {
         None => {
             compile_time::print(&settings, Row::value_variants(), None)?;
             println!();
+            product::print(&settings)?;
             code_quality::print(&settings, &[])
         }
         Some(Part::Time { mut rows, input }) => {
@@ -120,6 +124,7 @@ fn run(Arguments { command, settings }: Arguments) -> Result<()> {
             let text = generate::module(shape, size, settings.seed, gpu);
             Ok(io::stdout().write_all(text.as_bytes())?)
         }
+        Some(Part::Product) => product::print(&settings),
         Some(Part::Demo) => demo::show(&settings),
     }
 }

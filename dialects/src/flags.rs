@@ -22,6 +22,7 @@ bitflags::bitflags! {
         /// On a latch's branch: the vectorizer made the loop, or a faster version of it.
         const VECTORIZED = 1 << 13;
         /// On the same: that version runs nearly all iterations, so this one should stay small.
+        /// On a select: hardly any lane takes its first side.
         const SELDOM = 1 << 14;
         /// On the phi of a loop's counter: no round depends on a plain store of another.
         const PARALLEL = 1 << 15;

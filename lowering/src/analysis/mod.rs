@@ -7,6 +7,7 @@
 //! | whether two accesses can overlap | [`Location`], [`Object`] |
 //! | an integer's bits, or its bounds | [`KnownBits`] for one value, [`Ranges`] for all at once |
 //! | what a branch has settled | [`Comparison`] |
+//! | how addresses move in a nest, and which iterations depend on others | [`nest`] |
 //! | how a value moves in a loop, and how often that runs | [`Induction`], [`Counters`], [`ExitTest`] |
 //!
 //! A question about one value looks a fixed number of steps back, so it takes constant time.
@@ -17,6 +18,7 @@ mod flow;
 mod implication;
 mod induction;
 mod known_bits;
+pub mod nest;
 mod polynomial;
 mod progression;
 mod ranges;

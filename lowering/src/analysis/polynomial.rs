@@ -63,6 +63,27 @@ impl Polynomial {
         (self.terms.iter()).flat_map(|term| term.factors.iter().copied())
     }
 
+    /// Whether it plainly is, for a `divisor` that is a constant or one term.
+    pub fn is_multiple_of(&self, divisor: &Self) -> bool {
+        let (factors, coefficient) = match (&divisor.terms[..], divisor.constant) {
+            ([], constant) => (&[][..], constant),
+            ([only], 0) => (&only.factors[..], only.coefficient),
+            _ => return false,
+        };
+        let divides = |others: &[Factor], number: i64| {
+            let mut others = others.iter();
+            number.checked_rem(coefficient) == Some(0)
+                && factors
+                    .iter()
+                    .all(|factor| others.any(|other| other == factor))
+        };
+        (self.constant == 0 || divides(&[], self.constant))
+            && self
+                .terms
+                .iter()
+                .all(|term| divides(&term.factors, term.coefficient))
+    }
+
     /// `self + scale * other`, unless that is too long.
     pub fn plus(mut self, other: &Self, scale: i64) -> Option<Self> {
         self.constant = (self.constant).wrapping_add(other.constant.wrapping_mul(scale));
@@ -144,6 +165,21 @@ impl Polynomial {
             steps_left: MOST_STEPS,
         };
         expansion.expand(value, widening)
+    }
+
+    /// The same with each factor expanded in that way.
+    pub fn reopened(&self, function: &Function, is_open: &dyn Fn(Value) -> bool) -> Option<Self> {
+        let mut sum = Self::constant(self.constant);
+        for term in &self.terms {
+            let product = term
+                .factors
+                .iter()
+                .try_fold(Self::constant(1), |product, factor| {
+                    product.times(&Self::of(function, factor.value, factor.widening, is_open))
+                });
+            sum = sum.plus(&product?, term.coefficient)?;
+        }
+        Some(sum)
     }
 
     /// Computes the polynomial as type `ty`, added to the pointer `root` if there is one. What

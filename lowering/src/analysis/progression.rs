@@ -52,15 +52,7 @@ impl Counters<'_> {
 
     /// Expands what was fixed in an inner loop, and varies in this one.
     fn reopen(&self, polynomial: &Polynomial) -> Option<Polynomial> {
-        let mut sum = Polynomial::constant(polynomial.constant);
-        for term in &polynomial.terms {
-            let mut factors = term.factors.iter();
-            let product = factors.try_fold(Polynomial::constant(1), |product, factor| {
-                product.times(&self.expand(factor.value, factor.widening))
-            });
-            sum = sum.plus(&product?, term.coefficient)?;
-        }
-        Some(sum)
+        polynomial.reopened(self.function, &|value| self.varies(value))
     }
 
     pub fn expand(&self, value: Value, widening: Widening) -> Polynomial {

@@ -1,11 +1,12 @@
 //! The maths library written out in line, for the CPUs' vectors. `docs/maths.md` is its manual.
 //!
-//! Each expansion is lanewise, has no branch and no table, and is within one unit in the last place.
+//! Each expansion is lanewise, has no table in memory, and is within one unit in the last place.
 //! It carries no fast-math flag, so a scalar and a lane get the same bits. It is also the same in
 //! every denormal mode: flushing on the way keeps the bound for normal operands and results.
 //!
 //! AMDGPU's expansions start from its hardware's estimates, and share [`term`] and [`constants`].
 
+mod angles;
 mod arcs;
 mod coefficients;
 pub mod constants;
@@ -68,6 +69,9 @@ fn expansion(op: Op, lane: Type) -> Option<Expansion> {
         Op::Sin if has_wider_type => Unary(trigonometry::sin),
         Op::Cos if has_wider_type => Unary(trigonometry::cos),
         Op::Tan if has_wider_type => Unary(trigonometry::tan),
+        Op::Sin => Unary(angles::sin),
+        Op::Cos => Unary(angles::cos),
+        Op::Tan => Unary(angles::tan),
         _ => return None,
     })
 }
@@ -83,7 +87,12 @@ pub(crate) fn cost(op: Op, lane: Type, flags: Flags) -> Option<u32> {
     let operand = function.undefined(lane);
     let end = Position::End(Block::ENTRY);
     let mut builder = Builder::new(&mut function, end, SourceLoc::default());
-    expand(&mut builder, op, &[operand; 2][..op.info().arity], flags);
+    let result = expand(&mut builder, op, &[operand; 2][..op.info().arity], flags);
+    if let Some([_, _, usual]) = as_rare_choice(&function, result) {
+        function.set_operand(result, 1, usual);
+        let values = function.values().rev().filter(|&value| value != result);
+        values.for_each(|value| function.remove_if_dead(value));
+    }
     let cost_of = |value| {
         let registers = function.ty(value).bits().div_ceil(lane.bits());
         match function.op(value) {
@@ -115,8 +124,8 @@ pub(crate) fn expand(b: &mut Builder, op: Op, operands: &[Value], flags: Flags) 
     result.resize(lane).value
 }
 
-/// Writes out each function of a vector, which would otherwise be a call for each lane. Returns
-/// whether there was one.
+/// Writes out each function of a vector, which would otherwise be a call for each lane, and branches
+/// around the rare parts of all expansions. Returns whether anything changed.
 pub(crate) fn expand_vectors(function: &mut Function) -> bool {
     let mut present = OPS
         .iter()
@@ -125,8 +134,9 @@ pub(crate) fn expand_vectors(function: &mut Function) -> bool {
     if !present.any(|op| has_expansion(op, Type::F32) || has_expansion(op, Type::F64)) {
         return false;
     }
-    let mut has_changed = false;
+    let (mut has_changed, mut rare) = (false, Vec::new());
     for root in function.values() {
+        rare.extend(as_rare_choice(function, root).map(|_| root));
         let ty = function.ty(root);
         if let Some(op) = function.op(root)
             && ty.lanes() > 1
@@ -136,8 +146,47 @@ pub(crate) fn expand_vectors(function: &mut Function) -> bool {
             let (operands, flags) = (function.operands(root).to_vec(), function.flags(root));
             let result = expand(&mut Builder::before(function, root), op, &operands, flags);
             function.replace(root, result);
+            rare.extend(as_rare_choice(function, result).map(|_| result));
             has_changed = true;
         }
     }
-    has_changed
+    // From the end, so that each split moves only the instructions up to the last one.
+    rare.iter()
+        .rev()
+        .for_each(|&select| branch_around(function, select));
+    has_changed || !rare.is_empty()
+}
+
+/// The operands of a select whose first side is seldom wanted in any lane.
+fn as_rare_choice(function: &Function, value: Value) -> Option<[Value; 3]> {
+    function
+        .matches(value, Op::Select)
+        .filter(|_| function.flags(value).contains(Flags::SELDOM))
+}
+
+/// Gives such a select a block of its own. Sinking then moves that side's instructions there.
+fn branch_around(function: &mut Function, select: Value) {
+    let (Some(head), Some(next)) = (function.block_of(select), function.next(select)) else {
+        return;
+    };
+    let ([condition, _, usual], ty, loc) = (
+        function.operand_array(select),
+        function.ty(select),
+        function.loc(select),
+    );
+    let [arm, join] = [(); 2].map(|()| function.add_block());
+    function.move_tail(next, join);
+    function.place(select, Position::End(arm));
+    function.set_flags(select, Flags::NONE);
+    let b = &mut Builder::new(function, Position::End(head), loc);
+    let mut is_wanted = b.unary(Op::Freeze, condition);
+    if b.ty(condition).is_vector() {
+        is_wanted = b.emit(Op::ReduceOr, Type::I1, &[is_wanted]);
+    }
+    b.branch(is_wanted, arm, join);
+    b.position = Position::End(arm);
+    b.jump(join);
+    let phi = function.add_phi(join, ty, &[]);
+    function.replace_uses(select, phi);
+    function.set_operands(phi, &[usual, select]);
 }

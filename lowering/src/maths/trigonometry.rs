@@ -1,6 +1,4 @@
 //! The circular functions of singles, computed in doubles, for an angle of any size.
-//!
-//! A double's angle would need a table of a thousand bits, so it has no expansion.
 
 use dialects::{FloatCondition, Op, Type};
 

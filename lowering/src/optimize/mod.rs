@@ -36,13 +36,13 @@ use rustc_hash::FxHashSet;
 
 use crate::{
     Journal, SourceLoc, Target,
-    analysis::{self, Flow, Shape},
+    analysis::{self, Flow, Shape, nest::Obstacle},
     cfg::Block,
     ir::{Builder, Function, Module, Value},
     observer::Observer,
     timing,
 };
-use loops::{form, vectorize::Obstacle};
+use loops::form;
 use simplify::Addresses;
 use straight_line::Seeds;
 
@@ -304,6 +304,10 @@ impl<'a> Passes<'a> {
             for (loc, why) in declined {
                 journal.note_loop(loc, format!("not vectorized: {why}"));
             }
+        }
+        let forwarded = loops::forward::run(self.function, &self.flow, &shapes);
+        if self.ran("load forwarding", forwarded) {
+            self.after("load forwarding");
         }
         if self.vectorize_straight_lines(Seeds::All) {
             shapes = self.normalize_loops();

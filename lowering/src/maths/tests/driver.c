@@ -160,7 +160,7 @@ static const double SPECIAL[2 * LANES] = {
     0x1.f37c8ap95, 0x1.f37c8ap96, 0x1.fffffep75, 0x1p76};
 
 static void sample(const Kernel *k, long first, long count) {
-  double x[LANES], y[LANES];
+  double x[LANES], y[LANES] = {0};
   int specials = 4 * LANES;
   for (int pair = 0; pair < specials * (k->arity == 1 ? 1 : specials); pair++) {
     x[pair % LANES] = SPECIAL[pair % specials / 2] * (pair % 2 ? -1 : 1);
@@ -169,6 +169,13 @@ static void sample(const Kernel *k, long first, long count) {
       check(k, x, y);
   }
   for (long seed = first; seed < first + count; seed++) {
+    if (!k->is_single && (k->wide == sin || k->wide == cos || k->wide == tan)) {
+      // The doubles next to a multiple of a quarter turn, and the nearest of them all.
+      state = seed;
+      for (int i = 0; i < LANES; i++)
+        x[i] = i ? (next() >> between(0, 52)) * M_PI_2l : 0x1.6ac5b262ca1ffp849;
+      check(k, x, y);
+    }
     state = seed * 0x9e3779b97f4a7c15;
     for (int i = 0; i < LANES; i++) {
       x[i] = operand(k);

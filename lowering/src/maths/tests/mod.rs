@@ -190,6 +190,13 @@ fn every_single() {
 fn cost_counts_registers() {
     let of = |op, lane| cost(op, lane, Flags::NONE);
     assert!((15..25).contains(&of(Op::Exp, Type::F32).unwrap()));
+    assert!(
+        of(Op::Sin, Type::F64).unwrap() < 60,
+        "huge angles do not count"
+    );
     assert!(of(Op::Exp, Type::F16) > of(Op::Exp, Type::F32).map(|cost| 2 * cost));
-    assert_eq!([of(Op::Sin, Type::F64), of(Op::FAdd, Type::F32)], [None; 2]);
+    assert_eq!(
+        [of(Op::Cbrt, Type::F64), of(Op::FAdd, Type::F32)],
+        [None; 2]
+    );
 }

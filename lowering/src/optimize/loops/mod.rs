@@ -6,6 +6,7 @@ pub(super) mod bulk;
 mod counters;
 mod detour;
 pub(super) mod form;
+pub(super) mod forward;
 pub(super) mod hoist;
 pub(super) mod iterators;
 mod promote;

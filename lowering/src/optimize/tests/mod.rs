@@ -148,6 +148,7 @@ fn nests_keep_results() {
         ("straight-line", 200),
         ("packed", 300),
         ("search", 200),
+        ("left in order", 200),
         ("dot products", 300),
     ] {
         let is_done = |text: &str| !text.starts_with("not") && text.contains(words);

@@ -2,7 +2,13 @@
 
 use rustc_hash::FxHashSet;
 
-use super::{Obstacle, plan::Planner, searches::Search, sums::WideningSum};
+use super::{
+    Obstacle,
+    nest::{Nest, Touch},
+    plan::Planner,
+    searches::Search,
+    sums::WideningSum,
+};
 use crate::{ir::Value, optimize::loops::accumulators::Accumulator};
 
 #[derive(Default)]
@@ -14,7 +20,10 @@ pub(super) struct Carried {
     pub searches: Vec<Search>,
     /// Phis that only hold what the iteration before computed, and are read after it is again.
     pub delayed: Vec<Value>,
-    /// The other phis, and all that follows from them. It runs last, a lane at a time.
+    /// The loads of what the iteration before stored.
+    pub revisited: Vec<Value>,
+    /// Those, the other phis, and all that follows from them. It runs last, a lane at a time, which
+    /// distributes the loop within each vector.
     pub serial: FxHashSet<Value>,
     /// Whether `reassoc` would make one of those an accumulator.
     pub lacks_reassoc: bool,
@@ -32,13 +41,17 @@ impl Carried {
             tuning,
         ) = (*planner, planner.context.target.tuning());
         let shape = &nest.top().shape;
-        // A store to one place is only made after the loop.
+        let revisited = Vec::from_iter(nest.touches.iter().filter(|load| is_revisited(nest, load)));
+        let is_chained = |touch: &Touch| revisited.iter().any(|load| load.stream == touch.stream);
+        // Any other store to one place is only made after the loop.
         let is_in_loop = |user: Value| {
             let stream = function
                 .opcode(user)
                 .access()
                 .and_then(|_| nest.touch(user));
-            let stream = stream.and_then(|touch| nest.stream_of(touch));
+            let stream = stream
+                .filter(|touch| !is_chained(touch))
+                .and_then(|touch| nest.stream_of(touch));
             shape.defines(function, flow, user) && stream.is_none_or(|s| !s.steps.is_empty())
         };
         let position = |value| nest.body.iter().position(|&each| each == value);
@@ -63,7 +76,13 @@ impl Carried {
                 }
             }
         }
-        if let Some(searches) = Search::among(function, shape, &pending, &is_in_loop) {
+        carried.revisited = revisited.iter().map(|load| load.value).collect();
+        let is_link = |touch: &&Touch| touch.is_store && is_chained(touch);
+        pending.extend(nest.touches.iter().filter(is_link).map(|store| store.value));
+        pending.extend(&carried.revisited);
+        if revisited.is_empty()
+            && let Some(searches) = Search::among(function, shape, &pending, &is_in_loop)
+        {
             carried.searches = searches;
             return Ok(carried);
         }
@@ -71,7 +90,10 @@ impl Carried {
         while let Some(value) = pending.pop() {
             for user in function.users(value).filter(|&user| is_in_loop(user)) {
                 if carried.serial.insert(user) {
-                    function.op(user).ok_or(Obstacle::Recurrence)?;
+                    let is_even = nest.touch(user).is_some_and(|touch| touch.stream.is_some());
+                    (is_even || function.op(user).is_some())
+                        .then_some(())
+                        .ok_or(Obstacle::Recurrence)?;
                     pending.push(user);
                 }
             }
@@ -94,4 +116,20 @@ impl Carried {
             && self.serial.is_empty()
             && self.searches.is_empty()
     }
+}
+
+/// Whether `load` reads what a later store of the iteration before wrote.
+fn is_revisited(nest: &Nest, load: &Touch) -> bool {
+    let step = nest
+        .stream_of(load)
+        .and_then(|stream| stream.constant_step(nest.top().shape.id));
+    let mut later = nest
+        .touches
+        .iter()
+        .skip_while(|touch| touch.value != load.value);
+    let feeds = |store: &Touch, step: i64| {
+        let gap = load.offset + step - store.offset;
+        store.is_store && store.stream == load.stream && -load.bytes() < gap && gap < store.bytes()
+    };
+    !load.is_store && step.is_some_and(|step| later.any(|store| feeds(store, step)))
 }

@@ -26,6 +26,8 @@ const ISSUED: f32 = 3.0;
 const LOOP_CONTROL: f32 = 2.0;
 /// In instructions: a branch on data, with its share of mispredictions.
 const DATA_BRANCH: u32 = 6;
+/// The cycles from a store to a load of what it wrote.
+const STORE_TO_LOAD: u32 = 6;
 /// The chain of a loop this short overlaps the next one's.
 const SHORT_LOOP: u64 = 4;
 
@@ -237,7 +239,10 @@ impl Counter<'_> {
                     if is_innermost && !touch.is_store {
                         tally.loaded.add(varies, size);
                     }
-                    let cost = self.access(touch, self.variant.moves[index], lanes);
+                    let cost = match is_serial {
+                        true => self.variant.lanes,
+                        false => self.access(touch, self.variant.moves[index], lanes),
+                    };
                     if self
                         .variant
                         .packing
@@ -278,7 +283,10 @@ impl Counter<'_> {
         let is_free =
             |phi: &Value| carried.delayed.contains(phi) || carried.accumulator(*phi).is_some();
         let phis = || level.carried(function).filter(|phi| !is_free(phi));
-        let mut depths: FxHashMap<Value, u32> = phis().map(|phi| (phi, 0)).collect();
+        let mut depths: FxHashMap<Value, u32> = phis()
+            .chain(carried.revisited.iter().copied())
+            .map(|start| (start, 0))
+            .collect();
         if depths.is_empty() {
             return 0;
         }
@@ -293,7 +301,22 @@ impl Counter<'_> {
         }
         let ends = phis().filter_map(|phi| depths.get(&function.incoming(phi, level.shape.latch)));
         let repeats = if carried.serial.is_empty() { 1 } else { lanes };
-        ends.max().map_or(0, |depth| depth * repeats)
+        let stores = self
+            .planner
+            .nest
+            .touches
+            .iter()
+            .filter(|touch| touch.is_store && !carried.revisited.is_empty());
+        // Within a vector each lane takes the stored value from its register, as a lone store's
+        // loads always can.
+        let delay = STORE_TO_LOAD * u32::from(stores.clone().count() > 1);
+        let through_memory = stores
+            .filter_map(|store| depths.get(&store.value))
+            .map(|depth| depth * repeats + delay);
+        ends.map(|depth| depth * repeats)
+            .chain(through_memory)
+            .max()
+            .unwrap_or(0)
     }
 
     fn access(&self, touch: &Touch, how: Move, lanes: u32) -> u32 {
@@ -301,6 +324,7 @@ impl Counter<'_> {
         let plain = match how.transfer {
             _ if lanes == 1 => return 1,
             Transfer::Deferred => 0,
+            Transfer::InOrder => lanes,
             Transfer::Scalar | Transfer::Whole => size,
             Transfer::Reversed => 2 * size,
             Transfer::Interleaved { fields, .. } => size * (1 + fields),

@@ -16,10 +16,7 @@
 
 mod carried;
 mod cost;
-mod dependence;
 mod emit;
-mod nest;
-mod obstacle;
 mod packing;
 mod plan;
 mod roles;
@@ -33,10 +30,12 @@ use std::{cmp::Reverse, rc::Rc};
 use dialects::Flags;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::analysis::{Flow, Shape};
+use crate::analysis::{
+    Flow, Shape,
+    nest::{self, Nest, Obstacle, dependence},
+};
 use crate::{SourceLoc, cfg::Loop, ir::Function, optimize::Context};
-use nest::Nest;
-pub(in crate::optimize) use obstacle::Obstacle;
+
 use plan::{Plan, Planner};
 
 pub(in crate::optimize) struct Outcome {

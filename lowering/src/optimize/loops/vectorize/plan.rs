@@ -109,7 +109,8 @@ impl Planner<'_> {
         if (nest.body.iter()).any(|&value| roles.needs(value) && self.may_trap_unasked(value)) {
             return Err(Obstacle::Conditional);
         }
-        let moves = self.transfers(&roles, axes).of_innermost()?;
+        let moves = self.transfers(&roles, axes).of_innermost(&carried.serial)?;
+        let turns = Vec::from_iter(moves.iter().map(Move::turn));
         if self.is_better_unrolled(&moves) {
             return Err(Obstacle::NoGain);
         }
@@ -129,13 +130,14 @@ impl Planner<'_> {
         let (trips, scalar) = (level.likely_trips(), iteration(1));
         let mut best = Err(match carried.lacks_reassoc {
             true => Obstacle::StrictOrder,
+            false if !carried.revisited.is_empty() => Obstacle::Dependence,
             false if carried.serial.is_empty() => Obstacle::NoGain,
             false => Obstacle::Recurrence,
         });
         let may_redo = self.may_redo_iterations(&roles, &moves, &carried);
         let mut least = trips * scalar * WORTHWHILE;
         for lanes in self.widths(&roles, &carried) {
-            let checks = match dependence::of_innermost(nest, &moves, lanes, self.is_parallel()) {
+            let checks = match dependence::of_innermost(nest, &turns, lanes, self.is_parallel()) {
                 Ok(checks) => checks,
                 Err(why) => {
                     best = best.or(Err(why));
@@ -155,6 +157,12 @@ impl Planner<'_> {
             }
         }
         let (lanes, checks, has_tail) = best?;
+        // A tile would hold such a chain in registers, and does not count it among its own savings.
+        let saving = if carried.revisited.is_empty() {
+            trips * scalar - least
+        } else {
+            0.0
+        };
         Ok(Plan {
             nest: nest.clone(),
             roles: Rc::new(roles),
@@ -171,7 +179,7 @@ impl Planner<'_> {
             gates: Gates::new(),
             edges: None,
             has_tail,
-            saving: trips * scalar - least,
+            saving,
         })
     }
 
@@ -202,7 +210,11 @@ impl Planner<'_> {
             lift: None,
         };
         let roles = Roles::new(function, self.flow, nest, axes);
-        let moves = self.transfers(&roles, axes).of_innermost().ok()?;
+        let moves = self
+            .transfers(&roles, axes)
+            .of_innermost(&Default::default())
+            .ok()?;
+        let turns = Vec::from_iter(moves.iter().map(Move::turn));
         Some(Plan {
             nest: nest.clone(),
             roles: Rc::new(roles),
@@ -211,7 +223,7 @@ impl Planner<'_> {
                 lanes,
                 ..Tile::SCALAR
             },
-            checks: dependence::of_innermost(nest, &moves, lanes, self.is_parallel()).ok()?,
+            checks: dependence::of_innermost(nest, &turns, lanes, self.is_parallel()).ok()?,
             moves,
             held: Vec::new(),
             carried: Carried::default(),

@@ -33,6 +33,10 @@ impl Axes {
         rows.into_iter().chain([(self.lanes, Varies::BY_LANE)])
     }
 
+    pub fn loops(self) -> SmallVec<[Loop; 2]> {
+        self.iter().map(|(id, _)| id).collect()
+    }
+
     pub fn contains(self, id: Loop) -> bool {
         self.iter().any(|(each, _)| each == id)
     }

@@ -99,11 +99,11 @@ impl Planner<'_> {
             None => Some(Gates::new()),
         };
         let gates = gates.ok_or(Obstacle::Branching)?;
-        let checks = dependence::of_tile(nest, axes)?;
+        let (checks, sharing) = dependence::of_tile(function, nest, &axes.loops())?;
         let roles = Roles::new(function, flow, nest, axes);
         roles.check_tile(function, flow, nest, axes)?;
         let transfers = self.transfers(&roles, axes);
-        let (held, carried) = (transfers.held(), Carried::default());
+        let (held, carried) = (transfers.held(&sharing), Carried::default());
         let costs_of = |axes, lanes, moves: &[Move], held: &[Held], packing: Option<&Packing>| {
             let variant = Variant {
                 roles: &roles,
@@ -124,6 +124,7 @@ impl Planner<'_> {
             None,
         )
         .cycles(Tile::SCALAR);
+        let may_repeat = !nest.updates_in_place() && sharing.is_empty();
         let overhead = checks.len() as f32 * CHECK_CYCLES;
         let (mut best, mut bar) = (None, (scalar - saved) * WORTHWHILE - overhead);
         // Wider vectors are columns here.
@@ -159,7 +160,7 @@ impl Planner<'_> {
                     && (tile.rows != 5 || has_known_rows)
                     && costs.fits_registers(tile)
                     && packing.is_none_or(|each| each.fits(nest, tile))
-                    && let Some(edges) = self.edges(axes, tile, transposes)
+                    && let Some(edges) = self.edges(axes, tile, transposes, may_repeat)
                     && let cycles = costs.cycles(tile)
                     && cycles < bar
                 {
@@ -187,9 +188,14 @@ impl Planner<'_> {
         })
     }
 
-    fn edges(&self, axes: Axes, tile: Tile, transposes: bool) -> Option<[Edge; 2]> {
+    fn edges(
+        &self,
+        axes: Axes,
+        tile: Tile,
+        transposes: bool,
+        may_repeat: bool,
+    ) -> Option<[Edge; 2]> {
         let nest = self.nest;
-        let may_repeat = !nest.updates_in_place();
         let edge = |id: Option<Loop>, parts: u32, lanes: u32, is_rigid: bool| {
             let (count, extent) = (
                 id.and_then(|id| nest.level(id).constant_count()),

@@ -1,16 +1,18 @@
 //! How each access fills or empties a vector.
 
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::{
     Obstacle,
+    dependence::{Family, Turn},
     nest::{Nest, Touch},
     roles::{Axes, Roles, Varies},
 };
 use crate::{
     analysis::Flow,
     cfg::{Block, Loop},
-    ir::Function,
+    ir::{Function, Value},
 };
 
 /// The most fields of a record that are read or written as whole vectors, and shuffled.
@@ -33,6 +35,8 @@ pub(super) enum Transfer {
     Apart,
     /// Through a vector of addresses.
     Gathered,
+    /// A lane at a time, with the chain that is left in order.
+    InOrder,
     /// A store to one place, which only the last iteration needs to make.
     Deferred,
 }
@@ -54,6 +58,16 @@ pub(super) struct Move {
     pub position: usize,
 }
 
+impl Move {
+    pub fn turn(&self) -> Turn {
+        match self.transfer {
+            Transfer::InOrder => Turn::InOrder,
+            Transfer::Deferred => Turn::Last,
+            _ => Turn::At(self.position),
+        }
+    }
+}
+
 /// One place that a tile keeps in registers throughout an inner loop.
 #[derive(Clone, Copy)]
 pub(super) struct Held {
@@ -72,13 +86,14 @@ pub(super) struct Transfers<'a> {
 
 impl Transfers<'_> {
     /// For an innermost loop, whose branches become masks.
-    pub fn of_innermost(&self) -> Result<Vec<Move>, Obstacle> {
+    pub fn of_innermost(&self, serial: &FxHashSet<Value>) -> Result<Vec<Move>, Obstacle> {
         let shape = &self.nest.top().shape;
         let choose = |(index, touch): (usize, &Touch)| {
             let (mut transfer, mut position) = (self.along_lanes(touch), index);
             let shield = self.shield(touch);
             match transfer {
-                Transfer::Apart if let Some(found) = self.as_field(touch, index) => {
+                _ if serial.contains(&touch.value) => transfer = Transfer::InOrder,
+                Transfer::Apart if let Some(found) = self.as_field(touch, index, serial) => {
                     (transfer, position) = found;
                 }
                 Transfer::Scalar if touch.is_store => transfer = Transfer::Deferred,
@@ -94,7 +109,9 @@ impl Transfers<'_> {
                 shield,
                 position,
             };
-            (shield == Shield::None || can_shield)
+            let is_certain =
+                transfer != Transfer::InOrder || shape.always_reaches(self.flow, touch.block);
+            (is_certain && (shield == Shield::None || can_shield))
                 .then_some(chosen)
                 .ok_or(Obstacle::Conditional)
         };
@@ -138,12 +155,18 @@ impl Transfers<'_> {
     }
 
     /// A store must be one of a record's worth. A load may leave gaps.
-    fn as_field(&self, touch: &Touch, index: usize) -> Option<(Transfer, usize)> {
+    fn as_field(
+        &self,
+        touch: &Touch,
+        index: usize,
+        serial: &FxHashSet<Value>,
+    ) -> Option<(Transfer, usize)> {
         let step = self.nest.stream_of(touch)?.constant_step(self.axes.lanes)?;
         let (size, shape) = (touch.bytes(), &self.nest.top().shape);
         let is_peer = |other: &Touch| {
             (other.stream, other.is_store, other.ty) == (touch.stream, touch.is_store, touch.ty)
                 && (other.offset - touch.offset) % size == 0
+                && !serial.contains(&other.value)
                 && shape.always_reaches(self.flow, other.block)
         };
         if step % size != 0 || !(2..=MOST_FIELDS).contains(&(step / size)) || !is_peer(touch) {
@@ -202,8 +225,8 @@ impl Transfers<'_> {
         }
     }
 
-    /// Each in the outermost loop that allows it. No other stream of a tile overlaps a stored one.
-    pub fn held(&self) -> Vec<Held> {
+    /// Each in the outermost loop that allows it. Only those that are `sharing` columns overlap a stored stream.
+    pub fn held(&self, sharing: &[Family]) -> Vec<Held> {
         let (nest, loops) = (self.nest, &self.flow.loops);
         let mut held = Vec::<Held>::new();
         let levels = nest.levels.iter().rev().map(|level| &level.shape);
@@ -212,6 +235,17 @@ impl Transfers<'_> {
             let stores = nest.touches.iter().enumerate();
             for (index, store) in stores.filter(|(_, touch)| touch.is_store && is_inside(touch)) {
                 let Some(stream) = store.stream else { continue };
+                let family = sharing.iter().find(|family| family.contains(&stream));
+                let is_kin = |other: &Touch| {
+                    family
+                        .zip(other.stream)
+                        .is_some_and(|(family, each)| family.contains(&each))
+                };
+                let meets_others = nest
+                    .touches
+                    .iter()
+                    .filter(is_inside)
+                    .any(|other| is_kin(other) && !other.is_at(store));
                 let moves_inside = (nest.streams[stream].steps.iter()).any(|&(id, _)| {
                     loops.contains(shape.id, loops.header(id)) && !self.axes.contains(id)
                 });
@@ -226,6 +260,7 @@ impl Transfers<'_> {
                         && repeated.always_reaches(self.flow, other.block)
                 };
                 if !moves_inside
+                    && !meets_others
                     && nest.touches_in(stream).filter(is_inside).all(is_certain)
                     && !held.iter().any(|each| each.covers(self.flow, nest, store))
                 {

@@ -52,6 +52,8 @@ enum Style {
     Regular,
     /// The same over three loops, where each array lacks one of them.
     Product,
+    /// Rows of the first array from other rows of it, with the loop across them outside.
+    Columns,
     /// A fill or a copy.
     Bulk,
     /// A sum of narrow integers, or of their products or differences.
@@ -84,6 +86,8 @@ struct Writer<'a> {
     is_checked: bool,
     /// What is added to each index, while the fields of a record are written alike.
     field: i64,
+    /// What is added to the counter of each inner loop.
+    row: i64,
     /// Whether a product sums in a variable, which is stored after the innermost loop.
     sums_apart: bool,
     /// For a product, the loop that each array does not move with.
@@ -167,6 +171,7 @@ impl<'a> Writer<'a> {
             7 => Style::Widening,
             8..10 => Style::Search,
             10..12 => Style::Records,
+            12..14 => Style::Columns,
             _ => Style::Mixed,
         };
         let ty = match style {
@@ -183,6 +188,7 @@ impl<'a> Writer<'a> {
             style,
             is_checked: rng.u8(..8) == 0,
             field: 0,
+            row: 0,
             sums_apart: false,
             lacking: [2, 0, 1],
             rng,
@@ -256,7 +262,10 @@ impl<'a> Writer<'a> {
             }
             return;
         }
-        let depth = self.pick(&[1, 1, 2, 2, 3][2 * usize::from(self.style == Style::Regular)..]);
+        let depth = self.pick(
+            &[1, 1, 2, 2, 3]
+                [2 * usize::from(matches!(self.style, Style::Regular | Style::Columns))..],
+        );
         let counts = loop {
             let counts = Vec::from_iter((0..depth).map(|_| self.pick(&COUNTS)));
             if counts.iter().map(|&n| n.max(1)).product::<i64>() <= MOST_ITERATIONS {
@@ -273,12 +282,16 @@ impl<'a> Writer<'a> {
     /// Most arrays are dense in some of the loops, in some order.
     fn add_array(&mut self, index: usize, shares: bool) {
         let mut order = Vec::from_iter((0..self.counts.len()).rev());
-        if self.one_in(3) {
+        if self.style == Style::Columns {
+            order.reverse();
+        } else if self.one_in(3) {
             self.rng.shuffle(&mut order);
         }
         if self.style == Style::Product {
             order.retain(|&level| level != self.lacking[index]);
-        } else if order.len() > 1 && self.rng.bool() || self.one_in(12) {
+        } else if order.len() > 1 && self.rng.bool() && (self.style, index) != (Style::Columns, 0)
+            || self.one_in(12)
+        {
             order.remove(if index == 0 {
                 0
             } else {
@@ -420,7 +433,11 @@ impl<'a> Writer<'a> {
         let (mut index, mut used) = (self.b.int(Type::I64, offset), [offset; 2]);
         for (level, &counter) in self.counters.iter().enumerate() {
             if let Some(stride) = self.arrays[array].strides[level] {
-                let counter = self.b.resize(counter, Type::I64, Op::SExt);
+                let mut counter = self.b.resize(counter, Type::I64, Op::SExt);
+                if level > 0 && self.row != 0 {
+                    counter = self.b.binary_int(Op::Add, counter, self.row);
+                    used = used.map(|end| end + self.row * stride.is);
+                }
                 let term = self.b.binary(Op::Mul, counter, stride.value);
                 index = self.b.binary(Op::Add, index, term);
                 let travel = stride.is * (self.counts[level].is - 1).max(0);

@@ -19,6 +19,18 @@ impl Writer<'_> {
                 };
                 self.write_element(0, 0, value);
             }
+            Style::Columns => {
+                for _ in 0..self.pick(&[1, 1, 2]) {
+                    self.row = self.pick(&[-1, -1, 1, -2]);
+                    let offset = self.pick(&[0, 0, 0, 0, 0, 0, 0, 1]);
+                    let above = self.read_element(0, offset);
+                    self.row = self.pick(&[0, 0, 0, 1]);
+                    let other = self.expression(1);
+                    let value = self.combine(above, other);
+                    self.write_element(0, 0, value);
+                }
+                self.row = 0;
+            }
             Style::Widening => self.widening_sum(),
             Style::Search => self.search(),
             Style::Records => {

@@ -70,6 +70,7 @@ impl Emitter<'_> {
                 self.b.emit(Opcode::Gather(access), ty, &operands)
             }
             Transfer::Transposed => unreachable!("that takes all rows at once"),
+            Transfer::InOrder => unreachable!("that takes one lane at a time"),
         }
     }
 
@@ -107,6 +108,15 @@ impl Emitter<'_> {
                 let (address, data) = (self.lowest_lane(index, cell), self.oriented(index, data));
                 self.b.store(address, data, access);
             }
+        }
+    }
+
+    /// Makes an access for one lane. A store writes `data`.
+    pub(super) fn access_lane(&mut self, touch: &Touch, lane: u32, data: Option<Value>) -> Value {
+        let (address, access) = (self.lane(touch, CORNER, lane), self.access(touch));
+        match data {
+            Some(data) => self.b.store(address, data, access),
+            None => self.b.load(touch.ty, address, access),
         }
     }
 

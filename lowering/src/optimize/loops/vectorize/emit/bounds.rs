@@ -97,10 +97,18 @@ impl Emitter<'_> {
                 let is_above = self.is_at_least(low, other_high);
                 tests.push(self.b.binary(Op::Or, is_below, is_above));
             }
+            Check::InOneRow(stream, [down, across]) => {
+                let [row, step] =
+                    [down, across].map(|id| self.b.unary(Op::Abs, self.bounds.step(stream, id)));
+                let count = self.count(across);
+                let width = self.b.binary(Op::Mul, count, step);
+                tests.push(self.is_at_least(row, width));
+            }
             Check::Private(stream) => {
                 let [low, high] = self.plan.nest.span(stream);
                 let mut covered = self.b.int(Type::I64, high - low);
-                for (id, must_clear) in dimensions(&self.plan.nest, stream, self.plan.axes) {
+                for (id, must_clear) in dimensions(&self.plan.nest, stream, &self.plan.axes.loops())
+                {
                     let step = self.b.unary(Op::Abs, self.bounds.step(stream, id));
                     if must_clear {
                         tests.push(self.is_at_least(step, covered));

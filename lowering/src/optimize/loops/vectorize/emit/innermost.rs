@@ -384,6 +384,14 @@ impl Emitter<'_> {
             }
             for &step in steps.iter().filter(|&&step| plan.roles.needs(step)) {
                 self.b.loc = self.b.loc(step);
+                if let Some(touch) = plan.nest.touch(step) {
+                    let data = touch
+                        .is_store
+                        .then(|| self.in_lane(self.b.operand(step, 1), lane));
+                    let copy = self.access_lane(touch, lane, data);
+                    self.define(step, CORNER, copy);
+                    continue;
+                }
                 let operands = Values::from(self.b.operands(step)).into_iter();
                 let operands: Values = operands.map(|each| self.in_lane(each, lane)).collect();
                 let copy = self.apply(step, self.b.ty(step), &operands);

@@ -3,7 +3,7 @@
 use std::fmt;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(in crate::optimize) enum Obstacle {
+pub enum Obstacle {
     Uncounted,
     TooLarge,
     Effect,

@@ -1,16 +1,12 @@
-//! Whether iterations may run in step, and what must be tested at run time to know.
+//! Dependence analysis: whether iterations may run in step, and what must be tested at run time to know.
 
 use std::ops::Range;
 
 use smallvec::SmallVec;
 
-use super::{
-    Obstacle,
-    nest::{Nest, Touch},
-    roles::Axes,
-    transfers::{Move, Transfer},
-};
-use crate::{analysis::Object, cfg::Loop};
+pub use super::columns::Family;
+use super::{Nest, Obstacle, Touch, columns};
+use crate::{analysis::Object, cfg::Loop, ir::Function};
 
 /// More would cost too much in a short loop.
 const MOST_CHECKS: usize = 32;
@@ -19,26 +15,47 @@ const FEWEST_TRIPS: u64 = 4;
 
 /// A condition on streams.
 #[derive(Clone, PartialEq)]
-pub(super) enum Check {
+pub enum Check {
     /// In the whole nest, they share no byte.
     Disjoint([usize; 2]),
     /// They move alike, and the second's base less the first's is outside the range.
     Distance([usize; 2], Range<i64>),
     /// Each iteration of the axes has bytes of its own: see [`dimensions`].
     Private(usize),
+    /// All iterations of the second loop fit within one step of the first: see [`columns`].
+    InOneRow(usize, [Loop; 2]),
+}
+
+/// When an access is made, among those of several iterations that run in step.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Turn {
+    /// For all at once, in the place of the touch with this index.
+    At(usize),
+    /// After those, for one iteration after another.
+    InOrder,
+    /// Once, after the loop.
+    Last,
 }
 
 /// For an innermost loop, which may have dependences that are further apart than its lanes.
-pub(super) fn of_innermost(
+pub fn of_innermost(
     nest: &Nest,
-    moves: &[Move],
+    turns: &[Turn],
     lanes: u32,
     is_parallel: bool,
 ) -> Result<Vec<Check>, Obstacle> {
     let id = nest.top().shape.id;
     let mut checks = Checks(Vec::new());
     for (earlier, later) in conflicts(nest) {
-        let is_swapped = moves[later].position < moves[earlier].position;
+        let place = |index: usize| match turns[index] {
+            Turn::At(place) => place,
+            Turn::InOrder => usize::MAX,
+            Turn::Last => index,
+        };
+        if [turns[earlier], turns[later]] == [Turn::InOrder; 2] {
+            continue;
+        }
+        let is_swapped = place(later) < place(earlier);
         let order = if is_swapped {
             [later, earlier]
         } else {
@@ -51,8 +68,7 @@ pub(super) fn of_innermost(
                 !matches!(
                     nest.touches[index].object,
                     Object::Slot(_) | Object::Unknown
-                ) && moves[index].position == index
-                    && moves[index].transfer != Transfer::Deferred
+                ) && turns[index] == Turn::At(index)
             };
             match is_parallel && is_promised(earlier) && is_promised(later) {
                 true => continue,
@@ -83,11 +99,28 @@ pub(super) fn of_innermost(
 }
 
 /// For a tile, in which no iteration of the axes may touch what another writes.
-pub(super) fn of_tile(nest: &Nest, axes: Axes) -> Result<Vec<Check>, Obstacle> {
-    let mut checks = Checks(Vec::new());
+/// Also gives the streams that share columns, and so may meet within one iteration.
+pub fn of_tile(
+    function: &Function,
+    nest: &Nest,
+    axes: &[Loop],
+) -> Result<(Vec<Check>, Vec<Family>), Obstacle> {
+    let (mut checks, mut sharing) = (Checks(Vec::new()), Vec::<Family>::new());
     for store in nest.touches.iter().filter(|touch| touch.is_store) {
         let stream = store.stream.ok_or(Obstacle::UnknownAddress)?;
-        if !is_surely_private(nest, stream, axes)? {
+        if sharing.iter().any(|family| family.contains(&stream)) {
+            continue;
+        }
+        let (is_private, family) = (
+            is_surely_private(nest, stream, axes),
+            columns::family(function, nest, stream),
+        );
+        if let (&[axis], true) = (axes, is_private.is_err() || family.len() > 1)
+            && let Some(check) = columns::are_private(function, nest, &family, axis)
+        {
+            checks.add(check)?;
+            sharing.push(family);
+        } else if !is_private? {
             checks.add(Check::Private(stream))?;
         }
     }
@@ -95,7 +128,10 @@ pub(super) fn of_tile(nest: &Nest, axes: Axes) -> Result<Vec<Check>, Obstacle> {
         let [first, second] = [earlier, later].map(|index| &nest.touches[index]);
         let [a, b] = [first, second].map(|touch| touch.stream.ok_or(Obstacle::UnknownAddress));
         let (a, b, before) = (a?, b?, checks.0.len());
-        if a != b {
+        let is_family = sharing
+            .iter()
+            .any(|family| family.contains(&a) && family.contains(&b));
+        if a != b && !is_family {
             checks.add_disjoint(nest, [a, b])?;
         }
         // Two parts of one array are usually interleaved, and the test would only fail.
@@ -110,7 +146,7 @@ pub(super) fn of_tile(nest: &Nest, axes: Axes) -> Result<Vec<Check>, Obstacle> {
         steps.all(|&(id, _)| nest.level(id).count.is_some())
     };
     (checks.0.iter().all(is_counted))
-        .then_some(checks.0)
+        .then_some((checks.0, sharing))
         .ok_or(Obstacle::Uncounted)
 }
 
@@ -128,25 +164,25 @@ fn conflicts(nest: &Nest) -> impl Iterator<Item = (usize, usize)> {
 
 /// The loops that move a stream, as the digits of a number: the least step first. From the first
 /// axis on, which is marked `true`, each step must clear all that the lesser ones cover.
-pub(super) fn dimensions(nest: &Nest, stream: usize, axes: Axes) -> SmallVec<[(Loop, bool); 4]> {
+pub fn dimensions(nest: &Nest, stream: usize, axes: &[Loop]) -> SmallVec<[(Loop, bool); 4]> {
     let mut steps = SmallVec::<[_; 4]>::from_iter(&nest.streams[stream].steps);
     steps.sort_by_key(|(_, step)| step.as_constant().map_or(u64::MAX, i64::unsigned_abs));
     let mut must_clear = false;
     let mark = |&(id, _): &(Loop, _)| {
-        must_clear |= axes.contains(id);
+        must_clear |= axes.contains(&id);
         (id, must_clear)
     };
     steps.into_iter().map(mark).collect()
 }
 
 /// `false` if only a test at run time can tell.
-fn is_surely_private(nest: &Nest, index: usize, axes: Axes) -> Result<bool, Obstacle> {
+fn is_surely_private(nest: &Nest, index: usize, axes: &[Loop]) -> Result<bool, Obstacle> {
     let (stream, [low, high]) = (&nest.streams[index], nest.span(index));
     let repeats_a_step = (stream.steps.iter().enumerate()).any(|(at, (id, step))| {
         let mut lesser = stream.steps[..at].iter();
-        lesser.any(|(other, same)| same == step && (axes.contains(*id) || axes.contains(*other)))
+        lesser.any(|(other, same)| same == step && (axes.contains(id) || axes.contains(other)))
     });
-    if repeats_a_step || axes.iter().any(|(id, _)| stream.step(id).is_none()) {
+    if repeats_a_step || axes.iter().any(|&id| stream.step(id).is_none()) {
         return Err(Obstacle::Dependence);
     }
     let (mut covered, mut is_exact) = (high.abs_diff(low), true);
@@ -196,10 +232,12 @@ impl Check {
                 .any(|&stream| nest.streams[stream].steps.is_empty())
     }
 
+    /// Those whose whole extent it needs.
     fn streams(&self) -> &[usize] {
         match self {
             Self::Disjoint(pair) | Self::Distance(pair, _) => pair,
             Self::Private(stream) => std::slice::from_ref(stream),
+            Self::InOneRow(..) => &[],
         }
     }
 }

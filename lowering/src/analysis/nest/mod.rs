@@ -2,12 +2,15 @@
 //!
 //! A nest is summed up from the nests just inside it, so each address is followed one loop further.
 
+mod columns;
+pub mod dependence;
+mod obstacle;
+
 use std::rc::Rc;
 
 use dialects::{Op, Type};
 use smallvec::SmallVec;
 
-use super::Obstacle;
 use crate::{
     analysis::{
         Counters, ExitTest, Flow, Induction, Object, Polynomial, Shape, TripCount, data_of,
@@ -16,6 +19,7 @@ use crate::{
     cfg::{Block, Loop},
     ir::{AliasClass, Function, Opcode, Value},
 };
+pub use obstacle::Obstacle;
 
 /// These keep the work on a nest constant, though it compares every two accesses.
 const MOST_INSTRUCTIONS: usize = 1200;
@@ -26,7 +30,7 @@ const FARTHEST: u64 = 1 << 40;
 /// What is assumed of a loop whose count is not a constant.
 const LIKELY_TRIPS: f32 = 100.0;
 
-pub(super) struct Nest {
+pub struct Nest {
     /// Inner loops first.
     pub levels: Vec<Level>,
     pub streams: Vec<Stream>,
@@ -39,7 +43,7 @@ pub(super) struct Nest {
 }
 
 #[derive(Clone)]
-pub(super) struct Level {
+pub struct Level {
     pub shape: Shape,
     /// Only if it can be computed ahead of the whole nest.
     pub count: Option<TripCount>,
@@ -48,7 +52,7 @@ pub(super) struct Level {
 
 /// Addresses a constant apart: `root + start`, plus each step times its loop's iteration number.
 #[derive(Clone, PartialEq)]
-pub(super) struct Stream {
+pub struct Stream {
     pub root: Value,
     /// It has no constant; each touch has its own.
     pub start: Polynomial,
@@ -58,7 +62,7 @@ pub(super) struct Stream {
 
 /// A load or a store.
 #[derive(Clone, Copy)]
-pub(super) struct Touch {
+pub struct Touch {
     pub value: Value,
     pub block: Block,
     pub ty: Type,
