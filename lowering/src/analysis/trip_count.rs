@@ -261,6 +261,26 @@ impl TripCount {
         ((distance as u64).checked_sub(self.slack)? / self.stride).checked_add(1)
     }
 
+    /// Whether the two are sure to be equal.
+    pub fn matches(&self, other: &Self) -> bool {
+        let parts = |count: &Self| {
+            (
+                count.ty,
+                count.stride,
+                count.slack,
+                count.precondition.is_none(),
+            )
+        };
+        match self.as_constant() {
+            Some(count) => other.as_constant() == Some(count),
+            None => {
+                self.precondition.is_none()
+                    && parts(self) == parts(other)
+                    && self.distance == other.distance
+            }
+        }
+    }
+
     /// What it is computed from.
     pub fn operands(&self) -> impl Iterator<Item = Value> {
         let tested = self

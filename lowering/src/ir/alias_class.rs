@@ -21,6 +21,19 @@ impl AliasClass {
         apart: 0,
     };
 
+    /// The class of an access that does the work of two.
+    pub fn common(self, other: Self) -> Self {
+        Self {
+            ty: if self.ty == other.ty {
+                self.ty
+            } else {
+                TypeClass::ANY
+            },
+            within: self.within & other.within,
+            apart: self.apart & other.apart,
+        }
+    }
+
     #[inline]
     pub fn may_overlap(self, other: Self) -> bool {
         (self.within & other.apart | self.apart & other.within) == 0

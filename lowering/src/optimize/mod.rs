@@ -362,6 +362,13 @@ impl<'a> Passes<'a> {
         if self.ran("idiom recognition", replaced) {
             hoisted |= self.settle_loops("idiom recognition", shapes);
         }
+        for _ in 0..ROUNDS {
+            let fused = loops::fuse::run(self.function, &self.flow, shapes);
+            if !self.ran("fusion", fused) {
+                break;
+            }
+            hoisted |= self.settle_loops("fusion", shapes);
+        }
         hoisted
     }
 

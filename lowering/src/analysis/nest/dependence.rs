@@ -154,8 +154,7 @@ pub fn of_tile(
 fn conflicts(nest: &Nest) -> impl Iterator<Item = (usize, usize)> {
     let may_conflict = |a: &Touch, b: &Touch| {
         let is_one_stream = a.stream.is_some() && a.stream == b.stream;
-        (a.is_store || b.is_store)
-            && (is_one_stream || a.object.may_overlap(b.object) && a.class.may_overlap(b.class))
+        is_one_stream && (a.is_store || b.is_store) || a.may_conflict(b)
     };
     (0..nest.touches.len())
         .flat_map(|later| (0..later).map(move |earlier| (earlier, later)))

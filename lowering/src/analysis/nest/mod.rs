@@ -369,6 +369,13 @@ impl Touch {
         self.ty.bytes().into()
     }
 
+    /// Whether, in any of their iterations, one may write what the other touches.
+    pub fn may_conflict(&self, other: &Self) -> bool {
+        (self.is_store || other.is_store)
+            && self.object.may_overlap(other.object)
+            && self.class.may_overlap(other.class)
+    }
+
     pub fn is_at(&self, other: &Self) -> bool {
         self.stream.is_some()
             && (self.stream, self.offset, self.ty) == (other.stream, other.offset, other.ty)

@@ -7,6 +7,7 @@ mod counters;
 mod detour;
 pub(super) mod form;
 pub(super) mod forward;
+pub(super) mod fuse;
 pub(super) mod hoist;
 pub(super) mod iterators;
 mod promote;

@@ -7,7 +7,7 @@ use super::{
     Positions,
     tree::{Kind, Node, Seed, Tree, comes_after, last_of},
 };
-use crate::ir::{Access, AliasClass, Builder, Function, Opcode, Value};
+use crate::ir::{Access, Builder, Function, Opcode, Value};
 
 pub(super) fn run(function: &mut Function, tree: &Tree, seed: Seed, positions: &mut Positions) {
     let first_new = function.value_count() as u32;
@@ -178,12 +178,7 @@ fn gather(b: &mut Builder, scalars: &[Value]) -> Value {
 fn joint_access(function: &Function, accesses: &[Value], lowest: Value) -> (Value, Access) {
     let how = |access| function.opcode(access).access().expect("it is an access");
     let mut access = how(lowest);
-    if accesses
-        .iter()
-        .any(|&other| how(other).class != access.class)
-    {
-        access.class = AliasClass::ANY;
-    }
+    access.class = (accesses.iter()).fold(access.class, |all, &each| all.common(how(each).class));
     (function.operand(lowest, 0), access)
 }
 

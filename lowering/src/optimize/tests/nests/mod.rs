@@ -118,6 +118,10 @@ pub fn case(seed: u64) -> Option<Case> {
     writer.choose_counts();
     (0..ARRAYS).for_each(|index| writer.add_array(index, sharer == Some(index)));
     writer.add_loop();
+    // A second pass over the same arrays.
+    if writer.counts.len() == 1 && writer.one_in(3) {
+        writer.add_loop();
+    }
     let arguments = writer.finish(sharer);
     module.functions.push(function);
     if rng.u8(..4) == 0 {

@@ -4,7 +4,7 @@ use dialects::{Op, Type};
 
 use super::{CORNER, Cell, Emitter, Values};
 use crate::{
-    ir::{Access, AliasClass, Opcode, TypeClass, Value},
+    ir::{Access, Opcode, TypeClass, Value},
     optimize::loops::vectorize::{
         nest::Touch,
         transfers::{Shield, Transfer},
@@ -216,14 +216,8 @@ impl Emitter<'_> {
             .touches
             .iter()
             .filter(|other| other.stream == touch.stream);
-        let mut class = AliasClass {
-            ty: TypeClass::ANY,
-            ..touch.class
-        };
-        for peer in peers {
-            class.within &= peer.class.within;
-            class.apart &= peer.class.apart;
-        }
+        let mut class = peers.fold(touch.class, |all, peer| all.common(peer.class));
+        class.ty = TypeClass::ANY;
         Access {
             class,
             ..access.expect("a touch is an access")
