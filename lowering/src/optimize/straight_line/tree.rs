@@ -385,6 +385,12 @@ impl<'a> Planner<'a> {
             .iter()
             .copied()
             .min_by_key(|&member| positions[member]);
+        // The seed's stores move down too, and a load that ends up above them does not pass them.
+        let (root, end) = (&self.nodes[0], |members| {
+            positions[last_of(members, positions)]
+        });
+        let stays_above =
+            !is_store && matches!(root.kind, Kind::Stores) && end(&root.members) > end(members);
         let mut moving = SmallVec::<[_; 8]>::new();
         for _ in 0..FARTHEST_MOVE {
             let Some(value) = next else { break };
@@ -397,6 +403,7 @@ impl<'a> Planner<'a> {
             match Effect::of(function, value) {
                 _ if members.contains(&value) => moving.push(location(function, value)),
                 Effect::None => {}
+                Effect::Store if stays_above && root.members.contains(&value) => {}
                 Effect::Load | Effect::ReadsAll if !is_store => {}
                 Effect::Load | Effect::Store if !meets() => {}
                 _ => return false,
