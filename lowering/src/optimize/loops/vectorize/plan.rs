@@ -111,6 +111,11 @@ impl Planner<'_> {
         }
         let moves = self.transfers(&roles, axes).of_innermost(&carried.serial)?;
         let turns = Vec::from_iter(moves.iter().map(Move::turn));
+        if moves.iter().all(|how| how.transfer == Transfer::InOrder)
+            && !carried.revisited.is_empty()
+        {
+            return Err(Obstacle::Dependence);
+        }
         if self.is_better_unrolled(&moves) {
             return Err(Obstacle::NoGain);
         }
