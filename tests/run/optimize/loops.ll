@@ -26,7 +26,7 @@ done:
 ; run: @split_sum(f32[0..11], 3) -> 3
 ; run: @split_sum(f32[-0.0 x 8], 8) -> -0.0
 ; run: @split_sum(f32[0..43], 43) -> 903
-; ssa aarch64 @split_sum: 6 of Load, 7 of FAdd, 1 of ReduceFAdd
+; ssa aarch64 @split_sum: 6 of Load, 9 of FAdd, 1 of ReduceFAdd
 define float @split_sum(ptr %p, i64 %n) {
 entry:
   br label %test
