@@ -12,6 +12,7 @@ func.func @product(%a: memref<?x?xf32>, %b: memref<?x?xf32>, %c: memref<?x?xf32>
 
 // The first of equals wins, a zero's sign is kept, and a NaN is passed over.
 // run: @largest(memref 205xf32[-1 x 6, nan, -2 x 6, -0.0, -3, -3, 0.0, -1 x 186, 0.0, -1]) -> -0.0, 13
+// llvm-wrong ppc64le: its scalar loop uses `xsmaxcdp`, which under qemu 7.2 takes the later zero
 // run: @largest(memref 205xf32[-1 x 204, 5]) -> 5, 204
 // run: @largest(memref 205xf32[-9 x 205]) -> -9, -1
 // ssa all @largest: has ReduceUMin
