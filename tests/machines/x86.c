@@ -55,4 +55,7 @@ int main(void) {
   SHOW(__m128, 4, 1, 0, _mm_cvtss_si32(a));
   SHOW(__m128d, 8, 1, 0, _mm_cvttsd_si64(a));
   SHOW(__m128, 4, 1, 0, _mm_cvtps_ph(a, 0));
+  F(1, fmaddsub, a, b, c); F(1, fmsubadd, a, b, c);
+  SHOW(__m128, 4, 1, 0, _mm_insert_ps(a, b, 0x9a));
+  SHOW(__m128d, 8, 1, 4, _mm_cvtsd_ss((__m128)a, b));
 }

@@ -9,7 +9,7 @@ use super::{Call, Leaves, doubled, is_machine_integer};
 /// An intrinsic's name without its extension and its width, as `pmadd.wd`.
 pub fn stem(name: &str) -> &str {
     let is_extension = |first: &str| {
-        ["sse", "ssse", "avx", "bmi"]
+        ["sse", "ssse", "avx", "bmi", "fma"]
             .iter()
             .any(|start| first.starts_with(start))
     };

@@ -21,6 +21,9 @@ impl Call<'_, '_> {
         if name.starts_with("cvt") || name.starts_with("vcvt") {
             return self.x86_conversion(&name.replace('.', ""), first);
         }
+        if name == "insertps" {
+            return self.insert_single();
+        }
         let (stem, form) = name.split_once('.')?;
         if let Some(test) = stem.trim_start_matches('u').strip_prefix("comi") {
             return self.compare_lowest(test, source);
@@ -34,10 +37,13 @@ impl Call<'_, '_> {
             "addsub" => {
                 let [a, b] = self.floats()?;
                 let both = [Op::FSub, Op::FAdd].map(|op| self.binary(op, a, b));
-                self.shuffle(
-                    both,
-                    (0..ty.lanes()).map(|lane| lane + lane % 2 * ty.lanes()),
-                )
+                self.alternate(both)
+            }
+            "vfmaddsub" => {
+                let [a, b, c] = self.floats()?;
+                let addends = [self.unary(Op::FNeg, c), c];
+                let addend = self.alternate(addends);
+                self.emit(Op::Fma, ty, &[a, b, addend])
             }
             // Processors differ on these estimates, and the true value is as good as any.
             "rcp" | "rsqrt" => {
@@ -76,6 +82,24 @@ impl Call<'_, '_> {
             )),
             _ => None,
         }
+    }
+
+    /// The even lanes of the first, and the odd lanes of the second.
+    fn alternate(&mut self, both: [Value; 2]) -> Value {
+        let count = self.ty.lanes();
+        self.shuffle(both, (0..count).map(|lane| lane + lane % 2 * count))
+    }
+
+    /// The control's fields name the source's lane, the result's, and the lanes to clear.
+    fn insert_single(&mut self) -> Option<Value> {
+        let ([a, b, control], ty) = (self.operands()?, Type::F32.vector(4));
+        let control = self.as_bits(control)? as u32;
+        ([a, b].map(|each| self.type_of(each)) == [ty; 2]).then_some(())?;
+        let (from, to) = (control >> 6 & 3, control >> 4 & 3);
+        let pick = |lane| if lane == to { 4 + from } else { lane };
+        let (inserted, zeros) = (self.shuffle([a, b], (0..4).map(pick)), self.bits(ty, 0));
+        let kept = (0..4).map(|lane| lane + 4 * (control >> lane & 1));
+        Some(self.shuffle([inserted, zeros], kept))
     }
 
     fn compare_lowest(&mut self, test: &str, source: Type) -> Option<Value> {
@@ -117,6 +141,13 @@ impl Call<'_, '_> {
             }
             "cvtpd2ps" if count == 1 && from.element() == Element::F64 => {
                 self.emit(Op::FTrunc, from.with_element(Element::F32), &[source])
+            }
+            "cvtsd2ss" if from == Type::F32.vector(4) => {
+                let [_, wide] = self.operands()?;
+                (self.type_of(wide) == Type::F64.vector(2)).then_some(())?;
+                let (low, first) = (self.extract_lane(wide, 0), self.int(Type::I64, 0));
+                let narrow = self.emit(Op::FTrunc, Type::F32, &[low]);
+                return Some(self.emit(Op::InsertLane, from, &[source, narrow, first]));
             }
             "vcvtps2ph" if count == 2 && from.element() == Element::F32 => {
                 // It must round to nearest, or as the default environment says.
