@@ -122,7 +122,7 @@ impl Table<'_> {
             Row::Lua if identity.is_gpu => Ok(()),
             Row::Lua => {
                 let folder = tempfile::tempdir()?;
-                let source = RealProgram::LUA.bitcode(identity, "-O2", folder.path())?;
+                let source = RealProgram::LUA.bitcode(identity, &["-O2"], folder.path())?;
                 let module = self.import(&source, &format!("lua-{}", identity.name))?;
                 let theirs = || wall_time([llc(&module)]);
                 times("Lua: llc / RustCodegen", &theirs, &|| {

@@ -8,6 +8,7 @@ mod demo;
 mod gpu_code;
 mod jit_time;
 mod product;
+mod program_quality;
 mod suite_time;
 mod timing;
 
@@ -68,6 +69,8 @@ enum Part {
     Code { kernels: Vec<String> },
     /// A matrix product, beside OpenBLAS.
     Product,
+    /// Generated code: the size and the run time of Lua, zlib and lz4.
+    Programs,
     /// Prints a generated module.
     Module {
         #[arg(long, default_value = "kernels")]
@@ -111,7 +114,8 @@ fn run(Arguments { command, settings }: Arguments) -> Result<()> {
             compile_time::print(&settings, Row::value_variants(), None)?;
             println!();
             product::print(&settings)?;
-            code_quality::print(&settings, &[])
+            code_quality::print(&settings, &[])?;
+            program_quality::print(&settings)
         }
         Some(Part::Time { mut rows, input }) => {
             if rows.is_empty() {
@@ -120,6 +124,7 @@ fn run(Arguments { command, settings }: Arguments) -> Result<()> {
             compile_time::print(&settings, &rows, input.as_deref())
         }
         Some(Part::Code { kernels }) => code_quality::print(&settings, &kernels),
+        Some(Part::Programs) => program_quality::print(&settings),
         Some(Part::Module { shape, size, gpu }) => {
             let text = generate::module(shape, size, settings.seed, gpu);
             Ok(io::stdout().write_all(text.as_bytes())?)

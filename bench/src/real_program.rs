@@ -46,12 +46,13 @@ impl RealProgram {
     };
 
     /// Writes the whole program into an empty `folder`, as one module of clang's bitcode.
-    pub fn bitcode(&self, identity: &Identity, level: &str, folder: &Path) -> Result<PathBuf> {
+    pub fn bitcode(&self, identity: &Identity, options: &[&str], folder: &Path) -> Result<PathBuf> {
         let library = package_folder(self.package)?.join(self.folder);
         let main = format!("programs/run_{}.c", self.name);
         clang(identity)
             .current_dir(folder)
-            .args([level, "-c", "-emit-llvm", "-I"])
+            .args(options)
+            .args(["-c", "-emit-llvm", "-I"])
             .arg(&library)
             .args(self.defines)
             .args(files_in(&library, "c")?)

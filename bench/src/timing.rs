@@ -59,7 +59,7 @@ fn link(machine: Machine, kernel: &Kernel, object: &Path) -> Result<PathBuf> {
     Ok(program)
 }
 
-fn code_size(object: &Path) -> Result<f64> {
+pub fn code_size(object: &Path) -> Result<f64> {
     let sections = tool::command(tool::llvm("llvm-size"))
         .arg("-A")
         .arg(object)

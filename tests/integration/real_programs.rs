@@ -29,7 +29,7 @@ fn check(program: RealProgram, machine: Machine) -> Result<()> {
     for level in ["-O0", "-O2"] {
         let folder = tempfile::tempdir()?;
         let folder = folder.path();
-        let bitcode = program.bitcode(identity, level, folder)?;
+        let bitcode = program.bitcode(identity, &[level], folder)?;
         let output = |object: &Path| machine.link_and_run(&[object], &folder.join("program"));
         // The output is the same at each level, and the first is the quickest to build.
         let wanted = match &reference {
