@@ -19,6 +19,12 @@ bitflags::bitflags! {
         const NUW = 1 << 8;
         /// A division or right shift drops only zeros.
         const EXACT = 1 << 9;
+        /// On a branch: it is expected not to take its first way.
+        const RARELY_TRUE = 1 << 10;
+        /// The same for its second.
+        const RARELY_FALSE = 1 << 11;
+        /// On a latch's branch: the input asks that the loop not be unrolled.
+        const ROLLED = 1 << 12;
         /// On a latch's branch: the vectorizer made the loop, or a faster version of it.
         const VECTORIZED = 1 << 13;
         /// On the same: that version runs nearly all iterations, so this one should stay small.

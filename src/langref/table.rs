@@ -48,8 +48,12 @@ pub const FUNCTION: &[Row] = &[
          no-signed-zeros-fp-math, no-trapping-math, reciprocal-estimates, unsafe-fp-math",
         "only an instruction's own flags permit another result",
     ),
+    honoured(
+        "cold, inlinehint",
+        "the inliner allows the function less room, or more",
+    ),
     dropped(
-        "cold, hot, inlinehint, jumptable, minsize, nonlazybind, optdebug, optforfuzzing, optnone, \
+        "hot, jumptable, minsize, nonlazybind, optdebug, optforfuzzing, optnone, \
          optsize, min-legal-vector-width, prefer-vector-width, tune-cpu, no-realign-stack, \
          profile-sample-accurate, use-sample-profile, vector-function-abi-variant, modular-format",
         "a hint about speed or size",
@@ -262,8 +266,16 @@ pub const METADATA: &[Row] = &[
         "a permission that the back end does not use",
     ),
     honoured("nontemporal", "on a GPU it sets the cache bits"),
+    honoured(
+        "prof",
+        "a branch's way that has under a sixteenth of the other's weight is cold",
+    ),
+    honoured(
+        "llvm.loop",
+        "a loop is not unrolled, or not vectorized, if it says so; other hints are dropped",
+    ),
     dropped(
-        "prof, unpredictable, irr_loop, llvm.loop, section_prefix, memprof, callsite",
+        "unpredictable, irr_loop, section_prefix, memprof, callsite",
         "a hint about speed",
     ),
     dropped(

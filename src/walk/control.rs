@@ -8,6 +8,7 @@ use lowering::{
     cfg::Block,
     ir::{Opcode, Position, SwitchTable, Value},
 };
+use melior::ir::{Attribute, AttributeLike};
 use melior::ir::{BlockLike, operation::OperationLike};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -19,6 +20,7 @@ use super::{
     body,
     constants::Elements,
     function::Walker,
+    hints,
     kernels::is_kernel,
     kinds::Control,
     operations,
@@ -145,6 +147,10 @@ impl<'c> Walker<'_, '_, 'c> {
                     self.builder.emit(Opcode::Branch, Type::VOID, &[condition]);
                     self.connect(&edges[0]);
                     self.connect(&edges[1]);
+                    if let Some(rare) = hints::rare_successor(operation) {
+                        let block = self.builder.block();
+                        self.builder.expect_not(block, rare);
+                    }
                 }
             }
             Control::Switch => self.switch(operation)?,
@@ -159,7 +165,30 @@ impl<'c> Walker<'_, '_, 'c> {
             Control::Unreachable => self.builder.terminate(Opcode::Unreachable, &[], &[]),
             Control::Trap => _ = self.builder.emit(Opcode::Trap, Type::VOID, &[]),
         }
+        if let Some(annotation) = operation.property("loop_annotation") {
+            self.mark_loop(annotation);
+        }
         Ok(())
+    }
+
+    /// Flags the branch that decides whether the loop goes on. If the block that has just been ended
+    /// only jumps, that is the header's, which rotation will move here.
+    fn mark_loop(&mut self, annotation: Attribute) {
+        let known = self
+            .caches
+            .loop_flags
+            .entry(annotation.to_raw().ptr as usize);
+        let flags = *known.or_insert_with(|| hints::loop_flags(annotation));
+        let block = match *self.builder.cfg().successors(self.builder.block()) {
+            [header] => header,
+            _ => self.builder.block(),
+        };
+        if let Some(branch) = self.builder.last(block)
+            && self.builder.opcode(branch) == Opcode::Branch
+        {
+            let flags = self.builder.flags(branch) | flags;
+            self.builder.set_flags(branch, flags);
+        }
     }
 
     fn switch(&mut self, operation: Operation<'c>) -> Reading<()> {
@@ -172,7 +201,7 @@ impl<'c> Walker<'_, '_, 'c> {
                 cases.push((value, self.edge(operation, index, &mut next)));
             }
         }
-        self.end_with_switch(selector, default, cases);
+        self.end_with_switch(selector, Some(default), cases);
         Ok(())
     }
 
@@ -191,34 +220,51 @@ impl<'c> Walker<'_, '_, 'c> {
                 cases.push((u128::from(u32::MAX) + 2 + index as u128, edge));
             }
         }
-        match cases.pop() {
-            Some((_, default)) => self.end_with_switch(address, default, cases),
-            None => self.builder.terminate(Opcode::Unreachable, &[], &[]),
+        if cases.is_empty() {
+            self.builder.terminate(Opcode::Unreachable, &[], &[]);
+        } else {
+            self.end_with_switch(address, None, cases);
         }
         Ok(())
     }
 
-    fn end_with_switch(&mut self, selector: Value, default: Edge, cases: Vec<(u128, Edge)>) {
-        let mut edges = vec![&default];
-        let mut indices = FxHashMap::from_iter([(&default, 0)]);
+    /// Without a default, one of the cases is sure to be taken.
+    fn end_with_switch(
+        &mut self,
+        selector: Value,
+        default: Option<Edge>,
+        cases: Vec<(u128, Edge)>,
+    ) {
+        let mut edges = vec![default.as_ref()];
+        let mut indices = FxHashMap::from_iter(default.iter().map(|edge| (edge, 0)));
         let mut seen = rustc_hash::FxHashSet::default();
         let mut table = SwitchTable::default();
         for (value, edge) in &cases {
             let index = *indices.entry(edge).or_insert_with(|| {
-                edges.push(edge);
+                edges.push(Some(edge));
                 edges.len() as u32 - 1
             });
             if seen.insert(*value) && index != 0 {
                 table.cases.push((*value, index));
             }
         }
-        if edges.len() == 1 {
-            return self.jump(&default);
+        if let [Some(only)] = edges[..] {
+            return self.jump(only);
         }
         let id = self.builder.switches.push(table);
         self.builder
             .emit(Opcode::Switch(id), Type::VOID, &[selector]);
-        edges.into_iter().for_each(|edge| self.connect(edge));
+        if default.is_none() {
+            let (from, nowhere) = (self.builder.block(), self.builder.add_block());
+            self.builder.add_edge(from, nowhere);
+            self.builder.position = Position::End(nowhere);
+            self.builder.terminate(Opcode::Unreachable, &[], &[]);
+            self.builder.position = Position::End(from);
+        }
+        edges
+            .into_iter()
+            .flatten()
+            .for_each(|edge| self.connect(edge));
     }
 
     /// The edge to a successor, whose arguments start at operand `next`.

@@ -46,6 +46,8 @@ pub struct Caches<'w> {
     pub callees: Callees,
     pub reader: Reader,
     pub kinds: NameTable<Kind>,
+    /// What each loop annotation asks for.
+    pub loop_flags: AddressMap<dialects::Flags>,
     processors: Processors,
     /// The SSA value of each MLIR value that is a scalar or a vector.
     values: AddressMap<Value>,
@@ -58,6 +60,7 @@ pub fn read_functions<'c>(
     locations: &mut LocationList<'c>,
 ) -> Result<Vec<Function>, Error> {
     let mut caches = Caches {
+        loop_flags: AddressMap::default(),
         shapes: Shapes::new(&module.layout),
         callees: Callees::default(),
         reader: Reader::new(),
@@ -131,6 +134,10 @@ pub fn inlining(function: Operation) -> Inlining {
         Inlining::Never
     } else if function.has("always_inline") {
         Inlining::Always
+    } else if function.has("cold") || stated::find(function, "cold").is_some() {
+        Inlining::IfSmaller
+    } else if function.has("inline_hint") {
+        Inlining::Suggested
     } else {
         Inlining::IfProfitable
     }

@@ -16,6 +16,7 @@ mod device_library;
 mod function;
 mod globals;
 mod hardening;
+mod hints;
 mod host;
 mod image;
 mod instructions;

@@ -155,7 +155,7 @@ impl Tuning for Chip {
     /// A call costs the whole kernel a stack, and the registers of the calling convention.
     fn inlining(&self) -> InliningGrowth {
         InliningGrowth {
-            arithmetic: 250,
+            leaf: 250,
             other: 250,
         }
     }

@@ -3,6 +3,7 @@
 //! | Question | Ask |
 //! | --- | --- |
 //! | the order of blocks, dominators and loops | [`Flow`], and [`shapes`] for loops in normal form |
+//! | how often a block runs | [`Frequencies`], or just [`cold_blocks`] |
 //! | what an instruction, or a whole loop, does to memory | [`Effect`], [`Traffic`] |
 //! | whether two accesses can overlap | [`Location`], [`Object`] |
 //! | an integer's bits, or its bounds | [`KnownBits`] for one value, [`Ranges`] for all at once |
@@ -15,6 +16,7 @@
 mod alias;
 mod effects;
 mod flow;
+mod frequency;
 mod implication;
 mod induction;
 mod known_bits;
@@ -30,6 +32,7 @@ mod trip_count;
 pub use alias::{Location, Object, split_offset};
 pub use effects::{Effect, data_of, is_pure, location, may_trap};
 pub use flow::{Flow, block_of_use, first_after_phis};
+pub use frequency::{Frequencies, cold_blocks};
 pub use implication::{
     Comparison, EQUAL, GREATER, LESS, WrappingRange, condition_on_entry, orders,
 };

@@ -116,9 +116,10 @@ impl Shape {
         users.any(|user| !self.defines(function, flow, user))
     }
 
-    /// Whether another version of the loop does nearly all its work.
-    pub fn runs_seldom(&self, function: &Function) -> bool {
-        (function.flags(function.terminator(self.latch))).contains(Flags::SELDOM)
+    /// Whether it is to keep one copy of its body: the input asks so, or another version of the
+    /// loop does nearly all its work.
+    pub fn stays_rolled(&self, function: &Function) -> bool {
+        (function.flags(function.terminator(self.latch))).intersects(Flags::SELDOM | Flags::ROLLED)
     }
 
     /// The induction variable that `phi` is, if it is one of this loop's.

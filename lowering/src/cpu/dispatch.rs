@@ -9,6 +9,7 @@ use super::{
 };
 use crate::{
     Error, Result, Target,
+    analysis::Frequencies,
     ir::{self, Functions, Opcode, Parameter, Signature, Symbols, Value},
     mir::{self, PhysReg, RegClass, VReg, pseudo},
     select::{self, Selection, Selector},
@@ -89,6 +90,9 @@ where
     stack_checks::add_probes(function);
     let guard = stack_checks::add_guard(function);
     let mut machine = select::select(function, symbols, target, state)?;
+    if machine.layout.len() > 2 {
+        machine.frequencies = Some(Frequencies::new(function, &machine.loops));
+    }
     let protections = function.attributes.protections;
     (machine.frame.guard, machine.frame.protections) = (guard, protections);
     // A leaf that sets up no frame pointer must keep its caller's.

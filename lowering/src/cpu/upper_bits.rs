@@ -3,6 +3,7 @@
 use dialects::{Op, Signedness, Type};
 
 use crate::{
+    analysis::KnownBits,
     ir::{Opcode, Value},
     mir::VReg,
     select::{Selection, Selector, by_sign},
@@ -33,7 +34,11 @@ where
             let number = by_sign(signedness, ty.signed(constant) as u128, constant);
             return Some(self.literal(wide, number & wide.lane_mask()));
         }
-        (self.used_bits(narrow) + by_sign(signedness, 1, 0) <= ty.bits()).then(|| self.reg(narrow))
+        let used = self.used_bits(narrow);
+        let is_positive = || KnownBits::of(self.function, narrow).is_non_negative(ty);
+        let fits = used < ty.bits()
+            || used == ty.bits() && (signedness == Signedness::Unsigned || is_positive());
+        fits.then(|| self.reg(narrow))
     }
 
     /// How many low bits of the register that holds `value` may be set.

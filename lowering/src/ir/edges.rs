@@ -1,9 +1,11 @@
 //! Edits to a function's control flow that keep its phis in step.
 
-use dialects::Type;
+use dialects::{Flags, Type};
 
 use super::{Builder, Function, Opcode, Position, Value};
 use crate::cfg::{Block, Order};
+
+const RARE: [Flags; 2] = [Flags::RARELY_TRUE, Flags::RARELY_FALSE];
 
 impl Function {
     pub fn add_block(&mut self) -> Block {
@@ -39,12 +41,34 @@ impl Function {
     /// Exchanges the two successors of `block`. The caller inverts the condition.
     pub fn swap_successors(&mut self, block: Block) {
         self.cfg.swap_successors(block);
+        if let Some(rare) = self.rare_successor(block) {
+            self.expect_not(block, 1 - rare);
+        }
+    }
+
+    /// The index of the successor that the branch of `block` is expected not to take.
+    pub fn rare_successor(&self, block: Block) -> Option<usize> {
+        let branch = (self.last(block)).filter(|&last| self.opcode(last) == Opcode::Branch)?;
+        RARE.iter()
+            .position(|&way| self.flags(branch).contains(way))
+    }
+
+    /// Says so of the successor with this index.
+    pub fn expect_not(&mut self, block: Block, successor: usize) {
+        let branch = self.terminator(block);
+        let others = self.flags(branch) - RARE[1 - successor];
+        self.set_flags(branch, others | RARE[successor]);
     }
 
     /// What `phi` takes when control comes from `predecessor`.
     pub fn incoming(&self, phi: Value, predecessor: Block) -> Value {
         let block = self.block_of(phi).expect("a phi is in a block");
         self.operand(phi, self.cfg.predecessor_index(predecessor, block))
+    }
+
+    /// Whether control never gets to `block`, since it says so and does nothing first.
+    pub fn is_dead_end(&self, block: Block) -> bool {
+        (self.first(block)).is_some_and(|first| self.opcode(first) == Opcode::Unreachable)
     }
 
     /// Puts a new block, which only jumps, on an edge.

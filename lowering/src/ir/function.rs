@@ -67,6 +67,8 @@ pub struct FunctionAttributes {
     pub alias_scopes: u8,
     /// It may hold an [`Opcode::ObjectSize`].
     pub asks_object_sizes: bool,
+    /// The optimizer has cleaned it up, and nothing has changed it since.
+    pub is_clean: bool,
     /// The module's aliases. Unlike other symbols, one may share its bytes with another.
     pub aliases: Option<Arc<FxHashSet<SymbolId>>>,
     /// Set for a function that a GPU launches.
@@ -80,6 +82,10 @@ pub struct FunctionAttributes {
 pub enum Inlining {
     #[default]
     IfProfitable,
+    /// As that, with a little more room to grow.
+    Suggested,
+    /// It is seldom called, or wants to be small, so it is inlined only if that saves room.
+    IfSmaller,
     Always,
     Never,
 }
@@ -94,6 +100,14 @@ pub struct StackSlot {
 #[derive(Clone, Debug, Default)]
 pub struct SwitchTable {
     pub cases: Vec<(u128, u32)>,
+}
+
+impl SwitchTable {
+    /// The index of the successor for a selector with these bits.
+    pub fn successor_for(&self, bits: u128) -> usize {
+        let found = self.cases.iter().find(|case| case.0 == bits);
+        found.map_or(0, |case| case.1 as usize)
+    }
 }
 
 #[derive(Clone)]

@@ -117,7 +117,7 @@ pub enum Callee {
 }
 
 /// What a callee may do to memory that its caller can see.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum MemoryEffect {
     None,
     Reads,

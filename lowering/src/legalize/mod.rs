@@ -1,4 +1,4 @@
-//! Rewrites a function into the types and operations that its target can select.
+//! Legalization: rewrites a function into the types and operations that its target can select.
 //!
 //! [`legality`] describes the result. One scan finds out whether there is anything to do. Then
 //! `control` replaces the instructions that need branches, and `sweep` replaces the rest through

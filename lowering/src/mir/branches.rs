@@ -1,15 +1,18 @@
 //! Removes the jumps that allocation turned out not to need.
 //!
-//! Every edge had a block for its moves. Those that got none are skipped, and a jump to the next
-//! block becomes a fall through. The CFG is not kept up to date.
+//! Every edge had a block for its moves. Those that got none are skipped, the rest are put in
+//! order, and a jump to the next block becomes a fall through. The CFG is not kept up to date.
 
 use cranelift_entity::SecondaryMap;
 
-use super::{Function, Inst, Operand, pseudo};
+use super::{Function, Inst, Operand, placement, pseudo};
 use crate::{Target, cfg::Block};
 
 pub fn tidy_branches(function: &mut Function, target: &dyn Target) {
-    skip_empty_blocks(function);
+    let onward = skip_empty_blocks(function);
+    if let Some(frequencies) = &function.frequencies {
+        function.layout = placement::order(function, frequencies, &onward);
+    }
     for position in 1..function.layout.len() {
         let (block, next) = (function.layout[position - 1], function.layout[position]);
         fall_through(function, block, next, target);
@@ -21,7 +24,8 @@ fn jump_target(function: &Function, inst: Inst) -> Option<Block> {
     (inst.opcode == pseudo::JUMP).then(|| function.operands(inst)[0].as_block())?
 }
 
-fn skip_empty_blocks(function: &mut Function) {
+/// Returns where each skipped block led.
+fn skip_empty_blocks(function: &mut Function) -> SecondaryMap<Block, Option<Block>> {
     let mut onward = SecondaryMap::<Block, Option<Block>>::new();
     let destination = |onward: &SecondaryMap<Block, Option<Block>>, mut block: Block| {
         while let Some(next) = onward[block] {
@@ -55,6 +59,10 @@ fn skip_empty_blocks(function: &mut Function) {
         .iter_mut()
         .flatten()
         .for_each(skip);
+    for block in function.cfg.blocks() {
+        onward[block] = onward[block].map(|next| destination(&onward, next));
+    }
+    onward
 }
 
 fn fall_through(function: &mut Function, block: Block, next: Block, target: &dyn Target) {

@@ -7,6 +7,7 @@
 mod branches;
 mod launch;
 mod operand;
+mod placement;
 mod print;
 mod registers;
 mod slots;
@@ -27,6 +28,7 @@ pub use unwind::FrameChange;
 
 use crate::{
     SourceLoc, Target,
+    analysis::Frequencies,
     analysis::Location,
     cfg::{Block, Cfg, Loops},
     ir::{Protections, Slot, StackSlot, SymbolId},
@@ -69,6 +71,8 @@ pub struct Function {
     /// The blocks in the order they are emitted. A block follows its dominators until tidied.
     pub layout: Vec<Block>,
     pub blocks: SecondaryMap<Block, Vec<Inst>>,
+    /// With these, the blocks are put in a better order once their registers are allocated.
+    pub frequencies: Option<Frequencies>,
     /// For the blocks that the finishing pass wants aligned, no more than the function is.
     pub block_align_log2: SecondaryMap<Block, u8>,
     pub classes: PrimaryMap<VReg, RegClass>,
@@ -156,6 +160,7 @@ impl Function {
             blocks: cfg.block_table(),
             cfg,
             lane_cfg: None,
+            frequencies: None,
             layout: loops.nested_order().to_vec(),
             loops,
             block_align_log2: SecondaryMap::new(),

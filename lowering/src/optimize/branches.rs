@@ -1,4 +1,4 @@
-//! Cleans up control flow: deletes unreachable blocks, bypasses empty ones, and merges chains.
+//! CFG simplification: deletes unreachable blocks, bypasses empty ones, and merges chains.
 
 use smallvec::SmallVec;
 

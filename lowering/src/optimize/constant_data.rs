@@ -5,7 +5,7 @@ use dialects::{Constant, Type};
 
 use crate::{
     analysis::{Location, Object},
-    ir::{Function, Global, Module, Opcode, SymbolId, Value},
+    ir::{Function, Global, Module, Opcode, SymbolId, SymbolKind, Symbols, Value},
 };
 
 /// The globals whose contents are the same whenever the program runs.
@@ -14,13 +14,21 @@ pub struct ConstantData<'a> {
     globals: SecondaryMap<SymbolId, Option<&'a Global>>,
     /// The size of each global, constant or not, that no other definition can replace.
     pub(super) sizes: SecondaryMap<SymbolId, Option<u64>>,
+    pub(super) is_function: SecondaryMap<SymbolId, bool>,
 }
 
 impl<'a> ConstantData<'a> {
     pub fn new(module: &'a Module) -> Self {
+        Self::of(&module.globals, &module.symbols)
+    }
+
+    pub(super) fn of(globals: &'a [Global], symbols: &Symbols) -> Self {
         let mut data = Self::default();
-        for global in &module.globals {
-            let symbol = &module.symbols[global.symbol];
+        for (id, symbol) in symbols {
+            data.is_function[id] = symbol.kind == SymbolKind::Function;
+        }
+        for global in globals {
+            let symbol = &symbols[global.symbol];
             data.sizes[global.symbol] = symbol.is_definitive().then_some(global.size);
             if symbol.is_constant && symbol.is_definitive() {
                 data.globals[global.symbol] = Some(global);

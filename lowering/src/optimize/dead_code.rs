@@ -1,4 +1,5 @@
-//! Deletes what no effect depends on, including cycles of phis that only feed each other.
+//! Dead code elimination (DCE): deletes what no effect depends on, including cycles of phis that
+//! only feed each other.
 
 use std::iter::successors;
 

@@ -1,14 +1,14 @@
-//! Copies instructions within a function, and whole blocks for one of their predecessors.
+//! Copies instructions, and whole blocks for some of their predecessors (tail duplication).
 
 use cranelift_entity::SecondaryMap;
 use dialects::Type;
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use super::reaching::Reaching;
 use crate::{
-    analysis::{Flow, block_of_use},
-    cfg::Block,
-    ir::{Function, Opcode, Position, Value},
+    analysis::block_of_use,
+    cfg::{Block, Dominators, Order},
+    ir::{Builder, Function, Opcode, Position, Value},
 };
 
 /// Copies an instruction to `position`, with `rename` applied to each operand.
@@ -44,20 +44,45 @@ pub(super) fn is_duplicable(function: &Function, block: Block, limit: usize) -> 
     })
 }
 
-/// Gives each edge a copy of the block that it leads to, and restores SSA form. No block may lose
-/// all its predecessors.
+/// A copy of `block` for some of its predecessors.
+pub(super) struct Twin {
+    pub block: Block,
+    pub sources: SmallVec<[Block; 2]>,
+    /// The index of the one successor that the copy goes to, if that is known.
+    pub exit: Option<usize>,
+}
+
+/// Gives each edge a copy of the block that it leads to.
 pub(super) fn duplicate_targets(function: &mut Function, edges: &[(Block, Block)]) {
+    let twin = |&(from, block)| Twin {
+        block,
+        sources: smallvec![from],
+        exit: None,
+    };
+    make_twins(function, &Vec::from_iter(edges.iter().map(twin)));
+}
+
+/// Makes the copies, and restores SSA form. No block may lose all its predecessors.
+pub(super) fn make_twins(function: &mut Function, twins: &[Twin]) {
     let mut copies = Vec::new();
     let mut latest = SecondaryMap::<Value, Option<Value>>::new();
-    for &(from, block) in edges {
-        let twin = function.add_block();
-        let column = function.cfg().predecessor_index(from, block);
+    for Twin {
+        block,
+        sources,
+        exit,
+    } in twins
+    {
+        let (block, twin) = (*block, function.add_block());
         let originals: Vec<Value> = function.instructions(block).collect();
         for &value in &originals {
             let (end, ty) = (Position::End(twin), function.ty(value));
             let copy = if function.is_phi(value) {
-                // It stays a phi, so that its operand is repaired like any other use.
-                function.add_phi(twin, ty, &[function.operand(value, column)])
+                // It stays a phi, so that its operands are repaired like any other use.
+                let inputs = sources.iter().map(|&from| function.incoming(value, from));
+                function.add_phi(twin, ty, &SmallVec::<[Value; 4]>::from_iter(inputs))
+            } else if exit.is_some() && function.opcode(value).is_terminator() {
+                let loc = function.loc(value);
+                Builder::new(function, end, loc).emit(Opcode::Jump, Type::VOID, &[])
             } else {
                 copy_instruction(function, value, end, |v| latest[v].unwrap_or(v))
             };
@@ -69,13 +94,20 @@ pub(super) fn duplicate_targets(function: &mut Function, edges: &[(Block, Block)
         for value in originals {
             latest[value] = None;
         }
-        for to in SmallVec::<[Block; 4]>::from(function.cfg().successors(block)) {
+        let successors = function.cfg().successors(block);
+        let successors = exit.map_or(successors, |index| &successors[index..=index]);
+        for to in SmallVec::<[Block; 4]>::from(successors) {
             function.add_edge(twin, to);
             for phi in function.phis(to).collect::<SmallVec<[Value; 8]>>() {
                 function.push_operand(phi, function.incoming(phi, block));
             }
         }
-        function.redirect_edge(from, block, twin);
+        for &from in sources {
+            function.redirect_edge(from, block, twin);
+        }
+    }
+    if copies.is_empty() {
+        return;
     }
     restore_ssa(function, copies);
 }
@@ -83,8 +115,8 @@ pub(super) fn duplicate_targets(function: &mut Function, edges: &[(Block, Block)
 /// Given values that each have copies, points every use at the version that reaches it.
 pub(super) fn restore_ssa(function: &mut Function, mut copies: Vec<(Value, Value)>) {
     copies.sort_unstable();
-    let flow = Flow::new(function);
-    let mut reaching = Reaching::new(function, &flow.dominators);
+    let dominators = Dominators::new(function.cfg(), &Order::new(function.cfg()));
+    let mut reaching = Reaching::new(function, &dominators);
     for versions in copies.chunk_by(|a, b| a.0 == b.0) {
         repair_uses(function, &mut reaching, versions);
     }

@@ -1,9 +1,9 @@
-//! Turns small diamonds and triangles into selects.
+//! If-conversion: turns small diamonds and triangles into selects.
 //!
 //! Both arms then always run, so they must be free of effects and traps, and so cheap that the
 //! waste is small beside a mispredicted branch.
 
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use super::{
     Tuning, branches,
@@ -18,6 +18,8 @@ use crate::{
 pub(super) const SLOWEST_LATENCY: u32 = 7;
 /// A join this short is merged at once, which lets the diamond around it convert too.
 const SHORT_JOIN: usize = 16;
+/// How many values are followed back from a condition.
+const SEARCH_STEPS: usize = 24;
 
 /// Returns whether anything changed.
 pub(super) fn run(function: &mut Function, order: &Order, tuning: &dyn Tuning) -> bool {
@@ -27,7 +29,9 @@ pub(super) fn run(function: &mut Function, order: &Order, tuning: &dyn Tuning) -
             continue;
         };
         let budget = tuning.limits().speculated_instructions;
-        if (diamond.cost(function, tuning)).is_some_and(|cost| cost <= budget) {
+        if (diamond.cost(function, tuning)).is_some_and(|cost| cost <= budget)
+            && !(tuning.loads_past_branches() && diamond.steers_search(function))
+        {
             diamond.convert(function);
             if function
                 .instructions(diamond.join)
@@ -96,6 +100,39 @@ impl Diamond {
             }
         }
         Some(cost)
+    }
+
+    /// Whether it picks several values by a load whose address depends on its earlier picks, as a
+    /// binary search does. With selects, each load would wait for the one before.
+    fn steers_search(&self, function: &Function) -> bool {
+        let is_picked = |phi: Value| {
+            let [a, b] = self.sides.map(|side| function.incoming(phi, side));
+            a != b
+        };
+        let picked: SmallVec<[Value; 4]> = function
+            .phis(self.join)
+            .filter(|&phi| is_picked(phi))
+            .collect();
+        if picked.len() < 2 {
+            return false;
+        }
+        let condition = function.operand(function.terminator(self.head), 0);
+        let mut pending: SmallVec<[(Value, bool); 16]> = smallvec![(condition, false)];
+        for visited in 0..SEARCH_STEPS {
+            let Some(&(value, is_address)) = pending.get(visited) else {
+                break;
+            };
+            let operands = function.operands(value).iter();
+            match function.opcode(value) {
+                _ if is_address && picked.contains(&value) => return true,
+                Opcode::Load(_) => pending.extend(operands.map(|&address| (address, true))),
+                Opcode::Pure(_) | Opcode::Phi => {
+                    pending.extend(operands.take(3).map(|&operand| (operand, is_address)))
+                }
+                _ => {}
+            }
+        }
+        false
     }
 
     fn convert(&self, function: &mut Function) {

@@ -3,7 +3,9 @@
 //! Each is linear in the size of the function, and is skipped at once if it has nothing to do. The
 //! target is only ever asked what things cost, through [`Tuning`].
 
+mod arguments;
 mod branches;
+mod calls;
 mod constant_data;
 mod dead_code;
 mod duplicate;
@@ -12,6 +14,9 @@ mod if_convert;
 mod inline;
 mod lane_costs;
 mod loops;
+mod membership;
+mod memory;
+mod merge_tests;
 mod no_wrap;
 mod numbering;
 mod object_sizes;
@@ -22,6 +27,7 @@ mod size;
 mod slots;
 mod split_chains;
 mod straight_line;
+mod switches;
 #[cfg(test)]
 pub(crate) mod tests;
 mod thread_jumps;
@@ -29,6 +35,7 @@ mod tuning;
 mod unused_symbols;
 
 pub use constant_data::ConstantData;
+pub use membership::Members;
 pub use tuning::{InliningGrowth, Limits, Tuning};
 
 use dialects::rules::{self, Remark};
@@ -37,7 +44,7 @@ use rustc_hash::FxHashSet;
 use crate::{
     Journal, SourceLoc, Target,
     analysis::{self, Flow, Shape, nest::Obstacle},
-    cfg::Block,
+    cfg::{Block, Order},
     ir::{Builder, Function, Module, Value},
     observer::Observer,
     timing,
@@ -86,15 +93,29 @@ pub fn optimize(module: &mut Module, observer: Observer) {
 
 /// The work that looks across functions.
 pub fn optimize_module(module: &mut Module, target: &dyn Target, observer: Observer) {
-    inline::run(module, target.tuning(), observer);
+    calls::optimize(module, target, observer);
     unused_symbols::remove(module);
     timing::end_lap("inlining");
+}
+
+/// The passes that do not concern loops, for a function whose size or calls are about to be judged.
+fn clean_up(function: &mut Function, data: &ConstantData, observer: Observer) {
+    if !std::mem::replace(&mut function.attributes.is_clean, true) {
+        let own = function.attributes.subtarget.map(|own| own.target());
+        let mut passes = Passes::new(function, data, observer);
+        passes.context.target = own.unwrap_or(passes.context.target);
+        passes.clean_up();
+        function.compact();
+    }
 }
 
 /// The work on one function, before legalization.
 pub fn optimize_function(function: &mut Function, data: &ConstantData, observer: Observer) {
     let mut passes = Passes::new(function, data, observer);
-    passes.clean_up();
+    // A GPU's preparation of the module has changed it since.
+    if !passes.function.attributes.is_clean || passes.context.target.identity().is_gpu {
+        passes.clean_up();
+    }
     if passes.function.attributes.asks_object_sizes {
         object_sizes::resolve(passes.function, data);
         passes.clean_up();
@@ -105,6 +126,7 @@ pub fn optimize_function(function: &mut Function, data: &ConstantData, observer:
     } else {
         passes.vectorize_straight_lines(Seeds::All);
     }
+    passes.optimize_scalars();
     split_chains::run(passes.function, &passes.context);
     passes.after("chain splitting");
     passes.prepare_for_target();
@@ -219,19 +241,65 @@ impl<'a> Passes<'a> {
             self.flow = Flow::new(self.function);
         }
         self.after("dead code removal");
-        let converted = if_convert::run(
-            self.function,
-            &self.flow.order,
-            self.context.target.tuning(),
-        );
-        if self.ran("if-conversion", converted) {
-            self.reshaped_by("if-conversion");
+        let tuning = self.context.target.tuning();
+        let mut changed = self.reshape("switch simplification", switches::run);
+        changed |= self.reshape("merging of tests", merge_tests::run);
+        changed |= self.reshape("if-conversion", |f, order| {
+            if_convert::run(f, order, tuning)
+        });
+        // Each pass over a chain of such blocks shortens it by one.
+        for _ in 0..2 * ROUNDS {
+            if !self.thread_jumps() {
+                break;
+            }
+            changed = true;
+            self.reshape("switch simplification", switches::run);
         }
-        let threaded = thread_jumps::run(self.function, &self.flow);
-        if self.ran("jump threading", threaded) {
+        changed
+    }
+
+    /// Runs a pass that may change the control flow. Returns whether it did.
+    fn reshape(
+        &mut self,
+        name: &'static str,
+        pass: impl FnOnce(&mut Function, &Order) -> bool,
+    ) -> bool {
+        let changed = pass(self.function, &self.flow.order);
+        if self.ran(name, changed) {
+            self.reshaped_by(name);
+        }
+        changed
+    }
+
+    fn thread_jumps(&mut self) -> bool {
+        let changed = thread_jumps::run(self.function, &self.flow);
+        if self.ran("jump threading", changed) {
             self.reshaped_by("jump threading");
         }
-        converted || threaded
+        changed
+    }
+
+    /// What would have hidden a loop's accesses or conditions from the vectorizer. It trades loads
+    /// for registers and for unaligned accesses, which a GPU can ill afford.
+    fn optimize_scalars(&mut self) {
+        if self.context.target.identity().is_gpu {
+            return;
+        }
+        let forwarded = memory::redundant_loads::run(self.function, &self.flow, self.context.data);
+        self.after("load elimination");
+        if forwarded && self.thread_jumps() {
+            self.simplify(Addresses::Settled, |_| true);
+        }
+        memory::dead_stores::run(self.function, &self.flow.order);
+        self.after("dead store elimination");
+        memory::wide_stores::run(self.function, &self.flow.order);
+        self.after("store merging");
+        membership::run(self.function, &self.flow.order);
+        self.after("bit tests");
+        let split = thread_jumps::split_latches(self.function, &self.flow);
+        if self.ran("jump threading", split) {
+            self.reshaped_by("jump threading");
+        }
     }
 
     fn prepare_for_target(&mut self) {
@@ -278,6 +346,14 @@ impl<'a> Passes<'a> {
             self.after("iterator recognition");
             self.simplify(Addresses::Free, |_| true);
             dead_code::remove_cycles(self.function);
+            shapes = self.normalize_loops();
+        }
+        let (context, budget) = (&self.context, &mut self.budget);
+        let unrolled =
+            loops::unroll_fully::run_uncounted(self.function, &self.flow, &shapes, context, budget);
+        if self.ran("full unrolling", unrolled) {
+            self.reshaped_by("full unrolling");
+            self.clean_up();
             shapes = self.normalize_loops();
         }
         if self.vectorize_straight_lines(Seeds::Vectors) {

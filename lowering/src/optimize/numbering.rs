@@ -1,4 +1,4 @@
-//! Value numbering: finds an earlier instruction that computes the same as a later one.
+//! Global value numbering (GVN): finds an earlier instruction that computes the same as a later one.
 //!
 //! Blocks must be visited in dominator preorder. An entry that does not dominate the current
 //! block then never will again, so it is overwritten, and the table needs no scopes.

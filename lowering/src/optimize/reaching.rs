@@ -1,4 +1,4 @@
-//! Builds SSA form for a variable that several blocks define.
+//! SSA construction, for a variable that several blocks define.
 //!
 //! Phis can be needed on the iterated dominance frontier of the definitions, and are built only
 //! where a read reaches one. A variable costs time for that frontier or for the blocks where it is

@@ -1,4 +1,5 @@
-//! Moves pure instructions down to where they run less often, or where selection can fold them.
+//! Code sinking: moves pure instructions down to where they run less often, or where selection can
+//! fold them.
 
 use dialects::Op;
 use smallvec::SmallVec;
@@ -9,6 +10,9 @@ use crate::{
     cfg::Block,
     ir::{Function, Opcode, Position, Value},
 };
+
+/// How far a step is moved.
+const REACH: usize = 12;
 
 pub(super) fn run(function: &mut Function, flow: &Flow, is_gpu: bool) {
     for &block in flow.order.blocks().iter().rev() {
@@ -28,6 +32,7 @@ pub(super) fn run(function: &mut Function, flow: &Flow, is_gpu: bool) {
         // A GPU branches on a mask, and repeats a scalar comparison by itself.
         if !is_gpu {
             bring_comparison_to_branch(function, block);
+            step_counters_last(function, block);
         }
         if flow.loops.headed_by(block).is_some() {
             step_pointers_last(function, block);
@@ -74,6 +79,33 @@ fn bring_comparison_to_branch(function: &mut Function, block: Block) {
         let copy = copy_instruction(function, condition, Position::Before(branch), |same| same);
         function.set_operand(branch, 0, copy);
         function.remove_if_dead(condition);
+    }
+}
+
+/// Moves each input of the phis of `block`, if it only adds a constant, past the other uses of
+/// what it adds to. The two can then share a register.
+fn step_counters_last(function: &mut Function, block: Block) {
+    let mut next = function.first(block);
+    while let Some(phi) = next.filter(|&value| function.is_phi(value)) {
+        next = function.next(phi);
+        for column in 0..function.operands(phi).len() {
+            let step = function.operand(phi, column);
+            if !matches!(function.op(step), Some(Op::Add | Op::PtrAdd))
+                || function.as_bits(function.operand(step, 1)).is_none()
+            {
+                continue;
+            }
+            let old = function.operand(step, 0);
+            let uses = |user: Value, value| function.operands(user).contains(&value);
+            let later = std::iter::successors(function.next(step), |&value| function.next(value));
+            let unaffected = later.take(REACH).take_while(|&user| !uses(user, step));
+            let last_use = unaffected.filter(|&user| uses(user, old)).last();
+            if let Some(after) = last_use.and_then(|user| function.next(user))
+                && !matches!(function.opcode(after), Opcode::CallResult(_))
+            {
+                function.place(step, Position::Before(after));
+            }
+        }
     }
 }
 

@@ -1,4 +1,5 @@
-//! Splits long float sums for latency. That undoes a rule, so it runs after the last sweep.
+//! Tree-height reduction: splits long float sums for latency. That undoes a rule, so it runs after
+//! the last sweep.
 
 use dialects::{Flags, rules};
 

@@ -27,9 +27,14 @@ pub trait Tuning: Sync {
 
     fn inlining(&self) -> InliningGrowth {
         InliningGrowth {
-            arithmetic: 50,
-            other: 0,
+            leaf: 45,
+            other: 30,
         }
+    }
+
+    /// Whether a search is faster with a branch, which lets the next load start on a guess.
+    fn loads_past_branches(&self) -> bool {
+        false
     }
 
     /// Whether a `Dot` of these factors is faster than their products one by one.
@@ -53,8 +58,8 @@ pub trait Tuning: Sync {
 /// How many instructions longer than its call a function may be, to be inlined wherever it is used.
 #[derive(Clone, Copy, Debug)]
 pub struct InliningGrowth {
-    pub arithmetic: usize,
-    /// One that itself calls saves no spills, and one that branches folds less.
+    pub leaf: usize,
+    /// One that itself calls saves no spills.
     pub other: usize,
 }
 

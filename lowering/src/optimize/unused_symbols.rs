@@ -1,4 +1,4 @@
-//! Drops the local functions and globals that nothing visible leads to.
+//! Global DCE: drops the local functions and globals that nothing visible leads to.
 
 use cranelift_entity::SecondaryMap;
 
@@ -43,10 +43,15 @@ pub(super) fn remove(module: &mut Module) {
 
 /// The symbols that `function` calls, once for each call, and those whose address it takes.
 pub(super) fn referenced_symbols(function: &Function) -> impl Iterator<Item = SymbolId> {
+    references(function).map(|(symbol, _)| symbol)
+}
+
+/// The same, each with whether it is a call.
+pub(super) fn references(function: &Function) -> impl Iterator<Item = (SymbolId, bool)> {
     function.values().filter_map(|v| match function.opcode(v) {
-        Opcode::Symbol(symbol) if function.use_count(v) > 0 => Some(symbol),
+        Opcode::Symbol(symbol) if function.use_count(v) > 0 => Some((symbol, false)),
         Opcode::Call(id) => match function.calls[id].callee {
-            Callee::Symbol(symbol) => Some(symbol),
+            Callee::Symbol(symbol) => Some((symbol, true)),
             _ => None,
         },
         _ => None,

@@ -1,4 +1,4 @@
-//! Orders each block's instructions before allocation.
+//! Instruction scheduling: orders each block's instructions before allocation.
 //!
 //! Blocks are cut into regions at barriers. One sweep over a region ([`lifetimes`]) tells whether
 //! anything can be gained, and only then is its dependence [`graph`] built. If the region would

@@ -1,4 +1,4 @@
-//! Turns switches into a search tree, whose leaves test a range of values or index a jump table.
+//! Turns switches into a search tree, whose leaves test a range or a bit, or index a jump table.
 //!
 //! Each `Switch` that remains is dense: its `i64` operand is known to be less than the number of
 //! its cases, which count up from zero.
@@ -10,9 +10,11 @@ use smallvec::SmallVec;
 use super::{Selection, Selector};
 use crate::{
     SourceLoc,
-    cfg::Block,
+    analysis::KnownBits,
+    cfg::{Block, Order},
     ir::{Builder, Function, Opcode, Position, SwitchId, SwitchTable, Value},
     mir::Reference,
+    optimize::Members,
 };
 
 /// A table has at most so many entries for each range that it serves.
@@ -41,6 +43,7 @@ pub fn lower_switches(function: &mut Function, fewest_in_table: usize) {
             lower_switch(function, block, id, fewest_in_table);
         }
     }
+    function.remove_unreachable_blocks(&Order::new(function.cfg()));
 }
 
 fn lower_switch(function: &mut Function, block: Block, id: SwitchId, fewest_in_table: usize) {
@@ -68,7 +71,9 @@ fn lower_switch(function: &mut Function, block: Block, id: SwitchId, fewest_in_t
     };
     let mut pending = vec![(block, &ranges[..])];
     while let Some((block, ranges)) = pending.pop() {
-        if ranges.len() >= fewest_in_table && is_dense(ranges) {
+        if let Some(members) = members(ranges) {
+            tree.test_bit(block, members, ranges[0].to);
+        } else if ranges.len() >= fewest_in_table && is_dense(ranges) {
             tree.index_table(block, ranges);
         } else if ranges.len() <= MOST_IN_SEQUENCE {
             tree.test_in_turn(block, ranges);
@@ -111,6 +116,12 @@ fn ranges(table: &SwitchTable, ty: Type, successors: &[Block]) -> Vec<Range> {
     ranges
 }
 
+/// The cases as a set, if there are several, which are close and all go one way.
+fn members(ranges: &[Range]) -> Option<Members> {
+    let is_uniform = ranges.len() >= 3 && ranges.iter().all(|range| range.to == ranges[0].to);
+    is_uniform.then(|| Members::of(ranges.iter().map(|range| (range.low, range.high))))?
+}
+
 fn is_dense(ranges: &[Range]) -> bool {
     ranges[ranges.len() - 1].high.abs_diff(ranges[0].low) < SPARSEST_TABLE * ranges.len() as u64
 }
@@ -139,6 +150,9 @@ impl Tree<'_> {
             return self.terminate(block, Opcode::Jump, &[], &[self.default]);
         }
         for (index, range) in ranges.iter().enumerate() {
+            if index + 1 == ranges.len() && self.function.is_dead_end(self.default) {
+                return self.terminate(block, Opcode::Jump, &[], &[range.to]);
+            }
             let next = if index + 1 < ranges.len() {
                 self.function.add_block()
             } else {
@@ -157,6 +171,17 @@ impl Tree<'_> {
             }
             block = next;
         }
+    }
+
+    fn test_bit(&mut self, block: Block, members: Members, to: Block) {
+        let within = Range {
+            low: members.first,
+            high: members.first + members.span(),
+            to: self.function.add_block(),
+        };
+        let distance = self.test_range(block, within, self.default);
+        let is_set = members.test(&mut self.at(within.to), distance, IntCondition::Ne);
+        self.terminate(within.to, Opcode::Branch, &[is_set], &[to, self.default]);
     }
 
     fn index_table(&mut self, block: Block, ranges: &[Range]) {
@@ -202,6 +227,12 @@ impl Tree<'_> {
             distance = self
                 .at(block)
                 .binary_int(Op::Add, distance, range.low.wrapping_neg());
+        }
+        let highest = KnownBits::of(self.function, distance).maximum(self.function.ty(distance));
+        if self.function.is_dead_end(otherwise) || highest <= range.high.abs_diff(range.low).into()
+        {
+            self.terminate(block, Opcode::Jump, &[], &[range.to]);
+            return distance;
         }
         self.branch(
             block,

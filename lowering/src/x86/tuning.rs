@@ -18,6 +18,10 @@ impl Tuning for X86 {
         false
     }
 
+    fn loads_past_branches(&self) -> bool {
+        true
+    }
+
     fn limits(&self) -> &Limits {
         &Limits {
             integer_registers: 15,

@@ -78,19 +78,23 @@ define i32 @relay(i32 %x) {
   %a = call i32 @kept(i32 %x)
   %b = call i32 @kept(i32 %a)
   %c = call i32 @kept(i32 %b)
-  ret i32 %c
+  %d = call i32 @kept(i32 %c)
+  %e = call i32 @kept(i32 %d)
+  %f = call i32 @kept(i32 %e)
+  %g = call i32 @kept(i32 %f)
+  ret i32 %g
 }
 
-; A callee that itself calls is worth a copy only in a loop.
-; run: @relays_once(1) -> 4
+; A callee of many calls is worth a copy only in a loop.
+; run: @relays_once(1) -> 8
 ; ssa aarch64 @relays_once: 1 of Call
 define i32 @relays_once(i32 %x) {
   %r = call i32 @relay(i32 %x)
   ret i32 %r
 }
 
-; run: @relays_often(10) -> 12
-; ssa all @relays_often: 3 of Call
+; run: @relays_often(10) -> 14
+; ssa all @relays_often: 7 of Call
 define i32 @relays_often(i32 %n) {
 entry:
   br label %loop

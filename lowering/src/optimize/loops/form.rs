@@ -1,4 +1,5 @@
-//! Gives each loop one way in, one way round, and a block of its own after an exiting latch.
+//! Loop canonicalization: gives each loop one way in, one way round, and a block of its own after
+//! an exiting latch.
 
 use smallvec::SmallVec;
 

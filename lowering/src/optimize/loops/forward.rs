@@ -14,7 +14,7 @@ pub(in crate::optimize) fn run(function: &mut Function, flow: &Flow, shapes: &[S
         .iter()
         .filter(|shape| !flow.loops.has_inner_loop(shape.id))
     {
-        if shape.runs_seldom(function) {
+        if shape.stays_rolled(function) {
             continue;
         }
         let traffic = Traffic::of(function, flow, shape);

@@ -79,7 +79,7 @@ fn follower<'s>(
 fn may_fuse(function: &mut Function, flow: &Flow, [first, second]: [&Shape; 2]) -> Option<bool> {
     let is_free = |value| function.op(value).is_some() || function.opcode(value).is_terminator();
     let is_adjacent = function.instructions(second.preheader).all(is_free);
-    let is_usual = !first.runs_seldom(function) && !second.runs_seldom(function);
+    let is_usual = !first.stays_rolled(function) && !second.stays_rolled(function);
     (is_adjacent && is_usual && !first.has_results(function, flow)).then_some(())?;
     let [a, b] = [first, second].map(|shape| Nest::around(function, flow, shape, &[], 0).ok());
     let (a, b) = (a?, b?);

@@ -1,4 +1,5 @@
-//! Moves what is the same in every iteration to the preheader, inner loops first.
+//! Loop-invariant code motion (LICM): moves what is the same in every iteration to the preheader,
+//! inner loops first.
 
 use std::cell::OnceCell;
 

@@ -12,6 +12,7 @@ pub(super) mod hoist;
 pub(super) mod iterators;
 mod promote;
 pub(super) mod reduce;
+mod rehearse;
 pub(super) mod rotate;
 pub(super) mod unroll_fully;
 pub(super) mod unroll_partly;

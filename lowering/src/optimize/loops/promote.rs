@@ -1,4 +1,4 @@
-//! Keeps in a register what a loop loads and stores at one address.
+//! Scalar promotion: keeps in a register what a loop loads and stores at one address.
 //!
 //! The loads go if no other store can touch the bytes. The stores move to the exit if no other load
 //! can either; a loop over arrays that may overlap keeps them.

@@ -1,4 +1,4 @@
-//! Moves a loop's test from its top to its bottom.
+//! Loop rotation: moves a loop's test from its top to its bottom.
 //!
 //! The way in gets a copy of the header, as a guard. The body then runs at least once, so its loads
 //! can be hoisted, and an iteration takes one branch instead of two.

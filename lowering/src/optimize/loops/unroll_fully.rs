@@ -1,4 +1,4 @@
-//! Replaces an innermost loop that runs a few times with that many copies of its body.
+//! Full unrolling: replaces an innermost loop that runs a few times with copies of its body.
 //!
 //! The original stays as the last copy, so whatever follows the loop needs no repair.
 
@@ -6,7 +6,7 @@ use std::iter::successors;
 
 use cranelift_entity::SecondaryMap;
 
-use super::work::Work;
+use super::{rehearse, work::Work};
 use crate::{
     analysis::{Counters, ExitTest, Flow, Shape},
     cfg::Block,
@@ -24,9 +24,41 @@ pub(in crate::optimize) fn run(
     context: &Context,
     budget: &mut u32,
 ) -> bool {
+    unroll_each(function, flow, shapes, |function, shape| {
+        copies(function, flow, shape, context, budget)
+    })
+}
+
+/// The same for loops with no counter, whose constants show how often they run: one that shifts a
+/// factor's bits out, say. It comes before vectorizing, which they would only hinder.
+pub(in crate::optimize) fn run_uncounted(
+    function: &mut Function,
+    flow: &Flow,
+    shapes: &[Shape],
+    context: &Context,
+    budget: &mut u32,
+) -> bool {
+    unroll_each(function, flow, shapes, |function, shape| {
+        if shape.stays_rolled(function) || ExitTest::of(function, flow, shape).is_some() {
+            return None;
+        }
+        let count = rehearse::count(function, shape)?;
+        let limit = context.target.tuning().limits().fully_unrolled_instructions;
+        let size = count * Work::of(function, flow, shape, context, limit)?.size.max(1);
+        *budget = budget.checked_sub(size).filter(|_| size <= limit)?;
+        Some(count.into())
+    })
+}
+
+fn unroll_each(
+    function: &mut Function,
+    flow: &Flow,
+    shapes: &[Shape],
+    mut copies: impl FnMut(&mut Function, &Shape) -> Option<u64>,
+) -> bool {
     let innermost = shapes.iter().filter(|s| !flow.loops.has_inner_loop(s.id));
     let chosen: Vec<(&Shape, u64)> = innermost
-        .filter_map(|shape| Some((shape, copies(function, flow, shape, context, budget)?)))
+        .filter_map(|shape| Some((shape, copies(function, shape)?)))
         .collect();
     let mut renaming = Renaming::default();
     for &(shape, count) in &chosen {
@@ -56,7 +88,7 @@ fn copies(
         shape,
     };
     let count = test.trip_count(&counters, 0)?.as_constant();
-    if count == Some(1) || shape.runs_seldom(function) {
+    if count == Some(1) || shape.stays_rolled(function) {
         return count.filter(|&count| count == 1);
     }
     let count = count.filter(|&count| count <= MOST_ITERATIONS);

@@ -1,4 +1,4 @@
-//! Runs several iterations of a small counted loop at a time.
+//! Partial unrolling: runs several iterations of a small counted loop at a time.
 //!
 //! A main loop on a [`Detour`] runs `factor` iterations a turn, and the original runs the rest. A
 //! reduction that would keep the main loop waiting is split into partial results, joined after it.
@@ -43,7 +43,7 @@ impl Choice {
         count: Option<u64>,
         budget: &mut u32,
     ) -> Option<Self> {
-        (shape.header == shape.latch && !shape.runs_seldom(function)).then_some(())?;
+        (shape.header == shape.latch && !shape.stays_rolled(function)).then_some(())?;
         // A wave whose lanes have different counts would run both loops to their longest.
         (count.is_some() || !context.target.identity().is_gpu).then_some(())?;
         let limit = context

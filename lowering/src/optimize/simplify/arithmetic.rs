@@ -140,7 +140,7 @@ fn divide_unsigned(f: &mut Folder, op: Op, a: Value, b: Value) -> Option<Value> 
 }
 
 fn divide_signed(f: &mut Folder, root: Value, op: Op, a: Value, b: Value) -> Option<Value> {
-    if f.is_non_negative(b) && f.is_non_negative(a) {
+    if f.is_non_negative(b) && (f.is_non_negative(a) || f.was_tested_non_negative(a)) {
         let unsigned = if op == Op::SDiv { Op::UDiv } else { Op::URem };
         return Some(f.binary(unsigned, a, b));
     }

@@ -34,6 +34,13 @@ pub(super) fn range_of(f: &Folder, value: Value) -> WrappingRange {
             span: narrow.lane_mask(),
         };
     }
+    if let Some((inner, low)) = f.with_constant(value, Op::SMax)
+        && let Some((_, high)) = f.with_constant(inner, Op::SMin)
+        && f.ty(value).signed(low) <= f.ty(value).signed(high)
+    {
+        let span = high.wrapping_sub(low) & f.ty(value).lane_mask();
+        return WrappingRange { first: low, span };
+    }
     let known = f.known_bits(value);
     WrappingRange {
         first: known.ones,

@@ -32,6 +32,14 @@ impl Facts {
         }
     }
 
+    /// The outcome of a comparison here, if it is known.
+    pub fn outcome(&self, function: &Function, query: Comparison) -> Option<bool> {
+        let mut nearest = self.stack.iter().rev().take(SEARCH_DEPTH);
+        nearest.find_map(|&(_, known, truth)| {
+            Comparison::of(function, known, truth)?.decides(function, query)
+        })
+    }
+
     /// The value of a condition here, if it is known.
     pub fn truth(&self, function: &Function, condition: Value) -> Option<bool> {
         if let Some(bits) = function.as_bits(condition) {

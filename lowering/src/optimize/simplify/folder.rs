@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::{Addresses, Facts};
 use crate::{
-    analysis::KnownBits,
+    analysis::{Comparison, KnownBits},
     cfg::Dominators,
     ir::{Builder, Function, Opcode, Value},
     optimize::numbering::Numbering,
@@ -112,6 +112,17 @@ impl Folder<'_> {
 
     pub fn known_bits(&self, value: Value) -> KnownBits {
         KnownBits::of(self, value)
+    }
+
+    /// Whether a branch on the way here has shown that.
+    pub fn was_tested_non_negative(&mut self, value: Value) -> bool {
+        let ty = self.ty(value);
+        let query = Comparison {
+            condition: IntCondition::Sge,
+            left: value,
+            right: self.bits(ty, 0),
+        };
+        !ty.is_vector() && self.facts.outcome(self, query) == Some(true)
     }
 
     pub fn is_non_negative(&self, value: Value) -> bool {

@@ -1,4 +1,5 @@
-//! Removes loads whose value is at hand, and stores that change nothing or are overwritten.
+//! Store-to-load forwarding and local DSE: removes loads whose value is at hand, and stores that
+//! change nothing or are overwritten.
 //!
 //! The writes on the way to a point form a path in a tree. An earlier access to the same address
 //! still tells its contents if no write since then can overlap it.
@@ -135,8 +136,10 @@ impl Memory {
         } else {
             // A store as another type is what later loads of that type must follow.
             let class = |access| function.opcode(access).access().map(|how| how.class);
-            self.contents(function, dominators, store) == Some(stored)
-                && self.latest[address].is_some_and(|(earlier, _)| class(earlier) == class(store))
+            function.opcode(stored) == Opcode::Undefined
+                || self.contents(function, dominators, store) == Some(stored)
+                    && self.latest[address]
+                        .is_some_and(|(earlier, _)| class(earlier) == class(store))
         };
         if changes_nothing {
             return remove_store(function, store);

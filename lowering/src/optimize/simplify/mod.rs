@@ -1,4 +1,5 @@
-//! One sweep in dominator order that folds, applies the rules, and merges equal instructions.
+//! Instruction combining and CSE: one sweep in dominator order that folds, applies the rules, and
+//! merges equal instructions.
 //!
 //! Operands are final by the time their user is reached. What a fold builds is visited in turn,
 //! which takes each instruction to its fixed point. Every fold here makes the program smaller, or
@@ -8,6 +9,7 @@
 mod address;
 mod arithmetic;
 mod bitwise;
+mod bytes;
 mod cast;
 mod compare;
 mod facts;
@@ -20,11 +22,11 @@ mod shuffle;
 use dialects::{Op, rules};
 use smallvec::SmallVec;
 
-use super::{Context, branches, numbering::Numbering};
+use super::{ConstantData, Context, branches, numbering::Numbering};
 use crate::{
     analysis::{block_of_use, is_pure},
     cfg::{Block, Dominators},
-    ir::{Builder, Function, Opcode, Value},
+    ir::{Builder, CallId, Callee, Function, Opcode, Value},
 };
 use facts::Facts;
 use folder::Folder;
@@ -176,6 +178,10 @@ impl Sweep<'_> {
                 self.simplify_terminator(function, value, block);
                 None
             }
+            Opcode::Call(id) if function.calls[id].callee == Callee::Indirect => {
+                call_directly(function, value, id, self.context.data);
+                (self.memory).visit(function, self.dominators, self.context.data, value)
+            }
             other if is_pure(other) => self.numbering.merge(function, self.dominators, value),
             _ => (self.memory).visit(function, self.dominators, self.context.data, value),
         }
@@ -185,14 +191,13 @@ impl Sweep<'_> {
         let tested = function.operand(terminator, 0);
         let taken = match function.opcode(terminator) {
             _ if function.opcode(tested) == Opcode::Undefined => Some(0),
-            Opcode::Switch(id) => function.as_bits(tested).map(|bits| {
-                let mut cases = function.switches[id].cases.iter();
-                cases.find(|case| case.0 == bits).map_or(0, |case| case.1)
-            }),
-            _ => (self.facts.truth(function, tested)).map(|truth| u32::from(!truth)),
+            Opcode::Switch(id) => {
+                (function.as_bits(tested)).map(|bits| function.switches[id].successor_for(bits))
+            }
+            _ => (self.facts.truth(function, tested)).map(|truth| usize::from(!truth)),
         };
         if let Some(index) = taken {
-            let kept = function.cfg().successors(block)[index as usize];
+            let kept = function.cfg().successors(block)[index];
             branches::jump_only_to(function, block, kept);
             self.removed_edge = true;
         } else if function.opcode(terminator) == Opcode::Branch
@@ -204,6 +209,18 @@ impl Sweep<'_> {
         } else if function.opcode(terminator) == Opcode::Branch && function.use_count(tested) > 1 {
             decide_phi_inputs(function, block, tested);
         }
+    }
+}
+
+/// Makes a call through a symbol's address a call of that symbol.
+fn call_directly(function: &mut Function, call: Value, id: CallId, data: &ConstantData) {
+    let mut operands = SmallVec::<[Value; 8]>::from(function.operands(call));
+    let address = operands.pop().expect("the callee comes last");
+    if let Opcode::Symbol(symbol) = function.opcode(address)
+        && data.is_function[symbol]
+    {
+        function.calls[id].callee = Callee::Symbol(symbol);
+        function.set_operands(call, &operands);
     }
 }
 
@@ -254,6 +271,10 @@ fn fold(f: &mut Folder, root: Value, op: Op, context: &Context) -> Option<Value>
         Op::PtrAdd => address::fold(f, root),
         Op::Add | Op::Sub | Op::Mul | Op::SDiv | Op::UDiv | Op::SRem | Op::URem => {
             arithmetic::fold(f, root, op)
+        }
+        // A GPU's wide load must be aligned.
+        Op::Or if !context.target.identity().is_gpu => {
+            bitwise::fold(f, root, op).or_else(|| bytes::fold(f, root))
         }
         Op::And | Op::Or | Op::Xor | Op::Shl | Op::LShr | Op::AShr => bitwise::fold(f, root, op),
         Op::ICmp(condition) => compare::fold(f, root, condition),

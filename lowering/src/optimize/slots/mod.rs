@@ -1,4 +1,4 @@
-//! Turns stack slots into SSA values.
+//! Scalar replacement of aggregates (SROA) and mem2reg: turns stack slots into SSA values.
 //!
 //! A slot qualifies if it is only loaded, stored, copied and filled, at constant offsets. Accesses
 //! that overlap form a piece, and each piece becomes one variable. An access to part of a piece

@@ -117,7 +117,7 @@ fn folds_keep_results() {
 
 #[test]
 fn control_flow_and_slots_keep_results() {
-    check(Style::Branches, 200);
+    check(Style::Branches, 400);
 }
 
 #[test]

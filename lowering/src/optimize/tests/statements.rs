@@ -17,6 +17,9 @@ impl Writer<'_> {
             (Style::Loops, 0..7) | (Style::Branches, 0) if depth > 0 => self.repeat(depth - 1),
             (Style::Loops, 7) | (Style::Branches, 1..5) if depth > 0 => self.branch(depth - 1),
             (Style::Branches, 5) if depth > 0 => self.switch(depth - 1),
+            (Style::Branches, 10) if depth > 0 => self.dispatch(depth - 1),
+            (Style::Branches, 11) if self.rng.bool() => self.classify(),
+            (Style::Branches, 11) => self.move_in_pieces(),
             (Style::Branches, 6) => self.move_record(),
             (Style::Branches, 7) if self.helper.is_some() => self.call(),
             (_, 8) if !self.loop_exits.is_empty() && self.one_in(2) => self.leave_early(),
@@ -121,6 +124,9 @@ impl Writer<'_> {
     fn call(&mut self) {
         let mut arguments = self.parameters.clone();
         arguments[4] = self.expression(Type::I64, 1);
+        if self.rng.bool() {
+            arguments[3] = self.b.int(Type::I64, self.rng.i64(1..3));
+        }
         arguments.push(self.record);
         let site = CallSite {
             callee: Callee::Symbol(helper_symbol()),
@@ -139,6 +145,10 @@ impl Writer<'_> {
         let condition = self.expression(Type::I1, 2);
         let [if_true, if_false, join] = [(); 3].map(|()| self.b.add_block());
         self.b.branch(condition, if_true, if_false);
+        if self.one_in(4) {
+            let head = self.b.block();
+            self.b.expect_not(head, self.rng.usize(..2));
+        }
         for arm in [if_true, if_false] {
             self.start(arm);
             match self.rng.u8(..8) {
@@ -182,6 +192,128 @@ impl Writer<'_> {
             }
         }
         self.start(blocks[3]);
+    }
+
+    /// A run of switches, each on a number that the arms of the one before mostly set to a constant,
+    /// as the cleanups of C's scopes do.
+    fn dispatch(&mut self, depth: u32) {
+        let (state, ty) = self.pick(&self.variables.clone()[1..6]);
+        for _ in 0..self.rng.u32(1..4) {
+            let (mut tested, ways) = (self.load(ty, state), self.rng.u32(2..6));
+            let (first, is_covered) = (self.pick(&[0, 0, 1, 30, 250]), self.one_in(3));
+            if is_covered || self.rng.bool() {
+                let low = self.b.binary_int(Op::And, tested, 3);
+                tested = self.b.binary_int(Op::Add, low, first);
+            }
+            let count = if is_covered { 4 } else { self.rng.i64(1..7) };
+            let spacing = if is_covered {
+                1
+            } else {
+                self.pick(&[1, 1, 2, 9])
+            };
+            let mut cases = Vec::from_iter((0..count).map(|index| {
+                let bits = (first + index * spacing) as u128 & ty.lane_mask();
+                (bits, self.rng.u32(1..ways))
+            }));
+            let mut arms = vec![0];
+            for (_, way) in &mut cases {
+                arms.extend((!arms.contains(way)).then_some(*way));
+                *way = arms.iter().position(|arm| arm == way).unwrap() as u32;
+            }
+            let arms = Vec::from_iter(arms.iter().map(|_| self.b.add_block()));
+            let (table, join) = (
+                self.b.switches.push(SwitchTable { cases }),
+                self.b.add_block(),
+            );
+            self.b.terminate(Opcode::Switch(table), &[tested], &arms);
+            let is_lookup = self.rng.bool();
+            for (index, &arm) in arms.iter().enumerate() {
+                self.start(arm);
+                if index == 0 && is_covered {
+                    self.b.terminate(Opcode::Unreachable, &[], &[]);
+                    continue;
+                }
+                if !is_lookup && self.rng.bool() {
+                    self.statements(depth);
+                }
+                if is_lookup || !self.one_in(4) {
+                    let next = self.b.int(ty, self.rng.i64(0..5));
+                    self.store(state, next);
+                }
+                self.b.jump(join);
+            }
+            self.start(join);
+        }
+    }
+
+    /// A chain of tests of one value against close constants, each of which may settle a flag.
+    fn classify(&mut self) {
+        use IntCondition::*;
+        let ty = self.pick(&[Type::I8, Type::I32, Type::I64]);
+        let (first, tested) = (self.pick(&[0, -5, 60, 100]), self.expression(ty, 0));
+        let tested = self.b.binary_int(Op::And, tested, 15);
+        let tested = self.b.binary_int(Op::Mul, tested, self.rng.i64(1..7));
+        let tested = self.b.binary_int(Op::Add, tested, first);
+        let [yes, no, join] = [(); 3].map(|()| self.b.add_block());
+        for _ in 0..self.rng.u32(2..6) {
+            let (bound, next) = (
+                self.b.int(ty, first + self.rng.i64(0..40)),
+                self.b.add_block(),
+            );
+            let condition = self.pick(&[Eq, Eq, Eq, Eq, Eq, Slt, Ugt]);
+            let settled = if self.one_in(6) { no } else { yes };
+            let (condition, ways) = self.pick(&[
+                (condition, [settled, next]),
+                (condition.inverse(), [next, settled]),
+            ]);
+            let holds = self.b.compare(condition, tested, bound);
+            self.b.branch(holds, ways[0], ways[1]);
+            self.start(next);
+        }
+        self.b.jump(no);
+        for (block, flag) in [(yes, 1), (no, 0)] {
+            self.start(block);
+            let flag = self.b.int(Type::I1, flag);
+            self.store(self.variables[0].0, flag);
+            self.b.jump(join);
+        }
+        self.start(join);
+    }
+
+    /// Loads or stores a variable a few bytes at a time, in either order, and sometimes with a flaw.
+    fn move_in_pieces(&mut self) {
+        let (variable, ty) = self.pick(&self.variables.clone()[2..6]);
+        let (piece, base) = (
+            self.pick(&[Type::I8, Type::I8, Type::I16]),
+            self.address(ty, true),
+        );
+        let (size, count) = (
+            i64::from(piece.bytes()),
+            i64::from(ty.bytes() / piece.bytes()),
+        );
+        let (count, is_swapped) = (self.pick(&[count, count, 2]), self.rng.bool());
+        let (mut whole, kind) = (self.b.int(ty, 0), self.rng.u8(..3));
+        let source = self.load(ty, variable);
+        for index in 0..count {
+            let place = if self.one_in(20) { 0 } else { index };
+            let address = self.b.offset(base, size * place);
+            let shift = 8 * size * if is_swapped { count - 1 - index } else { index };
+            if kind == 0 {
+                let part = self.load(piece, address);
+                let part = self.b.resize(part, ty, Op::ZExt);
+                let part = self.b.binary_int(Op::Shl, part, shift);
+                whole = self.b.binary(Op::Or, whole, part);
+            } else {
+                let part = self.b.binary_int(Op::LShr, source, shift);
+                let parts = [self.b.resize(part, piece, Op::ZExt), self.constant(piece)];
+                self.store(address, parts[usize::from(kind - 1)]);
+            }
+            if self.one_in(12) {
+                let other = self.constant(piece);
+                self.store(base, other);
+            }
+        }
+        self.store(variable, if kind == 0 { whole } else { source });
     }
 
     fn leave_early(&mut self) {

@@ -123,6 +123,7 @@ pub fn function(block_count: usize, edges: &[(usize, usize)]) -> Function {
         registers: &REGISTERS,
         cfg,
         lane_cfg: None,
+        frequencies: None,
         block_align_log2: Default::default(),
         layout: loops.nested_order().to_vec(),
         loops,

@@ -34,11 +34,23 @@ pub fn finish(function: &mut mir::Function, symbols: &Symbols) -> Result<()> {
     let frame = Frame::new(function)?;
     upper_halves::clear(function);
     cpu::finish(function, symbols, &frame);
-    let loops = &function.loops;
-    for innermost in loops.iter().filter(|&id| !loops.has_inner_loop(id)) {
-        function.block_align_log2[loops.header(innermost)] = LOOP_ALIGN_LOG2;
-    }
+    align_loops(function);
     Ok(())
+}
+
+/// Aligns the first block of each innermost loop, which need not be its header.
+fn align_loops(function: &mut mir::Function) {
+    let (loops, frequencies) = (&function.loops, function.frequencies.as_ref());
+    let mut previous = None;
+    for &block in &function.layout {
+        let around = loops.innermost(block);
+        if std::mem::replace(&mut previous, around) != around
+            && around.is_some_and(|id| !loops.has_inner_loop(id))
+            && frequencies.is_none_or(|known| !known.is_cold[block])
+        {
+            function.block_align_log2[block] = LOOP_ALIGN_LOG2;
+        }
+    }
 }
 
 impl Finishing for Writer<'_> {

@@ -1,6 +1,6 @@
 //! Conditional branches and jump tables.
 
-use dialects::{FloatCondition, Op, Type};
+use dialects::{Flags, FloatCondition, Op, Type};
 
 use super::Selector;
 use crate::{
@@ -11,6 +11,9 @@ use crate::{
     operands,
     x86::{encoding::memory_form, fields::Condition, table::op},
 };
+
+/// It keeps the work on a long chain of tests linear.
+const MOST_MOVED: usize = 16;
 
 impl Branches for Selector<'_> {
     fn branch(&mut self, flag: Value, if_true: Block, if_false: Block) -> Block {
@@ -68,13 +71,14 @@ pub fn split_junctions(function: &mut Function) {
             successors[usize::from(is_and)],
         );
         let (moves_second, loc) = (is_private(second), function.loc(branch));
+        let rare = function.rare_successor(block);
         let rest = function.split_edge(block, open);
         let jump = function.terminator(rest);
         function.remove(jump);
         function.set_operand(branch, 0, first);
         function.remove(flag);
         if moves_second {
-            function.place(second, Position::End(rest));
+            move_test(function, second, block, rest);
         }
         Builder::new(function, Position::End(rest), loc).terminate(
             Opcode::Branch,
@@ -87,6 +91,29 @@ pub fn split_junctions(function: &mut Function) {
         for phi in function.phis(settled).collect::<Vec<_>>() {
             function.push_operand(phi, function.incoming(phi, block));
         }
+        if let Some(rare) = rare {
+            function.expect_not(rest, rare);
+            // Which of the two tests sends control away from a rare way is not known.
+            if rare != usize::from(is_and) {
+                let flags = function.flags(branch) - Flags::RARELY_TRUE - Flags::RARELY_FALSE;
+                function.set_flags(branch, flags);
+            }
+        }
         pending.extend([block, rest]);
+    }
+}
+
+/// Moves `test` into the empty block `to`, with the arithmetic in `from` that only it uses.
+fn move_test(function: &mut Function, test: Value, from: Block, to: Block) {
+    let (mut pending, mut position) = (vec![test], Position::End(to));
+    for _ in 0..MOST_MOVED {
+        let Some(value) = pending.pop() else { break };
+        function.place(value, position);
+        position = Position::Before(value);
+        pending.extend(function.operands(value).iter().filter(|&&operand| {
+            function.use_count(operand) == 1
+                && function.block_of(operand) == Some(from)
+                && function.op(operand).is_some()
+        }));
     }
 }

@@ -129,6 +129,12 @@ impl Selector<'_> {
                 return self.binary(row, [b, a]);
             }
         }
+        if self.fills_nans(value) {
+            // With each NaN all ones, it drops out of the two orders as a negative zero does.
+            let [x, y] = [a, b].map(|operand| self.with_filled_nans(operand));
+            let [one, other] = [(x, y), (y, x)].map(|(x, y)| self.combine(row, x, y));
+            return self.combine(and, one, other);
+        }
         let (x, mut y) = (self.reg(a), self.reg(b));
         if op == Op::Maximum && bound == Some(0) {
             // Adding zero changes only the negative zero that got through.
@@ -164,6 +170,31 @@ impl Selector<'_> {
         let mask = self.compare_registers(ty, test, [x, y]);
         let tied = self.combine(pick, mask, x);
         self.combine(merge, extreme, tied)
+    }
+
+    /// Whether `value` is a maximum whose only NaN has every bit set.
+    fn fills_nans(&self, value: Value) -> bool {
+        let function = self.function;
+        function.matches(value, Op::MaxNum).is_some_and(|[_, b]| {
+            function.as_bits(b).is_none()
+                && !function.flags(value).intersects(Flags::NNAN | Flags::NSZ)
+        })
+    }
+
+    fn with_filled_nans(&mut self, value: Value) -> VReg {
+        let (function, ty, source) = (self.function, self.ty(value), self.reg(value));
+        let is_filled = |&value: &Value| {
+            let is_number = |bits| !ty.format().to_f64(bits).is_nan();
+            self.fills_nans(value) || function.as_bits(value).is_some_and(is_number)
+        };
+        let inputs = function.operands(value);
+        if is_filled(&value)
+            || function.is_phi(value) && inputs.len() <= 4 && inputs.iter().all(is_filled)
+        {
+            return source;
+        }
+        let is_nan = self.compare_registers(ty, FloatCondition::Unordered, [source, source]);
+        self.combine(op::FOR.row(Width::of(ty)), source, is_nan)
     }
 
     pub(super) fn compare_registers(

@@ -25,7 +25,7 @@ impl Integers for Selector<'_> {
             Op::Add | Op::PtrAdd => self.add(size, pair()),
             Op::Sub => self.subtract(size, pair()),
             Op::Mul => self.multiply(size, pair()),
-            Op::UMulHigh => self.double_width(op::MUL_WIDE, pair(), None)[1],
+            Op::UMulHigh => self.high_product(size, pair()),
             Op::SMulHigh => self.double_width(op::IMUL_WIDE, pair(), None)[1],
             Op::UDiv | Op::URem => self.divide(pair(), false)[usize::from(op == Op::URem)],
             Op::SDiv | Op::SRem => self.divide(pair(), true)[usize::from(op == Op::SRem)],
@@ -136,9 +136,24 @@ impl Selector<'_> {
                 let (source, scale) = (self.reg(a), i64::from(factor.ilog2()));
                 self.build(op::LEA.row(size), operands![source, source, scale, 0])
             }
+            // Two quick steps take less time than a multiplication.
+            Some(factor @ 6..) if matches!(factor >> factor.trailing_zeros(), 3 | 5 | 9) => {
+                let twos = i64::from(factor.trailing_zeros());
+                let (source, scale) = (self.reg(a), i64::from((factor >> twos).ilog2()));
+                let odd = self.build(op::LEA.row(size), operands![source, source, scale, 0]);
+                self.build(op::SHL_IMM.row(size), operands![odd, twos])
+            }
             Some(factor) => self.apply_to(op::IMUL_IMM.row(size), operands![factor], a),
             None => self.binary(op::IMUL.row(size), [a, b]),
         }
+    }
+
+    fn high_product(&mut self, size: Size, [a, b]: [Value; 2]) -> VReg {
+        let [high, low] = [(); 2].map(|()| self.machine.new_vreg(class::GENERAL));
+        let (row, first) = (op::MULX.row(size), Operand::fixed(self.reg(a), RDX));
+        let last = self.source(row, b);
+        self.emit_with(row, [high.into(), low.into(), first], last);
+        high
     }
 
     /// The quotient and the remainder.

@@ -15,7 +15,7 @@ defm FMAX : OnFloats<"max", 0x5f>;
 
 defm FAND : ByWidth<"vandps", !or(0x54, M0F, Commutes), Simd>;
 defm FANDN : ByWidth<"vandnps", !or(0x55, M0F), Simd>;
-defm FOR : ByWidth<"vorps", !or(0x56, M0F, Commutes), Simd>;
+defm FOR : ByWidth<"vorps", !or(0x56, M0F, Commutes, Repeated), Simd>;
 defm FXOR : ByWidth<"vxorps", !or(0x57, M0F, Commutes), Simd>;
 
 // The digits say which of the three sources are the factors, and which the addend. The first is
@@ -41,7 +41,7 @@ defm FNMADD : Fuse<"fnmadd", 0x9c>;
 defm FNMSUB : Fuse<"fnmsub", 0x9e>;
 
 foreach f = Floats in
-defm FCMP_#f.name : Forms<"FCMP", f, "vcmp$2" # f.suffix # " $3, $1, $0", !or(0xc2, M0F, f.prefix),
+defm FCMP_#f.name : Forms<"FCMP", f, "vcmp$2" # f.suffix # " $3, $1, $0", !or(0xc2, M0F, f.prefix, Repeated),
                           [Result<f.register>, First<f.register>, Imm<Predicate>], f.register,
                           f.bytes, Arithmetic>;
 

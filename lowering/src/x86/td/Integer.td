@@ -93,7 +93,6 @@ let statusWrites = Flags in {
   defm TZCNT : Count<"tzcnt", 0xbc, "Cttz">;
   defm LZCNT : Count<"lzcnt", 0xbd, "Ctlz">;
 
-  defm MUL_WIDE : Double<"mul", 4, 1, Timing<4, Port1>>;
   defm IMUL_WIDE : Double<"imul", 5, 1, Timing<4, Port1>>;
   defm DIV : Double<"div", 6, 2, Divide>;
   defm IDIV : Double<"idiv", 7, 2, Divide>;
@@ -145,6 +144,12 @@ defm SHLX : ShiftBy<"shlx", !or(0xf7, M38, P66)>;
 defm SHRX : ShiftBy<"shrx", !or(0xf7, M38, PF2)>;
 defm SARX : ShiftBy<"sarx", !or(0xf7, M38, PF3)>;
 defm RORX : ShiftBy<"rorx", !or(0xf0, M3A, PF2), Byte>;
+
+// `[high half, low half, rdx, source]`
+foreach s = Words in
+defm MULX_#s.name : Forms<"MULX", s, "mulx" # s.suffix # " $3, $1, $0", !or(0xf6, M38, PF2, Vex),
+                          [Def<s.register, InReg>, Def<s.register, InVex>, Hidden<s.register>],
+                          s.register, s.bytes, Timing<4, Port1>>;
 
 foreach s = Words in {
   defvar r = s.register;

@@ -1,4 +1,4 @@
-//! Strength reduction: chooses the registers that a loop steps, inner loops first.
+//! Loop strength reduction (LSR): chooses the registers that a loop steps, inner loops first.
 //!
 //! A stream of addresses is reached in one of three ways:
 //!

@@ -68,7 +68,7 @@ pub(in crate::optimize) fn run(
 
 /// The size of a nest that is small, has no call, and has a branch or a product that may go.
 fn candidate_size(function: &Function, flow: &Flow, shape: &Shape) -> Option<u32> {
-    (!shape.runs_seldom(function)).then_some(())?;
+    (!shape.stays_rolled(function)).then_some(())?;
     let (mut size, mut may_gain) = (0, shape.header != shape.latch);
     for value in shape.instructions(function, flow) {
         size += 1;

@@ -1,0 +1,247 @@
+//! Load PRE: replaces a load with a phi, where the ways into a join have its value at hand.
+//!
+//! If one way lacks it, the load moves there. So a loop that stores what its next round loads
+//! carries the value in a register.
+
+use smallvec::{SmallVec, smallvec};
+
+use crate::{
+    analysis::{Effect, Flow, Location, data_of, location},
+    cfg::Block,
+    ir::{Builder, Function, Opcode, Value},
+    optimize::{ConstantData, reaching::Reaching},
+};
+
+/// How many accesses and blocks are looked at for each load. It keeps each query constant in time.
+const SEARCH_STEPS: u32 = 64;
+const MOST_PREDECESSORS: usize = 8;
+
+type Definitions = SmallVec<[(Block, Value); 4]>;
+
+/// Returns whether anything changed.
+pub(in crate::optimize) fn run(function: &mut Function, flow: &Flow, data: &ConstantData) -> bool {
+    let (mut reaching, mut changed) = (None, false);
+    for &block in &flow.order.blocks()[1..] {
+        let mut next = function.first(block);
+        while let Some(load) = next {
+            next = function.next(load);
+            match Effect::of(function, load) {
+                Effect::WritesAll => break,
+                Effect::Load if !function.ty(load).is_vector() => {}
+                _ => continue,
+            }
+            if let Some(plan) = Search::new(function, load).plan(flow, data) {
+                plan.carry_out(function, load, flow, &mut reaching);
+                changed = true;
+            }
+        }
+    }
+    changed
+}
+
+/// Where a load's value is, for each predecessor of `join`.
+struct Plan {
+    join: Block,
+    ways: SmallVec<[Way; 2]>,
+}
+
+enum Way {
+    /// At the ends of these blocks, one of which every path comes through.
+    Known(Definitions),
+    /// Only in memory.
+    Missing(Location),
+}
+
+/// What a stretch of one block does to the bytes.
+enum Finding {
+    Holds(Value),
+    Keeps,
+    Loses,
+}
+
+struct Search<'f> {
+    function: &'f Function,
+    load: Value,
+    steps: u32,
+    /// Whether something has been passed that may not return.
+    may_stop: bool,
+}
+
+impl<'f> Search<'f> {
+    fn new(function: &'f Function, load: Value) -> Self {
+        Self {
+            function,
+            load,
+            steps: SEARCH_STEPS,
+            may_stop: false,
+        }
+    }
+
+    fn plan(mut self, flow: &Flow, data: &ConstantData) -> Option<Plan> {
+        let (function, cfg) = (self.function, self.function.cfg());
+        let place = location(function, self.load);
+        let home = function.block_of(self.load)?;
+        let (mut join, mut start) = (home, function.previous(self.load));
+        loop {
+            let Finding::Keeps = self.scan(start, &place) else {
+                return None;
+            };
+            let &[only] = cfg.predecessors(join) else {
+                break;
+            };
+            self.steps = self.steps.checked_sub(1)?;
+            (function.block_of(place.base) != Some(join)).then_some(())?;
+            (join, start) = (only, function.last(only));
+        }
+        let predecessors = cfg.predecessors(join);
+        (2..=MOST_PREDECESSORS)
+            .contains(&predecessors.len())
+            .then_some(())?;
+        let mut may_move =
+            join == home && !self.may_stop || is_always_readable(function, &place, data);
+        let mut ways = SmallVec::new();
+        for (column, &from) in predecessors.iter().enumerate() {
+            let place = match function.block_of(place.base) == Some(join) {
+                true => through_phi(function, &place, column),
+                false => place,
+            };
+            ways.push(match self.definitions(from, &place) {
+                Some(found) => Way::Known(found),
+                None => {
+                    // On the way round a loop it would run as often, and hold a register too.
+                    let is_latch = flow.dominators.dominates(join, from);
+                    let fits = !is_latch && cfg.successors(from).len() == 1;
+                    (std::mem::take(&mut may_move) && fits).then_some(Way::Missing(place))?
+                }
+            });
+        }
+        Some(Plan { join, ways })
+    }
+
+    /// The values that `place` has on all paths to the end of `last`.
+    fn definitions(&mut self, last: Block, place: &Location) -> Option<Definitions> {
+        let function = self.function;
+        let mut blocks: SmallVec<[Block; 8]> = smallvec![last];
+        let (mut found, mut visited) = (Definitions::new(), 0);
+        while let Some(&block) = blocks.get(visited) {
+            visited += 1;
+            match self.scan(function.last(block), place) {
+                // A value that the loop never changes is for hoisting to judge.
+                Finding::Holds(value) if value != self.load || visited > 1 => {
+                    found.push((block, value));
+                }
+                Finding::Keeps
+                    if block != Block::ENTRY && function.block_of(place.base) != Some(block) =>
+                {
+                    for &from in function.cfg().predecessors(block) {
+                        self.steps = self.steps.checked_sub(1)?;
+                        if !blocks.contains(&from) {
+                            blocks.push(from);
+                        }
+                    }
+                }
+                _ => return None,
+            }
+        }
+        found
+            .iter()
+            .any(|&(_, value)| value != self.load)
+            .then_some(found)
+    }
+
+    /// Looks from `start` back to the beginning of its block, or to its phis.
+    fn scan(&mut self, start: Option<Value>, place: &Location) -> Finding {
+        let function = self.function;
+        let earlier = std::iter::successors(start, |&value| function.previous(value));
+        for (index, value) in earlier
+            .take_while(|&value| !function.is_phi(value))
+            .enumerate()
+        {
+            let effect = Effect::of(function, value);
+            let is_step = !matches!(effect, Effect::None) || index % 4 == 3;
+            if value == place.base || is_step && self.steps == 0 {
+                return Finding::Loses;
+            }
+            self.steps -= u32::from(is_step);
+            match effect {
+                Effect::None => continue,
+                Effect::Load if function.ty(value) != function.ty(self.load) => continue,
+                Effect::Load | Effect::Store => {}
+                // Keeping a value across a call costs what loading it again does.
+                _ if matches!(function.opcode(value), Opcode::Call(_)) => return Finding::Loses,
+                Effect::ReadsAll => {
+                    self.may_stop = true;
+                    continue;
+                }
+                Effect::WritesAll => return Finding::Loses,
+            }
+            let (other, data) = (location(function, value), data_of(function, value));
+            if (other.base, other.offset, other.space) == (place.base, place.offset, place.space)
+                && function.ty(data) == function.ty(self.load)
+            {
+                return Finding::Holds(data);
+            }
+            if matches!(effect, Effect::Store) && other.may_overlap(place) {
+                return Finding::Loses;
+            }
+        }
+        Finding::Keeps
+    }
+}
+
+/// `place`, whose base is a phi, as one predecessor would name it.
+fn through_phi(function: &Function, place: &Location, column: usize) -> Location {
+    let input = Location::at(function, function.operand(place.base, column), place.size);
+    Location {
+        object: input.object,
+        base: input.base,
+        offset: input.offset.wrapping_add(place.offset),
+        ..*place
+    }
+}
+
+fn is_always_readable(function: &Function, place: &Location, data: &ConstantData) -> bool {
+    let size = match function.opcode(place.base) {
+        Opcode::Slot(slot) => Some(function.slots[slot].size),
+        Opcode::Symbol(symbol) => data.sizes[symbol],
+        _ => None,
+    };
+    let end = u64::try_from(place.offset).map(|start| start + u64::from(place.size));
+    size.is_some_and(|size| end.is_ok_and(|end| end <= size))
+}
+
+impl Plan {
+    fn carry_out<'f>(
+        self,
+        function: &mut Function,
+        load: Value,
+        flow: &'f Flow,
+        reaching: &mut Option<Reaching<'f>>,
+    ) {
+        let (ty, loc) = (function.ty(load), function.loc(load));
+        let mut inputs = SmallVec::<[Value; 4]>::new();
+        for (column, way) in self.ways.into_iter().enumerate() {
+            let from = function.cfg().predecessors(self.join)[column];
+            inputs.push(match way {
+                Way::Known(found) if found.len() == 1 => found[0].1,
+                Way::Known(found) => {
+                    let reaching =
+                        reaching.get_or_insert_with(|| Reaching::new(function, &flow.dominators));
+                    reaching.resolve(function, ty, &found, [from].into_iter())[0]
+                }
+                Way::Missing(place) => {
+                    let mut access = function.opcode(load).access().expect("it is a load");
+                    // Where the load might not have run, its promise might not hold.
+                    access.align_log2 = 0;
+                    let jump = function.terminator(from);
+                    let b = &mut Builder::before(function, jump);
+                    b.loc = loc;
+                    let address = b.offset(place.base, place.offset);
+                    b.load(ty, address, access)
+                }
+            });
+        }
+        let phi = function.add_phi(self.join, ty, &inputs);
+        function.replace(load, phi);
+    }
+}

@@ -1,0 +1,163 @@
+//! Simplifies switches, and drops the ways that lead nowhere.
+//!
+//! A switch that makes one test becomes a branch. One that only picks small constants becomes a
+//! lookup in a table, which is the bits of one integer.
+
+use dialects::{IntCondition, Op, Type};
+use smallvec::SmallVec;
+
+use super::branches;
+use crate::{
+    analysis::KnownBits,
+    cfg::{Block, Order},
+    ir::{Builder, Function, Opcode, SwitchId, Value},
+};
+
+/// The most cases that a switch may have for a closer look.
+const MOST_CASES: usize = 64;
+
+/// Returns whether anything changed.
+pub(super) fn run(function: &mut Function, order: &Order) -> bool {
+    let mut changed = false;
+    for &block in order.blocks() {
+        match function.opcode(function.terminator(block)) {
+            Opcode::Branch => changed |= avoid_dead_end(function, block),
+            Opcode::Switch(id) if function.switches[id].cases.len() <= MOST_CASES => {
+                changed |= avoid_dead_end(function, block)
+                    || make_branch(function, block, id).is_some()
+                    || make_lookup(function, block, id).is_some();
+            }
+            _ => {}
+        }
+    }
+    changed
+}
+
+/// Jumps to the one successor that is not a dead end.
+fn avoid_dead_end(function: &mut Function, block: Block) -> bool {
+    let successors = function.cfg().successors(block).iter().copied();
+    let mut open = successors.filter(|&to| !function.is_dead_end(to));
+    let (Some(only), None) = (open.next(), open.next()) else {
+        return false;
+    };
+    branches::jump_only_to(function, block, only);
+    true
+}
+
+fn make_branch(function: &mut Function, block: Block, id: SwitchId) -> Option<()> {
+    let switch = function.terminator(block);
+    let (selector, table) = (function.operand(switch, 0), &function.switches[id]);
+    let successors = SmallVec::<[Block; 4]>::from(function.cfg().successors(block));
+    let only_case = |way: u32| {
+        let mut cases = table.cases.iter().filter(|case| case.1 == way);
+        let (first, second) = (cases.next()?, cases.next());
+        second.is_none().then_some(first.0)
+    };
+    let (condition, ways) = if let Some([condition, a, b]) = function.matches(selector, Op::Select)
+        && let Some((a, b)) = function.as_bits(a).zip(function.as_bits(b))
+    {
+        (condition, [a, b].map(|bits| table.successor_for(bits)))
+    } else if let Some([flag]) = function.matches(selector, Op::ZExt)
+        && function.ty(flag) == Type::I1
+    {
+        (flag, [1, 0].map(|bits| table.successor_for(bits)))
+    } else {
+        let (bits, ways) = match successors[..] {
+            [_, _] => (only_case(1)?, [1, 0]),
+            [default, _, _] if function.is_dead_end(default) => {
+                let first = only_case(1).map(|bits| (bits, [1, 2]));
+                first.or(only_case(2).map(|bits| (bits, [2, 1])))?
+            }
+            _ => return None,
+        };
+        let case = function.bits(function.ty(selector), bits);
+        let mut builder = Builder::before(function, switch);
+        (builder.compare(IntCondition::Eq, selector, case), ways)
+    };
+    let kept = ways.map(|way| successors[way]);
+    if kept[0] == kept[1] {
+        branches::jump_only_to(function, block, kept[0]);
+        return Some(());
+    }
+    for &to in successors.iter().rev().filter(|to| !kept.contains(to)) {
+        function.remove_edge(block, to);
+    }
+    function.set_opcode(switch, Opcode::Branch);
+    function.set_operand(switch, 0, condition);
+    if ways[0] > ways[1] {
+        function.swap_successors(block);
+    }
+    Some(())
+}
+
+fn make_lookup(function: &mut Function, block: Block, id: SwitchId) -> Option<()> {
+    let switch = function.terminator(block);
+    let (selector, table) = (function.operand(switch, 0), &function.switches[id]);
+    let successors = function.cfg().successors(block);
+    // Each way, as the edge by which it reaches a block that does something.
+    let last_edge = |to: Block| match function.opcode(function.first(to)?) {
+        Opcode::Jump => Some((to, function.cfg().successors(to)[0])),
+        _ => Some((block, to)),
+    };
+    let join = last_edge(successors[1])?.1;
+    let is_alone = function.phis(join).nth(1).is_none();
+    let phi = function.phis(join).next().filter(|_| is_alone)?;
+    let result = |way: usize| {
+        let (from, _) = last_edge(successors[way]).filter(|&(_, to)| to == join)?;
+        u32::try_from(function.as_bits(function.incoming(phi, from))?).ok()
+    };
+    let (ty, selector_ty) = (function.ty(phi), function.ty(selector));
+    let values = || table.cases.iter().map(|case| case.0);
+    let (low, high) = (values().min()?, values().max()?);
+    let count = u32::try_from(high - low).ok().filter(|&last| last < 64)? + 1;
+    if ty.is_float() || ty.is_vector() || !(8..=64).contains(&selector_ty.bits()) {
+        return None;
+    }
+    let has_default = !function.is_dead_end(successors[0]);
+    let default = if has_default { result(0)? } else { 0 };
+    let entries = (low..=high).map(|bits| match table.successor_for(bits) {
+        0 => Some(default),
+        way => result(way),
+    });
+    let entries: SmallVec<[u32; 16]> = entries.collect::<Option<_>>()?;
+    let width = 32
+        - entries
+            .iter()
+            .fold(1, |all, entry| all | entry)
+            .leading_zeros();
+    if table.cases.len() < 3 || count * width > 64 {
+        return None;
+    }
+    let packed = (entries.iter().rev()).fold(0, |all, &entry| all << width | u128::from(entry));
+    let is_covered = low == 0 && KnownBits::of(function, selector).maximum(selector_ty) <= high;
+
+    let b = &mut Builder::before(function, switch);
+    let index = b.binary_int(Op::Add, selector, (low as i64).wrapping_neg());
+    let place = b.resize(index, Type::I64, Op::ZExt);
+    let shift = b.binary_int(Op::Mul, place, width.into());
+    let shift = b.binary_int(Op::And, shift, 63);
+    let packed = b.bits(Type::I64, packed);
+    let shifted = b.binary(Op::LShr, packed, shift);
+    let entry = b.binary_int(Op::And, shifted, (1 << width) - 1);
+    let mut found = b.resize(entry, ty, Op::ZExt);
+    if has_default && !is_covered {
+        let (count, default) = (
+            b.bits(selector_ty, count.into()),
+            b.bits(ty, default.into()),
+        );
+        let is_listed = b.compare(IntCondition::Ult, index, count);
+        found = b.select(is_listed, found, default);
+    }
+    jump_with(function, block, join, (phi, found));
+    Some(())
+}
+
+/// Ends `block` with a jump to `join`, whose only phi takes `input`.
+fn jump_with(function: &mut Function, block: Block, join: Block, (phi, input): (Value, Value)) {
+    let terminator = function.terminator(block);
+    function.remove_edges_from(block);
+    function.set_opcode(terminator, Opcode::Jump);
+    function.set_operands(terminator, &[]);
+    function.add_edge(block, join);
+    function.push_operand(phi, input);
+}

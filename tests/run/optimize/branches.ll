@@ -1,0 +1,171 @@
+; Jump threading, switches, sets of constants, and hints.
+
+declare i1 @llvm.expect.i1(i1, i1)
+
+; The number that a scope's cleanup switches on is gone.
+; run: @cleanup(i32[5] => [6], 1) -> 7
+; run: @cleanup(i32[5], 0) -> -1
+; ssa all @cleanup: no Switch
+define i32 @cleanup(ptr %p, i32 %go) {
+  %stops = icmp eq i32 %go, 0
+  br i1 %stops, label %leave, label %work
+work:
+  store i32 6, ptr %p
+  br label %leave
+leave:
+  %way = phi i32 [ 1, %0 ], [ 0, %work ]
+  switch i32 %way, label %never [ i32 0, label %on
+                                  i32 1, label %out ]
+on:
+  ret i32 7
+out:
+  ret i32 -1
+never:
+  unreachable
+}
+
+; run: @lookup(3) -> 31
+; run: @lookup(4) -> 28
+; run: @lookup(5) -> 9
+; run: @lookup(6) -> 30
+; run: @lookup(2) -> 9
+; run: @lookup(67) -> 9
+; run: @lookup(-1) -> 9
+; ssa all @lookup: no Switch
+define i32 @lookup(i32 %x) {
+  switch i32 %x, label %join [ i32 3, label %a
+                               i32 4, label %b
+                               i32 6, label %c ]
+a:
+  br label %join
+b:
+  br label %join
+c:
+  br label %join
+join:
+  %days = phi i32 [ 9, %0 ], [ 31, %a ], [ 28, %b ], [ 30, %c ]
+  ret i32 %days
+}
+
+; run: @is_space(32) -> 1
+; run: @is_space(9) -> 1
+; run: @is_space(13) -> 1
+; run: @is_space(11) -> 0
+; run: @is_space(73) -> 0
+; run: @is_space(-55) -> 0
+; asm x86_64 @is_space: has bt*, at most 1 of cmp*
+define i32 @is_space(i32 %c) {
+  %a = icmp eq i32 %c, 32
+  br i1 %a, label %yes, label %second
+second:
+  %b = icmp eq i32 %c, 9
+  br i1 %b, label %yes, label %third
+third:
+  %d = icmp eq i32 %c, 13
+  br i1 %d, label %yes, label %no
+yes:
+  ret i32 1
+no:
+  ret i32 0
+}
+
+; run: @is_vowel(97) -> 1
+; run: @is_vowel(117) -> 1
+; run: @is_vowel(98) -> 0
+; run: @is_vowel(33) -> 0
+; run: @is_vowel(-95) -> 0
+; asm x86_64 @is_vowel: has bt*
+define i32 @is_vowel(i8 %c) {
+  switch i8 %c, label %no [ i8 97, label %yes
+                            i8 101, label %yes
+                            i8 105, label %yes
+                            i8 117, label %yes ]
+yes:
+  ret i32 1
+no:
+  ret i32 0
+}
+
+; run: @is_lower(96) -> 0
+; run: @is_lower(97) -> 1
+; run: @is_lower(122) -> 1
+; run: @is_lower(123) -> 0
+; asm x86_64 @is_lower: 1 of cmp*
+define i32 @is_lower(i32 %c) {
+  %above = icmp sge i32 %c, 97
+  br i1 %above, label %second, label %no
+second:
+  %below = icmp sle i32 %c, 122
+  br i1 %below, label %yes, label %no
+yes:
+  ret i32 1
+no:
+  ret i32 0
+}
+
+; The way that is expected falls through, so the branch is on the other's condition.
+; run: @weighted(i32[0] => [1], 3, 4) -> 0
+; run: @weighted(i32[0], 4, 3) -> 1
+; asm x86_64 @weighted: has jl
+define i32 @weighted(ptr %p, i32 %a, i32 %b) {
+  %less = icmp slt i32 %a, %b
+  br i1 %less, label %rare, label %usual, !prof !0
+rare:
+  store i32 1, ptr %p
+  ret i32 0
+usual:
+  ret i32 1
+}
+
+; run: @expected(i32[0] => [1], 3, 4) -> 0
+; asm x86_64 @expected: has jl
+define i32 @expected(ptr %p, i32 %a, i32 %b) {
+  %less = icmp slt i32 %a, %b
+  %hinted = call i1 @llvm.expect.i1(i1 %less, i1 false)
+  br i1 %hinted, label %rare, label %usual
+rare:
+  store i32 1, ptr %p
+  ret i32 0
+usual:
+  ret i32 1
+}
+
+; run: @rolled(i32[0 x 8] => [0..8])
+; ssa all @rolled: 1 of Store
+define void @rolled(ptr %p) {
+  br label %loop
+loop:
+  %i = phi i32 [ 0, %0 ], [ %next, %loop ]
+  %at = getelementptr i32, ptr %p, i32 %i
+  store i32 %i, ptr %at
+  %next = add nsw i32 %i, 1
+  %more = icmp slt i32 %next, 8
+  br i1 %more, label %loop, label %done, !llvm.loop !1
+done:
+  ret void
+}
+
+!0 = !{!"branch_weights", i32 1, i32 2000}
+!1 = distinct !{!1, !2, !3}
+!2 = !{!"llvm.loop.unroll.disable"}
+!3 = !{!"llvm.loop.vectorize.enable", i1 false}
+
+; The factor's bits show that the loop runs four times.
+; run: @by_eleven(5) -> 39
+; ssa x86_64 @by_eleven: no Phi
+define i32 @by_eleven(i32 %x) {
+  br label %loop
+loop:
+  %factor = phi i32 [ 11, %0 ], [ %rest, %loop ]
+  %power = phi i32 [ %x, %0 ], [ %twice, %loop ]
+  %product = phi i32 [ 0, %0 ], [ %next, %loop ]
+  %bit = trunc i32 %factor to i1
+  %term = select i1 %bit, i32 %power, i32 0
+  %next = xor i32 %product, %term
+  %twice = shl i32 %power, 1
+  %rest = lshr i32 %factor, 1
+  %more = icmp ne i32 %rest, 0
+  br i1 %more, label %loop, label %done
+done:
+  ret i32 %next
+}
