@@ -1,4 +1,5 @@
 ; Integers of more than 128 bits, as clang makes of long runs of bit-fields.
+; skip llvm on gfx90a: a run of its accesses loads into what one of them stores, and so could not start again
 
 @initial = global i136 -81985529216486896, align 8
 
