@@ -68,6 +68,12 @@ bool rustOptHasNoEffects(MlirOperation op) { return isMemoryEffectFree(unwrap(op
 
 bool rustOptIsDead(MlirOperation op) { return isOpTriviallyDead(unwrap(op)); }
 
+bool rustOptWritesOperand(MlirOperation op, unsigned index) {
+  bufferization::BufferizationOptions options;
+  bufferization::AnalysisState state(options);
+  return state.bufferizesToMemoryWrite(unwrap(op)->getOpOperand(index));
+}
+
 int rustOptCountReductions(MlirOperation op) {
   auto structured = dyn_cast<linalg::LinalgOp>(unwrap(op));
   return structured && structured.hasPureTensorSemantics() ? structured.getNumReductionLoops() : -1;

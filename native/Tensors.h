@@ -17,6 +17,9 @@ bool rustOptHoldsTensors(MlirOperation op);
 bool rustOptIsSparse(MlirType type);
 bool rustOptHasNoEffects(MlirOperation op);
 bool rustOptIsDead(MlirOperation op);
+
+/// Whether the analysis may update this tensor operand in place.
+bool rustOptWritesOperand(MlirOperation op, unsigned index);
 // The reduction loops of a structured `linalg` operation on tensors, and -1 for any other.
 int rustOptCountReductions(MlirOperation op);
 

@@ -59,6 +59,16 @@ pub fn destination_of<'c>(value: Operand<'c>) -> Option<Operand<'c>> {
     Some(operation.input(operation.operand_count() - operation.result_count() + position))
 }
 
+/// The operands of a `linalg.generic` that it does not read, and yet may not write all of.
+pub fn partly_written(operation: Operation) -> Vec<usize> {
+    let generic = Generic::read(operation);
+    let (first, arguments) = (generic.inputs.len(), edit::arguments(generic.block));
+    let is_partial = |&index: &usize| {
+        edit::is_unused(arguments[index]) && !generic.outputs[index - first].1.is_permutation()
+    };
+    (first..arguments.len()).filter(is_partial).collect()
+}
+
 pub fn has_no_effects(operation: Operation) -> bool {
     // SAFETY: the operation is alive.
     unsafe { native::rustOptHasNoEffects(operation.to_raw()) }

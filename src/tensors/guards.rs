@@ -8,10 +8,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{
     chains,
     edit::{self, Builder, Key, key, operation_key},
-    fuse::has_no_effects,
+    fuse::{has_no_effects, partly_written},
     maps::Map,
 };
 use crate::{
+    native,
     ops::structure::{ancestors, definition, descendants, name, users},
     walk::properties::{MlirBlockRef, Operand, Operation, Properties},
 };
@@ -21,7 +22,25 @@ const MATERIALIZE: &str = "bufferization.materialize_in_destination";
 pub fn run(function: Operation) {
     let operations = descendants(function);
     keep_safe_destinations(&operations);
+    let repeaters = repeaters(&operations);
     for operation in operations {
+        // It drops the contents of these, as if the operation were sure to replace them.
+        let dropped = match name(operation) {
+            "linalg.generic" => partly_written(operation),
+            // It compares the bounds as signed numbers, to see whether there is a round.
+            "scf.for" if operation.has("unsignedCmp") => written(operation),
+            _ => Vec::new(),
+        };
+        dropped
+            .into_iter()
+            .for_each(|index| copy_operand(operation, index));
+        if let Some(&repeater) = repeaters.get(&operation_key(operation)) {
+            let mut shared = written(operation);
+            shared.retain(|&index| may_outlast(operation.input(index), repeater));
+            shared
+                .into_iter()
+                .for_each(|index| copy_operand(operation, index));
+        }
         match name(operation) {
             // It writes to a loop's arguments, whatever the body has passed for them.
             "scf.for" | "scf.while" => {
@@ -35,6 +54,73 @@ pub fn run(function: Operation) {
     }
 }
 
+fn copy_operand(user: Operation, index: usize) {
+    let (builder, tensor) = (Builder::before(user), user.input(index));
+    let (ty, only_copy) = ([tensor.r#type()], [builder.segments(&[0, 1, 0])]);
+    let copy = builder.create("bufferization.alloc_tensor", &[tensor], &ty, &only_copy);
+    edit::set_operand(user, index, copy.output());
+}
+
+/// The tensors among its operands that an operation may update in place.
+fn written(operation: Operation) -> Vec<usize> {
+    let is_written = |&index: &usize| {
+        // SAFETY: the operation is alive, and has this operand.
+        operation.input(index).r#type().is_ranked_tensor()
+            && unsafe { native::rustOptWritesOperand(operation.to_raw(), index as u32) }
+    };
+    (0..operation.operand_count()).filter(is_written).collect()
+}
+
+/// For each operation, the nearest around it that repeats without the analysis knowing.
+fn repeaters<'c>(operations: &[Operation<'c>]) -> FxHashMap<Key, Operation<'c>> {
+    let mut nearest = FxHashMap::default();
+    for &operation in operations {
+        let owner = operation.parent_operation().expect("it is in a function");
+        let repeats = matches!(
+            name(owner).split_once('.'),
+            Some(
+                ("affine", "for" | "parallel")
+                    | ("scf", "parallel")
+                    | ("tensor", "generate" | "pad")
+                    | ("memref", "generic_atomic_rmw")
+                    | ("linalg", _)
+            )
+        );
+        let around = nearest.get(&operation_key(owner)).copied();
+        let repeater = repeats.then_some(owner).or(around);
+        nearest.extend(repeater.map(|repeater| (operation_key(operation), repeater)));
+    }
+    nearest
+}
+
+/// Whether a tensor may share its buffer with one that the next round of `repeater` sees too.
+/// What an earlier update gives does not, since that has had this guard.
+fn may_outlast<'c>(tensor: Operand<'c>, repeater: Operation<'c>) -> bool {
+    let (mut seen, mut pending) = (FxHashSet::default(), vec![tensor]);
+    while let Some(tensor) = pending.pop() {
+        if !tensor.r#type().is_tensor() || !seen.insert(key(tensor)) {
+            continue;
+        }
+        let maker = definition(tensor);
+        // SAFETY: a value that no operation gives is an argument of a live block.
+        let owner = maker.unwrap_or_else(|| unsafe {
+            let block = mlir_sys::mlirBlockArgumentGetOwner(tensor.to_raw());
+            Operation::from_raw(mlir_sys::mlirBlockGetParentOperation(block))
+        });
+        if !ancestors(owner).any(|each| each == repeater) {
+            return true;
+        }
+        if let Some(maker) = maker
+            && name(maker) != "bufferization.alloc_tensor"
+            && written(maker).is_empty()
+        {
+            let exits = edit::blocks(maker).filter_map(|block| block.terminator());
+            pending.extend(exits.chain([maker]).flat_map(edit::operands));
+        }
+    }
+    false
+}
+
 /// Copies each yielded tensor that may share a buffer with one from outside the block, or with
 /// another that is yielded.
 fn yield_own_tensors(block: MlirBlockRef) {
@@ -46,12 +132,7 @@ fn yield_own_tensors(block: MlirBlockRef) {
         }
         match own_aliases(tensor, block).filter(|aliases| aliases.is_disjoint(&claimed)) {
             Some(aliases) => claimed.extend(aliases),
-            None => {
-                let builder = Builder::before(exit);
-                let (ty, only_copy) = ([tensor.r#type()], [builder.segments(&[0, 1, 0])]);
-                let copy = builder.create("bufferization.alloc_tensor", &[tensor], &ty, &only_copy);
-                edit::set_operand(exit, index, copy.output());
-            }
+            None => copy_operand(exit, index),
         }
     }
 }

@@ -102,3 +102,52 @@ func.func @read_before_copy(%m: memref<2xi32>, %x: i32) -> i32 {
   bufferization.materialize_in_destination %filled in restrict writable %m : (tensor<2xi32>, memref<2xi32>) -> ()
   return %old : i32
 }
+
+// Each round starts from the outer tensor, though the analysis does not see that these repeat.
+// run: @affine_rounds(5) -> 12
+func.func @affine_rounds(%x: i32) -> i32 {
+  %c0 = arith.constant 0 : index
+  %zero = arith.constant 0 : i32
+  %one = arith.constant 1 : i32
+  %outer = tensor.from_elements %x, %x : tensor<2xi32>
+  %all = affine.for %i = 0 to 2 iter_args(%sum = %zero) -> i32 {
+    %part = tensor.extract_slice %outer[0] [1] [1] : tensor<2xi32> to tensor<1xi32>
+    %old = tensor.extract %part[%c0] : tensor<1xi32>
+    %more = arith.addi %old, %one : i32
+    %changed = tensor.insert %more into %part[%c0] : tensor<1xi32>
+    %new = tensor.extract %changed[%c0] : tensor<1xi32>
+    %next = arith.addi %sum, %new : i32
+    affine.yield %next : i32
+  }
+  return %all : i32
+}
+
+// What an output's map skips keeps its value.
+// run: @diagonal(77, 1) -> 77, 77
+func.func @diagonal(%x: i32, %i: index) -> (i32, i32) {
+  %c0 = arith.constant 0 : index
+  %zero = arith.constant 0 : i32
+  %old = tensor.from_elements %x, %x, %x, %x : tensor<2x2xi32>
+  %new = linalg.generic {indexing_maps = [affine_map<(i) -> (i, i)>], iterator_types = ["parallel"]} outs(%old : tensor<2x2xi32>) {
+  ^bb0(%unread: i32):
+    linalg.yield %zero : i32
+  } -> tensor<2x2xi32>
+  %a = tensor.extract %old[%i, %i] : tensor<2x2xi32>
+  %b = tensor.extract %new[%c0, %i] : tensor<2x2xi32>
+  return %a, %b : i32, i32
+}
+
+// An unsigned loop from -1 has no rounds.
+// run: @no_unsigned_rounds(77, 1) -> 77, 77
+func.func @no_unsigned_rounds(%x: i32, %at: index) -> (i32, i32) {
+  %last = arith.constant -1 : i32
+  %one = arith.constant 1 : i32
+  %old = tensor.from_elements %x, %x : tensor<2xi32>
+  %new = scf.for unsigned %i = %last to %one step %one iter_args(%t = %old) -> tensor<2xi32> : i32 {
+    %filled = linalg.fill ins(%one : i32) outs(%t : tensor<2xi32>) -> tensor<2xi32>
+    scf.yield %filled : tensor<2xi32>
+  }
+  %a = tensor.extract %old[%at] : tensor<2xi32>
+  %b = tensor.extract %new[%at] : tensor<2xi32>
+  return %a, %b : i32, i32
+}
