@@ -97,3 +97,28 @@ func.func @two_passes(%a: memref<1024xi32>) {
   }
   return
 }
+
+// Only the first loop's rounds are independent: each of the second's reads the one before.
+// run: @parallel_then_not(memref 64xi32[1 x 64] => [2..66])
+func.func @parallel_then_not(%x: memref<64xi32>) {
+  %first = arith.constant 0 : index
+  %end = arith.constant 64 : index
+  %step = arith.constant 1 : index
+  %one = arith.constant 1 : i32
+  %from = memref.alloca() : memref<64xindex>
+  scf.parallel (%i) = (%first) to (%end) step (%step) {
+    %0 = arith.maxsi %i, %step : index
+    %1 = arith.subi %0, %step : index
+    memref.store %1, %from[%i] : memref<64xindex>
+  }
+  scf.for %i = %first to %end step %step {
+    %0 = memref.load %from[%i] : memref<64xindex>
+    %1 = memref.load %x[%0] : memref<64xi32>
+    %2 = arith.muli %1, %1 : i32
+    %3 = arith.muli %2, %2 : i32
+    %4 = arith.minsi %1, %3 : i32
+    %5 = arith.addi %4, %one : i32
+    memref.store %5, %x[%i] : memref<64xi32>
+  }
+  return
+}

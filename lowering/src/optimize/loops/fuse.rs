@@ -3,6 +3,7 @@
 //! It takes only short innermost loops that carry nothing and need no test for overlap. The joined
 //! loop is then as easy to vectorize as its parts.
 
+use dialects::Flags;
 use rustc_hash::FxHashSet;
 
 use crate::{
@@ -128,6 +129,10 @@ fn fuse(function: &mut Function, flow: &Flow, [first, second]: [&Shape; 2]) {
         });
         function.replace_uses(phi, own);
         function.remove(phi);
+    }
+    // The first loop's promise that its rounds are independent does not cover the second's work.
+    for phi in Vec::from_iter(function.phis(first.header)) {
+        function.set_flags(phi, function.flags(phi) - Flags::PARALLEL);
     }
     for (from, to) in [
         (second.preheader, first.preheader),

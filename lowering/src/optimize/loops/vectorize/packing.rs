@@ -13,12 +13,11 @@ use super::{
 };
 use crate::{cfg::Loop, ir::Value};
 
-/// The size of a panel that can be refilled. Tests use a small one, to reach its end.
-const BLOCK_BYTES: u64 = if cfg!(test) { 1 << 9 } else { 1 << 15 };
-/// The most stack that a panel takes, where it must hold a whole loop.
-const MOST_BYTES: u64 = 4 * BLOCK_BYTES;
+/// The most stack that a panel takes, which a small thread must have to spare. Tests use less, to
+/// reach its end.
+pub(super) const PANEL_BYTES: u64 = if cfg!(test) { 1 << 9 } else { 1 << 15 };
 /// Reads that are closer together use the cache well where they are.
-const FAR_STEP: u64 = BLOCK_BYTES / 128;
+const FAR_STEP: u64 = PANEL_BYTES / 128;
 /// Fewer rows do not repay the copy.
 const FEWEST_ROWS: u64 = 8;
 const MOST_PLACES: usize = 4;
@@ -96,7 +95,7 @@ impl Packing {
         // Those of a loop that is too long for a panel would lose their vectors.
         (self.is_resumable || count.is_some())
             && step(self.along).is_none_or(|step| step >= FAR_STEP)
-            && span.is_none_or(|bytes| bytes > 2 * BLOCK_BYTES)
+            && span.is_none_or(|bytes| bytes > 2 * PANEL_BYTES)
     }
 
     pub fn place_of(&self, nest: &Nest, touch: &Touch) -> Option<usize> {
@@ -117,12 +116,7 @@ impl Packing {
 
     /// How many entries a panel may have.
     pub fn capacity(&self, nest: &Nest, tile: Tile) -> u64 {
-        let bytes = if self.is_resumable {
-            BLOCK_BYTES
-        } else {
-            MOST_BYTES
-        };
-        (bytes / self.entry_bytes(nest, tile) as u64).max(1)
+        (PANEL_BYTES / self.entry_bytes(nest, tile) as u64).max(1)
     }
 
     /// Whether the loop may need more than one panel.

@@ -7,11 +7,13 @@ use super::{CORNER, Cell, Emitter};
 use crate::{
     cfg::Block,
     ir::{Access, Opcode, Value},
-    optimize::loops::vectorize::packing::Packing,
+    optimize::loops::vectorize::packing::{PANEL_BYTES, Packing},
 };
 
 /// A cache line.
 const ALIGN_LOG2: u8 = 6;
+/// The smallest guard below a stack.
+const PAGE_BYTES: i64 = 4096;
 
 #[derive(Clone, Copy)]
 pub(super) struct Panel<'a> {
@@ -50,6 +52,17 @@ impl<'a> Emitter<'a> {
         let bytes = b.binary_int(Op::Mul, entries, packing.entry_bytes(nest, tile));
         let token = b.emit(Opcode::SaveStack, Type::I64, &[]);
         let address = b.emit(Opcode::Allocate(ALIGN_LOG2), Type::I64, &[bytes]);
+        // From the top down, so that a stack that is too small faults in its guard page.
+        let probe = Access {
+            volatile: true,
+            ..Access::default()
+        };
+        for page in 1..=(PANEL_BYTES as i64 / PAGE_BYTES).max(1) {
+            let below = b.binary_int(Op::Add, bytes, -page * PAGE_BYTES);
+            let offset = b.binary_int(Op::SMax, below, 0);
+            let (place, byte) = (b.binary(Op::PtrAdd, address, offset), b.int(Type::I8, 0));
+            b.store(place, byte, probe);
+        }
         let [start, after] = [(); 2].map(|()| b.add_block());
         b.jump(start);
         let mut panel = Panel {
