@@ -10,8 +10,13 @@ use crate::ir::{Function, Value};
 
 /// How many users are followed from a phi in search of an effect.
 const SEARCH_STEPS: usize = 24;
+/// One such search takes about as long as marking so many values.
+const VALUES_FOR_A_SEARCH: usize = 24;
 
 pub(super) fn remove(function: &mut Function) {
+    if all_phis(function).count() * VALUES_FOR_A_SEARCH > function.value_count() {
+        return mark_and_sweep(function);
+    }
     for value in function.values().rev() {
         function.remove_if_dead(value);
     }
@@ -21,7 +26,7 @@ pub(super) fn remove(function: &mut Function) {
 /// For after a simplification, which leaves nothing dead but cycles of phis. A short search from
 /// each phi settles most functions.
 pub(super) fn remove_cycles(function: &mut Function) {
-    let phis = function.blocks().flat_map(|block| function.phis(block));
+    let phis = all_phis(function);
     let doubtful =
         SmallVec::<[Value; 8]>::from_iter(phis.filter(|&phi| !is_plainly_live(function, phi)));
     for phi in doubtful {
@@ -29,6 +34,10 @@ pub(super) fn remove_cycles(function: &mut Function) {
             return mark_and_sweep(function);
         }
     }
+}
+
+fn all_phis(function: &Function) -> impl Iterator<Item = Value> {
+    function.blocks().flat_map(|block| function.phis(block))
 }
 
 fn is_plainly_live(function: &Function, phi: Value) -> bool {

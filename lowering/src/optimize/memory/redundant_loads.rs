@@ -3,10 +3,11 @@
 //! If one way lacks it, the load moves there. So a loop that stores what its next round loads
 //! carries the value in a register.
 
+use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
 use crate::{
-    analysis::{Effect, Flow, Location, data_of, location},
+    analysis::{Effect, Flow, Location, data_of, location, split_offset},
     cfg::Block,
     ir::{Builder, Function, Opcode, Value},
     optimize::{ConstantData, reaching::Reaching},
@@ -21,6 +22,7 @@ type Definitions = SmallVec<[(Block, Value); 4]>;
 /// Returns whether anything changed.
 pub(in crate::optimize) fn run(function: &mut Function, flow: &Flow, data: &ConstantData) -> bool {
     let (mut reaching, mut changed) = (None, false);
+    let mut accesses = None;
     for &block in &flow.order.blocks()[1..] {
         let mut next = function.first(block);
         while let Some(load) = next {
@@ -30,13 +32,44 @@ pub(in crate::optimize) fn run(function: &mut Function, flow: &Flow, data: &Cons
                 Effect::Load if !function.ty(load).is_vector() => {}
                 _ => continue,
             }
-            if let Some(plan) = Search::new(function, load).plan(flow, data) {
+            if (accesses.get_or_insert_with(|| Accesses::of(function))).may_repeat(function, load)
+                && let Some(plan) = Search::new(function, load).plan(flow, data)
+            {
                 plan.carry_out(function, load, flow, &mut reaching);
                 changed = true;
             }
         }
     }
     changed
+}
+
+/// How often the function accesses each base and offset. Most loads are alone, and need no search.
+struct Accesses(FxHashMap<(Value, i64), u32>);
+
+impl Accesses {
+    fn of(function: &Function) -> Self {
+        let mut counts = FxHashMap::default();
+        counts.reserve(function.value_count() / 8);
+        for value in function.values() {
+            if function.opcode(value).access().is_some() && function.block_of(value).is_some() {
+                let place = split_offset(function, function.operand(value, 0));
+                *counts.entry(place).or_default() += 1;
+            }
+        }
+        Self(counts)
+    }
+
+    fn may_repeat(&self, function: &Function, load: Value) -> bool {
+        let (base, offset) = split_offset(function, function.operand(load, 0));
+        let is_accessed = |&input: &Value| {
+            let (base, more) = split_offset(function, input);
+            self.0.contains_key(&(base, more.wrapping_add(offset)))
+        };
+        // An address that this pass has changed is not counted.
+        self.0.get(&(base, offset)) != Some(&1)
+            || function.is_phi(base)
+                && (function.operands(base).iter().take(MOST_PREDECESSORS)).any(is_accessed)
+    }
 }
 
 /// Where a load's value is, for each predecessor of `join`.
