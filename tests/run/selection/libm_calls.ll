@@ -11,7 +11,7 @@ define <3 x float> @rotation(<3 x float> %angles) {
 }
 
 ; run: @double_rotation(<0, 0.5, -2>) -> <1, 0.39815702328616975, 0.4931505902785393> within 2 ulp
-; asm aarch64 @double_rotation: 3 of bl, 3 of bl sincos
+; asm aarch64 @double_rotation: no bl
 define <3 x double> @double_rotation(<3 x double> %angles) {
   %cos = call <3 x double> @llvm.cos.v3f64(<3 x double> %angles)
   %sin = call <3 x double> @llvm.sin.v3f64(<3 x double> %angles)

@@ -28,13 +28,15 @@ define i8 @distant_offset(ptr %p) {
   ret i8 %r
 }
 
-; run: @swap_pair(i64[1, 2] => [2, 1])
-; asm aarch64 @swap_pair: 2 instructions, has ldp, has stp
+; The addition keeps the two from becoming a vector.
+; run: @swap_pair(i64[1, 2] => [3, 1])
+; asm aarch64 @swap_pair: 3 instructions, has ldp, has stp
 define void @swap_pair(ptr %p) {
   %q = getelementptr i64, ptr %p, i64 1
   %a = load i64, ptr %p
   %b = load i64, ptr %q
-  store i64 %b, ptr %p
+  %more = add i64 %b, 1
+  store i64 %more, ptr %p
   store i64 %a, ptr %q
   ret void
 }
