@@ -61,6 +61,10 @@ size_t rustOptCountChildren(MlirOperation op) {
   return count;
 }
 
+MlirAttribute rustOptAttributeDictionary(MlirOperation op) {
+  return wrap(unwrap(op)->getAttrDictionary());
+}
+
 bool rustOptMayHaveDiscardableAttributes(MlirOperation op) {
   return !unwrap(op)->getRawDictionaryAttrs().empty();
 }

@@ -34,6 +34,8 @@ MlirValue rustOptOperand(MlirOperation op, size_t index);
 MlirValue rustOptResult(MlirOperation op, size_t index);
 // The operations in its blocks, without those that they hold.
 size_t rustOptCountChildren(MlirOperation op);
+// All of its attributes. The C API builds this again for each one.
+MlirAttribute rustOptAttributeDictionary(MlirOperation op);
 // It is far quicker than counting the attributes.
 bool rustOptMayHaveDiscardableAttributes(MlirOperation op);
 

@@ -1,15 +1,13 @@
 //! Hints on branches: weights, an `llvm.expect` on the condition, and what a loop should be spared.
 
 use dialects::Flags;
-use melior::ir::{
-    Attribute,
-    operation::{OperationLike, OperationResult},
-};
+use melior::ir::{Attribute, operation::OperationLike};
 
 use super::{
     Operation,
     properties::{Contents, Operand, Properties},
 };
+use crate::ops::structure::definition;
 
 /// A way is rare if the other is taken this many times as often.
 const RARITY: i64 = 16;
@@ -48,12 +46,6 @@ fn expected(operation: Operation) -> Option<i64> {
 fn constant(value: Operand) -> Option<i64> {
     (definition(value).filter(|&constant| is_named(constant, "llvm.mlir.constant")))?
         .number("value")
-}
-
-fn definition<'c>(value: Operand<'c>) -> Option<Operation<'c>> {
-    let owner = OperationResult::try_from(value).ok()?.owner().to_raw();
-    // SAFETY: the operation belongs to the module, which outlives the walk.
-    Some(unsafe { Operation::from_raw(owner) })
 }
 
 fn is_named(operation: Operation, name: &str) -> bool {

@@ -23,7 +23,7 @@ use crate::{
         host::Reading,
         types::{DYNAMIC, function_parts, is_memref, parameters, signature, sizes},
     },
-    native::string_ref,
+    native::{rustOptAttributeDictionary, string_ref},
     ops::{self, Parts, arguments, string_attribute},
     walk::{
         kernels::SMALL_BUFFER,
@@ -108,9 +108,9 @@ fn may_be_bare(function: Type, is_internal: bool) -> Reading<bool> {
 
 /// Copies all but those about types. `llvm.NAME` stands for `llvm.func`'s own `NAME`.
 pub fn copy_attributes<'c>(old: Operation<'c>, new: Operation<'c>) {
-    for (name, value) in old.attributes() {
-        let name = name.as_string_ref();
-        let name = name.as_str().unwrap_or_default();
+    // SAFETY: the operation is alive, and its context owns the dictionary.
+    let all = unsafe { Attribute::from_raw(rustOptAttributeDictionary(old.to_raw())) };
+    for (name, value) in all.keys().filter_map(|name| Some((name, all.entry(name)?))) {
         match name {
             "function_type" | "arg_attrs" | "res_attrs" | "func.varargs" | "sym_visibility" => {}
             "workgroup_attributions" | "workgroup_attrib_attrs" | "private_attrib_attrs" => {}
