@@ -21,6 +21,8 @@ pub fn casts(function: Operation) -> FxHashSet<Key> {
 }
 
 pub fn run(function: Operation, asserted: &FxHashSet<Key>) {
+    let yields = descendants(function).into_iter();
+    (yields.filter(|&each| name(each) == "scf.yield")).for_each(match_result_types);
     // A terminator comes after all that its block holds, so inner loops go first.
     for operation in descendants(function) {
         if matches!(name(operation), "scf.yield" | "affine.yield") {
@@ -39,6 +41,24 @@ pub fn run(function: Operation, asserted: &FxHashSet<Key>) {
         }
     }
     idle.into_iter().for_each(edit::erase);
+}
+
+/// Upstream works out a branch's layouts before and after it rewrites the arms, and the two can differ.
+fn match_result_types(terminator: Operation) {
+    let owner = terminator.parent_operation().expect("it is in a region");
+    if !matches!(
+        name(owner),
+        "scf.if" | "scf.index_switch" | "scf.execute_region"
+    ) {
+        return;
+    }
+    let yielded = edit::operands(terminator).into_iter().enumerate();
+    for ((index, value), result) in yielded.zip(edit::results(owner)) {
+        if value.r#type() != result.r#type() {
+            let cast = Builder::before(terminator).value("memref.cast", &[value], result.r#type());
+            edit::set_operand(terminator, index, cast);
+        }
+    }
 }
 
 /// Whether the body only yields its outputs.

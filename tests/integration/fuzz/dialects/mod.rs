@@ -36,6 +36,12 @@ fn programs_do_what_the_evaluator_says() {
     super::check_seeds("dialects", 1000, 250, check);
 }
 
+/// In each, upstream gives an arm's buffer another layout than its branch's result.
+#[test]
+fn the_arms_of_a_branch_yield_its_own_layouts() {
+    assert_eq!(check(&[129_379, 135_692]).unwrap(), 2);
+}
+
 /// Floats are small integers, so that most sums are exact in any order.
 static INITIAL: LazyLock<[Vec<Option<u64>>; POOLS.len()]> = LazyLock::new(|| {
     let mut rng = fastrand::Rng::with_seed(0);
