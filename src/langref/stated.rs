@@ -14,7 +14,7 @@ use crate::{
 pub const CARRIED: &str = "rarith.carried";
 
 /// What the `llvm` dialect has a place for on parameters, on calls, or as metadata.
-const IMPORTED: [&str; 15] = [
+const IMPORTED: [&str; 18] = [
     "align",
     "alignstack",
     "inreg",
@@ -27,6 +27,9 @@ const IMPORTED: [&str; 15] = [
     "noinline",
     "memory",
     "tbaa",
+    "alias.scope",
+    "prof",
+    "llvm.loop",
     "dbg",
     "llvm.dbg.cu",
     "reqd_work_group_size",

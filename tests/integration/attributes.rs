@@ -147,6 +147,32 @@ fn what_is_harmless_is_taken_in_silence() {
 }
 
 #[test]
+fn llvm_ir_keeps_the_hints_that_the_back_end_reads() {
+    let source = "define void @f(ptr %p) {
+          br label %loop
+        loop:
+          %more = load i1, ptr %p, !alias.scope !0, !noalias !0
+          br i1 %more, label %loop, label %done, !prof !3, !llvm.loop !4
+        done:
+          ret void
+        }
+        !0 = !{!1}
+        !1 = distinct !{!1, !2}
+        !2 = distinct !{!2}
+        !3 = !{!\"branch_weights\", i32 100, i32 1}
+        !4 = distinct !{!4, !{!\"llvm.loop.unroll.disable\"}}";
+    let ir = rust_opt("--emit=llvm").stdin(source).text();
+    for hint in [
+        "!alias.scope",
+        "!noalias",
+        "branch_weights",
+        "unroll.disable",
+    ] {
+        assert!(ir.contains(hint), "{hint}: {ir}");
+    }
+}
+
+#[test]
 fn llvm_ir_keeps_what_mlir_has_no_place_for() {
     let source = r#"
         @level = externally_initialized constant i32 1, partition "other"
