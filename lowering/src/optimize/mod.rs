@@ -272,7 +272,8 @@ impl<'a> Passes<'a> {
     }
 
     fn thread_jumps(&mut self) -> bool {
-        let changed = thread_jumps::run(self.function, &self.flow);
+        let may_diverge = self.context.target.subgroup_size() > 1;
+        let changed = thread_jumps::run(self.function, &self.flow, may_diverge);
         if self.ran("jump threading", changed) {
             self.reshaped_by("jump threading");
         }

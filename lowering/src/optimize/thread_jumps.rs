@@ -23,8 +23,9 @@ const MOST_PREDECESSORS: usize = 64;
 /// How many operations of a condition, and how many earlier branches, are looked at.
 const SEARCH_DEPTH: u32 = 3;
 
-/// Returns whether anything changed.
-pub(super) fn run(function: &mut Function, flow: &Flow) -> bool {
+/// Returns whether anything changed. Where lanes `may_diverge`, a wave runs every copy, so only a
+/// block that tests one of its own phis is copied, and only for the ways that decide it.
+pub(super) fn run(function: &mut Function, flow: &Flow, may_diverge: bool) -> bool {
     let (mut twins, mut settled) = (Vec::new(), Vec::new());
     // Later blocks first, so that each copy is made while its block has the edges seen here.
     for &block in flow.order.blocks().iter().rev() {
@@ -38,6 +39,11 @@ pub(super) fn run(function: &mut Function, flow: &Flow) -> bool {
             continue;
         }
         let mut own = twins_of(function, flow, block);
+        if may_diverge {
+            let tested = tested_value(function, block);
+            let is_own = function.is_phi(tested) && function.block_of(tested) == Some(block);
+            own.retain(|twin| is_own && twin.exit.is_some());
+        }
         if own.iter().map(|twin| twin.sources.len()).sum::<usize>() == predecessors.len() {
             settled.extend(own.pop().and_then(|last| Some((block, last.exit?))));
         }
@@ -101,6 +107,13 @@ fn twins_of(function: &Function, flow: &Flow, block: Block) -> SmallVec<[Twin; 2
     twins
 }
 
+/// What the block branches on, directly or by comparing it with a constant.
+fn tested_value(function: &Function, block: Block) -> Value {
+    let condition = function.operand(function.terminator(block), 0);
+    let test = Comparison::of(function, condition, true);
+    (test.filter(|test| function.as_bits(test.right).is_some())).map_or(condition, |test| test.left)
+}
+
 /// What is threaded to a rare way is rare itself.
 fn pass_hint_back(function: &mut Function, twin: &Twin) {
     if twin.exit.is_none() || function.rare_successor(twin.block) != twin.exit {
@@ -139,13 +152,7 @@ impl Edge<'_> {
     /// branch at its end is then the better for it, or can be threaded in turn.
     fn is_nearly_decided(self, flow: &Flow) -> bool {
         let function = self.function;
-        let terminator = function.terminator(self.to);
-        let mut tested = function.operand(terminator, 0);
-        if let Some(test) = Comparison::of(function, tested, true)
-            && function.as_bits(test.right).is_some()
-        {
-            tested = test.left;
-        }
+        let tested = tested_value(function, self.to);
         if function.cfg().successors(self.from).len() > 1
             || function.cfg().successors(self.to).len() > 4
             || !self.is_own_phi(tested)

@@ -223,7 +223,7 @@ impl<'a> Inliner<'a> {
             Heat::Plain => usual,
         };
         let limit = CALL_OVERHEAD + parameters.len() + growth;
-        summary.size <= limit
+        summary.is_leaf && summary.size <= limit
             || summary.size <= LARGEST_COPY && cost::is_within(limit, caller, call, callee)
     }
 }
