@@ -71,7 +71,12 @@ fn a_kernel_gives_the_hosts_results() {
 
 #[test]
 fn deleting_waits_or_nops_is_a_fault() {
-    let waits = Chip::all().map(|chip| (chip, "s_waitcnt ", "wait"));
+    // RDNA 4 has an instruction for each counter.
+    let wait = |chip: Chip| match chip.name().starts_with("gfx12") {
+        true => "s_wait_loadcnt",
+        false => "s_waitcnt ",
+    };
+    let waits = Chip::all().map(|chip| (chip, wait(chip), "wait"));
     let hazards = [
         (Chip::Gfx942, "s_nop", "hazard"),
         (Chip::Gfx1010, "s_waitcnt_depctr", "hazard"),

@@ -172,8 +172,13 @@ static void sample(const Kernel *k, long first, long count) {
     if (!k->is_single && (k->wide == sin || k->wide == cos || k->wide == tan)) {
       // The doubles next to a multiple of a quarter turn, and the nearest of them all.
       state = seed;
-      for (int i = 0; i < LANES; i++)
-        x[i] = i ? (next() >> between(0, 52)) * M_PI_2l : 0x1.6ac5b262ca1ffp849;
+      x[0] = 0x1.6ac5b262ca1ffp849;
+      for (int i = 1; i < LANES; i++) {
+        // Each CPU has its own long double, and would round that product differently.
+        int shift = between(0, 52);
+        double quarters = next() >> shift;
+        x[i] = fma(quarters, M_PI_2, quarters * 0x1.1a62633145c07p-54);
+      }
       check(k, x, y);
     }
     state = seed * 0x9e3779b97f4a7c15;
