@@ -63,6 +63,8 @@ impl Target for Chip {
     }
 
     fn prepare_module(&self, module: &mut ir::Module) -> Result<()> {
+        // The addresses in LDS become constants, which may fold.
+        (module.functions.iter_mut()).for_each(|function| function.attributes.is_clean = false);
         local_memory::assign(module, *self)
     }
 

@@ -6,7 +6,9 @@
 use cranelift_entity::SecondaryMap;
 use rayon::prelude::*;
 
-use super::{ConstantData, arguments, clean_up, inline::Inliner, unused_symbols::references};
+use super::{
+    ConstantData, arguments, inline::Inliner, order::clean_up, unused_symbols::references,
+};
 use crate::{
     Target,
     analysis::{Effect, Object, location},

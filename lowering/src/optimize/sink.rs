@@ -4,7 +4,7 @@
 use dialects::Op;
 use smallvec::SmallVec;
 
-use super::duplicate::copy_instruction;
+use super::{Limits, duplicate::copy_instruction};
 use crate::{
     analysis::{Flow, block_of_use, first_after_phis},
     cfg::Block,
@@ -14,7 +14,7 @@ use crate::{
 /// How far a step is moved.
 const REACH: usize = 12;
 
-pub(super) fn run(function: &mut Function, flow: &Flow, is_gpu: bool) {
+pub(super) fn run(function: &mut Function, flow: &Flow, limits: &Limits) {
     for &block in flow.order.blocks().iter().rev() {
         // With one way on, whatever follows runs as often.
         if function.cfg().successors(block).len() > 1 {
@@ -30,7 +30,7 @@ pub(super) fn run(function: &mut Function, flow: &Flow, is_gpu: bool) {
     }
     for &block in flow.order.blocks() {
         // A GPU branches on a mask, and repeats a scalar comparison by itself.
-        if !is_gpu {
+        if !limits.has_divergent_branches {
             bring_comparison_to_branch(function, block);
             step_counters_last(function, block);
         }

@@ -82,6 +82,14 @@ pub struct Limits {
     pub fully_unrolled_instructions: u32,
     /// The most instructions in the body of a partly unrolled loop; zero forbids those.
     pub partly_unrolled_instructions: u32,
+    /// Whether scalar work is worth turning into vectors. A GPU's lanes are its threads already.
+    pub has_vectors: bool,
+    /// Whether a branch may go both ways at once, so that both sides run.
+    pub has_divergent_branches: bool,
+    /// Whether it pays to trade accesses for registers and for wider, unaligned accesses.
+    pub gains_from_fewer_accesses: bool,
+    /// Whether programs usually index in 32 bits, with no promise that this does not wrap.
+    pub has_narrow_indices: bool,
 }
 
 impl Limits {
@@ -95,5 +103,9 @@ impl Limits {
         cycles_worth_a_branch: Some(40),
         fully_unrolled_instructions: 160,
         partly_unrolled_instructions: 48,
+        has_vectors: true,
+        has_divergent_branches: false,
+        gains_from_fewer_accesses: true,
+        has_narrow_indices: false,
     };
 }

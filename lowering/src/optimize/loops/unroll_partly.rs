@@ -45,7 +45,7 @@ impl Choice {
     ) -> Option<Self> {
         (shape.header == shape.latch && !shape.stays_rolled(function)).then_some(())?;
         // A wave whose lanes have different counts would run both loops to their longest.
-        (count.is_some() || !context.target.identity().is_gpu).then_some(())?;
+        (count.is_some() || !context.limits().has_divergent_branches).then_some(())?;
         let limit = context
             .target
             .tuning()

@@ -272,8 +272,7 @@ fn fold(f: &mut Folder, root: Value, op: Op, context: &Context) -> Option<Value>
         Op::Add | Op::Sub | Op::Mul | Op::SDiv | Op::UDiv | Op::SRem | Op::URem => {
             arithmetic::fold(f, root, op)
         }
-        // A GPU's wide load must be aligned.
-        Op::Or if !context.target.identity().is_gpu => {
+        Op::Or if context.limits().gains_from_fewer_accesses => {
             bitwise::fold(f, root, op).or_else(|| bytes::fold(f, root))
         }
         Op::And | Op::Or | Op::Xor | Op::Shl | Op::LShr | Op::AShr => bitwise::fold(f, root, op),
