@@ -1,6 +1,7 @@
 #include "Access.h"
 
 #include "mlir/CAPI/IR.h"
+#include "mlir/CAPI/Support.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/LLVMIR/LLVMAttrs.h"
 #include "mlir/Dialect/LLVMIR/LLVMInterfaces.h"
@@ -41,6 +42,40 @@ RustOptType rustOptDescribeType(MlirType wrapped) {
     result.element = RustOptElementBF16;
   }
   return result;
+}
+
+// Building an attribute's name anew costs a search of all the context's strings.
+static StringAttr attributeName(OperationName owner, StringRef name) {
+  for (StringAttr own : owner.getAttributeNames())
+    if (own.getValue() == name)
+      return own;
+  return StringAttr::get(owner.getContext(), name);
+}
+
+MlirOperation rustOptCreate(const RustOptDraft *draft) {
+  OperationState state(unwrap(draft->location), unwrap(draft->name));
+  for (MlirValue operand : ArrayRef(draft->operands, draft->operandCount))
+    state.operands.push_back(unwrap(operand));
+  for (MlirType result : ArrayRef(draft->results, draft->resultCount))
+    state.types.push_back(unwrap(result));
+  for (auto [name, value] : ArrayRef(draft->attributes, draft->attributeCount))
+    state.addAttribute(attributeName(state.name, unwrap(name)), unwrap(value));
+  for (MlirBlock successor : ArrayRef(draft->successors, draft->successorCount))
+    state.successors.push_back(unwrap(successor));
+  if (draft->hasRegion)
+    state.addRegion();
+  return wrap(Operation::create(state));
+}
+
+const void *rustOptClass(MlirOperation op) {
+  return unwrap(op)->getName().getTypeID().getAsOpaquePointer();
+}
+
+bool rustOptKeepsType(MlirOperation wrapped) {
+  Operation *op = unwrap(wrapped);
+  return op->getNumResults() && llvm::all_of(op->getOpOperands(), [&](OpOperand &operand) {
+           return operand.get().getType() == op->getResult(0).getType();
+         });
 }
 
 MlirValue rustOptOperand(MlirOperation wrapped, size_t index) {
@@ -119,7 +154,7 @@ void rustOptSetFlags(MlirOperation wrapped, uint16_t flags) {
   MLIRContext *context = op->getContext();
   if (unsigned fast = flags & fastMathMask) {
     if (auto carrier = dyn_cast<arith::ArithFastMathInterface>(op))
-      op->setAttr(carrier.getFastMathAttrName(),
+      op->setAttr(attributeName(op->getName(), carrier.getFastMathAttrName()),
                   arith::FastMathFlagsAttr::get(context, arith::FastMathFlags(fast)));
     else if (auto carrier = dyn_cast<LLVM::FastmathFlagsInterface>(op))
       op->setAttr(carrier.getFastmathAttrName(),

@@ -29,6 +29,28 @@ typedef struct {
 
 RustOptType rustOptDescribeType(MlirType type);
 
+typedef struct {
+  MlirStringRef name;
+  MlirAttribute value;
+} RustOptNamed;
+
+typedef struct {
+  MlirStringRef name;
+  MlirLocation location;
+  const MlirValue *operands;
+  const MlirType *results;
+  const RustOptNamed *attributes;
+  const MlirBlock *successors;
+  size_t operandCount, resultCount, attributeCount, successorCount;
+  bool hasRegion;
+} RustOptDraft;
+
+MlirOperation rustOptCreate(const RustOptDraft *draft);
+
+// The identity of its C++ class. All that are not registered share one.
+const void *rustOptClass(MlirOperation op);
+// Whether it has a result, and each operand has the type of the first.
+bool rustOptKeepsType(MlirOperation op);
 // Each is null past the end. MLIR's C API takes two calls for that.
 MlirValue rustOptOperand(MlirOperation op, size_t index);
 MlirValue rustOptResult(MlirOperation op, size_t index);

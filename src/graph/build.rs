@@ -3,11 +3,11 @@
 use dialects::{Constant, Flags, Graph, Op, Signedness, Type};
 use melior::Context;
 use melior::ir::{
-    Attribute, Identifier, OperationRef, Type as MlirType, Value, ValueLike,
+    Attribute, Operation, OperationRef, Type as MlirType, Value, ValueLike,
     attribute::{
         DenseI32ArrayAttribute, DenseI64ArrayAttribute, IntegerAttribute, StringAttribute,
     },
-    operation::{OperationBuilder, OperationLike},
+    operation::OperationLike,
     r#type::IntegerType,
 };
 use smallvec::SmallVec;
@@ -193,18 +193,20 @@ impl<'c, 'a> MlirGraph<'c, 'a> {
         properties: &[Property<'c>],
         flags: Flags,
     ) -> Value<'c, 'a> {
-        let named = |&(name, value): &Property<'c>| (Identifier::new(self.context(), name), value);
-        let properties: SmallVec<[_; 3]> = properties.iter().map(named).collect();
-        let operation = OperationBuilder::new(name, self.root.location())
-            .add_results(&[result_type])
-            .add_operands(operands)
-            .add_attributes(&properties)
-            .build()
-            .expect("nothing is inferred, so nothing can fail");
+        let draft = ops::Draft {
+            name,
+            location: self.root.location(),
+            operands,
+            results: &[result_type],
+            attributes: properties,
+            successors: &[],
+            has_region: false,
+        };
         // SAFETY: the operation is alive, and once inserted it lives as long as the root's block.
         let operation = unsafe {
-            native::rustOptSetFlags(operation.to_raw(), flags.bits());
-            OperationRef::from_raw(self.rewriter.insert(operation).to_raw())
+            let new = draft.create();
+            native::rustOptSetFlags(new, flags.bits());
+            OperationRef::from_raw(self.rewriter.insert(Operation::from_raw(new)).to_raw())
         };
         self.built.push(operation);
         structure::result(operation)

@@ -2,12 +2,14 @@
 
 use dialects::{Constant, Op, Type};
 use melior::ir::{
-    AttributeLike, OperationRef, Type as MlirType, TypeLike, Value, ValueLike,
-    operation::OperationLike,
+    AttributeLike, OperationRef, Type as MlirType, Value, ValueLike, operation::OperationLike,
 };
 
 use super::Node;
-use crate::ops::{self, NameTable, Parts, Reader, structure};
+use crate::{
+    native,
+    ops::{self, NameTable, Parts, Reader, structure},
+};
 
 /// Adds constants, and the operations that move lanes, to what [`Reader`] knows.
 #[derive(Default)]
@@ -50,12 +52,13 @@ impl Classifier {
         // `llvm.intr.ldexp` may scale all lanes by one exponent.
         let has_lane_for_lane = op.info().lanewise && op != Op::Select;
         let fits = |operand: MlirType| {
-            operand.to_raw().ptr == result_type.to_raw().ptr
-                || ops::ty(operand).is_some_and(|operand| {
-                    !has_lane_for_lane || operand.with_element(ty.element()) == ty
-                })
+            ops::ty(operand).is_some_and(|operand| {
+                !has_lane_for_lane || operand.with_element(ty.element()) == ty
+            })
         };
-        (0..).map_while(type_of).all(fits).then_some(op)
+        // SAFETY: the operation is alive.
+        let keeps_type = unsafe { native::rustOptKeepsType(operation.to_raw()) };
+        (keeps_type || (0..).map_while(type_of).all(fits)).then_some(op)
     }
 
     /// An operand of an operation that [`Self::op`] knows, in the order that rules expect.
@@ -115,6 +118,7 @@ impl Classifier {
         Some(lanes.map(u128::from).collect())
     }
 
+    #[inline]
     fn kind(&self, operation: OperationRef) -> Kind {
         self.kinds.get(operation, |name| match name {
             "arith.constant" | "llvm.mlir.constant" => Kind::Constant,

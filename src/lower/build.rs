@@ -7,7 +7,6 @@ use melior::{
     dialect::llvm::r#type::pointer,
     ir::{
         Attribute, AttributeLike, BlockRef, Location, OperationRef, RegionLike, Type, TypeLike,
-        ValueLike,
         attribute::{
             DenseI32ArrayAttribute, FlatSymbolRefAttribute, IntegerAttribute, TypeAttribute,
         },
@@ -16,11 +15,10 @@ use melior::{
     },
 };
 use mlir_sys::*;
-use smallvec::SmallVec;
 
 use crate::{
     native::string_ref,
-    ops::{Parts, borrow_context},
+    ops::{Draft, Parts, borrow_context},
     walk::properties::{FunctionType, MlirBlockRef, Operand, Operation, Properties, function_type},
 };
 
@@ -90,27 +88,16 @@ impl<'c> Builder<'c> {
         successors: &[MlirBlockRef<'c>],
         has_region: bool,
     ) -> Operation<'c> {
-        let operands: SmallVec<[_; 4]> = operands.iter().map(ValueLike::to_raw).collect();
-        let results: SmallVec<[_; 1]> = results.iter().map(TypeLike::to_raw).collect();
-        let successors: SmallVec<[_; 2]> = successors.iter().map(|block| block.to_raw()).collect();
-        unsafe {
-            let named = |&(name, value): &Named| {
-                mlirNamedAttributeGet(
-                    mlirIdentifierGet(self.context.to_raw(), string_ref(name)),
-                    value.to_raw(),
-                )
-            };
-            let attributes: SmallVec<[_; 4]> = attributes.iter().map(named).collect();
-            let state = &mut mlirOperationStateGet(string_ref(name), self.location.to_raw());
-            mlirOperationStateAddOperands(state, operands.len() as isize, operands.as_ptr());
-            mlirOperationStateAddResults(state, results.len() as isize, results.as_ptr());
-            mlirOperationStateAddAttributes(state, attributes.len() as isize, attributes.as_ptr());
-            mlirOperationStateAddSuccessors(state, successors.len() as isize, successors.as_ptr());
-            if has_region {
-                mlirOperationStateAddOwnedRegions(state, 1, &mlirRegionCreate());
-            }
-            self.insert(mlirOperationCreate(state))
-        }
+        let draft = Draft {
+            name,
+            location: self.location,
+            operands,
+            results,
+            attributes,
+            successors,
+            has_region,
+        };
+        unsafe { self.insert(draft.create()) }
     }
 
     /// A copy of an operation, which still has the original's operands.

@@ -4,6 +4,7 @@
 
 mod attributes;
 mod context;
+mod draft;
 mod names;
 mod parts;
 pub mod structure;
@@ -15,6 +16,7 @@ pub use attributes::{
 };
 pub use context::borrow_context;
 use dialects::{Flags, FloatClasses, FloatCondition, IntCondition, Op, Signedness};
+pub use draft::Draft;
 use melior::ir::{OperationRef, operation::OperationLike};
 pub use names::{NameTable, op_named, op_of_intrinsic};
 pub use parts::{Parts, argument, arguments, discardable_attributes};

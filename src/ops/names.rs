@@ -3,8 +3,11 @@
 use std::{cell::RefCell, sync::LazyLock};
 
 use dialects::{OPS, Op};
-use melior::ir::{OperationRef, operation::OperationLike};
+use melior::ir::OperationRef;
 use rustc_hash::FxHashMap;
+
+use super::structure;
+use crate::native;
 
 /// Remembers an answer for each kind of operation.
 pub struct NameTable<T> {
@@ -26,17 +29,20 @@ impl<T: Copy> NameTable<T> {
     }
 
     /// The answer for this operation's name, from `classify` if the name is new.
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, operation: OperationRef, classify: impl FnOnce(&str) -> T) -> T {
         // SAFETY: the operation is alive.
-        let class = unsafe { mlir_sys::mlirOperationGetTypeID(operation.to_raw()) }.ptr as usize;
-        if let Some(&answer) = self.answers.borrow().get(&class) {
-            return answer;
-        }
-        let name = operation.name();
-        let answer = classify(name.as_string_ref().as_str().unwrap_or_default());
-        // An unregistered operation has no class.
-        if class != 0 {
+        let class = unsafe { native::rustOptClass(operation.to_raw()) } as usize;
+        let known = self.answers.borrow().get(&class).copied();
+        known.unwrap_or_else(|| self.learn(class, operation, classify))
+    }
+
+    #[cold]
+    fn learn(&self, class: usize, operation: OperationRef, classify: impl FnOnce(&str) -> T) -> T {
+        let answer = classify(structure::name(operation));
+        // SAFETY: the operation is alive.
+        let own_class = unsafe { mlir_sys::mlirOperationGetTypeID(operation.to_raw()) };
+        if !own_class.ptr.is_null() {
             self.answers.borrow_mut().insert(class, answer);
         }
         answer

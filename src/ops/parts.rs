@@ -64,6 +64,8 @@ pub fn arguments<'c: 'a, 'a>(block: BlockRef<'c, 'a>) -> impl Iterator<Item = Va
 pub fn discardable_attributes<'c: 'a, 'a>(
     operation: OperationRef<'c, 'a>,
 ) -> impl Iterator<Item = (Identifier<'c>, Attribute<'c>)> {
-    (0..operation.discardable_attribute_count())
-        .flat_map(move |index| operation.discardable_attribute_at(index))
+    // SAFETY: the operation is alive.
+    let may_have = unsafe { native::rustOptMayHaveDiscardableAttributes(operation.to_raw()) };
+    let count = may_have.then(|| operation.discardable_attribute_count());
+    (0..count.unwrap_or(0)).flat_map(move |index| operation.discardable_attribute_at(index))
 }

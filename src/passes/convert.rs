@@ -1,5 +1,7 @@
 //! Conversions between upstream's arithmetic and ours. None changes a result.
 
+use std::cell::LazyCell;
+
 use dialects::{Element, Flags, FloatClasses, Graph, Op, analysis::float_classes};
 use lowering::Target;
 use melior::{
@@ -53,18 +55,22 @@ fn convert_twins(
 ) {
     let owner = IrRewriter::from_op(scope);
     let rewriter = owner.as_rewriter_base();
-    let mut referenced = FxHashSet::default();
     for operation in structure::descendants(scope) {
-        match classifier.op(operation) {
-            Some(op) if wanted(operation) && can_become_ours(op, operation) => {
-                let graph = MlirGraph::new(classifier, rewriter, operation, Vocabulary::Own);
-                replace(rewriter, operation, rebuild(graph, op, operation));
-            }
-            _ => referenced.extend(referenced_symbol(operation)),
+        if let Some(op) = classifier.op(operation)
+            && wanted(operation)
+            && can_become_ours(op, operation)
+        {
+            let graph = MlirGraph::new(classifier, rewriter, operation, Vocabulary::Own);
+            replace(rewriter, operation, rebuild(graph, op, operation));
         }
     }
 
     // The importer leaves a declaration for each intrinsic that it has no operation for.
+    let referenced = LazyCell::new(|| {
+        FxHashSet::from_iter(
+            structure::nested(scope).filter_map(|(inner, _)| referenced_symbol(inner)),
+        )
+    });
     let is_leftover = |&function: &OperationRef| {
         structure::name(function) == "llvm.func"
             && structure::children(function).next().is_none()
@@ -209,7 +215,7 @@ fn rebuild<'c, 'a>(
     op: Op,
     old: OperationRef<'c, 'a>,
 ) -> Value<'c, 'a> {
-    let operands: SmallVec<[_; 3]> = old.operands().collect();
+    let operands: SmallVec<[_; 3]> = (0..).map_while(|index| old.operand_at(index)).collect();
     let flags = graph.flags(graph.root());
     let value = graph.build_typed(op, structure::result(old).r#type(), &operands, flags);
     let new = structure::definition(value).expect("it was just built");
