@@ -222,9 +222,10 @@ struct Run {
                                 MLIRContext &context) const {
     StringRef source = sources->getMemoryBuffer(sources->getMainFileID())->getBuffer();
     OwningOpRef<Operation *> module =
-        job.isLlvm ? unwrap(rustOptImportLlvm(wrap(&context), job.name, wrap(source)))
-                   : parseSourceFileForTool(sources, ParserConfig(&context, /*verify=*/false),
-                                            /*insertImplicitModule=*/true);
+        job.isLlvm
+            ? unwrap(rustOptImportLlvm(wrap(&context), job.name, wrap(source), !job.isSilent))
+            : parseSourceFileForTool(sources, ParserConfig(&context, /*verify=*/false),
+                                     /*insertImplicitModule=*/true);
     if (source.size() >= fewestBytesForThreads)
       rust_opt::useThreads(context);
     if (module && config.shouldVerifyOnParsing() && failed(verify(*module)))
@@ -265,6 +266,11 @@ struct Run {
     rust_opt::dropLocks(context);
     context.allowUnregisteredDialects(config.shouldAllowUnregisteredDialects());
     context.printOpOnDiagnostic(false);
+    if (job.isSilent) {
+      bool hasMessage = false;
+      ScopedDiagnosticHandler handler(&context, [&](Diagnostic &) { hasMessage = true; });
+      return success(succeeded(process(sources, context)) && !hasMessage);
+    }
     if (!config.shouldVerifyDiagnostics()) {
       SourceMgrDiagnosticHandler handler(*sources, &context);
       return process(sources, context);
@@ -293,7 +299,9 @@ bool rustOptParseCommandLine(int argc, const char *const *argv, MlirDialectRegis
   // As in `mlir-opt`, for the passes that serialize a `gpu.module`.
   registerAllGPUToLLVMIRTranslations(*unwrap(registry));
   static Options options;
-  if (!std::all_of(argv + 1, argv + argc, [](StringRef each) { return options.suffices(each); }))
+  bool mayNamePasses =
+      !std::all_of(argv + 1, argv + argc, [](StringRef each) { return options.suffices(each); });
+  if (mayNamePasses)
     rustOptLoadUpstreamPasses();
   std::vector<cl::Option *> llvmOptions = hideLlvmOptions(options);
   static cl::extrahelp extraHelp(examples);
@@ -324,7 +332,8 @@ bool rustOptParseCommandLine(int argc, const char *const *argv, MlirDialectRegis
              config.shouldEmitBytecode(),
              options.listTargets,
              config.shouldShowDialects() || config.shouldListPasses(),
-             options.explain};
+             options.explain,
+             mayNamePasses};
   return true;
 }
 

@@ -31,7 +31,7 @@ typedef struct {
   RustOptLlcOptions llc;
   RustOptRunOptions run;
   RustOptCodegenOptions codegen;
-  bool emitBytecode, listTargets, listsOnly, explain;
+  bool emitBytecode, listTargets, listsOnly, explain, mayNamePasses;
 } RustOptCommandLine;
 
 // Registers upstream's passes, and starts the parts of LLVM that some of them run. That takes as
@@ -49,6 +49,8 @@ typedef struct {
   // A zero byte follows the source.
   MlirStringRef name, source;
   bool isLlvm;
+  // It leaves out the lines of LLVM IR, and fails where it would have shown a diagnostic.
+  bool isSilent;
   MlirStringCallback write;
   void *writeData;
 } RustOptJob;

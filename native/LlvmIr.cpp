@@ -18,6 +18,7 @@
 #include "mlir/Target/LLVMIR/Import.h"
 #include "llvm/AsmParser/AsmParserContext.h"
 #include "llvm/IR/DIBuilder.h"
+#include "llvm/IR/DebugInfo.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Intrinsics.h"
 #include "llvm/IR/LLVMContext.h"
@@ -173,13 +174,15 @@ static void callNarrowedIntrinsics(ModuleOp module) {
       function.erase();
 }
 
-MlirOperation rustOptImportLlvm(MlirContext wrapped, MlirStringRef name, MlirStringRef source) {
+MlirOperation rustOptImportLlvm(MlirContext wrapped, MlirStringRef name, MlirStringRef source,
+                                bool findLines) {
   MLIRContext *context = unwrap(wrapped);
   StringAttr file = StringAttr::get(context, unwrap(name));
   llvm::LLVMContext llvmContext;
   llvm::SMDiagnostic error;
   llvm::AsmParserContext text;
-  auto module = llvm::parseIR({unwrap(source), unwrap(name)}, error, llvmContext, {}, &text);
+  auto module = llvm::parseIR({unwrap(source), unwrap(name)}, error, llvmContext, {},
+                              findLines ? &text : nullptr);
   if (!module) {
     emitError(FileLineColLoc::get(file, std::max(error.getLineNo(), 0), error.getColumnNo() + 1),
               error.getMessage() + "; this build reads the IR of LLVM 22 and earlier");
@@ -192,10 +195,13 @@ MlirOperation rustOptImportLlvm(MlirContext wrapped, MlirStringRef name, MlirStr
     return {};
   }
 
-  rust_opt::Carried carried(*module, context);
   bool hasDebugInfo = !module->debug_compile_units().empty();
+  if (hasDebugInfo && !findLines)
+    llvm::StripDebugInfo(*module);
+  rust_opt::Carried carried(*module, context);
+  bool makesUpLines = findLines && !hasDebugInfo;
   llvm::StringMap<unsigned> functionLines;
-  if (!hasDebugInfo) {
+  if (makesUpLines) {
     attachLines(*module, file, text);
     for (llvm::Function &function : *module)
       if (auto range = text.getFunctionLocation(&function))
@@ -230,7 +236,7 @@ MlirOperation rustOptImportLlvm(MlirContext wrapped, MlirStringRef name, MlirStr
     rust_opt::removeFunnels(*imported);
   if (hasNarrowedIntrinsics)
     callNarrowedIntrinsics(*imported);
-  if (!hasDebugInfo)
+  if (makesUpLines)
     settleLocations(*imported, functionLines, file);
   return wrap(imported.release().getOperation());
 }

@@ -9,7 +9,9 @@ extern "C" {
 #endif
 
 // Reads text, which a zero byte must follow, or bitcode. Null after an error diagnostic.
-MlirOperation rustOptImportLlvm(MlirContext context, MlirStringRef name, MlirStringRef source);
+// With `findLines`, code is placed by its debug information, or else at its line of the text.
+MlirOperation rustOptImportLlvm(MlirContext context, MlirStringRef name, MlirStringRef source,
+                                bool findLines);
 // Writes text. False after an error diagnostic.
 bool rustOptExportLlvm(MlirOperation module, MlirStringCallback write, void *data);
 

@@ -110,7 +110,7 @@ impl Source {
         // SAFETY: a zero byte follows the text, and the new module has no other owner.
         let module = unsafe {
             let operation = match self.is_llvm {
-                true => native::rustOptImportLlvm(context.to_raw(), name, text),
+                true => native::rustOptImportLlvm(context.to_raw(), name, text, true),
                 false => native::rustOptParseMlir(context.to_raw(), name, text),
             };
             Operation::from_option_raw(operation).and_then(Module::from_operation)

@@ -42,6 +42,8 @@ pub struct Command {
     pub execution: Option<Execution>,
     pub lists_targets: bool,
     pub needs_input: bool,
+    /// Whether source locations matter to anything but an error or a warning.
+    pub uses_locations: bool,
 }
 
 impl Command {
@@ -94,7 +96,13 @@ impl Command {
         if product == Product::MachineCode || machine.target.is_some() {
             machine.resolve(None)?;
         }
+        let uses_locations = product != Product::MachineCode
+            || raw.mayNamePasses
+            || raw.explain
+            || options.line_tables
+            || options.print_backend;
         Ok(Self {
+            uses_locations,
             input: path(raw.input),
             output: path(raw.codegen.output),
             product,

@@ -32,12 +32,31 @@ pub fn run(
     source: &Source,
     output: &mut Vec<u8>,
 ) -> Result<(), Reported> {
+    // Finding the line of each of LLVM's instructions takes a sixth of a compile. So that is left
+    // to a second run, for when there is a message to place.
+    if source.is_llvm() && !command.uses_locations {
+        if run_job(command, registry, source, output, true).is_ok() {
+            return Ok(());
+        }
+        output.clear();
+    }
+    run_job(command, registry, source, output, false)
+}
+
+fn run_job(
+    command: &Command,
+    registry: &DialectRegistry,
+    source: &Source,
+    output: &mut Vec<u8>,
+    is_silent: bool,
+) -> Result<(), Reported> {
     let output = &raw mut *output;
     let job = RustOptJob {
         registry: registry.to_raw(),
         name: native::string_ref(source.name()),
         source: native::string_ref(source.bytes()),
         isLlvm: source.is_llvm(),
+        isSilent: is_silent,
         write: Some(native::append),
         writeData: output.cast(),
     };

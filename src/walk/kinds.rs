@@ -327,7 +327,10 @@ pub fn refusal(name: &str) -> String {
             "lower it first, with `--pass-pipeline=builtin.module(tosa-to-scf,func.func(\
              tosa-to-linalg-named,tosa-to-linalg,tosa-to-arith{include-apply-rescale},tosa-to-tensor))`"
         }
-        ("async", _) => "lower it first, with `async-to-async-runtime` and `convert-async-to-llvm`",
+        ("async", _) => {
+            "it becomes coroutines, which only LLVM compiles; use `--async-to-async-runtime \
+             --convert-async-to-llvm --emit=llvm`"
+        }
         ("sparse_tensor", _) => "lower it first, with `--sparsifier=enable-runtime-library=false`",
         _ => "it has no automatic lowering to the `llvm` dialect in this form",
     };

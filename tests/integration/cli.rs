@@ -96,6 +96,17 @@ fn the_back_end_can_be_watched() {
 }
 
 #[test]
+fn a_warning_about_llvm_ir_is_shown_once_and_the_code_written_once() {
+    let plain = "define void @f() { ret void }";
+    let counted = "define void @f() !prof !0 { ret void }
+                   !0 = !{!\"synthetic_function_entry_count\", i64 3}";
+    let output = rust_opt(TO_OBJECT).stdin(counted).output();
+    let log = String::from_utf8(output.stderr).unwrap();
+    assert_eq!(log.matches("warning:").count(), 1, "{log}");
+    assert_eq!(output.stdout, rust_opt(TO_OBJECT).stdin(plain).bytes());
+}
+
+#[test]
 fn each_failure_names_its_cause_and_keeps_the_old_output() {
     let bytecode = rust_opt("every_op.mlir --emit=bytecode").bytes();
     let bitcode = upstream("llvm-as", "scale.ll -o -").bytes();
