@@ -31,6 +31,7 @@ bitflags::bitflags! {
         /// On a select: hardly any lane takes its first side.
         const SELDOM = 1 << 14;
         /// On the phi of a loop's counter: no round depends on a plain store of another.
+        /// On a latch's branch: none loads what the rounds that may run in step with it store first.
         const PARALLEL = 1 << 15;
     }
 }

@@ -8,7 +8,7 @@ use crate::{
         shape::Transfer,
         table::op,
     },
-    mir::{self, Inst, Opcode, Operand, PhysReg, Properties, Role},
+    mir::{self, Inst, Opcode, Operand, PhysReg, Properties, Reg, Role},
 };
 
 /// Whether registers are told apart by their virtual or by their physical numbers.
@@ -143,12 +143,19 @@ impl Touched {
             .iter()
             .filter_map(|operand| operand.as_reg())
         {
-            self.named.0 |= Registers::bit(register.phys);
+            let bits = Registers::bit(register.phys) * ((1 << list_length(function, register)) - 1);
+            self.named.0 |= bits;
             if register.role != Role::Use {
-                self.written.0 |= Registers::bit(register.phys);
+                self.written.0 |= bits;
             }
         }
     }
+}
+
+/// How many registers in a row an operand stands for.
+pub fn list_length(function: &mir::Function, register: Reg) -> u8 {
+    let class = register.vreg.expand().map(|vreg| function.classes[vreg]);
+    class.map_or(1, |class| function.registers.class(class).size)
 }
 
 /// Whether nothing may move across `inst`, or it uses registers that it does not name.

@@ -1,7 +1,7 @@
 //! Merges two loads or two stores of neighbouring addresses into `ldp` or `stp`.
 //!
-//! Most pairs are made after allocation, when they cost no register. The SIMD loads in loops are
-//! also paired before it, since the second would often be given a register that is still in use.
+//! Most pairs are made after allocation, when they cost no register. The SIMD ones in loops are
+//! also paired before it, since the two would often be given one register.
 
 use super::access::{Access, Stage, Touched, is_boundary};
 use crate::{
@@ -13,7 +13,7 @@ use crate::{
 const WINDOW: usize = 16;
 
 /// The work before allocation.
-pub fn pair_loads_in_loops(function: &mut mir::Function) {
+pub fn pair_in_loops(function: &mut mir::Function) {
     for position in 0..function.layout.len() {
         let block = function.layout[position];
         if function.loops.innermost(block).is_some() {
@@ -43,7 +43,7 @@ pub fn pair_accesses(function: &mut mir::Function, code: &mut Vec<Inst>, stage: 
             continue;
         };
         let is_simd = matches!(pair.transfer, Transfer::S | Transfer::D | Transfer::Q);
-        if stage == Stage::Selected && !(pair.is_load && is_simd) {
+        if stage == Stage::Selected && !is_simd {
             continue;
         }
         let Some(place) = meeting_place(function, code, &accesses, [first, second], stage) else {
@@ -106,7 +106,7 @@ fn meeting_place(
         if is_boundary(function, inst) {
             return None;
         }
-        // In SSA form no register stops a load from moving up.
+        // In SSA form no register stops a load from moving up, or a store down.
         if stage == Stage::Allocated {
             touched.add(function, inst);
         }

@@ -18,6 +18,10 @@ pub mod class {
     pub const LONG: RegClass = RegClass(2);
     /// `LONG`, in `v0` to `v15`. `SHORT` has such a twin too, which only narrowing finds.
     pub const LOW_LONG: RegClass = RegClass(3);
+    /// So many `LONG` in a row, none of which a callee preserves.
+    pub const LIST2: RegClass = RegClass(5);
+    pub const LIST3: RegClass = RegClass(6);
+    pub const LIST4: RegClass = RegClass(7);
 }
 
 pub const fn x(index: u8) -> PhysReg {
@@ -83,6 +87,13 @@ pub static FILE: LazyLock<RegisterFile> = LazyLock::new(|| {
     let general = (8..16).chain(17..19).chain((0..8).rev()).chain(19..31);
     let simd = (16..32).chain((0..8).rev()).chain(8..16);
     let low = simd.clone().filter(|&index| index < 16);
+    let list = |name, size: u8| {
+        let starts = (16..=32 - size).chain(0..=8 - size).collect();
+        ClassInfo {
+            size,
+            ..ClassInfo::single(name, SIMD_BANK, 16 * u32::from(size), starts, [])
+        }
+    };
     RegisterFile {
         banks: vec![BankInfo::uniform("x"), BankInfo::uniform("v")],
         classes: vec![
@@ -91,6 +102,9 @@ pub static FILE: LazyLock<RegisterFile> = LazyLock::new(|| {
             ClassInfo::single("long", SIMD_BANK, 16, simd.collect(), []),
             ClassInfo::single("low_long", SIMD_BANK, 16, low.clone().collect(), []),
             ClassInfo::single("low_short", SIMD_BANK, 8, low.collect(), 8..16),
+            list("list2", 2),
+            list("list3", 3),
+            list("list4", 4),
         ],
     }
 });

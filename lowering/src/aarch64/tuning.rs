@@ -34,6 +34,14 @@ impl Tuning for AArch64 {
         }
     }
 
+    fn vectors_in_step(&self) -> u32 {
+        4
+    }
+
+    fn moves_records(&self, fields: u32) -> bool {
+        fields <= 4
+    }
+
     fn limits(&self) -> &Limits {
         &Limits::CPU
     }

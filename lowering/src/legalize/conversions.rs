@@ -268,11 +268,15 @@ impl Legalizer<'_> {
             let single = self.extend_float(x, Element::F32);
             return Some(self.build(op, ty, &[single]));
         }
+        let is_signed = matches!(op, Op::FPToSI | Op::FPToSISat);
+        let saturates = matches!(op, Op::FPToSISat | Op::FPToUISat);
+        if bits <= 16 && saturates && ty.is_vector() && self.clamps_floats(op, source) {
+            return Some(self.clamp_to_integer(is_signed, ty, x));
+        }
         if bits < 32 {
             return Some(self.promote(op, ty, &[x], 32));
         }
-        let is_signed = matches!(op, Op::FPToSI | Op::FPToSISat);
-        if matches!(op, Op::FPToSISat | Op::FPToUISat) {
+        if saturates {
             return Some(self.saturate_to_integer(is_signed, ty, x));
         }
         if ty.is_vector() || bits == 32 {
@@ -299,6 +303,27 @@ impl Legalizer<'_> {
         let is_negative = self.compare_floats(FloatCondition::Olt, x, zero);
         let negated = self.negate(whole);
         Some(self.select(is_negative, negated, whole))
+    }
+
+    /// Whether the target has vectors of `source`, and no saturating conversion of them.
+    fn clamps_floats(&self, op: Op, source: Type) -> bool {
+        let register = source.vector(self.machine.register_lanes(source));
+        register.is_vector() && !self.machine.converts(op, register.as_int(), register)
+    }
+
+    /// For integers so narrow that the ends of their range are floats too.
+    fn clamp_to_integer(&mut self, is_signed: bool, ty: Type, x: Value) -> Value {
+        let (source, highest) = (self.ty(x), ty.lane_mask() >> u32::from(is_signed));
+        let ends = [-((ty.lane_mask() - highest) as f64), highest as f64, 0.0];
+        let [low, high, zero] = ends.map(|number| self.float(source, number));
+        let is_number = self.compare_floats(FloatCondition::Oeq, x, x);
+        let mut inside = self.select(is_number, x, zero);
+        for (condition, end) in [(FloatCondition::Ogt, low), (FloatCondition::Olt, high)] {
+            let is_within = self.compare_floats(condition, inside, end);
+            inside = self.select(is_within, inside, end);
+        }
+        let wide = self.build(Op::FPToSI, source.as_int(), &[inside]);
+        self.resize(wide, ty.lane_bits(), Op::SExt)
     }
 
     fn saturate_to_integer(&mut self, is_signed: bool, ty: Type, x: Value) -> Value {

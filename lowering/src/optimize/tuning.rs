@@ -42,6 +42,17 @@ pub trait Tuning: Sync {
         true
     }
 
+    /// How many copies of an unrolled loop of vectors should do each step together. A core that
+    /// overlaps iterations by itself, and pairs no accesses, wants one.
+    fn vectors_in_step(&self) -> u32 {
+        1
+    }
+
+    /// Whether one instruction moves a register of each field of records that have so many.
+    fn moves_records(&self, _fields: u32) -> bool {
+        false
+    }
+
     /// About how many cycles the result of `op` takes, for one register's worth of `ty`.
     fn latency(&self, op: Op, ty: Type) -> u32 {
         match op {

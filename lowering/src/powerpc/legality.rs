@@ -93,7 +93,7 @@ fn supports_vectors(op: Op, lane_bits: u32) -> bool {
     use Op::*;
     match op {
         Add | Sub | And | Or | Xor | Shl | LShr | AShr | FunnelShl | FunnelShr | ICmp(_) => true,
-        Abs | SExt | ZExt | Trunc | MulWide(_) => true,
+        Abs | SExt | ZExt | Trunc | MulWide(_) | SignBits => true,
         Mul | SMulHigh | UMulHigh => lane_bits < 64,
         Dot(factors) => !matches!(factors, Factors::SignedBytes | Factors::BFloats),
         ByteSwap => lane_bits > 8,

@@ -24,6 +24,11 @@ impl Tuning for PowerPc {
         false
     }
 
+    /// Its floats are slow, and its window is too short to hide that.
+    fn vectors_in_step(&self) -> u32 {
+        8
+    }
+
     fn limits(&self) -> &Limits {
         &Limits {
             vector_registers: 64,

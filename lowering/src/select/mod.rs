@@ -242,6 +242,20 @@ impl<'a, T: Selection> Selector<'a, T> {
         self.emitted.push(inst);
     }
 
+    /// The same for an access to so many bytes, which start where those of the plain access `first` do.
+    pub fn emit_spanning(
+        &mut self,
+        opcode: mir::Opcode,
+        operands: impl IntoIterator<Item = Operand>,
+        first: Value,
+        size: u32,
+    ) {
+        let mut inst = self.machine.make(opcode, operands, self.loc);
+        let location = Location::at(self.function, self.function.operand(first, 0), size);
+        inst.location = self.machine.locations.push(location).into();
+        self.emitted.push(inst);
+    }
+
     /// Emits an instruction that defines one register, of the class in its row, and returns that.
     #[inline]
     pub fn build(&mut self, opcode: mir::Opcode, uses: impl IntoIterator<Item = Operand>) -> VReg {

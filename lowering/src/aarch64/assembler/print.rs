@@ -26,6 +26,17 @@ pub fn operand(text: &mut Text, operand: Operand, kind: Kind) {
 
 fn register(text: &mut Text, register: PhysReg, kind: Kind) {
     use Kind::*;
+    if let Some(rank) = (kind as u8)
+        .checked_sub(List2B as u8)
+        .filter(|&rank| rank < 12)
+    {
+        let lanes = ["16b", "2d", "8h", "4s"][usize::from(rank % 4)];
+        for offset in 0..2 + rank / 4 {
+            let comma = if offset > 0 { ", " } else { "" };
+            write!(text, "{comma}v{}.{lanes}", register.index + offset);
+        }
+        return;
+    }
     let (prefix, suffix) = match kind {
         W | WSp => ("w", ""),
         X | XSp => ("x", ""),

@@ -103,6 +103,9 @@ fn sample(s: &mut Sampler) -> Operand {
         WSp | XSp if s.rng.u8(..8) == 0 => SP.into(),
         WSp | XSp => s.unused_register(x, 31),
         W | X => s.unused_register(x, 32),
+        List2B | List2D | List2H | List2S => s.unused_register(v, 31),
+        List3B | List3D | List3H | List3S => s.unused_register(v, 30),
+        List4B | List4D | List4H | List4S => s.unused_register(v, 29),
         LowLaneH => s.unused_register(v, 16),
         B | H | S | D | Q | V8B | V16B | V4H | V8H | V2S | V4S | V2D | Twice | LaneB | LaneH
         | LaneS | LaneD | Lane4B | Lane2H => s.unused_register(v, 32),

@@ -9,7 +9,7 @@ mod writeback;
 
 use super::{
     AArch64,
-    access::Stage,
+    access::{Stage, list_length},
     feature,
     fields::Condition,
     pairing,
@@ -65,9 +65,21 @@ impl Finishing for Writer<'_> {
     fn transfer_spill(&mut self, is_load: bool, register: Reg, slot: Slot, offset: i32) {
         let transfer = match register.phys.bank {
             GENERAL_BANK => Transfer::X,
-            _ => Transfer::simd(self.function.frame.slots[slot].size as u32),
+            _ => Transfer::simd(self.function.frame.slots[slot].size.min(16) as u32),
         };
-        self.transfer_slot(is_load, transfer, Operand::Reg(register), slot, offset);
+        match list_length(self.function, register) {
+            1 => self.transfer_slot(is_load, transfer, Operand::Reg(register), slot, offset),
+            length => (0..length).for_each(|index| {
+                let (member, offset) = (
+                    PhysReg {
+                        index: register.phys.index + index,
+                        ..register.phys
+                    },
+                    offset + 16 * i32::from(index),
+                );
+                self.transfer_slot(is_load, transfer, member.into(), slot, offset);
+            }),
+        }
     }
 
     #[inline]

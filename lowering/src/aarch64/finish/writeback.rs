@@ -74,7 +74,9 @@ fn merge(
         let Some(access) = access
             .filter(|access| access.data != base.into() && access.second != Some(base.into()))
         else {
-            return goes_back && passed.is_empty() && step_splat(function, &mut code[index], step);
+            return goes_back
+                && passed.is_empty()
+                && step_by_size(function, &mut code[index], step);
         };
         // From the address as it is before the step.
         let offset = if goes_back {
@@ -128,17 +130,23 @@ fn stepping(access: &Access, offset: i64, step: i64) -> Option<Opcode> {
         .filter(|_| fits && (offset == 0 || offset == step))
 }
 
-/// `ld1r` can step by its lane's size only. Returns whether `inst` is one, and now does.
-fn step_splat(function: &mut mir::Function, inst: &mut Inst, step: i64) -> bool {
-    let shape = Shape::vector(8 * step.clamp(1, 8) as u32, true);
-    let can_step = matches!(step, 1 | 2 | 4 | 8) && inst.opcode == op::LD1R.row(shape);
-    if can_step {
+/// `ld1r` and the accesses to records can step by the bytes that they move, and by no other number.
+/// Returns whether `inst` is one of those, and now does.
+fn step_by_size(function: &mut mir::Function, inst: &mut Inst, step: i64) -> bool {
+    let families: &[_] = match step {
+        1 | 2 | 4 | 8 if inst.opcode == op::LD1R.row(Shape::vector(8 * step as u32, true)) => {
+            &[(op::LD1R, op::LD1R_POST)]
+        }
+        32 => &[(op::LD2, op::LD2_POST), (op::ST2, op::ST2_POST)],
+        48 => &[(op::LD3, op::LD3_POST), (op::ST3, op::ST3_POST)],
+        64 => &[(op::LD4, op::LD4_POST), (op::ST4, op::ST4_POST)],
+        _ => &[],
+    };
+    let stepping =
+        (families.iter()).find_map(|(own, other)| other.member(own.position(inst.opcode)?));
+    if let Some(opcode) = stepping {
         let operands = function.operands(*inst);
-        *inst = function.make(
-            op::LD1R_POST.row(shape),
-            operands![operands[0], operands[1]],
-            inst.loc,
-        );
+        *inst = function.make(opcode, operands![operands[0], operands[1]], inst.loc);
     }
-    can_step
+    stepping.is_some()
 }

@@ -23,12 +23,13 @@ mod memory;
 mod multiply;
 mod narrowing;
 mod parameters;
+mod records;
 mod reductions;
 mod shuffle;
 mod vector;
 mod widening;
 
-use dialects::Type;
+use dialects::{Op, Type};
 
 use super::{
     AArch64, convention, feature, pairing,
@@ -52,6 +53,7 @@ struct State {
     parameters: Arguments,
     /// Where a variadic function keeps its argument registers, once something needs them.
     save_area: Option<ir::Slot>,
+    records: records::Records,
 }
 
 pub fn select(
@@ -61,13 +63,14 @@ pub fn select(
 ) -> Result<mir::Function> {
     let state = State {
         parameters: convention::arguments(&function.signature),
+        records: records::Records::find(function),
         ..State::default()
     };
     let mut machine = cpu::select(function, symbols, target, state)?;
     let is_reserved = |&index: &u8| target.0.has(feature::reserves(index));
     (machine.frame.reserved).extend((0..FRAME_POINTER.index).filter(is_reserved).map(x));
     flags::share(&mut machine);
-    pairing::pair_loads_in_loops(&mut machine);
+    pairing::pair_in_loops(&mut machine);
     Ok(machine)
 }
 
@@ -98,6 +101,8 @@ impl Cpu for Selector<'_> {
     fn first_refusal(&mut self, opcode: Opcode, value: Value) -> Option<Option<VReg>> {
         match opcode {
             Opcode::Pure(op) if op.info().combiner.is_some() => self.reduction(op, value).map(Some),
+            Opcode::Pure(Op::Shuffle) => self.load_field(value).map(Some),
+            Opcode::Store(_) => self.store_fields(value).then_some(None),
             _ => None,
         }
     }

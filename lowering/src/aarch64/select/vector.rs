@@ -185,7 +185,7 @@ impl Selector<'_> {
         let (shape, [source, amount]) = (self.shape(value), self.function.operand_array(value));
         if let Some((source, amount)) = self.as_shift(value, op) {
             let narrow_bits = self.ty(value).lane_bits() / 2;
-            if op == Op::Shl && amount < narrow_bits && self.as_extension(source).is_some() {
+            if op == Op::Shl && amount <= narrow_bits && self.as_extension(source).is_some() {
                 return self.widen(source, amount);
             }
             let (family, source) = match op {

@@ -37,10 +37,14 @@ impl Selector<'_> {
         (Shape::vector(ty.lane_bits(), uses_high), registers)
     }
 
-    /// An extension, and then a shift by less than the narrow lanes' width.
+    /// An extension, and then a shift by at most the narrow lanes' width.
     pub(super) fn widen(&mut self, extension: Value, shift: u32) -> VReg {
         let (source, signedness) = self.as_extension(extension).expect("it is an extension");
+        let is_whole_lane = shift == self.ty(source).lane_bits();
         let (shape, [source]) = self.narrow_sources([source]);
+        if is_whole_lane {
+            return self.apply(op::RAISE, shape, operands![source]);
+        }
         self.apply(
             by_sign(signedness, op::SSHLL, op::USHLL),
             shape,

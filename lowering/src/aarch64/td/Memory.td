@@ -108,6 +108,27 @@ foreach a = WholeVectors in {
   def ST1_#a.name : Row<"ST1", a, "st1 { $0 }[$1], [$2]", bits_, [Use<a.lane>] # place, Store>;
 }
 
+// Records of two to four fields, with a register for each field. Also numbered by `Shape`.
+
+foreach a = WholeVectors in
+foreach fields = [2, 3, 4] in {
+  defvar bits_ = !or(0x4c000000, !shl(!sub(4, fields), 14), !shl(a.size, 10));
+  defvar list_ = !cast<OperandKind>("List" # fields # a.scalar);
+  defvar syntax_ = fields # " { $0 }, [$1]";
+  defvar step = ", #" # !mul(16, fields);
+  let properties = ["LOADS"] in {
+    def LD#fields#_#a.name : Row<"LD" # fields, a, "ld" # syntax_, !or(bits_, 0x400000),
+                                 [Rd<list_>, Rn<XSp>], Load<8>>;
+    def LD#fields#_POST_#a.name : Row<"LD" # fields # "_POST", a, "ld" # syntax_ # step,
+                                      !or(bits_, 0xdf0000), [Rd<list_>, Stepped], Load<8>>;
+  }
+  let properties = ["STORES"] in {
+    def ST#fields#_#a.name : Row<"ST" # fields, a, "st" # syntax_, bits_, [Use<list_>, Rn<XSp>], Store>;
+    def ST#fields#_POST_#a.name : Row<"ST" # fields # "_POST", a, "st" # syntax_ # step,
+                                      !or(bits_, 0x9f0000), [Use<list_>, Stepped], Store>;
+  }
+}
+
 // Atomics.
 
 multiclass Update<string mnemonic, int opcode> {

@@ -9,6 +9,9 @@ foreach name = ["Q", "V16B", "V8H", "V4S", "V2D"] in def name : OperandKind<"LON
 foreach name = ["LaneB", "LaneH", "LaneS", "LaneD"] in def name : OperandKind<"LONG">;
 // A word of bytes or halves, before its index.
 foreach name = ["Lane4B", "Lane2H"] in def name : OperandKind<"LONG">;
+// So many whole registers in a row, by their lanes.
+foreach count = [2, 3, 4] in
+  foreach lane = ["B", "D", "H", "S"] in def List#count#lane : OperandKind<"LIST" # count>;
 // A whole register that is encoded as both sources.
 def Twice : OperandKind<"LONG">;
 // A multiplication by element has four bits for a register of 16-bit lanes.

@@ -196,3 +196,8 @@ let properties = ["REMATERIALIZABLE"] in {
     }
   }
 }
+
+// Puts each lane in the upper half of one twice as wide.
+foreach a = NarrowVectors in
+def RAISE_#a.name : Row<"RAISE", a, "shll" # a.half # " $0, $1, #" # a.laneBits,
+                        !or(0x2e213800, a.mark), [Rd<a.wide>, Rn<a.register>], SimdShift>;

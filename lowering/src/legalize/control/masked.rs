@@ -47,14 +47,23 @@ impl Site<'_> {
             return Err(Error::new(self.build.loc, message));
         }
         let is_full = self.build.as_bits(mask) == Some(1);
-        Ok(if !is_full || self.build.ty(address).is_vector() {
-            self.access_by_lanes(masked, is_full)
-        } else if is_load {
-            Some(self.build.load(ty, address, access))
-        } else {
-            self.build.store(address, data, access);
-            None
-        })
+        Ok(
+            if !is_load && self.is_tested_as_bits(mask) && ty.lanes() <= WORD_LANES {
+                // A store under a condition on data is often rare.
+                let (word, zero) = (self.mask_word(mask, 0), self.build.int(Type::I32, 0));
+                let is_any = self.build.compare(IntCondition::Ne, word, zero);
+                self.choose(is_any, |site, is_any| {
+                    is_any.then(|| site.access_by_lanes(masked, false))?
+                })
+            } else if !is_full || self.build.ty(address).is_vector() {
+                self.access_by_lanes(masked, is_full)
+            } else if is_load {
+                Some(self.build.load(ty, address, access))
+            } else {
+                self.build.store(address, data, access);
+                None
+            },
+        )
     }
 
     pub(super) fn is_uniform(&self, vector: Value) -> bool {
@@ -171,9 +180,13 @@ impl Site<'_> {
         self.build.resize(bits, Type::I32, Op::ZExt)
     }
 
+    fn is_tested_as_bits(&self, mask: Value) -> bool {
+        self.machine.is_mask(self.build.ty(mask)) && !self.has_cheap_lanes(mask, SCALAR_DEPTH)
+    }
+
     /// Asked of each lane in turn. `word` keeps the bits of the lanes nearby.
     fn is_on(&mut self, mask: Value, lane: u32, word: &mut Option<Value>) -> Value {
-        if !self.machine.is_mask(self.build.ty(mask)) || self.has_cheap_lanes(mask, SCALAR_DEPTH) {
+        if !self.is_tested_as_bits(mask) {
             return self.scalar_lane(mask, lane, SCALAR_DEPTH);
         }
         if lane.is_multiple_of(WORD_LANES) {

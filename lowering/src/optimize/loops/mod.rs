@@ -9,6 +9,7 @@ pub(super) mod form;
 pub(super) mod forward;
 pub(super) mod fuse;
 pub(super) mod hoist;
+mod in_step;
 pub(super) mod iterators;
 mod promote;
 pub(super) mod reduce;

@@ -7,7 +7,7 @@ use cranelift_entity::SecondaryMap;
 use dialects::{Flags, IntCondition, Op};
 use smallvec::{SmallVec, smallvec};
 
-use super::{accumulators::Accumulator, detour::Detour, work::Work};
+use super::{accumulators::Accumulator, detour::Detour, in_step, work::Work};
 use crate::{
     analysis::{Flow, Shape, data_of},
     cfg::Block,
@@ -17,6 +17,8 @@ use crate::{
 
 /// More copies gain little, and leave more iterations to the original loop.
 const LARGEST_FACTOR: u32 = 4;
+/// The instructions that each copy may have, of those that a target wants in step.
+const STEPPED_SIZE: u32 = 12;
 
 /// A loop of one block that counts down to zero.
 pub(in crate::optimize) struct Plan {
@@ -31,6 +33,7 @@ pub(super) struct Choice {
     /// The work in one iteration, in instructions.
     size: u32,
     count: Option<u64>,
+    is_in_step: bool,
 }
 
 impl Choice {
@@ -46,14 +49,18 @@ impl Choice {
         (shape.header == shape.latch && !shape.stays_rolled(function)).then_some(())?;
         // A wave whose lanes have different counts would run both loops to their longest.
         (count.is_some() || !context.limits().has_divergent_branches).then_some(())?;
-        let limit = context
-            .target
-            .tuning()
-            .limits()
-            .partly_unrolled_instructions;
+        let tuning = context.target.tuning();
+        let is_in_step = tuning.vectors_in_step() > 1 && in_step::is_possible(function, shape);
+        let stepped = if is_in_step {
+            tuning.vectors_in_step()
+        } else {
+            0
+        };
+        let limit = (tuning.limits().partly_unrolled_instructions).max(stepped * STEPPED_SIZE);
+        let largest = (count.unwrap_or(u64::MAX) / 2).min(stepped.into()) as u32;
         let work = Work::of(function, flow, shape, context, limit / 2)
             .filter(|w| !w.is_slow && !w.is_convergent)?;
-        let most = (limit / work.size.max(1)).min(LARGEST_FACTOR);
+        let most = (limit / work.size.max(1)).min(largest.max(LARGEST_FACTOR));
         let divides = |&factor: &u32| count.is_some_and(|n| n.is_multiple_of(factor.into()));
         let factor = (2..=most)
             .rfind(divides)
@@ -66,6 +73,7 @@ impl Choice {
             factor,
             size: work.size,
             count,
+            is_in_step,
         })
     }
 }
@@ -123,6 +131,10 @@ impl Unroller<'_> {
 
         self.add_main_phis(main, context);
         self.copy_iterations(main);
+        if choice.is_in_step {
+            let length = self.body.len() - self.carried.len() - 1;
+            in_step::interleave(self.function, main, length);
+        }
         let undecided = self.function.undefined(dialects::Type::I1);
         self.builder(main).branch(undecided, main, main_exit);
         let main_shape = Shape {

@@ -16,6 +16,7 @@ mod facts;
 mod folder;
 mod lanes;
 mod memory;
+mod saturation;
 mod select;
 mod shuffle;
 

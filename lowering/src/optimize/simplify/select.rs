@@ -42,6 +42,7 @@ pub(super) fn fold(f: &mut Folder, root: Value) -> Option<Value> {
         .or_else(|| as_extreme(f, condition, a, b))
         .or_else(|| as_clamp(f, condition, a, b))
         .or_else(|| as_floor_remainder(f, condition, a, b))
+        .or_else(|| super::saturation::as_conversion(f, root))
         .or_else(|| as_masked_update(f, condition, a, b))
 }
 

@@ -84,6 +84,19 @@ impl Masks for Selector<'_> {
 }
 
 impl Selector<'_> {
+    /// `vbpermq` picks bits by their distance from the top, and a zero for any that is too far.
+    pub(super) fn sign_bits(&mut self, vector: Value) -> VReg {
+        let ty = self.ty(vector);
+        let pick = |lane: usize| match lane as u32 {
+            lane if lane < ty.lanes() => (128 - (lane + 1) * ty.lane_bits()) as u8,
+            _ => 128,
+        };
+        let picks = self.table(u128::from_le_bytes(std::array::from_fn(pick)));
+        let vector = self.reg(vector);
+        let bits = self.build(op::VBPERMQ, operands![vector, picks]);
+        self.build(op::MFVSRD, operands![bits])
+    }
+
     /// `a > b ? a : b` and `a < b ? a : b`, on scalars.
     fn scalar_extreme(&mut self, condition: Value, arms @ [a, b]: [Value; 2]) -> Option<VReg> {
         let Op::FCmp(_) = self

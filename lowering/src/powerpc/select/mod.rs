@@ -23,7 +23,7 @@ mod resizing;
 mod shuffle;
 mod vector;
 
-use dialects::Type;
+use dialects::{Op, Type};
 
 use super::{
     PowerPc, convention,
@@ -81,6 +81,12 @@ impl Cpu for Selector<'_> {
 
     fn class_for(ty: Type) -> RegClass {
         class_for(ty)
+    }
+
+    #[inline]
+    fn first_refusal(&mut self, opcode: ir::Opcode, value: Value) -> Option<Option<VReg>> {
+        (opcode == Op::SignBits.into())
+            .then(|| Some(self.sign_bits(self.function.operand(value, 0))))
     }
 }
 

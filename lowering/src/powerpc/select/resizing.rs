@@ -11,7 +11,7 @@ use crate::{
     mir::VReg,
     operands,
     powerpc::{shape::Width, table::op},
-    select::Saturation,
+    select::{LaneMask, Saturation},
 };
 
 impl Selector<'_> {
@@ -51,6 +51,17 @@ impl Selector<'_> {
         let (source, signedness) = self.as_extension(extension).expect("it is an extension");
         let half = self.half(source);
         self.extend_half(half, Width::of_lane(self.ty(source)), signedness)
+    }
+
+    /// An extension that is shifted into the upper half of each lane.
+    pub(super) fn raise(&mut self, shifted: Value) -> Option<VReg> {
+        let (extension, amount) = self.as_shift(shifted, Op::Shl)?;
+        let (source, _) = self.as_extension(extension)?;
+        (amount == self.ty(source).lane_bits()).then(|| {
+            let (upper, register) = (self.half(source), self.bytes(0));
+            let width = Width::of_lane(self.ty(source));
+            self.interleave(Half { register, ..upper }, upper.register, width)
+        })
     }
 
     /// The whole products of the even lanes, and of the odd ones.
@@ -170,6 +181,14 @@ impl Selector<'_> {
     /// Two vectors, truncated to half their width, in one register.
     pub(super) fn pack(&mut self, wide: [Value; 2]) -> VReg {
         let bits = self.ty(wide[0]).lane_bits() / 2;
+        if let [Some((low, first)), Some((high, second))] =
+            wide.map(|half| self.as_shift(half, Op::LShr))
+            && [first, second] == [bits; 2]
+        {
+            let odd_lanes = (0..128 / bits as usize).map(|lane| Some(2 * lane + 1));
+            let sources = [low, high].map(|half| self.reg(half));
+            return self.look_up(LaneMask::new(bits as usize / 8, odd_lanes), sources);
+        }
         let (family, [low, high]) = match wide.map(|half| self.as_saturation(half, bits)) {
             [Some((low, saturation)), Some((high, other))] if saturation == other => {
                 let family = match saturation {

@@ -38,7 +38,7 @@ impl Vectors for Selector<'_> {
             },
             Op::Xor if self.as_not(value).is_some() => self.apply(op::XXLNOR, [first, first]),
             Op::Xor => self.combine_vectors(value, op::XXLXOR, op::XXLEQV),
-            Op::Shl => shift(self, op::VSL),
+            Op::Shl => self.raise(value).unwrap_or_else(|| shift(self, op::VSL)),
             Op::LShr => shift(self, op::VSR),
             Op::AShr => shift(self, op::VSRA),
             Op::FunnelShl | Op::FunnelShr => self.funnel_vectors(value, op == Op::FunnelShl),

@@ -18,6 +18,7 @@ def XXPERMDI : Row<"xxpermdi", 0xf0000050, [T<Vsr>, A<Vsr>, B<Vsr>, Use<U2, 8>],
 def XXSLDWI : Row<"xxsldwi", 0xf0000010, [T<Vsr>, A<Vsr>, B<Vsr>, Use<U2, 8>], Permute>;
 def VSLDOI : Row<"vsldoi", 0x1000002c, [T<Vr>, A<Vr>, B<Vr>, C<U4>], Permute>;
 // The table counts bytes from the right, starting in the second source.
+def VBPERMQ : Vmx2<"vbpermq", 0x1000054c, Permute>;
 def VPERMR : Vmx3<"vpermr", 0x1000003b, Permute>;
 def REVERSE_H : VectorUnary<"xxbrh", 0xf007076c, Permute>;
 def REVERSE_W : VectorUnary<"xxbrw", 0xf00f076c, Permute>;

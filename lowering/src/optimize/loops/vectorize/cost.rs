@@ -320,25 +320,33 @@ impl Counter<'_> {
     }
 
     fn access(&self, touch: &Touch, how: Move, lanes: u32) -> u32 {
-        let size = self.lanes.registers(touch.ty, lanes);
+        let (size, tuning) = (
+            self.lanes.registers(touch.ty, lanes),
+            self.planner.context.target.tuning(),
+        );
+        let fills_register = touch.ty.bits() * lanes >= tuning.limits().vector_bits;
         let plain = match how.transfer {
             _ if lanes == 1 => return 1,
             Transfer::Deferred => 0,
             Transfer::InOrder => lanes,
             Transfer::Scalar | Transfer::Whole => size,
             Transfer::Reversed => 2 * size,
+            Transfer::Interleaved { fields, .. }
+                if fills_register && tuning.moves_records(fields) =>
+            {
+                2 * size
+            }
             Transfer::Interleaved { fields, .. } => size * (1 + fields),
             Transfer::Transposed => size * (1 + lanes.ilog2()),
             Transfer::Apart => 5 * lanes / 2,
             Transfer::Gathered if touch.bytes() < 4 => 5 * lanes,
             Transfer::Gathered => 3 * lanes,
         };
-        let limits = self.planner.context.target.tuning().limits();
         match how.shield {
             Shield::None => plain,
             Shield::Blend => 3 * plain,
             // Without the instruction, each lane has a branch.
-            Shield::Mask => plain + 2 * masked_size(touch.ty.vector(lanes), limits),
+            Shield::Mask => plain + 2 * masked_size(touch.ty.vector(lanes), tuning.limits()),
         }
     }
 }

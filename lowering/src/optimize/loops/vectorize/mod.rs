@@ -140,7 +140,8 @@ impl Inside {
             self.nests.push(nest.clone());
             let alone = is_innermost.then(|| planner.innermost());
             if let Some(plan) = &alone {
-                inside.invites_tile = !plan.as_ref().is_ok_and(Plan::only_streams);
+                inside.invites_tile = !(plan.as_ref())
+                    .is_ok_and(|plan| plan.only_streams() && !plan.rereads(function, flow));
             }
             alone.unwrap_or_else(|| planner.tiled(inside.saving))
         });

@@ -9,7 +9,7 @@ use super::{
     carried::Carried,
     cost::{Costs, Variant},
     dependence::{self, Check},
-    nest::{Level, Nest, Touch},
+    nest::{Level, Nest, Stream, Touch},
     packing::Packing,
     roles::{Axes, Roles, Varies},
     tiling::Gates,
@@ -18,7 +18,7 @@ use super::{
 use crate::{
     analysis::{Flow, Object, data_of, may_trap},
     ir::{Function, Value},
-    optimize::{Context, lane_costs::LaneCosts},
+    optimize::{Context, lane_costs::LaneCosts, loops::in_step},
 };
 
 /// A plan must take at most this share of the time, since the estimates are rough.
@@ -78,6 +78,8 @@ pub(super) struct Plan {
     pub edges: Option<[Edge; 2]>,
     /// Whether that remainder is one more vector, which overlaps the last and masks what is done.
     pub has_tail: bool,
+    /// Whether the checks also let the target's unrolled copies of the new loop run in step.
+    pub is_spaced: bool,
     /// The cycles saved each time that the nest runs.
     pub saving: f32,
 }
@@ -100,11 +102,7 @@ impl Planner<'_> {
             return Err(Obstacle::Scattered);
         }
         let carried = Carried::of(self)?;
-        let axes = Axes {
-            rows: None,
-            lanes: level.shape.id,
-            lift: None,
-        };
+        let axes = Axes::alone(level.shape.id);
         let roles = Roles::new(function, flow, nest, axes);
         if (nest.body.iter()).any(|&value| roles.needs(value) && self.may_trap_unasked(value)) {
             return Err(Obstacle::Conditional);
@@ -169,23 +167,55 @@ impl Planner<'_> {
             0.0
         };
         Ok(Plan {
-            nest: nest.clone(),
+            has_tail,
+            saving,
+            ..self.lone_plan(lanes, roles, moves, checks, carried)
+        })
+    }
+
+    /// For an innermost loop with a scalar remainder, whose `checks` cover one vector.
+    fn lone_plan(
+        &self,
+        lanes: u32,
+        roles: Roles,
+        moves: Vec<Move>,
+        checks: Vec<Check>,
+        carried: Carried,
+    ) -> Plan {
+        let spaced = self.checks_in_step(&moves, lanes);
+        Plan {
+            nest: self.nest.clone(),
             roles: Rc::new(roles),
-            axes,
+            axes: Axes::alone(self.nest.top().shape.id),
             tile: Tile {
                 lanes,
                 ..Tile::SCALAR
             },
             moves,
-            checks,
+            is_spaced: spaced.is_some(),
+            checks: spaced.unwrap_or(checks),
             held: Vec::new(),
             carried,
             packing: None,
             gates: Gates::new(),
             edges: None,
-            has_tail,
-            saving,
-        })
+            has_tail: false,
+            saving: 0.0,
+        }
+    }
+
+    /// What lets several vectors make all their loads before any stores, if the target wants that.
+    fn checks_in_step(&self, moves: &[Move], lanes: u32) -> Option<Vec<Check>> {
+        let (nest, vectors) = (self.nest, self.context.target.tuning().vectors_in_step());
+        let is_plain = |how: &Move| how.shield == Shield::None && how.transfer != Transfer::InOrder;
+        let is_wanted = vectors > 1
+            && nest.body.len() <= in_step::MOST_INSTRUCTIONS
+            && nest.touches.is_sorted_by_key(|touch| touch.is_store)
+            && moves.iter().all(is_plain);
+        let turns = is_wanted.then(|| Vec::from_iter(moves.iter().map(Move::turn)))?;
+        let count = nest.top().constant_count().unwrap_or(u64::MAX);
+        let together = count.min((lanes * vectors).into()) as u32;
+        dependence::of_innermost(nest, &turns, together, self.is_parallel()).ok()
     }
 
     /// For a loop of vectors that are half a register or less: several of its iterations fill one.
@@ -209,35 +239,15 @@ impl Planner<'_> {
         let is_plain =
             nest.touches.iter().all(is_whole) && level.carried(function).next().is_none();
         (is_long && is_plain && nest.touches.iter().any(|touch| touch.is_store)).then_some(())?;
-        let axes = Axes {
-            rows: None,
-            lanes: id,
-            lift: None,
-        };
+        let axes = Axes::alone(id);
         let roles = Roles::new(function, self.flow, nest, axes);
         let moves = self
             .transfers(&roles, axes)
             .of_innermost(&Default::default())
             .ok()?;
         let turns = Vec::from_iter(moves.iter().map(Move::turn));
-        Some(Plan {
-            nest: nest.clone(),
-            roles: Rc::new(roles),
-            axes,
-            tile: Tile {
-                lanes,
-                ..Tile::SCALAR
-            },
-            checks: dependence::of_innermost(nest, &turns, lanes, self.is_parallel()).ok()?,
-            moves,
-            held: Vec::new(),
-            carried: Carried::default(),
-            packing: None,
-            gates: Gates::new(),
-            edges: None,
-            has_tail: false,
-            saving: 0.0,
-        })
+        let checks = dependence::of_innermost(nest, &turns, lanes, self.is_parallel()).ok()?;
+        Some(self.lone_plan(lanes, roles, moves, checks, Carried::default()))
     }
 
     fn is_parallel(&self) -> bool {
@@ -367,6 +377,20 @@ impl Plan {
     pub fn only_streams(&self) -> bool {
         let is_plain = |how: &Move| how.transfer != Transfer::Apart && how.shield == Shield::None;
         self.carried.is_empty() && self.moves.iter().all(is_plain) && !self.nest.updates_in_place()
+    }
+
+    /// Whether the loop around it reads some vectors again each time, which a tile's rows would
+    /// share. That does not repay a tile's stricter tests for overlap.
+    pub fn rereads(&self, function: &Function, flow: &Flow) -> bool {
+        let Some(parent) = flow.loops.parent(self.axes.lanes) else {
+            return false;
+        };
+        let varies =
+            |value| (function.block_of(value)).is_some_and(|at| flow.loops.contains(parent, at));
+        let is_fixed = |stream: &Stream| {
+            !varies(stream.root) && !stream.start.factors().any(|factor| varies(factor.value))
+        };
+        self.checks.is_empty() && self.nest.streams.iter().any(is_fixed)
     }
 
     /// For `--explain`.

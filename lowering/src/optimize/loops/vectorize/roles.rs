@@ -28,6 +28,14 @@ pub(super) struct Axes {
 }
 
 impl Axes {
+    pub fn alone(lanes: Loop) -> Self {
+        Self {
+            rows: None,
+            lanes,
+            lift: None,
+        }
+    }
+
     pub fn iter(self) -> impl Iterator<Item = (Loop, Varies)> + Clone {
         let rows = self.rows.map(|id| (id, Varies::BY_ROW));
         rows.into_iter().chain([(self.lanes, Varies::BY_LANE)])

@@ -184,6 +184,7 @@ impl Planner<'_> {
             gates: packing.as_ref().map_or(gates, |each| each.gates.clone()),
             packing,
             has_tail: false,
+            is_spaced: false,
             saving: scalar - cycles - overhead,
         })
     }

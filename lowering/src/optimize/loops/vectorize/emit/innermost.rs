@@ -84,7 +84,12 @@ impl Emitter<'_> {
         let repeats = self.b.compare(IntCondition::Ne, next, turns);
         self.b.branch(repeats, body, end);
         self.b.push_operand(turn, next);
-        self.mark(body, Flags::VECTORIZED);
+        let spacing = if plan.is_spaced {
+            Flags::PARALLEL
+        } else {
+            Flags::NONE
+        };
+        self.mark(body, Flags::VECTORIZED | spacing);
 
         self.go_to(end);
         let has_tail = plan.has_tail && !must_rejoin;
