@@ -5,7 +5,7 @@ export MLIR_SYS_220_PREFIX := $(LLVM_PREFIX)
 export TABLEGEN_220_PREFIX := $(LLVM_PREFIX)
 export LLVM_SYS_221_PREFIX := $(LLVM_PREFIX)
 
-CARGO ?= cargo
+export CARGO ?= cargo
 TARGET := $(or $(CARGO_TARGET_DIR),target)
 RELEASE := $(TARGET)/release
 VENV := $(abspath $(TARGET)/venv/bin)
@@ -17,7 +17,7 @@ PREFIX ?= /usr/local
 
 all:
 	@tools/install-missing build
-	$(CARGO) build --locked --release
+	tools/build-profiled
 
 install: all
 	@tools/install "$(RELEASE)" "$(PREFIX)"
@@ -62,7 +62,7 @@ lint:
 # ARGS picks a part, as in `make bench ARGS="time growth"`. ARGS=--help lists them.
 bench:
 	@tools/install-missing build run bench
-	$(CARGO) build --locked --release --workspace
+	tools/build-profiled --workspace
 	@$(BENCH) $(ARGS)
 	@$(if $(ARGS),,$(MAKE) --no-print-directory bench-python)
 

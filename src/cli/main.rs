@@ -66,6 +66,10 @@ fn exit(outcome: Result<(), Failure>) -> ! {
     if let Err(Failure::Message(message)) = &outcome {
         complain(message);
     }
+    // The counts for `tools/build-profiled` are written by an ordinary exit.
+    if cfg!(instrumented) {
+        process::exit(outcome.is_err().into());
+    }
     // SAFETY: all output has been flushed. LLVM's static destructors would only take time.
     unsafe { libc::_exit(outcome.is_err().into()) }
 }
