@@ -92,8 +92,10 @@ MlirStringRef rustOptRawElements(MlirAttribute attribute) {
 
 template <typename Access> static uint64_t soleAlignment(Access access) {
   const auto &own = access.getProperties();
-  bool saysMore = own.volatile_ || own.nontemporal || own.tbaa || own.alias_scopes ||
-                  own.noalias_scopes || access.getOrdering() != LLVM::AtomicOrdering::not_atomic;
+  typename Access::Properties bare;
+  bare.alignment = own.alignment;
+  bare.ordering = own.ordering;
+  bool saysMore = own != bare || access.getOrdering() != LLVM::AtomicOrdering::not_atomic;
   return saysMore || !own.alignment ? 0 : own.alignment.getInt();
 }
 
