@@ -109,7 +109,9 @@ pub fn read_functions<'c>(
 
         // Emptying takes time for the whole table, which one large function must not cost the rest.
         caches.values.clear();
-        caches.values.shrink_to(4 * operations.max(SPARE_INSTRUCTIONS));
+        caches
+            .values
+            .shrink_to(4 * operations.max(SPARE_INSTRUCTIONS));
         caches.values.reserve(operations);
         let mut walker = Walker {
             builder: Builder::new(&mut function, Position::End(Block::ENTRY), loc),

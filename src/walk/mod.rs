@@ -28,6 +28,7 @@ mod lines;
 mod linking;
 mod machine;
 mod memory;
+mod offsets;
 mod processors;
 pub mod properties;
 mod shapes;
