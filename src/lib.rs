@@ -16,9 +16,12 @@ mod api;
 mod codegen;
 mod compile;
 mod explain;
+mod export;
+mod failure;
 mod graph;
 mod jit;
 mod langref;
+mod layout;
 mod lower;
 mod native;
 mod ops;
@@ -34,12 +37,12 @@ pub use api::{
     builders::{amdgcn, rarith},
     compile::{Emit, Options, compile, parse},
     context::register,
-    error::{Diagnostic, Error, ErrorKind, Position},
-    jit::{Jit, JitOptions, Packed},
     rules,
     target::Target,
 };
 pub use dialects::Flags;
+pub use failure::error::{Diagnostic, Error, ErrorKind, Position};
+pub use jit::{Jit, JitOptions, Packed};
 /// The version of melior whose types this crate takes.
 pub use melior;
 pub use passes::{register_dialects, register_passes};
@@ -48,10 +51,12 @@ pub use passes::{register_dialects, register_passes};
 #[doc(hidden)]
 pub mod internal {
     pub use crate::{
-        api::{compile::compile_reporting, error::capturing},
-        codegen::{INTERNAL_ERROR, Reported, read, report},
-        compile::{Emit, Options, lower_for_target, to_llvm_ir},
+        api::compile::compile_reporting,
+        codegen::read,
+        compile::{Emit, Options, lower_for_target},
         explain::{collect as collect_remarks, enable as enable_explaining},
+        export::to_llvm_ir,
+        failure::{INTERNAL_ERROR, Reported, error::capturing, report},
         langref::manual as attribute_manual,
         lower::is_lowered,
         ops::borrow_context,

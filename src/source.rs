@@ -13,10 +13,7 @@ use melior::{
 
 use rustc_hash::FxHashMap;
 
-use crate::{codegen::Reported, native};
-
-/// The deepest that brackets may nest in text. MLIR's and LLVM's parsers recurse at each one.
-pub const MAX_NESTING: usize = 1000;
+use crate::{failure::Reported, native, stack::MAX_NESTING};
 
 /// MLIR text or bytecode, or LLVM text or bitcode.
 pub struct Source {

@@ -1,13 +1,15 @@
 //! Room for MLIR's recursion, on whatever thread a host calls us from.
 
-use melior::ir::OperationRef;
+use melior::ir::{OperationRef, operation::OperationLike};
 
 use crate::{
-    codegen::{Reported, report},
+    ErrorKind,
+    failure::{Reported, report},
     ops::structure,
-    source::MAX_NESTING,
 };
 
+/// The deepest that brackets may nest in text. MLIR's and LLVM's parsers recurse at each one.
+pub const MAX_NESTING: usize = 1000;
 /// Input that nests as deep as it may takes about half of this.
 const NEEDED_BYTES: usize = 6 << 20;
 /// More than any one level takes, with all that it calls.
@@ -35,4 +37,10 @@ pub fn check_nesting(module: OperationRef) -> Result<(), Reported> {
         }
         None => Ok(()),
     }
+}
+
+/// Runs MLIR's verifier, unless the module is too deep for it.
+pub fn verify(module: OperationRef) -> Result<(), ErrorKind> {
+    check_nesting(module).map_err(|Reported| ErrorKind::Unsupported)?;
+    module.verify().then_some(()).ok_or(ErrorKind::Invalid)
 }

@@ -5,11 +5,11 @@ use melior::{
     ir::{Module, Operation, OperationRef, operation::OperationLike},
 };
 
-use super::error::capturing;
 use crate::{
-    Error, ErrorKind, Target,
-    codegen::{Reported, catch_panic, report},
-    compile as steps, lower, native,
+    Error, ErrorKind, Target, compile as steps,
+    export::to_llvm_ir,
+    failure::{Reported, catch_panic, error::capturing, report},
+    lower, native,
     ops::borrow_context,
     register,
     source::Source,
@@ -116,7 +116,7 @@ pub fn compile_reporting(module: OperationRef, options: &Options) -> Result<Vec<
 
 fn verify_and_compile(module: OperationRef, options: &Options) -> Result<Vec<u8>, ErrorKind> {
     if !options.skips_verifier {
-        verify(module)?;
+        stack::verify(module)?;
     }
     let compiled = catch_panic(module, || {
         // A copy costs little beside lowering, but much beside the back end alone.
@@ -130,12 +130,6 @@ fn verify_and_compile(module: OperationRef, options: &Options) -> Result<Vec<u8>
         compile_in_place(copy.as_ref().map_or(module, borrow), options)
     });
     compiled.unwrap_or(Err(ErrorKind::Internal))
-}
-
-/// Runs MLIR's verifier, unless the module is too deep for it.
-pub(crate) fn verify(module: OperationRef) -> Result<(), ErrorKind> {
-    stack::check_nesting(module).map_err(|Reported| ErrorKind::Unsupported)?;
-    module.verify().then_some(()).ok_or(ErrorKind::Invalid)
 }
 
 fn compile_in_place(mut module: OperationRef, options: &Options) -> Result<Vec<u8>, ErrorKind> {
@@ -167,7 +161,7 @@ fn compile_in_place(mut module: OperationRef, options: &Options) -> Result<Vec<u
         Emit::LlvmIr => {
             // SAFETY: the context outlives its module.
             unsafe { native::rustOptRegisterLlvmExport(borrow_context(module.context()).to_raw()) };
-            steps::to_llvm_ir(module, &settings, None)
+            to_llvm_ir(module, &settings, None)
         }
     };
     bytes.map_err(unsupported)

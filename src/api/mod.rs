@@ -3,7 +3,5 @@
 pub mod builders;
 pub mod compile;
 pub mod context;
-pub mod error;
-pub mod jit;
 pub mod rules;
 pub mod target;

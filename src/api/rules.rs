@@ -20,15 +20,15 @@ use melior::{
 };
 use mlir_sys::{MlirOperation, MlirRewriterBase, MlirValue};
 
-use super::{compile::verify, error::capturing};
 use crate::{
     Error, ErrorKind, Target,
-    codegen::report,
+    failure::{error::capturing, report},
     graph::{Classifier, MlirGraph, Node, Vocabulary},
     native,
-    ops::borrow_context,
-    ops::structure,
-    passes, register, stack, target,
+    ops::{borrow_context, structure},
+    passes, register,
+    stack::{self, verify},
+    target,
 };
 
 /// A rewrite of one value.

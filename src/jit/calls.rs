@@ -2,9 +2,9 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::{
-    ops::structure::{children, name, nested},
-    walk::properties::{Operation, Properties},
+use crate::ops::{
+    properties::{Operation, Properties},
+    structure::{children, name, nested},
 };
 
 /// For each function, how many of its calls may lead to a cycle.

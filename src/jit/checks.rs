@@ -19,8 +19,11 @@ use crate::{
         build::{Builder, set_attribute},
         guards::{FAILURE, GUARD, Hazard, STACK_ROOM},
     },
-    ops::{NameTable, string_attribute, structure},
-    walk::properties::{Operation, Properties},
+    ops::{
+        NameTable,
+        properties::{Operation, Properties},
+        string_attribute, structure,
+    },
 };
 
 /// What the stack must have left after a check, for frames that have none and for unwinding.

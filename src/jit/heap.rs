@@ -10,8 +10,11 @@ use rustc_hash::FxHashSet;
 
 use crate::{
     lower::types::{element, function_parts, is_memref},
-    ops::{NameTable, Parts, string_attribute, structure},
-    walk::properties::{Operation, Properties},
+    ops::{
+        NameTable, Parts,
+        properties::{Operation, Properties},
+        string_attribute, structure,
+    },
 };
 
 type Addresses = FxHashSet<usize>;

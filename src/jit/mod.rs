@@ -4,6 +4,8 @@ mod calls;
 pub mod checks;
 mod copy;
 mod heap;
+#[warn(missing_docs)]
+mod interface;
 mod packed;
 mod print;
 pub mod signature;
@@ -17,12 +19,13 @@ use lowering::{
 use melior::ir::{Operation, OperationRef, operation::OperationLike};
 
 use crate::{
-    ErrorKind, Jit, JitOptions,
-    api::compile::verify,
-    codegen::{self, Reported, catch_panic, report},
-    compile, stack, target, tensors,
+    ErrorKind, codegen, compile,
+    failure::{Reported, catch_panic, report},
+    stack::{self, verify},
+    target, tensors,
 };
 
+pub use interface::{Jit, JitOptions, Packed};
 pub use packed::FLAT_BYTES;
 
 /// Set it to name each function for `perf`.

@@ -17,9 +17,10 @@ use lowering::{
 use melior::ir::Type as MlirType;
 use rustc_hash::FxHashMap;
 
-use crate::{
-    ops::{Parts, string_attribute, structure},
-    walk::properties::{Makeup, Operation, function_type, llvm_number, makeup},
+use crate::ops::{
+    Parts,
+    properties::{Makeup, Operation, function_type, llvm_number, makeup},
+    string_attribute, structure,
 };
 
 /// The room for each argument in a flat call.

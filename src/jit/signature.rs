@@ -6,8 +6,11 @@ use mlir_sys::*;
 use super::packed::is_exported;
 use crate::{
     lower::types::{self, DYNAMIC, element, function_parts, is_memref},
-    ops::{Parts, string_attribute, structure},
-    walk::properties::{Contents, Operation, Properties, function_type},
+    ops::{
+        Parts,
+        properties::{Contents, Operation, Properties, function_type},
+        string_attribute, structure,
+    },
 };
 
 #[derive(Clone, Debug)]

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use super::{Place, Row, Setting, Treatment};
 use crate::{
     native,
-    walk::properties::{Contents, Operation, Properties},
+    ops::properties::{Contents, Operation, Properties},
 };
 
 /// Lists what MLIR's importer would lose: `[place, name, value]`, and for a parameter its index.

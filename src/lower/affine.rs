@@ -13,15 +13,16 @@ use mlir_sys::*;
 use super::{
     attributes::list,
     function::{Lowerer, operands_from, results},
-    host::{Leaves, Reading},
+    host::Leaves,
     loops::Range,
     memref::combiner,
     table::Lower,
     vector::neutral,
 };
 use crate::{
+    failure::Reading,
+    ops::properties::{Operation, Properties},
     stack,
-    walk::properties::{Operation, Properties},
 };
 
 #[derive(Clone, Copy)]

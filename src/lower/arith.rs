@@ -8,13 +8,16 @@ use smallvec::SmallVec;
 use super::{
     attributes::Stored,
     function::{Lowerer, results},
-    host::{Leaves, Reading},
+    host::Leaves,
     table::Lower,
     types::{Form, Sort},
 };
 use crate::{
-    ops::{self, op_named},
-    walk::properties::{Operation, Properties},
+    failure::Reading,
+    ops::{
+        self, op_named,
+        properties::{Operation, Properties},
+    },
 };
 
 /// Builds one row of a result, of the given type, from a row of each operand.

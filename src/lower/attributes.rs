@@ -5,11 +5,11 @@ use std::{borrow::Cow, rc::Rc};
 use melior::ir::{Attribute, AttributeLike, Type as MlirType};
 use mlir_sys::*;
 
-use super::{
-    host::Reading,
-    types::{Sizes, element, is_complex, sizes},
+use super::types::{Sizes, element, is_complex, sizes};
+use crate::{
+    failure::Reading,
+    ops::properties::{Contents, Makeup, Operation, Properties, makeup},
 };
-use crate::walk::properties::{Contents, Makeup, Operation, Properties, makeup};
 
 /// The most bytes that sparse elements may stand for.
 const MAX_BYTES: usize = 1 << 31;

@@ -18,8 +18,10 @@ use mlir_sys::*;
 
 use crate::{
     native::string_ref,
-    ops::{Draft, Parts, borrow_context},
-    walk::properties::{FunctionType, MlirBlockRef, Operand, Operation, Properties, function_type},
+    ops::{
+        Draft, Parts, borrow_context,
+        properties::{FunctionType, MlirBlockRef, Operand, Operation, Properties, function_type},
+    },
 };
 
 pub type Named<'n, 'c> = (&'n str, Attribute<'c>);

@@ -5,16 +5,16 @@ use melior::ir::{ValueLike, operation::OperationLike};
 
 use super::{
     function::{Lowerer, operands_from, results},
-    host::{Callee, Leaves, Reading, Transfer},
+    host::{Callee, Leaves, Transfer},
     module::{BARE_POINTERS, GLOBAL},
     table::Lower,
     types::{Sort, fits_pointer, signature},
 };
 use crate::{
-    ops::symbol_attribute,
-    walk::{
+    failure::{Reading, refusal},
+    ops::{
         properties::{Operand, Operation, Properties},
-        refusal,
+        symbol_attribute,
     },
 };
 

@@ -7,15 +7,13 @@ use dialects::{Flags, FloatClasses, FloatCondition, Op, Type};
 use lowering::ir::Value;
 use melior::ir::operation::OperationLike;
 
-use super::{
-    function::Lowerer,
-    host::{Leaves, Reading},
-    table::Lower,
-    types::Sort,
-};
+use super::{function::Lowerer, host::Leaves, table::Lower, types::Sort};
 use crate::{
-    ops,
-    walk::properties::{Contents, Operation, Properties},
+    failure::Reading,
+    ops::{
+        self,
+        properties::{Contents, Operation, Properties},
+    },
 };
 
 /// The real part, and the imaginary one.

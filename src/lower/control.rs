@@ -11,11 +11,16 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{
     attributes::{Stored, list},
     function::{Lowerer, operands_from},
-    host::{Callee, Edge, Leaves, Reading, Transfer},
+    host::{Callee, Edge, Leaves, Transfer},
     table::Lower,
 };
-use crate::ops::{Parts, arguments};
-use crate::walk::properties::{Operation, Properties};
+use crate::{
+    failure::Reading,
+    ops::{
+        Parts, arguments,
+        properties::{Operation, Properties},
+    },
+};
 
 /// Builds one arm of a choice, and gives its results.
 pub type Arm<'f, 'a, 'c> = &'f mut dyn FnMut(&mut Lowerer<'a, 'c>) -> Reading<Leaves>;

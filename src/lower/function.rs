@@ -15,18 +15,19 @@ use rustc_hash::FxHashMap;
 use super::{
     attributes::last_word,
     guards::Checks,
-    host::{Host, Leaves, Reading, Transfer},
+    host::{Host, Leaves, Transfer},
     table::Rule,
     types::{Form, Sort},
     vector::Vector,
 };
 use crate::{
-    ops::{NameTable, Parts, Reader, arguments, structure},
-    stack,
-    walk::{
+    failure::{Reading, refusal},
+    ops::{
+        NameTable, Parts, Reader, arguments,
         properties::{MlirBlockRef, Operand, Operation, Properties},
-        refusal,
+        structure,
     },
+    stack,
 };
 
 /// What outlives one function.

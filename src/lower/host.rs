@@ -9,9 +9,15 @@ use lowering::{
     ir::{Access, GpuOp, Opcode, Value},
 };
 use melior::ir::Type as MlirType;
+use smallvec::SmallVec;
 
-use crate::walk::properties::{FunctionType, Operand, Operation};
-pub use crate::walk::{Leaves, Reading};
+use crate::{
+    failure::Reading,
+    ops::properties::{FunctionType, Operand, Operation},
+};
+
+/// The scalars and vectors that stand for one value.
+pub type Leaves = SmallVec<[Value; 4]>;
 
 /// Where a terminator goes, and what it passes.
 pub type Edge<'a> = (Block, &'a [Value]);

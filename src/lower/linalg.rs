@@ -6,18 +6,16 @@ use melior::ir::{Attribute, BlockLike, operation::OperationLike};
 use smallvec::smallvec;
 
 use super::{
-    affine::Map,
-    function::Lowerer,
-    host::{Leaves, Reading},
-    loops::Range,
-    memref::MemRef,
-    table::Lower,
+    affine::Map, function::Lowerer, host::Leaves, loops::Range, memref::MemRef, table::Lower,
     vector::neutral,
 };
-use crate::ops::{Parts, arguments};
 use crate::{
-    ops::structure,
-    walk::properties::{Contents, Operation, Properties},
+    failure::Reading,
+    ops::{
+        Parts, arguments,
+        properties::{Contents, Operation, Properties},
+        structure,
+    },
 };
 
 pub fn lowering(name: &str) -> Option<Lower> {

@@ -9,11 +9,16 @@ use melior::ir::{BlockLike, ValueLike, operation::OperationLike};
 use super::{
     attributes::list,
     function::{Lowerer, operands_from},
-    host::{Leaves, Reading, Transfer},
+    host::{Leaves, Transfer},
     numbers::SAFE_MAGNITUDE,
 };
-use crate::ops::Parts;
-use crate::walk::properties::{Operation, Properties};
+use crate::{
+    failure::Reading,
+    ops::{
+        Parts,
+        properties::{Operation, Properties},
+    },
+};
 
 /// No program lives through two to this power of rounds.
 const ENDLESS_LOG2: u32 = 48;

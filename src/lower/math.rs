@@ -3,12 +3,11 @@
 use dialects::{Flags, FloatClasses, FloatCondition, IntCondition, Op, Type};
 use lowering::ir::Value;
 
-use super::{
-    function::Lowerer,
-    host::{Reading, Transfer},
-    table::Lower,
+use super::{function::Lowerer, host::Transfer, table::Lower};
+use crate::{
+    failure::Reading,
+    ops::properties::{Operation, Properties},
 };
-use crate::walk::properties::{Operation, Properties};
 
 /// A constant power up to this one is a few products.
 const MAX_UNROLLED_POWER: i64 = 16;

@@ -30,13 +30,13 @@ pub(crate) mod types;
 mod vector;
 
 pub use function::{Caches, lower_body};
-pub use module::{NEEDS_LOWERING, has_work, is_lowered};
+pub use module::{NEEDS_LOWERING, SMALL_BUFFER, has_work, is_lowered};
 pub use types::converted;
 
 use crate::{
-    codegen::Reported,
-    ops::{string_attribute, structure},
-    walk::{DataLayout, Shapes, properties::Operation},
+    failure::Reported,
+    layout::{DataLayout, shapes::Shapes},
+    ops::{properties::Operation, string_attribute, structure},
 };
 
 /// The sizes and alignments of most machines, for a module that names none.

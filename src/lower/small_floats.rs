@@ -5,7 +5,7 @@ use lowering::ir::Value;
 use melior::ir::Type as MlirType;
 
 use super::{arith::Rounding, function::Lowerer, types::Form};
-use crate::walk::properties::{Makeup, makeup};
+use crate::ops::properties::{Makeup, makeup};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct SmallFloat {

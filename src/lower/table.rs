@@ -3,10 +3,12 @@
 use dialects::Op;
 
 use super::{
-    affine, arith, calls, complex, control, function::Lowerer, gpu, host::Reading, linalg, math,
-    memref, vector,
+    affine, arith, calls, complex, control, function::Lowerer, gpu, linalg, math, memref, vector,
 };
-use crate::{ops::op_named, walk::properties::Operation};
+use crate::{
+    failure::Reading,
+    ops::{op_named, properties::Operation},
+};
 
 pub type Lower = for<'a, 'c> fn(&mut Lowerer<'a, 'c>, Operation<'c>) -> Reading<()>;
 

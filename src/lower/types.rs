@@ -15,12 +15,15 @@ use smallvec::SmallVec;
 
 use super::{
     attributes::last_word,
-    host::{Footprint, Host, Reading},
+    host::{Footprint, Host},
     small_floats::SmallFloat,
 };
 use crate::{
-    ops::{self, borrow_context},
-    walk::properties::{Contents, FunctionType, Makeup, makeup},
+    failure::Reading,
+    ops::{
+        self, borrow_context,
+        properties::{Contents, FunctionType, Makeup, makeup},
+    },
 };
 
 /// The most elements in a vector of any rank, since each operation on one is unrolled.

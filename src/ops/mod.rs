@@ -2,14 +2,17 @@
 //!
 //! A name is compared as text only the first time that it is seen.
 
+mod atomics;
 mod attributes;
 mod context;
 mod draft;
 mod names;
 mod parts;
+pub mod properties;
 pub mod structure;
 mod types;
 
+pub use atomics::ATOMIC_OPS;
 pub use attributes::{
     constant, constant_attribute, denormals, integer_attribute, intrinsic_name, lanes_attribute,
     string_attribute, symbol_attribute,

@@ -12,8 +12,8 @@ use melior::{
 };
 
 use crate::{
-    codegen::{Reported, report},
     compile::{Emit, Options, compile, lower_for_target},
+    failure::{Reported, report},
     lower::{self, gpu::modules::device_modules},
     native::{self, string_ref},
     ops::borrow_context,

@@ -13,7 +13,7 @@ use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use crate::{
-    codegen::{Reported, report},
+    failure::{Reported, report},
     graph::{Classifier, MlirGraph, Node, Vocabulary},
     ops::{self, Parts, borrow_context, structure},
     target,

@@ -11,9 +11,9 @@ use mlir_sys::{MlirAttribute, MlirOperation, MlirRewriterBase, MlirStringRef, Ml
 
 use super::{CLASSIFIER, codegen, convert, rewrite};
 use crate::{
-    codegen::{Reported, catch_panic, report},
     compile::Options,
     explain,
+    failure::{Reported, catch_panic, report},
     graph::Classifier,
     native::{self, RustOptCodegenOptions, RustOptHooks},
     ops, stack, target,

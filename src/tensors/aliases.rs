@@ -6,9 +6,9 @@ use melior::ir::{BlockLike, operation::OperationLike};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::edit::{self, Key, key};
-use crate::{
-    ops::structure::{definition, incoming, name},
-    walk::properties::{Operand, Operation, Properties},
+use crate::ops::{
+    properties::{Operand, Operation, Properties},
+    structure::{definition, incoming, name},
 };
 
 /// Each class is named by one of its values.

@@ -13,9 +13,9 @@ use super::{
     edit::{self, Builder, Key, key, operation_key},
     fuse,
 };
-use crate::{
-    ops::structure::{ancestors, definition, descendants, name},
-    walk::properties::{MlirBlockRef, Operand, Operation, Properties},
+use crate::ops::{
+    properties::{MlirBlockRef, Operand, Operation, Properties},
+    structure::{ancestors, definition, descendants, name},
 };
 
 /// The links that the analysis sees at once.

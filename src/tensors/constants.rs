@@ -7,12 +7,10 @@ use melior::ir::{
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::edit::{self, Builder, Key};
-use crate::{
-    ops::{
-        string_attribute,
-        structure::{children, descendants, name},
-    },
-    walk::properties::{Operation, Properties},
+use crate::ops::{
+    properties::{Operation, Properties},
+    string_attribute,
+    structure::{children, descendants, name},
 };
 
 pub struct Constants<'c> {

@@ -21,9 +21,9 @@ use crate::{
     native::string_ref,
     ops::{
         self, Parts, borrow_context,
+        properties::{Contents, MlirBlockRef, Operand, Operation, Properties},
         structure::{definition, name, users},
     },
-    walk::properties::{Contents, MlirBlockRef, Operand, Operation, Properties},
 };
 
 /// Identifies a value or an operation in a table.

@@ -17,8 +17,10 @@ use super::{
 };
 use crate::{
     native,
-    ops::structure::{children, definition, descendants, name, users},
-    walk::properties::{Contents, MlirBlockRef, Operand, Operation, Properties},
+    ops::{
+        properties::{Contents, MlirBlockRef, Operand, Operation, Properties},
+        structure::{children, definition, descendants, name, users},
+    },
 };
 
 /// A loop that streams more buffers than this runs out of registers for their addresses.

@@ -13,8 +13,10 @@ use super::{
 };
 use crate::{
     native,
-    ops::structure::{ancestors, definition, descendants, name, users},
-    walk::properties::{MlirBlockRef, Operand, Operation, Properties},
+    ops::{
+        properties::{MlirBlockRef, Operand, Operation, Properties},
+        structure::{ancestors, definition, descendants, name, users},
+    },
 };
 
 const MATERIALIZE: &str = "bufferization.materialize_in_destination";

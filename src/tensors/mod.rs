@@ -25,17 +25,14 @@ mod tidy;
 use melior::ir::{TypeLike, ValueLike, operation::OperationLike};
 
 use crate::{
-    codegen::{Reported, report},
+    failure::{Reported, refusal, report},
     native,
     ops::{
         borrow_context,
+        properties::{Operation, Properties},
         structure::{children, descendants, name},
     },
     stack::check_nesting,
-    walk::{
-        properties::{Operation, Properties},
-        refusal,
-    },
 };
 use constants::Constants;
 use signatures::Signatures;

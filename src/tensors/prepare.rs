@@ -10,10 +10,12 @@ use super::{
     fuse,
 };
 use crate::{
-    codegen::{Reported, report},
+    failure::{Reported, report},
     native,
-    ops::structure::{children, descendants, name, users},
-    walk::properties::{Operand, Operation, Properties},
+    ops::{
+        properties::{Operand, Operation, Properties},
+        structure::{children, descendants, name, users},
+    },
 };
 
 pub fn run(function: Operation) -> Result<(), Reported> {

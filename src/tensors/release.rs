@@ -21,9 +21,11 @@ use super::{
     edit::{self, Builder, Key, key, operation_key},
 };
 use crate::{
-    codegen::{Reported, report},
-    ops::structure::{ancestors, definition, descendants, name},
-    walk::properties::{Contents, MlirBlockRef, Operand, Operation, Properties},
+    failure::{Reported, report},
+    ops::{
+        properties::{Contents, MlirBlockRef, Operand, Operation, Properties},
+        structure::{ancestors, definition, descendants, name},
+    },
 };
 
 /// The attribute that lists an operation's results which are new buffers, and ours to free.

@@ -15,10 +15,12 @@ use super::{
     release,
 };
 use crate::{
-    codegen::{Reported, report},
+    failure::{Reported, report},
     native,
-    ops::structure::{descendants, name},
-    walk::properties::{Contents, Operand, Operation, Properties},
+    ops::{
+        properties::{Contents, Operand, Operation, Properties},
+        structure::{descendants, name},
+    },
 };
 
 /// The signatures of the functions that had tensors, by name.

@@ -8,9 +8,9 @@ use super::{
     edit::{self, Builder, Key, operation_key},
     release,
 };
-use crate::{
-    ops::structure::{descendants, name},
-    walk::properties::{Operand, Operation, Properties},
+use crate::ops::{
+    properties::{Operand, Operation, Properties},
+    structure::{descendants, name},
 };
 
 /// The function's `memref.cast`s. Its author vouches for those that are there at first.

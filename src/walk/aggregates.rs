@@ -4,18 +4,18 @@
 //! takes linear time.
 
 use dialects::Op;
-use lowering::ir::Value;
 use rustc_hash::FxHashMap;
-use smallvec::{SmallVec, smallvec};
+use smallvec::smallvec;
 
-use super::{
-    Reading,
-    function::{Walker, key},
-    properties::{Contents, Operand, Operation, Properties},
+use super::function::{Walker, key};
+use crate::{
+    failure::Reading,
+    lower::host::Leaves,
+    ops::{
+        properties::{Contents, Operand, Operation, Properties},
+        structure::users,
+    },
 };
-use crate::ops::structure::users;
-
-pub type Leaves = SmallVec<[Value; 4]>;
 
 #[derive(Default)]
 pub struct Aggregates {

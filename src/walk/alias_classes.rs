@@ -9,8 +9,10 @@ use lowering::{
 use melior::ir::{Attribute, AttributeLike};
 use rustc_hash::FxBuildHasher;
 
-use super::properties::{Contents, Operation, Properties};
-use crate::native;
+use crate::{
+    native,
+    ops::properties::{Contents, Operation, Properties},
+};
 
 /// The trees that clang makes. Types in different trees may overlap.
 const ROOTS: [&[u8]; 2] = [b"Simple C/C++ TBAA", b"Simple C++ TBAA"];

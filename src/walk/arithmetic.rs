@@ -4,12 +4,11 @@ use dialects::{FloatClasses, FloatCondition, IntCondition, Op, Signedness, Type}
 use lowering::ir::{Builder, Opcode, SizeQuery, Value};
 use smallvec::smallvec;
 
-use super::{
-    Reading,
-    aggregates::Leaves,
-    function::Walker,
-    kinds::Arithmetic,
-    properties::{Operation, Properties},
+use super::{function::Walker, kinds::Arithmetic};
+use crate::{
+    failure::Reading,
+    lower::host::Leaves,
+    ops::properties::{Operation, Properties},
 };
 
 impl<'c> Walker<'_, '_, 'c> {

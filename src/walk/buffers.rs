@@ -10,16 +10,16 @@ use lowering::ir::{
 use melior::ir::operation::OperationLike;
 
 use super::{
-    Reading,
     function::Walker,
     instructions::{Words, emit_words, from_words, word_count, word_type, words_of},
     kinds::Memory,
     memory::atomic_op,
-    properties::{Operation, Properties},
 };
-
-pub const DESCRIPTOR: Type = Type::I32.vector(4);
-pub const FAT_POINTER: Type = Type::I32.vector(5);
+use crate::{
+    failure::Reading,
+    layout::{DESCRIPTOR, FAT_POINTER},
+    ops::properties::{Operation, Properties},
+};
 
 /// The cache bits, as LLVM numbers them.
 const STREAMING: i64 = 2 | GpuOp::STREAMING;

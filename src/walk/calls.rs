@@ -8,18 +8,19 @@ use melior::ir::{Attribute, AttributeLike, ValueLike, operation::OperationLike};
 use rustc_hash::FxHashMap;
 
 use super::{
-    Reading,
-    aggregates::Leaves,
     function::{Walker, inlining},
     kernels::{check_for_gpu, is_kernel},
     kinds::Kind,
-    properties::{Contents, FunctionType, Operation, Properties, function_type, llvm_number},
     signatures::{memory_effect, signature},
 };
-
-use crate::langref::{
-    Place, Setting,
-    stated::{self, SymbolChecker},
+use crate::{
+    failure::Reading,
+    langref::{
+        Place, Setting,
+        stated::{self, SymbolChecker},
+    },
+    lower::host::Leaves,
+    ops::properties::{Contents, FunctionType, Operation, Properties, function_type, llvm_number},
 };
 
 /// LLVM's numbers for a call that must reuse its caller's frame, and for one that must not.

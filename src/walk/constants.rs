@@ -3,12 +3,14 @@
 use dialects::{Constant, Type};
 use melior::ir::{Attribute, AttributeLike};
 
-use super::{
-    Reading,
-    properties::{Contents, element_storage, integer_word},
-    shapes::Shape,
+use crate::{
+    failure::Reading,
+    layout::shapes::Shape,
+    ops::{
+        self,
+        properties::{Contents, element_storage, integer_word},
+    },
 };
-use crate::ops;
 
 /// What one leaf holds.
 pub enum Leaf<'c> {

@@ -14,20 +14,19 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::{
-    Reading,
-    addresses::AddressMap,
-    aggregates::Leaves,
-    body,
-    constants::Elements,
-    function::Walker,
-    hints,
-    kernels::is_kernel,
-    kinds::Control,
-    operations,
-    properties::{MlirBlockRef, Operation, Properties, llvm_number},
-    shapes::Form,
+    addresses::AddressMap, body, constants::Elements, function::Walker, hints, kernels::is_kernel,
+    kinds::Control, operations,
 };
-use crate::ops::{Parts, arguments, structure::reverse_postorder};
+use crate::{
+    failure::Reading,
+    layout::shapes::Form,
+    lower::host::Leaves,
+    ops::{
+        Parts, arguments,
+        properties::{MlirBlockRef, Operation, Properties, llvm_number},
+        structure::reverse_postorder,
+    },
+};
 
 /// The address of a block is a small number, since only `llvm.indirectbr` can use it.
 pub fn block_address(tag: u32) -> u128 {

@@ -3,12 +3,14 @@
 use dialects::{Op, Type};
 use melior::ir::{RegionLike, operation::OperationLike};
 
-use super::{
-    Reading,
-    function::Walker,
-    properties::{Operation, Properties},
+use super::function::Walker;
+use crate::{
+    failure::Reading,
+    ops::{
+        Parts, op_named,
+        properties::{Operation, Properties},
+    },
 };
-use crate::ops::{Parts, op_named};
 
 /// The operation of a function such as `__ocml_tanh_f32`, and whether to take its reciprocal.
 fn meaning(name: &str) -> Option<(Op, bool)> {

@@ -12,9 +12,9 @@ use melior::ir::{AttributeLike, ValueLike, operation::OperationLike};
 use smallvec::SmallVec;
 
 use super::{
-    LocationList, Reading, Surroundings,
+    LocationList, Surroundings,
     addresses::AddressMap,
-    aggregates::{Aggregates, Leaves},
+    aggregates::Aggregates,
     alias_classes::Scopes,
     calls::Callees,
     constants::{Leaf, visit_constant},
@@ -25,17 +25,21 @@ use super::{
     kinds::Kind,
     name_of, operations,
     processors::Processors,
-    properties::{Operand, Operation, Properties, function_type, llvm_number},
-    refusal,
-    shapes::{NOT_A_LEAF, Shape, Shapes},
     signatures::signature,
     spaces::NarrowTwins,
     symbols::Address,
     waves::Inputs,
 };
-use crate::langref::stated;
-use crate::lower;
-use crate::ops::{self, NameTable, Parts, Reader};
+use crate::{
+    failure::{Reading, refusal},
+    langref::stated,
+    layout::shapes::{NOT_A_LEAF, Shape, Shapes},
+    lower::{self, host::Leaves},
+    ops::{
+        self, NameTable, Parts, Reader,
+        properties::{Operand, Operation, Properties, function_type, llvm_number},
+    },
+};
 
 /// Room for this many more than its operations suggest spares most functions a reallocation.
 const SPARE_INSTRUCTIONS: usize = 48;

@@ -15,7 +15,7 @@ use melior::ir::{Attribute, BlockLike, ValueLike, operation::OperationLike};
 use rustc_hash::FxHashMap;
 
 use super::{
-    LocationList, Reading, body,
+    LocationList, body,
     constants::{Elements, Leaf, visit_constant},
     function::key,
     image::{Image, Scalar},
@@ -23,14 +23,18 @@ use super::{
     name_of,
     offsets::{Step, steps},
     operations,
-    properties::{Contents, Operand, Operation, Properties, llvm_number},
-    shapes::{Form, Shape, Shapes},
     structors::add_structors,
     symbols::{Address, SymbolTable},
 };
 use crate::{
+    failure::Reading,
     langref::stated,
-    ops::{NameTable, structure::definition},
+    layout::shapes::{Form, Shape, Shapes},
+    ops::{
+        NameTable,
+        properties::{Contents, Operand, Operation, Properties, llvm_number},
+        structure::definition,
+    },
 };
 
 pub fn read_globals<'c>(

@@ -5,11 +5,12 @@ use lowering::{
     ir::{Functions, Guard, Protections},
 };
 
-use super::{
-    Reading, body, name_of, operations,
-    properties::{Operation, Properties, llvm_number},
+use super::{body, name_of, operations};
+use crate::{
+    failure::Reading,
+    langref::stated,
+    ops::properties::{Operation, Properties, llvm_number},
 };
-use crate::langref::stated;
 
 /// The most bytes between probes, which is the smallest page.
 const PAGE_BYTES: u32 = 4096;

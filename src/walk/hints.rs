@@ -3,11 +3,11 @@
 use dialects::Flags;
 use melior::ir::{Attribute, operation::OperationLike};
 
-use super::{
-    Operation,
+use super::Operation;
+use crate::ops::{
     properties::{Contents, Operand, Properties},
+    structure::definition,
 };
-use crate::ops::structure::definition;
 
 /// A way is rare if the other is taken this many times as often.
 const RARITY: i64 = 16;

@@ -13,21 +13,20 @@ use lowering::{
 use melior::ir::{Type as MlirType, ValueLike};
 use rustc_hash::FxHashMap;
 
-use super::{
-    Leaves, LocationList, Reading, buffers,
-    function::Walker,
-    kinds::Kind,
-    properties::{Operand, Operation, Properties},
-    shapes::Shape,
-    signatures::signature,
-};
+use super::{LocationList, buffers, function::Walker, kinds::Kind, signatures::signature};
 use crate::{
+    failure::Reading,
     langref::stated,
+    layout::shapes::Shape,
     lower::{
         converted,
-        host::{Callee, Edge, Footprint, Host, Transfer},
+        host::{Callee, Edge, Footprint, Host, Leaves, Transfer},
     },
-    ops::{Parts, structure},
+    ops::{
+        Parts,
+        properties::{Operand, Operation, Properties},
+        structure,
+    },
 };
 
 pub struct SsaHost<'h, 'f, 'w, 'c> {
@@ -383,7 +382,7 @@ impl<'c> Host<'c> for SsaHost<'_, '_, '_, 'c> {
     }
 
     fn open_region(&mut self, operation: Operation<'c>, _: usize) -> Reading<Leaves> {
-        Err(super::refusal(structure::name(operation)))
+        Err(crate::failure::refusal(structure::name(operation)))
     }
 
     fn close_region(&mut self) -> Reading<()> {

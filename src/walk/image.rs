@@ -8,7 +8,8 @@ use lowering::{
     ir::{AddressForm, AddressInData, Global, SymbolId},
 };
 
-use super::{Reading, symbols::Address};
+use super::symbols::Address;
+use crate::failure::Reading;
 
 /// A number that the linker can work out: `plus - minus + bits`.
 #[derive(Clone, Copy, Default)]

@@ -5,13 +5,11 @@ use lowering::ir::{Builder, GpuOp, Input, Intrinsic, Opcode, Value};
 use melior::ir::operation::OperationLike;
 use smallvec::SmallVec;
 
-use super::{
-    Reading,
-    aggregates::Leaves,
-    function::Walker,
-    kinds::names_type,
-    name_of,
-    properties::{Operation, Properties},
+use super::{function::Walker, kinds::names_type, name_of};
+use crate::{
+    failure::Reading,
+    lower::host::Leaves,
+    ops::properties::{Operation, Properties},
 };
 
 pub type Words = SmallVec<[Value; 16]>;

@@ -9,12 +9,12 @@ use lowering::{
 };
 use melior::ir::{Attribute, ValueLike, operation::OperationLike};
 
-use super::{
-    Reading,
-    aggregates::Leaves,
-    function::Walker,
-    properties::{Contents, Makeup, Operand, Operation, Properties, llvm_number, makeup},
-    symbols::align_log2,
+use super::function::Walker;
+use crate::{
+    failure::Reading,
+    layout::align_log2,
+    lower::{SMALL_BUFFER, host::Leaves},
+    ops::properties::{Contents, Makeup, Operand, Operation, Properties, llvm_number, makeup},
 };
 
 /// The most work-items that the hardware puts in a workgroup.
@@ -161,9 +161,6 @@ fn is_parameter(ty: Type, offset: u64) -> bool {
         && matches!(ty.bits(), 8 | 16 | 32 | 64)
         && offset.is_multiple_of(ty.bytes().into())
 }
-
-/// On a kernel's pointer: every access through it is within 2 GiB above it.
-pub const SMALL_BUFFER: &str = "rust_opt.small_buffer";
 
 impl<'c> Walker<'_, '_, 'c> {
     /// Lays out the arguments as LLVM does, and defines them.

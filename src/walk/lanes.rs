@@ -5,12 +5,10 @@ use dialects::{Constant, Flags, IntCondition, Op, Type};
 use lowering::ir::{Access, Value};
 use melior::ir::operation::OperationLike;
 
-use super::{
-    Reading,
-    function::Walker,
-    kinds::Lanes,
-    memory::promised_alignment,
-    properties::{Contents, Operation, Properties},
+use super::{function::Walker, kinds::Lanes, memory::promised_alignment};
+use crate::{
+    failure::Reading,
+    ops::properties::{Contents, Operation, Properties},
 };
 
 /// In a list of lanes: any will do.

@@ -6,8 +6,8 @@ use lowering::{SourceMap, SourcePosition};
 use melior::ir::operation::OperationLike;
 use rustc_hash::FxHashMap;
 
-use super::{Locations, properties::Operation};
-use crate::native;
+use super::Locations;
+use crate::{native, ops::properties::Operation};
 
 /// Numbers files as it meets them.
 #[derive(Default)]

@@ -3,13 +3,14 @@
 use lowering::{Error, ir::Group};
 use rustc_hash::FxHashMap;
 
-use super::{
-    LocationList, Reading, body, operations,
-    properties::{Contents, Operation, Properties},
-};
+use super::{LocationList, body, operations};
 use crate::{
+    failure::Reading,
     langref::{Place, Setting, Treatment, stated},
-    ops::structure,
+    ops::{
+        properties::{Contents, Operation, Properties},
+        structure,
+    },
 };
 
 /// By the dialect's numbers.

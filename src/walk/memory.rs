@@ -8,41 +8,14 @@ use lowering::{
 use melior::ir::operation::OperationLike;
 use smallvec::smallvec;
 
-use super::{
-    Reading,
-    function::Walker,
-    kinds::Memory,
-    properties::{Contents, Operand, Operation, Properties},
-    shapes::Form,
-    symbols::align_log2,
-};
-
-/// By the dialect's numbers.
-pub const ATOMIC_OPS: [AtomicOp; 21] = {
-    use AtomicOp::*;
-    [
-        Exchange,
-        Add,
-        Sub,
-        And,
-        Nand,
-        Or,
-        Xor,
-        SMax,
-        SMin,
-        UMax,
-        UMin,
-        FAdd,
-        FSub,
-        MaxNum,
-        MinNum,
-        IncrementWrapping,
-        DecrementWrapping,
-        SubIfFits,
-        USubSat,
-        Maximum,
-        Minimum,
-    ]
+use super::{function::Walker, kinds::Memory};
+use crate::{
+    failure::Reading,
+    layout::{align_log2, shapes::Form},
+    ops::{
+        ATOMIC_OPS,
+        properties::{Contents, Operand, Operation, Properties},
+    },
 };
 
 impl<'c> Walker<'_, '_, 'c> {

@@ -20,18 +20,15 @@ mod hints;
 mod host;
 mod image;
 mod instructions;
-pub mod kernels;
+mod kernels;
 mod kinds;
 mod lanes;
-mod layout;
 mod lines;
 mod linking;
 mod machine;
 mod memory;
 mod offsets;
 mod processors;
-pub mod properties;
-mod shapes;
 mod signatures;
 mod spaces;
 mod structors;
@@ -46,20 +43,15 @@ use melior::ir::{BlockLike, operation::OperationLike};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-pub use aggregates::Leaves;
-pub use buffers::FAT_POINTER;
-pub use kinds::refusal;
-pub use layout::DataLayout;
-pub use memory::ATOMIC_OPS;
-use properties::{MlirBlockRef, Operation};
-pub use shapes::Shapes;
 use symbols::SymbolTable;
-pub use symbols::align_log2;
 
-use crate::ops::Parts;
-
-/// A result, or why the input is refused. The caller knows where.
-pub type Reading<T> = Result<T, String>;
+use crate::{
+    layout::{DataLayout, shapes::Shapes},
+    ops::{
+        Parts,
+        properties::{MlirBlockRef, Operation},
+    },
+};
 
 /// Functions are read in this many batches, each with its own caches and list of locations.
 const BATCHES: usize = 16;

@@ -4,11 +4,11 @@ use dialects::{Flags, Op, Type};
 use lowering::ir::Value;
 use smallvec::SmallVec;
 
-use super::{
-    Reading,
-    function::Walker,
-    properties::{Contents, Operand, Operation, Properties, wrap_flags},
-    shapes::{Form, Shapes},
+use super::function::Walker;
+use crate::{
+    failure::Reading,
+    layout::shapes::{Form, Shapes},
+    ops::properties::{Contents, Operand, Operation, Properties, wrap_flags},
 };
 
 /// One term of the offset that an `llvm.getelementptr` adds.

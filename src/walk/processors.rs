@@ -4,11 +4,12 @@ use lowering::{Target, subtarget::Subtarget};
 use melior::ir::{Attribute, AttributeLike, operation::OperationLike};
 use rustc_hash::FxHashMap;
 
-use super::{
-    Reading,
-    properties::{Operation, Properties},
+use crate::{
+    failure::Reading,
+    langref::stated,
+    ops::properties::{Operation, Properties},
+    target,
 };
-use crate::{langref::stated, target};
 
 /// The properties of a function that may speak of its processor.
 const PROPERTIES: [&str; 3] = ["target_cpu", "target_features", "passthrough"];

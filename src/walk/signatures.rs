@@ -6,13 +6,15 @@ use melior::ir::{Attribute, Type as MlirType};
 
 use smallvec::SmallVec;
 
-use super::{
-    Reading,
-    properties::{Contents, FunctionType, Operation, Properties, llvm_number},
-    shapes::{Form, Shapes},
-    symbols::align_log2,
+use crate::{
+    failure::Reading,
+    langref::stated::check_parameter,
+    layout::{
+        align_log2,
+        shapes::{Form, Shapes},
+    },
+    ops::properties::{Contents, FunctionType, Operation, Properties, llvm_number},
 };
-use crate::langref::stated::check_parameter;
 
 /// The signature for `ty`, which lists a call's unnamed arguments too. The attributes of `owners`,
 /// a function or a call or both, say how each is passed.

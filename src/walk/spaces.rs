@@ -8,12 +8,12 @@ use lowering::ir::{Access, GpuOp, Hints, Opcode, Ordering, Value, space};
 use melior::ir::operation::OperationLike;
 use rustc_hash::FxHashMap;
 
-use super::{
-    Reading,
-    function::Walker,
-    properties::{Operation, Properties},
+use super::function::Walker;
+use crate::{
+    failure::Reading,
+    langref::stated,
+    ops::properties::{Operation, Properties},
 };
-use crate::langref::stated;
 
 /// The null of the local and private spaces, where zero is an address.
 const NARROW_NULL: i64 = -1;

@@ -7,10 +7,12 @@ use lowering::{
 };
 
 use super::{
-    Reading,
     image::{Image, Scalar},
-    properties::{Contents, Operation, Properties},
     symbols::SymbolTable,
+};
+use crate::{
+    failure::Reading,
+    ops::properties::{Contents, Operation, Properties},
 };
 
 const DEFAULT_PRIORITY: i64 = 65535;

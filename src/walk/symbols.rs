@@ -7,16 +7,13 @@ use lowering::{
 use melior::ir::operation::OperationLike;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{
-    LocationList, Reading, body,
-    kernels::is_kernel,
-    linking::Linking,
-    name_of, operations,
-    properties::{Contents, Operation, Properties, llvm_number},
-    refusal,
-    shapes::Shapes,
+use super::{LocationList, body, kernels::is_kernel, linking::Linking, name_of, operations};
+use crate::{
+    failure::{Reading, refusal},
+    langref::stated::{self, SymbolChecker},
+    layout::{align_log2, shapes::Shapes},
+    ops::properties::{Contents, Operation, Properties, llvm_number},
 };
-use crate::langref::stated::{self, SymbolChecker};
 
 /// LLVM's number for `available_externally`: a definition that is only there to be looked at.
 const AVAILABLE_EXTERNALLY: u32 = 1;
@@ -285,14 +282,4 @@ fn plain_symbol(operation: Operation, kind: SymbolKind, loc: SourceLoc) -> Readi
         loc,
         ..Symbol::new(name, kind, linkage)
     })
-}
-
-/// The log2 of an alignment in bytes. Zero, like none, asks for the type's.
-#[inline]
-pub fn align_log2(bytes: Option<i64>) -> Reading<Option<u8>> {
-    match bytes.map(i64::cast_unsigned) {
-        None | Some(0) => Ok(None),
-        Some(bytes) if bytes.is_power_of_two() && bytes <= 1 << 30 => Ok(Some(bytes.ilog2() as u8)),
-        Some(_) => Err("an alignment must be a power of two, up to 2^30".into()),
-    }
 }

@@ -8,12 +8,14 @@ use lowering::{
 use melior::ir::{ValueLike, operation::OperationLike};
 
 use super::{
-    Reading,
     buffers::{self, Buffer},
     function::Walker,
     instructions::is_instruction,
     kinds::Kind,
-    properties::{Contents, Operation, Properties, attribute_number},
+};
+use crate::{
+    failure::Reading,
+    ops::properties::{Contents, Operation, Properties, attribute_number},
 };
 
 #[derive(Clone, Copy)]

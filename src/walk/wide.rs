@@ -8,12 +8,11 @@ use dialects::{IntCondition, Op, Type};
 use lowering::ir::{Builder, Value};
 use melior::ir::operation::OperationLike;
 
-use super::{
-    Reading,
-    aggregates::Leaves,
-    function::Walker,
-    name_of,
-    properties::{Operand, Operation, Properties},
+use super::{function::Walker, name_of};
+use crate::{
+    failure::Reading,
+    lower::host::Leaves,
+    ops::properties::{Operand, Operation, Properties},
 };
 
 /// An integer as limbs of `i64`, and what all those above them hold.

@@ -5,8 +5,9 @@ use lowering::ir::Value;
 use melior::ir::{ValueLike, operation::OperationLike};
 
 use crate::{
-    lower::{attributes::list, function::Lowerer, host::Reading, table::Lower, types::element},
-    walk::properties::{Operand, Operation, Properties},
+    failure::Reading,
+    lower::{attributes::list, function::Lowerer, table::Lower, types::element},
+    ops::properties::{Operand, Operation, Properties},
 };
 
 pub fn lowering(name: &str) -> Option<Lower> {

@@ -5,11 +5,12 @@ use lowering::ir::{Value, space};
 use melior::ir::operation::OperationLike;
 
 use crate::{
-    lower::{attributes::list, function::Lowerer, host::Reading, memref::MemRef, types::Buffer},
-    ops::structure,
-    walk::{
-        FAT_POINTER,
+    failure::Reading,
+    layout::FAT_POINTER,
+    lower::{attributes::list, function::Lowerer, memref::MemRef, types::Buffer},
+    ops::{
         properties::{Operation, Properties},
+        structure,
     },
 };
 

@@ -5,9 +5,12 @@ use lowering::ir::{Access, Axis, GpuOp, Opcode, Value, space};
 use melior::ir::operation::OperationLike;
 
 use crate::{
-    lower::{attributes::integers, function::Lowerer, host::Reading},
-    ops::structure,
-    walk::properties::{Operation, Properties},
+    failure::Reading,
+    lower::{attributes::integers, function::Lowerer},
+    ops::{
+        properties::{Operation, Properties},
+        structure,
+    },
 };
 
 const AXES: [(&str, Axis); 3] = [("x", Axis::X), ("y", Axis::Y), ("z", Axis::Z)];

@@ -13,8 +13,11 @@ pub use ids::is_query;
 use lowering::ir::{Value, space};
 pub use reductions::partial_results;
 
-use super::{function::Lowerer, host::Reading, table::Lower};
-use crate::walk::properties::{Operation, Properties};
+use super::{function::Lowerer, table::Lower};
+use crate::{
+    failure::Reading,
+    ops::properties::{Operation, Properties},
+};
 
 pub fn lowering(name: &str) -> Option<Lower> {
     Some(match name {

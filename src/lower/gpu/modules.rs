@@ -5,7 +5,7 @@ use melior::pass::PassManager;
 use rustc_hash::FxHashMap;
 
 use crate::{
-    codegen::{Reported, report},
+    failure::{Reported, report},
     lower::build::set_attribute,
     native::string_ref,
     ops::{borrow_context, string_attribute, structure},

@@ -8,16 +8,16 @@ use lowering::ir::{Access, GpuOp, Opcode, Value, space};
 use melior::ir::{ValueLike, operation::OperationLike};
 use smallvec::smallvec;
 
-use crate::ops::Parts;
 use crate::{
+    failure::{Reading, refusal},
     lower::{
         function::Lowerer,
-        host::{Leaves, Reading, Transfer},
+        host::{Leaves, Transfer},
         loops::Range,
     },
-    walk::{
+    ops::{
+        Parts,
         properties::{Operation, Properties},
-        refusal,
     },
 };
 

@@ -5,8 +5,9 @@ use lowering::ir::{GpuOp, Opcode, Value};
 use melior::ir::operation::OperationLike;
 
 use crate::{
-    lower::{function::Lowerer, host::Reading},
-    walk::properties::{Operation, Properties},
+    failure::Reading,
+    lower::function::Lowerer,
+    ops::properties::{Operation, Properties},
 };
 
 type OnWord<'f, 'a, 'c> = &'f dyn Fn(&mut Lowerer<'a, 'c>, Value) -> Value;

@@ -16,8 +16,10 @@ use crate::{
         types::{Sizes, sizes},
         vector::Line,
     },
-    ops::structure::{definition, name},
-    walk::properties::{Operand, Operation, Properties},
+    ops::{
+        properties::{Operand, Operation, Properties},
+        structure::{definition, name},
+    },
 };
 
 /// The shape of what an access reads or writes.

@@ -15,14 +15,17 @@ use super::{
     nest::{DEPTH, Nest},
 };
 use crate::{
+    failure::Reading,
     lower::{
         function::{Lowerer, operands_from, results},
-        host::{Leaves, Reading},
+        host::Leaves,
         memref::MemRef,
         types::DYNAMIC,
     },
-    ops::Parts,
-    walk::properties::{Operand, Operation, Properties},
+    ops::{
+        Parts,
+        properties::{Operand, Operation, Properties},
+    },
 };
 
 /// No memref is expected to be this long, so a span that is cannot show an access to be safe.

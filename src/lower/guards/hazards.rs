@@ -8,8 +8,10 @@ use crate::{
         affine::Map,
         types::{DYNAMIC, sizes, width},
     },
-    ops::structure::{definition, name, users},
-    walk::properties::{Operand, Operation, Properties},
+    ops::{
+        properties::{Operand, Operation, Properties},
+        structure::{definition, name, users},
+    },
 };
 
 /// A static buffer of up to this many elements stays in the frame, unchecked.

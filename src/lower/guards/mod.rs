@@ -19,14 +19,18 @@ use rustc_hash::FxHashSet;
 use super::{
     affine::Map,
     function::{Lowerer, operands_from},
-    host::{Callee, Reading, Transfer},
+    host::{Callee, Transfer},
     loops::Range,
     memref::MemRef,
     types::{DYNAMIC, sizes},
 };
 use crate::{
-    ops::{NameTable, borrow_context, structure},
-    walk::properties::{Contents, Operation, Properties},
+    failure::Reading,
+    ops::{
+        NameTable, borrow_context,
+        properties::{Contents, Operation, Properties},
+        structure,
+    },
 };
 
 /// On an operation, its number. On a function, that it holds such operations.

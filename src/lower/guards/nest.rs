@@ -15,10 +15,10 @@ use crate::{
     },
     ops::{
         Parts,
+        properties::{Operand, Operation, Properties},
         structure::{ancestors, definition, name},
     },
     stack,
-    walk::properties::{Operand, Operation, Properties},
 };
 
 /// Each loop looks this many regions in, which keeps the work linear.

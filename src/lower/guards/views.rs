@@ -7,14 +7,12 @@ use smallvec::smallvec;
 
 use super::hazards::is_only_sliced;
 use crate::{
-    lower::{
-        calls::CAST,
-        function::Lowerer,
-        host::{Leaves, Reading},
-        memref::groups,
+    failure::Reading,
+    lower::{calls::CAST, function::Lowerer, host::Leaves, memref::groups},
+    ops::{
+        properties::{Operand, Operation, Properties},
+        structure::{definition, name},
     },
-    ops::structure::{definition, name},
-    walk::properties::{Operand, Operation, Properties},
 };
 
 /// How many views are followed back to their buffer, which keeps the work linear.

@@ -21,9 +21,8 @@ use crate::{
         types::{element, width},
     },
     native,
-    ops::{self, Parts},
-    walk::{
-        ATOMIC_OPS,
+    ops::{
+        self, ATOMIC_OPS, Parts,
         properties::{MlirBlockRef, Operand, Properties, function_type},
     },
 };

@@ -9,10 +9,14 @@ use melior::ir::{Type as MlirType, ValueLike};
 
 use super::LlvmHost;
 use crate::{
-    lower::{build::set_attribute, host::Reading},
+    failure::Reading,
+    lower::build::set_attribute,
     native::string_ref,
-    ops::{Parts, structure},
-    walk::properties::{FunctionType, Operand, Operation, Properties, llvm_number},
+    ops::{
+        Parts,
+        properties::{FunctionType, Operand, Operation, Properties, llvm_number},
+        structure,
+    },
 };
 
 impl<'c> LlvmHost<'_, '_, 'c> {

@@ -23,18 +23,19 @@ use values::{Binding, Held};
 use super::{
     build::{Builder, erase, remove_attribute, set_attribute},
     function::{Caches, lower_regions, results},
-    host::{Callee, Edge, Footprint, Host, Leaves, Reading, Transfer},
+    host::{Callee, Edge, Footprint, Host, Leaves, Transfer},
     module::{GROWS_STACK, NEEDS_LOWERING, USES_STACK},
     types::{array, converted},
 };
 use crate::{
-    codegen::{Reported, report},
-    ops::{Parts, argument, arguments, structure},
-    target,
-    walk::{
-        Shapes,
+    failure::{Reading, Reported, report},
+    layout::shapes::Shapes,
+    ops::{
+        Parts, argument, arguments,
         properties::{FunctionType, MlirBlockRef, Operand, Operation, Properties, function_type},
+        structure,
     },
+    target,
 };
 
 /// Lowers the regions of each marked operation of the module that `is_wanted`.

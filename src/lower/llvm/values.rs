@@ -7,12 +7,15 @@ use melior::ir::{Type as MlirType, ValueLike, attribute::DenseI64ArrayAttribute}
 
 use super::{LlvmHost, wide::shaped_as};
 use crate::{
+    failure::Reading,
     lower::{
-        host::{Leaves, Reading},
+        host::Leaves,
         types::{converted, stand_in},
     },
-    ops,
-    walk::properties::{Makeup, Operand, makeup},
+    ops::{
+        self,
+        properties::{Makeup, Operand, makeup},
+    },
 };
 
 /// The most leaves in an aggregate that an upstream operation takes.

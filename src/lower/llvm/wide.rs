@@ -14,8 +14,7 @@ use crate::{
         host::Host,
         types::{element, stand_in, width},
     },
-    ops,
-    walk::properties::Operand,
+    ops::{self, properties::Operand},
 };
 
 impl<'c> LlvmHost<'_, '_, 'c> {

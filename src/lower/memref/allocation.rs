@@ -9,19 +9,21 @@ use melior::{
 
 use super::MemRef;
 use crate::{
+    failure::Reading,
+    layout::align_log2,
     lower::{
         affine::Map,
         control::Arm,
         function::{Lowerer, operands_from},
         guards::GUARD,
-        host::{Callee, Footprint, Leaves, Reading},
+        host::{Callee, Footprint, Leaves},
         module::{GROWS_STACK, USES_STACK},
         types::{DYNAMIC, sizes},
     },
-    ops::{borrow_context, structure},
-    walk::{
-        align_log2,
+    ops::{
+        borrow_context,
         properties::{Operand, Operation, Properties},
+        structure,
     },
 };
 

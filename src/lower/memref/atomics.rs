@@ -4,12 +4,13 @@ use dialects::{IntCondition, Op};
 use lowering::ir::{Access, AtomicOp, Opcode, Ordering, Value};
 
 use crate::{
+    failure::Reading,
     lower::{
         function::{Lowerer, operands_from},
-        host::{Reading, Transfer},
+        host::Transfer,
         types::{Sort, width},
     },
-    walk::properties::{Operation, Properties},
+    ops::properties::{Operation, Properties},
 };
 
 /// By the numbers of `arith`'s kinds of update. `None` assigns.

@@ -5,12 +5,13 @@ use lowering::ir::{Opcode, Value};
 
 use super::MemRef;
 use crate::{
+    failure::Reading,
     lower::{
         function::Lowerer,
-        host::{Callee, Leaves, Reading},
+        host::{Callee, Leaves},
         types::{DYNAMIC, Sort},
     },
-    walk::properties::{Operation, Properties},
+    ops::properties::{Operation, Properties},
 };
 
 impl MemRef<'_> {

@@ -16,13 +16,14 @@ pub use views::groups;
 
 use super::{
     function::{Lowerer, operands_from},
-    host::{Leaves, Reading},
+    host::Leaves,
     table::Lower,
     types::{Buffer, DYNAMIC, Form, Sort},
 };
-use crate::walk::{
-    align_log2,
-    properties::{Operand, Operation, Properties},
+use crate::{
+    failure::Reading,
+    layout::align_log2,
+    ops::properties::{Operand, Operation, Properties},
 };
 
 /// A ranked memref. Each field that its type knows is a constant.

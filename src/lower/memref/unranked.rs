@@ -9,13 +9,14 @@ use smallvec::smallvec;
 
 use super::MemRef;
 use crate::{
+    failure::Reading,
     lower::{
         function::Lowerer,
-        host::{Leaves, Reading},
+        host::Leaves,
         loops::Body,
         types::{Sort, descriptor},
     },
-    walk::properties::Operand,
+    ops::properties::Operand,
 };
 
 const WORD_BYTES: u64 = 8;

@@ -6,16 +6,19 @@ use melior::ir::ValueLike;
 
 use super::MemRef;
 use crate::{
+    failure::Reading,
     lower::{
         affine::Map,
         attributes::{integers, list},
         function::Lowerer,
-        host::{Leaves, Reading},
+        host::Leaves,
         table::Lower,
         types::{DYNAMIC, Form, Sizes, Sort, memory_space},
     },
-    ops::structure,
-    walk::properties::{Contents, Operand, Operation, Properties},
+    ops::{
+        properties::{Contents, Operand, Operation, Properties},
+        structure,
+    },
 };
 
 /// After these, an unranked memref's descriptor may make way for the next.

@@ -7,8 +7,11 @@ use crate::{
         function::results,
         types::{DYNAMIC, element, has_identity_layout, is_memref, sizes},
     },
-    ops::{self, Parts, arguments, structure},
-    walk::properties::{Operand, Operation, Properties},
+    ops::{
+        self, Parts, arguments,
+        properties::{Operand, Operation, Properties},
+        structure,
+    },
 };
 
 const DISTINCT: &str = "memref.distinct_objects";

@@ -9,25 +9,25 @@ use melior::ir::{
 use mlir_sys::*;
 
 use super::{
-    BARE_POINTERS, NEEDS_LOWERING,
+    BARE_POINTERS, NEEDS_LOWERING, SMALL_BUFFER,
     buffers::{are_distinct, is_small_buffer, is_static, stays_aligned},
     globals::{Names, storage},
     wrappers,
 };
 use crate::{
+    failure::Reading,
     lower::{
         Options,
         attributes::integers,
         build::{Builder, has_place_for, set_attribute},
         calls::CAST,
-        host::Reading,
         types::{DYNAMIC, function_parts, is_memref, parameters, signature, sizes},
     },
     native::{rustOptAttributeDictionary, string_ref},
-    ops::{self, Parts, arguments, string_attribute},
-    walk::{
-        kernels::SMALL_BUFFER,
+    ops::{
+        self, Parts, arguments,
         properties::{Contents, MlirBlockRef, Operand, Operation, Properties},
+        string_attribute,
     },
 };
 

@@ -5,17 +5,18 @@ use melior::ir::{Attribute, AttributeLike, Type};
 use rustc_hash::FxHashSet;
 
 use crate::{
+    failure::Reading,
+    layout::shapes::Shapes,
     lower::{
         attributes::Stored,
         build::{Builder, Named, set_attribute},
-        host::Reading,
         small_floats::SmallFloat,
         types::{array, converted, element, has_identity_layout, is_complex, memory_space, sizes},
     },
-    ops::{Parts, string_attribute, structure},
-    walk::{
-        Shapes,
+    ops::{
+        Parts,
         properties::{FunctionType, Operation, Properties},
+        string_attribute, structure,
     },
 };
 

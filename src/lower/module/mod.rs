@@ -14,14 +14,16 @@ pub use survey::{has_work, is_lowered};
 
 use super::{Options, build::erase};
 use crate::{
-    codegen::{Reported, report},
+    failure::{Reported, report},
+    layout::shapes::Shapes,
     native,
-    ops::{borrow_context, structure},
-    walk::{Shapes, properties::Operation},
+    ops::{borrow_context, properties::Operation, structure},
 };
 
 /// On an operation of the module: its regions need lowering.
 pub const NEEDS_LOWERING: &str = "rust_opt.needs_lowering";
+/// On a kernel's pointer: every access through it is within 2 GiB above it.
+pub const SMALL_BUFFER: &str = "rust_opt.small_buffer";
 /// On a function: a plain pointer stands for each memref. Users may write it too.
 pub const BARE_POINTERS: &str = "llvm.bareptr";
 /// On an operation: the global that was made for it.

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::{GLOBAL, GROWS_STACK, NEEDS_LOWERING, USES_STACK, globals::Names};
 use crate::{
-    codegen::{Reported, report},
+    failure::{Reported, refusal, report},
     lower::{
         Options,
         build::{Builder, set_attribute},
@@ -15,13 +15,12 @@ use crate::{
         table::Rule,
         types::{array, converted, fits_pointer, function_parts, is_memref, sizes},
     },
-    ops::{NameTable, Parts, structure},
-    source::MAX_NESTING,
-    stack::check_nesting,
-    walk::{
+    ops::{
+        NameTable, Parts,
         properties::{Operation, Properties},
-        refusal,
+        structure,
     },
+    stack::{MAX_NESTING, check_nesting},
 };
 
 const SYMBOLS: [&str; 2] = ["func.func", "memref.global"];

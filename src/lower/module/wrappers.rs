@@ -11,15 +11,18 @@ use super::{
     globals::Names,
 };
 use crate::{
+    failure::Reading,
     lower::{
         build::{Builder, remove_attribute, set_attribute},
         calls::CAST,
         function::results,
-        host::Reading,
         types::{converted, is_memref, parameters},
     },
-    ops::{Parts, arguments, string_attribute},
-    walk::properties::{Contents, FunctionType, Makeup, Operation, Properties, makeup},
+    ops::{
+        Parts, arguments,
+        properties::{Contents, FunctionType, Makeup, Operation, Properties, makeup},
+        string_attribute,
+    },
 };
 
 /// `function` has taken the place of `old`, whose parameters were `inputs`.

@@ -8,14 +8,15 @@ use melior::ir::operation::OperationLike;
 
 use super::{Vector, outer, positions};
 use crate::{
+    failure::Reading,
     lower::{
         function::{Lowerer, operands_from},
-        host::{Leaves, Reading},
+        host::Leaves,
         memref::MemRef,
         table::Lower,
         types::Sort,
     },
-    walk::properties::{Operation, Properties},
+    ops::properties::{Operation, Properties},
 };
 
 pub fn lowering(name: &str) -> Option<Lower> {

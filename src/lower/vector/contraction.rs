@@ -9,13 +9,14 @@ use melior::ir::{TypeLike, ValueLike, operation::OperationLike};
 
 use super::{Vector, dot, outer, positions, rearrange::Strided, width};
 use crate::{
+    failure::Reading,
     lower::{
         affine::Map,
         function::Lowerer,
-        host::{Leaves, Reading},
+        host::Leaves,
         types::{Sizes, element, width as bits_of},
     },
-    walk::properties::{Contents, Operation, Properties},
+    ops::properties::{Contents, Operation, Properties},
 };
 
 /// The most products in a contraction, since it is unrolled.

@@ -6,13 +6,12 @@ use rustc_hash::FxHashMap;
 
 use super::{Vector, dot, positions, rearrange::Strided};
 use crate::{
-    lower::{
-        function::Lowerer,
-        host::{Leaves, Reading},
-        types::Sizes,
+    failure::Reading,
+    lower::{function::Lowerer, host::Leaves, types::Sizes},
+    ops::{
+        properties::{Operation, Properties},
+        structure,
     },
-    ops::structure,
-    walk::properties::{Operation, Properties},
 };
 
 /// A factor before its extension.

@@ -6,12 +6,9 @@ use melior::ir::operation::OperationLike;
 
 use super::{Vector, outer, positions, width};
 use crate::{
-    lower::{
-        function::Lowerer,
-        host::{Leaves, Reading},
-    },
-    ops::structure,
-    walk::properties::Operation,
+    failure::Reading,
+    lower::{function::Lowerer, host::Leaves},
+    ops::{properties::Operation, structure},
 };
 
 impl<'c> Lowerer<'_, 'c> {

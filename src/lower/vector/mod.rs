@@ -17,11 +17,14 @@ pub use reductions::neutral;
 use super::{
     attributes::list,
     function::Lowerer,
-    host::{Leaves, Reading},
+    host::Leaves,
     table::Lower,
     types::{Sizes, Sort},
 };
-use crate::walk::properties::{Operand, Operation, Properties};
+use crate::{
+    failure::Reading,
+    ops::properties::{Operand, Operation, Properties},
+};
 
 #[derive(Clone)]
 pub struct Vector {

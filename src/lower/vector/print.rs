@@ -6,12 +6,13 @@ use melior::ir::{TypeLike, ValueLike, operation::OperationLike};
 
 use super::{dot, outer, positions, strides};
 use crate::{
+    failure::Reading,
     lower::{
         function::Lowerer,
-        host::{Callee, Reading},
+        host::Callee,
         types::{Form, element},
     },
-    walk::properties::{Operation, Properties},
+    ops::properties::{Operation, Properties},
 };
 
 impl<'c> Lowerer<'_, 'c> {

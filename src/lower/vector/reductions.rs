@@ -6,13 +6,14 @@ use melior::ir::{TypeLike, ValueLike, operation::OperationLike};
 
 use super::{Vector, outer};
 use crate::{
+    failure::Reading,
     lower::{
         attributes::list,
         function::{Lowerer, results},
-        host::{Leaves, Reading},
+        host::Leaves,
         types::Sizes,
     },
-    walk::properties::{Operand, Operation, Properties},
+    ops::properties::{Operand, Operation, Properties},
 };
 
 /// The operation that `vector` and `gpu` mean by a kind of reduction.

@@ -6,14 +6,15 @@ use melior::ir::{TypeLike, ValueLike};
 
 use super::{Vector, dot, outer, positions, rearrange::Pick, strides};
 use crate::{
+    failure::Reading,
     lower::{
         attributes::list,
         function::{Lowerer, results},
-        host::{Leaves, Reading},
+        host::Leaves,
         table::Lower,
         types::Sizes,
     },
-    walk::properties::{Operation, Properties},
+    ops::properties::{Operation, Properties},
 };
 
 pub fn lowering(name: &str) -> Option<Lower> {

@@ -9,15 +9,16 @@ use melior::ir::operation::OperationLike;
 
 use super::{Vector, access::Line, outer, positions, width};
 use crate::{
+    failure::Reading,
     lower::{
         affine::Map,
         attributes::list,
         function::Lowerer,
-        host::{Leaves, Reading},
+        host::Leaves,
         memref::MemRef,
         types::{Form, Sizes, Sort},
     },
-    walk::properties::{Operation, Properties},
+    ops::properties::{Operation, Properties},
 };
 
 struct Slice<'c> {

@@ -14,12 +14,11 @@ use lowering::ir::{Builder, Value};
 use melior::ir::operation::OperationLike;
 use smallvec::smallvec;
 
-use super::{
-    Reading,
-    aggregates::Leaves,
-    function::Walker,
-    kinds::without_types,
-    properties::{Operation, Properties},
+use super::{function::Walker, kinds::without_types};
+use crate::{
+    failure::Reading,
+    lower::host::Leaves,
+    ops::properties::{Operation, Properties},
 };
 
 /// Whether an intrinsic or an operation is for this module to read.

@@ -1,5 +1,7 @@
 //! The sizes and alignments in a target's data layout string.
 
+use crate::failure::Reading;
+
 /// Widths are in bits, and alignments in bytes.
 pub struct DataLayout {
     /// Address space, width and alignment.
@@ -50,5 +52,15 @@ impl DataLayout {
     pub fn vector_alignment(&self, bits: u64) -> u64 {
         let listed = self.vectors.iter().find(|entry| u64::from(entry.0) == bits);
         listed.map_or(bits.div_ceil(8).next_power_of_two(), |entry| entry.1)
+    }
+}
+
+/// The log2 of an alignment in bytes. Zero, like none, asks for the type's.
+#[inline]
+pub fn align_log2(bytes: Option<i64>) -> Reading<Option<u8>> {
+    match bytes.map(i64::cast_unsigned) {
+        None | Some(0) => Ok(None),
+        Some(bytes) if bytes.is_power_of_two() && bytes <= 1 << 30 => Ok(Some(bytes.ilog2() as u8)),
+        Some(_) => Err("an alignment must be a power of two, up to 2^30".into()),
     }
 }

@@ -5,12 +5,8 @@ use std::{path::PathBuf, ptr::NonNull};
 use melior::ir::Module;
 use rustc_hash::FxHashMap;
 
-use super::error::capturing;
-use crate::{
-    Error, ErrorKind,
-    jit::{self, Loaded},
-    ops::borrow_context,
-};
+use super::{Loaded, checks, load_copy};
+use crate::{Error, ErrorKind, failure::error::capturing, ops::borrow_context};
 
 /// How to make a [`Jit`].
 #[derive(Clone, Debug, Default)]
@@ -76,7 +72,7 @@ impl Jit {
         let context = borrow_context(module.context());
         // SAFETY: the caller vouches for the module.
         capturing(context, || unsafe {
-            jit::load_copy(module.as_operation(), options)
+            load_copy(module.as_operation(), options)
         })
     }
 
@@ -119,7 +115,7 @@ impl Jit {
             Error::without_location(ErrorKind::Link, message)
         })?;
         // SAFETY: the caller vouches for the arguments.
-        unsafe { jit::checks::call(function.address, arguments) }
+        unsafe { checks::call(function.address, arguments) }
     }
 }
 
@@ -139,7 +135,7 @@ impl Packed<'_> {
     /// one, and then that of room for the result, if there is one. The call must be sound.
     pub unsafe fn call(self, arguments: &mut [*mut ()]) -> Result<(), Error> {
         // SAFETY: the module is alive, and the caller vouches for the rest.
-        unsafe { jit::checks::call(self.address, arguments.as_mut_ptr()) }
+        unsafe { checks::call(self.address, arguments.as_mut_ptr()) }
     }
 
     /// Its address as C's `void (*)(void **)`.

@@ -8,7 +8,8 @@ use melior::{
     ir::Location,
 };
 
-use crate::{codegen::INTERNAL_ERROR, native};
+use super::INTERNAL_ERROR;
+use crate::native;
 
 /// Why a call failed, and where. It outlives the context, and prints as a compiler's error does.
 #[derive(Clone, Debug, PartialEq, Eq)]

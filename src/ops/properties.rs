@@ -9,7 +9,8 @@ use melior::{
 };
 use mlir_sys::*;
 
-use crate::{native, ops::Parts};
+use super::Parts;
+use crate::native;
 
 pub type Operation<'c> = OperationRef<'c, 'c>;
 pub type MlirBlockRef<'c> = BlockRef<'c, 'c>;

@@ -9,12 +9,14 @@ use melior::ir::{Type as MlirType, TypeLike};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{
-    Reading, buffers,
-    layout::DataLayout,
-    properties::{Makeup, makeup},
+use super::{DESCRIPTOR, DataLayout, FAT_POINTER};
+use crate::{
+    failure::Reading,
+    ops::{
+        self,
+        properties::{Makeup, makeup},
+    },
 };
-use crate::ops;
 
 /// The most leaves in an aggregate that is handled as a value. One in memory may have any number.
 const MAX_LEAVES: u64 = 1 << 16;
@@ -261,8 +263,8 @@ impl<'w> Shapes<'w> {
                     .map_err(|_| format!("address space {number} is not supported"))?;
                 let (bits, align) = self.layout.pointer(number);
                 scalar = match (space, bits, lanes) {
-                    (space::BUFFER, 160, None) => Some(buffers::FAT_POINTER),
-                    (space::DESCRIPTOR, 128, None) => Some(buffers::DESCRIPTOR),
+                    (space::BUFFER, 160, None) => Some(FAT_POINTER),
+                    (space::DESCRIPTOR, 128, None) => Some(DESCRIPTOR),
                     _ => (bits <= 64).then(|| Type::int(bits)),
                 };
                 (bits, align)
