@@ -66,8 +66,8 @@ fn exit(outcome: Result<(), Failure>) -> ! {
     if let Err(Failure::Message(message)) = &outcome {
         complain(message);
     }
-    // The counts for `tools/build-profiled` are written by an ordinary exit.
-    if cfg!(instrumented) {
+    // An instrumented build writes its counts only at an ordinary exit.
+    if env::var_os("LLVM_PROFILE_FILE").is_some() {
         process::exit(outcome.is_err().into());
     }
     // SAFETY: all output has been flushed. LLVM's static destructors would only take time.
