@@ -160,6 +160,11 @@ pub trait Target: Tuning + Legality + Assembler + Sync {
     /// Reverses the condition of a branch whose last operand is its target, if that can be done.
     fn invert_branch(&self, function: &mut mir::Function, branch: &mut Inst) -> bool;
 
+    /// Where a function finds its return address, if that register is allocated like the rest.
+    fn link_register(&self) -> Option<mir::PhysReg> {
+        None
+    }
+
     /// Lays out the frame, and replaces every pseudo-instruction and slot in allocated code.
     fn finish(&self, function: &mut mir::Function, symbols: &Symbols) -> Result<()>;
 }

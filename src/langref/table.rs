@@ -28,7 +28,7 @@ pub const FUNCTION: &[Row] = &[
         "it bounds a kernel's workgroup",
     ),
     honoured(
-        "no-builtins, no-builtin-memset, no-builtin-memcpy",
+        "no-builtins, no-builtin-memset, no-builtin-memcpy, no-builtin-memmove",
         "no loop in it becomes a call",
     ),
     dropped(

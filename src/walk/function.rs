@@ -106,9 +106,14 @@ pub fn read_functions<'c>(
         // libc's own definitions would call themselves.
         let name = declaration.text("sym_name").unwrap_or_default();
         function.attributes.shuns_builtins = name.starts_with(b"mem")
-            || ["no-builtins", "no-builtin-memset", "no-builtin-memcpy"]
-                .into_iter()
-                .any(has);
+            || [
+                "no-builtins",
+                "no-builtin-memset",
+                "no-builtin-memcpy",
+                "no-builtin-memmove",
+            ]
+            .into_iter()
+            .any(has);
         function.attributes.aliases = module.aliases.clone();
 
         // Emptying takes time for the whole table, which one large function must not cost the rest.

@@ -15,7 +15,7 @@ typedef double Pair __attribute__((vector_size(16)));
 
 extern "C" {
 Function small, saves_everything, saves_without_calling, large, huge, over_aligned, dynamic,
-    leaves_midway;
+    leaves_midway, builds_frame_late;
 extern uint32_t __start_ours[], __stop_ours[];
 }
 
@@ -173,7 +173,8 @@ static void stop(int, siginfo_t *, void *context) {
 
 static void *run(void *) {
   Function *functions[] = {small, saves_everything, saves_without_calling, large,
-                           huge,  over_aligned,     dynamic,               leaves_midway};
+                           huge,  over_aligned,     dynamic,               leaves_midway,
+                           builds_frame_late};
   throws = true;
   for (Function *function : functions)
     require(call(function, 0) == (function != saves_without_calling), "nothing is caught", 0);

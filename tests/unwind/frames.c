@@ -75,3 +75,20 @@ OURS long leaves_midway(long n) {
   leaf(0);
   return n;
 }
+
+// Ways with a frame and ways without one follow each other in memory.
+OURS long builds_frame_late(long n) {
+  if (n == 1)
+    return n;
+  if (n & 1) {
+    leaf(0);
+    leaf(0);
+    return n;
+  }
+  if (n == 2)
+    return longs[2] - 100;
+  TEN(LOAD)
+  leaf(0);
+  TEN(STORE)
+  return n;
+}

@@ -93,6 +93,10 @@ impl Target for AArch64 {
         finish::invert_branch(function, branch)
     }
 
+    fn link_register(&self) -> Option<mir::PhysReg> {
+        Some(registers::LINK)
+    }
+
     fn finish(&self, function: &mut mir::Function, symbols: &Symbols) -> Result<()> {
         finish::finish(function, symbols, self)
     }

@@ -2,7 +2,7 @@
 
 use dialects::{Op, Type};
 
-use super::Induction;
+use super::{Induction, KnownBits};
 use crate::ir::{AliasClass, Conduct, Function, GpuOp, Opcode, Slot, SymbolId, Value, space};
 
 /// How many definitions to look through. It keeps each query constant in time.
@@ -155,6 +155,35 @@ impl Location {
         }
         let are_apart = self.space != other.space && self.space.min(other.space) != space::FLAT;
         !are_apart && self.class.may_overlap(other.class) && self.object.may_overlap(other.object)
+    }
+
+    /// The same, with a look at how far an index can go. It keeps the elements of an array apart
+    /// from the other fields of its struct.
+    #[inline]
+    pub fn may_overlap_in(&self, function: &Function, other: &Self) -> bool {
+        self.may_overlap(other)
+            && (self.base == other.base
+                || self.object != other.object
+                || !self.is_out_of_reach(function, other))
+    }
+
+    fn is_out_of_reach(&self, function: &Function, other: &Self) -> bool {
+        let parts = |place: &Self| match function.matches(place.base, Op::PtrAdd) {
+            Some([root, index]) if function.ty(root) == Type::I64 => (root, Some(index)),
+            _ => (place.base, None),
+        };
+        let ((a, i), (b, j)) = (parts(self), parts(other));
+        let span = |place: &Self, index: Option<Value>| {
+            let highest = index.map_or(0, |v| KnownBits::of(function, v).maximum(Type::I64));
+            let start = i64::from(i32::try_from(place.offset).ok()?);
+            let reach = i64::try_from(highest)
+                .ok()
+                .filter(|&reach| reach < 1 << 62)?;
+            Some(start..start + reach + i64::from(place.size))
+        };
+        a == b
+            && (span(self, i).and_then(|x| Some((x, span(other, j)?))))
+                .is_some_and(|(x, y)| x.end <= y.start || y.end <= x.start)
     }
 }
 

@@ -15,6 +15,8 @@ const ROUNDS: f32 = 12.0;
 const COLD_ODDS: f32 = 1.0 / 1024.0;
 const EXIT_ODDS: f32 = 1.0 / ROUNDS;
 const SPECIAL_VALUE_ODDS: f32 = 0.6;
+const CALL_ODDS: f32 = 0.5;
+const CALL_REACH: usize = 16;
 /// It keeps the sums of a deep nest finite.
 const HIGHEST: f32 = 1e24;
 
@@ -99,6 +101,7 @@ impl Frequencies {
             let odds = |index: usize| match successors[index] {
                 to if this.is_cold[to] && !this.is_cold[block] => COLD_ODDS,
                 to if leaves(to) => EXIT_ODDS,
+                to if successors.len() == 2 && calls(function, to) => CALL_ODDS,
                 _ if special == Some(index) => SPECIAL_VALUE_ODDS,
                 _ => 1.0,
             };
@@ -114,6 +117,12 @@ impl Frequencies {
         }
         this
     }
+}
+
+/// Whether `block` soon makes a call, as a slow path does.
+fn calls(function: &Function, block: Block) -> bool {
+    let mut start = function.instructions(block).take(CALL_REACH);
+    !function.calls.is_empty() && start.any(|v| matches!(function.opcode(v), Opcode::Call(_)))
 }
 
 /// The way that a branch takes when two addresses or variables are equal, or when one is negative.

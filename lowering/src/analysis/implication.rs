@@ -1,6 +1,6 @@
 //! What one integer comparison says about another.
 
-use dialects::{IntCondition, Op, Signedness, Type};
+use dialects::{Flags, IntCondition, Op, Signedness, Type};
 
 use super::sign_bit;
 use crate::{
@@ -39,6 +39,25 @@ impl Comparison {
             left: self.right,
             right: self.left,
         }
+    }
+
+    /// The outcome, if one side is the other plus a constant, and the sum does not wrap.
+    pub fn by_offset(self, function: &Function) -> Option<bool> {
+        [self, self.swapped()].into_iter().find_map(|test| {
+            let (sum, flags) = (test.right, function.flags(test.right));
+            let wraps_as = match function.op(sum)? {
+                Op::Add if flags.contains(Flags::NSW) => Signedness::Unsigned,
+                // An address is unsigned, and its offset signed.
+                Op::PtrAdd if flags.contains(Flags::NSW) => Signedness::Signed,
+                _ => return None,
+            };
+            let [base, offset] = function.operand_array(sum);
+            let offset = function.as_bits(offset).filter(|&bits| bits != 0)?;
+            let is_negative = offset & sign_bit(function.ty(sum)) != 0;
+            let order = if is_negative { GREATER } else { LESS };
+            (base == test.left && test.condition.signedness() != Some(wraps_as))
+                .then_some(orders(test.condition) & order != 0)
+        })
     }
 
     /// The outcome of `query` wherever this one holds, if that follows.

@@ -43,7 +43,8 @@ impl Traffic {
     }
 
     /// Whether any iteration may write to `place`, whose address is the same in all of them.
-    pub fn may_write(&self, place: &Location) -> bool {
-        self.writes_all || (self.stores.iter()).any(|(_, written)| written.may_overlap(place))
+    pub fn may_write(&self, function: &Function, place: &Location) -> bool {
+        self.writes_all
+            || (self.stores.iter()).any(|(_, written)| written.may_overlap_in(function, place))
     }
 }

@@ -247,6 +247,9 @@ fn holds_on_entry(counters: &Counters, query: Comparison) -> bool {
         let op = Op::ICmp(query.condition);
         return dialects::semantics::evaluate_lane(op, Type::I1, &operands) == Some(1);
     }
+    if let Some(truth) = query.by_offset(function) {
+        return truth;
+    }
     let parent = |&block: &_| counters.flow.dominators.parent(block);
     let dominators = std::iter::successors(Some(counters.shape.preheader), parent);
     (dominators.take(SEARCH_DEPTH))

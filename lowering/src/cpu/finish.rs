@@ -7,7 +7,7 @@ use crate::{
     SourceLoc,
     cfg::Block,
     ir::{Slot, Symbols},
-    mir::{self, FrameChange, Inst, Opcode, Operand, PhysReg, Properties, Reg, pseudo},
+    mir::{self, FrameChange, FrameState, Inst, Opcode, Operand, PhysReg, Properties, Reg, pseudo},
 };
 
 /// Appends finished instructions to one block's new code. `F` is the target's plan of the frame.
@@ -18,6 +18,7 @@ pub struct Writer<'f, F> {
     pub code: Vec<Inst>,
     loc: SourceLoc,
     is_last_block: bool,
+    state: FrameState,
 }
 
 /// What kind of indirect branch may arrive somewhere.
@@ -84,6 +85,7 @@ where
         code: Vec::new(),
         loc: SourceLoc::default(),
         is_last_block: false,
+        state: FrameState::Absent,
     };
     let mut is_in_table = SecondaryMap::<Block, bool>::new();
     for &block in writer.function.data.jump_tables.iter().flatten() {
@@ -127,6 +129,9 @@ where
 
     /// Takes the frame down, and leaves the function by this branch.
     pub fn leave(&mut self, branch: Opcode, target: Option<Operand>) {
+        if self.state == FrameState::Absent {
+            return self.put(branch, target);
+        }
         let is_needed_later = self.has_frame() && !self.is_last_block;
         if is_needed_later {
             self.describe(FrameChange::Remember);
@@ -177,16 +182,39 @@ where
         }
     }
 
+    /// An unwinder reads the blocks in their order in memory, whether or not one leads to the next.
+    fn describe_frame_in(&mut self, block: Block) {
+        let state = self.function.frame.state_in(block);
+        let before = std::mem::replace(&mut self.state, state);
+        let goes_on = state == FrameState::Present && before != FrameState::Absent;
+        if block == Block::ENTRY || goes_on || !self.has_frame() {
+            return;
+        }
+        if before != FrameState::Absent {
+            self.describe(FrameChange::Recall);
+        }
+        if state != FrameState::Absent {
+            self.describe(FrameChange::Remember);
+        }
+        if state == FrameState::Present {
+            self.prologue();
+            self.code.retain(|inst| inst.opcode == pseudo::FRAME_CHANGE);
+        }
+    }
+
     fn finish_block(&mut self, block: Block, is_in_table: bool) {
         let mut original = std::mem::take(&mut self.function.blocks[block]);
         self.code.reserve(original.len());
         self.loc = original.first().map_or(self.loc, |inst| inst.loc);
+        self.describe_frame_in(block);
         if block == Block::ENTRY {
             self.allow(Landing::Call);
-            self.probe_frame();
-            self.prologue();
         } else if is_in_table {
             self.allow(Landing::Jump);
+        }
+        if self.state == FrameState::Opens {
+            self.probe_frame();
+            self.prologue();
         }
         for &inst in &original {
             self.loc = inst.loc;

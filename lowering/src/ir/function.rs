@@ -487,6 +487,13 @@ impl Function {
         }
     }
 
+    /// Deletes every instruction that is dead, short of those in cycles.
+    pub fn remove_unused(&mut self) {
+        for value in self.values().rev() {
+            self.remove_if_dead(value);
+        }
+    }
+
     fn remove_dead(&mut self, value: Value) {
         let mut pending = SmallVec::<[Value; 16]>::new();
         let mut next = Some(value);

@@ -15,6 +15,17 @@ pub struct Signature {
     pub named_parameters: Option<usize>,
 }
 
+impl Signature {
+    /// Whether the two pass and return the same types in the same ways.
+    pub fn agrees_with(&self, other: &Self) -> bool {
+        let agree = |a: &[Parameter], b: &[Parameter]| {
+            let shape = |parameter: &Parameter| (parameter.ty, parameter.passing);
+            a.iter().map(shape).eq(b.iter().map(shape))
+        };
+        agree(&self.parameters, &other.parameters) && agree(&self.results, &other.results)
+    }
+}
+
 /// One scalar or vector that is passed or returned.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Parameter {

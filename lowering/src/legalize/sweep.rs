@@ -56,9 +56,7 @@ pub fn sweep(function: &mut Function, machine: Machine) -> Result<()> {
         }
     }
     sweep.finish_phis();
-    for value in function.values().rev() {
-        function.remove_if_dead(value);
-    }
+    function.remove_unused();
     Ok(())
 }
 

@@ -5,23 +5,26 @@
 
 use cranelift_entity::SecondaryMap;
 
-use super::{Function, Inst, Operand, placement, pseudo};
+use super::{
+    FrameState, Function, Operand, placement, shrink_wrap,
+    tails::{self, jump_target},
+};
 use crate::{Target, cfg::Block};
 
 pub fn tidy_branches(function: &mut Function, target: &dyn Target) {
+    if function.frequencies.is_some() {
+        tails::speculate_moves(function);
+        function.frame.states = shrink_wrap::plan(function, target);
+    }
     let onward = skip_empty_blocks(function);
     if let Some(frequencies) = &function.frequencies {
         function.layout = placement::order(function, frequencies, &onward);
+        tails::duplicate(function, shrink_wrap::is_frameless(function, target));
     }
     for position in 1..function.layout.len() {
         let (block, next) = (function.layout[position - 1], function.layout[position]);
         fall_through(function, block, next, target);
     }
-}
-
-/// Where `inst` goes, if it is an unconditional jump.
-fn jump_target(function: &Function, inst: Inst) -> Option<Block> {
-    (inst.opcode == pseudo::JUMP).then(|| function.operands(inst)[0].as_block())?
 }
 
 /// Returns where each skipped block led.
@@ -37,6 +40,7 @@ fn skip_empty_blocks(function: &mut Function) -> SecondaryMap<Block, Option<Bloc
     // keeps one block.
     for &block in function.layout[1..].iter().rev() {
         if let [only] = function.blocks[block][..]
+            && function.frame.state_in(block) != FrameState::Opens
             && let Some(to) = jump_target(function, only)
         {
             onward[block] = Some(destination(&onward, to)).filter(|&to| to != block);

@@ -10,8 +10,10 @@ mod operand;
 mod placement;
 mod print;
 mod registers;
+mod shrink_wrap;
 mod slots;
 mod table;
+mod tails;
 mod unwind;
 
 use std::borrow::Cow;
@@ -22,6 +24,7 @@ pub use branches::tidy_branches;
 pub use launch::Launch;
 pub use operand::{Constraint, Operand, Reference, Reg, Role};
 pub use registers::{Bank, BankInfo, ClassInfo, PhysReg, RegClass, RegSet, RegisterFile, VReg};
+pub use shrink_wrap::FrameState;
 pub use slots::SlotLayout;
 pub use table::{Family, InstructionInfo, Opcode, OperandInfo, Properties};
 pub use unwind::FrameChange;
@@ -109,6 +112,8 @@ pub struct Frame {
     pub used: Vec<RegSet>,
     /// Registers that the allocator may not use here, though other functions do.
     pub reserved: Vec<PhysReg>,
+    /// Which blocks have the frame, unless all do.
+    states: Option<SecondaryMap<Block, FrameState>>,
     /// What the `FRAME_CHANGE` instructions stand for.
     changes: Vec<FrameChange>,
 }
@@ -235,6 +240,17 @@ impl Function {
         }
     }
 
+    /// The same instruction with operands of its own.
+    pub fn copy(&mut self, inst: Inst) -> Inst {
+        let (pool, first) = (&mut self.operand_pool.0, inst.first_operand as usize);
+        let first_operand = pool.len() as u32;
+        pool.extend_from_within(first..first + inst.operand_count as usize);
+        Inst {
+            first_operand,
+            ..inst
+        }
+    }
+
     /// A row that the function uses and the processor lacks.
     pub fn missing_row(&self, processor: &Subtarget) -> Option<&'static InstructionInfo> {
         let code = self.layout.iter().flat_map(|&block| &self.blocks[block]);
@@ -256,6 +272,14 @@ impl Frame {
     /// Whether a register points at the frame, and so is not allocated.
     pub fn has_frame_pointer(&self) -> bool {
         self.is_dynamic || self.protections.frame_pointer.includes(!self.has_calls)
+    }
+
+    pub fn state_in(&self, block: Block) -> FrameState {
+        match &self.states {
+            Some(states) => states[block],
+            None if block == Block::ENTRY => FrameState::Opens,
+            None => FrameState::Present,
+        }
     }
 
     /// Whether the allocator handed out `register`.

@@ -26,12 +26,14 @@ struct Calls {
 }
 
 /// Callers come first, and `clean` is applied to each that changes, so that constants pass on.
+/// Returns whether anything changed.
 pub(super) fn propagate(
     functions: &mut [Function],
     symbols: &Symbols,
     graph: &CallGraph,
     clean: impl Fn(&mut Function),
-) {
+) -> bool {
+    let mut any_changed = false;
     let mut seen = SecondaryMap::<SymbolId, Calls>::new();
     for &index in graph.callees_first.iter().rev() {
         let symbol = functions[index].symbol;
@@ -62,8 +64,10 @@ pub(super) fn propagate(
         if changed {
             functions[index].attributes.is_clean = false;
             clean(&mut functions[index]);
+            any_changed = true;
         }
     }
+    any_changed
 }
 
 /// The calls of functions that only this module can call, each with its callee's index.

@@ -4,10 +4,10 @@
 //! Then constants go down the call graph, and bodies and what they do to memory come up it.
 
 use cranelift_entity::SecondaryMap;
-use rayon::prelude::*;
 
 use super::{
-    ConstantData, arguments, inline::Inliner, order::clean_up, unused_symbols::references,
+    ConstantData, arguments, for_each, inline::Inliner, order::clean_up, tail_calls,
+    unused_symbols::references,
 };
 use crate::{
     Target,
@@ -73,15 +73,21 @@ pub(super) fn optimize(module: &mut Module, target: &dyn Target, observer: Obser
     }
     let data = ConstantData::of(&module.globals, &module.symbols);
     let clean = |function: &mut Function| clean_up(function, &data, observer);
-    if observer.options.parallel {
-        module.functions.par_iter_mut().for_each(clean);
-    } else {
-        module.functions.iter_mut().for_each(clean);
-    }
+    let prepare = |function: &mut Function| {
+        clean(function);
+        if tail_calls::eliminate_recursion(function, &module.symbols) {
+            function.attributes.is_clean = false;
+            clean(function);
+        }
+    };
+    for_each(&mut module.functions, observer, prepare);
 
-    let graph = CallGraph::new(module);
+    let mut graph = CallGraph::new(module);
+    if arguments::propagate(&mut module.functions, &module.symbols, &graph, clean) {
+        // A function that was passed by its address may now be called by its name.
+        graph = CallGraph::new(module);
+    }
     let (functions, symbols) = (&mut module.functions[..], &module.symbols);
-    arguments::propagate(functions, symbols, &graph, clean);
     let mut inliner = Inliner::new(functions, symbols, &graph, target.tuning());
     let mut effects = SecondaryMap::with_default(MemoryEffect::Writes);
     for &index in &graph.callees_first {

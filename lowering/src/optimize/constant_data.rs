@@ -14,6 +14,7 @@ pub struct ConstantData<'a> {
     globals: SecondaryMap<SymbolId, Option<&'a Global>>,
     /// The size of each global, constant or not, that no other definition can replace.
     pub(super) sizes: SecondaryMap<SymbolId, Option<u64>>,
+    align_log2: SecondaryMap<SymbolId, u8>,
     pub(super) is_function: SecondaryMap<SymbolId, bool>,
 }
 
@@ -30,6 +31,7 @@ impl<'a> ConstantData<'a> {
         for global in globals {
             let symbol = &symbols[global.symbol];
             data.sizes[global.symbol] = symbol.is_definitive().then_some(global.size);
+            data.align_log2[global.symbol] = symbol.align_log2;
             if symbol.is_constant && symbol.is_definitive() {
                 data.globals[global.symbol] = Some(global);
             }
@@ -40,6 +42,27 @@ impl<'a> ConstantData<'a> {
     /// Whether nothing writes to `object`.
     pub(super) fn holds(&self, object: Object) -> bool {
         matches!(object, Object::Symbol(symbol) if self.globals[symbol].is_some())
+    }
+
+    /// Whether `place` lies within a slot or a global, so that a load of it is safe anywhere.
+    pub(super) fn is_always_readable(&self, function: &Function, place: &Location) -> bool {
+        let size = match function.opcode(place.base) {
+            Opcode::Slot(slot) => Some(function.slots[slot].size),
+            Opcode::Symbol(symbol) => self.sizes[symbol],
+            _ => None,
+        };
+        let end = u64::try_from(place.offset).map(|start| start + u64::from(place.size));
+        size.is_some_and(|size| end.is_ok_and(|end| end <= size))
+    }
+
+    /// Whether such a place is at a multiple of two to this power.
+    pub(super) fn is_aligned(&self, function: &Function, place: &Location, log2: u8) -> bool {
+        let of_base = match function.opcode(place.base) {
+            Opcode::Slot(slot) => function.slots[slot].align_log2,
+            Opcode::Symbol(symbol) => self.align_log2[symbol],
+            _ => 0,
+        };
+        log2 <= of_base && u32::from(log2) <= place.offset.trailing_zeros()
     }
 
     /// What a load of type `ty` from `address` gives, if that is a known number.

@@ -1,15 +1,13 @@
 //! Dead code elimination (DCE): deletes what no effect depends on, including cycles of phis that
 //! only feed each other.
 
-use std::iter::successors;
-
 use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 
 use crate::ir::{Function, Value};
 
 /// How many users are followed from a phi in search of an effect.
-const SEARCH_STEPS: usize = 24;
+const SEARCH_STEPS: usize = 32;
 /// One such search takes about as long as marking so many values.
 const VALUES_FOR_A_SEARCH: usize = 24;
 
@@ -17,22 +15,34 @@ pub(super) fn remove(function: &mut Function) {
     if all_phis(function).count() * VALUES_FOR_A_SEARCH > function.value_count() {
         return mark_and_sweep(function);
     }
-    for value in function.values().rev() {
-        function.remove_if_dead(value);
-    }
+    function.remove_unused();
     remove_cycles(function);
 }
 
 /// For after a simplification, which leaves nothing dead but cycles of phis. A short search from
 /// each phi settles most functions.
 pub(super) fn remove_cycles(function: &mut Function) {
-    let phis = all_phis(function);
-    let doubtful =
-        SmallVec::<[Value; 8]>::from_iter(phis.filter(|&phi| !is_plainly_live(function, phi)));
-    for phi in doubtful {
-        if function.block_of(phi).is_some() && !remove_small_cycle(function, phi) {
-            return mark_and_sweep(function);
+    let mut dead = Vec::new();
+    let is_settled = all_phis(function).all(|phi| match search(function, phi) {
+        Fate::Live => true,
+        Fate::Dead(members) => {
+            dead.extend(members);
+            true
         }
+        Fate::Unknown => false,
+    });
+    if !is_settled {
+        return mark_and_sweep(function);
+    }
+    let mut operands = Vec::new();
+    for member in dead {
+        if function.block_of(member).is_some() {
+            operands.extend_from_slice(function.operands(member));
+            function.remove(member);
+        }
+    }
+    for operand in operands {
+        function.remove_if_dead(operand);
     }
 }
 
@@ -40,52 +50,38 @@ fn all_phis(function: &Function) -> impl Iterator<Item = Value> {
     function.blocks().flat_map(|block| function.phis(block))
 }
 
-fn is_plainly_live(function: &Function, phi: Value) -> bool {
-    let mut path = successors(Some(phi), |&value| function.users(value).next()).take(SEARCH_STEPS);
-    if path.any(|value| function.opcode(value).has_effect()) {
-        return true;
-    }
-    let mut pending = SmallVec::<[Value; 32]>::from_slice(&[phi]);
-    for visited in 0..SEARCH_STEPS {
-        let Some(&value) = pending.get(visited) else {
-            break;
-        };
-        for user in function.users(value).take(3) {
-            if function.opcode(user).has_effect() {
-                return true;
-            }
-            if !pending.contains(&user) {
-                pending.push(user);
-            }
-        }
-    }
-    false
+enum Fate {
+    Live,
+    /// With all that depends on it.
+    Dead(SmallVec<[Value; SEARCH_STEPS]>),
+    Unknown,
 }
 
-/// Returns whether it did, which takes that all that depends on `phi` is little, and has no effect.
-fn remove_small_cycle(function: &mut Function, phi: Value) -> bool {
+/// Follows the users of `phi`, deepest first, which soon comes to an effect if there is one.
+fn search(function: &Function, phi: Value) -> Fate {
     let mut members = SmallVec::<[Value; SEARCH_STEPS]>::from_slice(&[phi]);
-    let mut visited = 0;
-    while let Some(&value) = members.get(visited) {
-        visited += 1;
-        for user in function.users(value) {
-            if members.len() == SEARCH_STEPS || function.opcode(user).has_effect() {
-                return false;
-            }
-            if !members.contains(&user) {
+    let mut open = SmallVec::<[_; SEARCH_STEPS]>::from_iter([function.users(phi)]);
+    let mut is_whole = true;
+    for _ in 0..3 * SEARCH_STEPS {
+        let Some(users) = open.last_mut() else {
+            return if is_whole {
+                Fate::Dead(members)
+            } else {
+                Fate::Unknown
+            };
+        };
+        match users.next() {
+            None => _ = open.pop(),
+            Some(user) if function.opcode(user).has_effect() => return Fate::Live,
+            Some(user) if members.contains(&user) => {}
+            Some(_) if members.len() == SEARCH_STEPS => is_whole = false,
+            Some(user) => {
                 members.push(user);
+                open.push(function.users(user));
             }
         }
     }
-    let mut operands = Vec::new();
-    for member in members {
-        operands.extend_from_slice(function.operands(member));
-        function.remove(member);
-    }
-    operands
-        .into_iter()
-        .for_each(|operand| function.remove_if_dead(operand));
-    true
+    Fate::Unknown
 }
 
 fn mark_and_sweep(function: &mut Function) {

@@ -8,6 +8,7 @@ mod branches;
 mod calls;
 mod constant_data;
 mod dead_code;
+mod divisions;
 mod duplicate;
 mod guard;
 mod if_convert;
@@ -29,6 +30,8 @@ mod slots;
 mod split_chains;
 mod straight_line;
 mod switches;
+mod tables;
+mod tail_calls;
 #[cfg(test)]
 pub(crate) mod tests;
 mod thread_jumps;
@@ -41,10 +44,11 @@ pub use order::{optimize_function, tidy_legal};
 pub use tuning::{InliningGrowth, Limits, Tuning};
 
 use dialects::rules::{self, Remark};
+use rayon::prelude::*;
 
 use crate::{
     Journal, SourceLoc, Target,
-    ir::{Builder, Module, Value},
+    ir::{Builder, Function, Module, Value},
     observer::Observer,
     timing,
 };
@@ -93,4 +97,24 @@ pub fn optimize_module(module: &mut Module, target: &dyn Target, observer: Obser
     calls::optimize(module, target, observer);
     unused_symbols::remove(module);
     timing::end_lap("inlining");
+    if !target.tuning().limits().has_divergent_branches
+        && module.functions.iter().any(tables::may_gain)
+    {
+        let data = ConstantData::of(&module.globals, &module.symbols);
+        for_each(&mut module.functions, observer, |function| {
+            if tables::may_gain(function) {
+                order::clean_up(function, &data, observer);
+            }
+        });
+        tables::run(module);
+        timing::end_lap("lookup tables");
+    }
+}
+
+fn for_each(functions: &mut [Function], observer: Observer, work: impl Fn(&mut Function) + Sync) {
+    if observer.options.parallel {
+        functions.par_iter_mut().for_each(&work);
+    } else {
+        functions.iter_mut().for_each(work);
+    }
 }

@@ -34,6 +34,7 @@ pub(super) fn instruction_size(function: &Function, value: Value, limits: &Limit
         Opcode::Phi | Opcode::Parameter(_) | Opcode::CallResult(_) | Opcode::Jump => 0,
         Opcode::Pure(Op::Bitcast | Op::Freeze | Op::IntToPtr | Op::Slice | Op::Concat) => 0,
         Opcode::Pure(Op::PtrAdd) if function.as_bits(function.operand(value, 1)).is_some() => 0,
+        Opcode::Pure(Op::Trunc) if !ty.is_vector() => 0,
         // A multiply can often read the lane where it is.
         Opcode::Pure(Op::Splat) => {
             u32::from(function.op(function.operand(value, 0)) != Some(Op::ExtractLane))

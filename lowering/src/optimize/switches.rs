@@ -15,6 +15,7 @@ use crate::{
 
 /// The most cases that a switch may have for a closer look.
 const MOST_CASES: usize = 64;
+const MOST_CHOSEN: usize = 4;
 
 /// Returns whether anything changed.
 pub(super) fn run(function: &mut Function, order: &Order) -> bool {
@@ -90,49 +91,77 @@ fn make_branch(function: &mut Function, block: Block, id: SwitchId) -> Option<()
     Some(())
 }
 
+/// A switch whose ways do nothing but give constants to the phis of `join`.
+pub(super) struct Choice {
+    pub join: Block,
+    /// The lowest case, and how many values there are from it to the highest.
+    pub low: i64,
+    pub count: u32,
+    pub has_default: bool,
+    /// For each phi, its bits for each of those values, and then for the default.
+    pub columns: SmallVec<[(Value, Vec<u128>); 1]>,
+}
+
+impl Choice {
+    pub fn of(function: &Function, block: Block, id: SwitchId, most: u128) -> Option<Self> {
+        let (table, successors) = (&function.switches[id], function.cfg().successors(block));
+        let ty = function.ty(function.operand(function.terminator(block), 0));
+        // Each way, as the edge by which it reaches a block that does something.
+        let last_edge = |to: Block| match function.opcode(function.first(to)?) {
+            Opcode::Jump => Some((to, function.cfg().successors(to)[0])),
+            _ => Some((block, to)),
+        };
+        let join = last_edge(*successors.get(1)?)?.1;
+        let phis = function.phis(join).take(MOST_CHOSEN + 1).count();
+        ((1..=MOST_CHOSEN).contains(&phis) && (8..=64).contains(&ty.bits())).then_some(())?;
+        let values = || table.cases.iter().map(|case| ty.signed(case.0));
+        let (low, high) = (values().min()?, values().max()?);
+        let count = Some(high.abs_diff(low) + 1).filter(|&count| count <= most)?;
+        let has_default = !function.is_dead_end(successors[0]);
+        let column = |phi: Value| {
+            let own = function.ty(phi);
+            (!own.is_vector() && matches!(own.bits(), 1 | 8 | 16 | 32 | 64)).then_some(())?;
+            let result = |way: usize| {
+                let (from, _) = last_edge(successors[way]).filter(|&(_, to)| to == join)?;
+                function.as_bits(function.incoming(phi, from))
+            };
+            let default = if has_default { result(0)? } else { 0 };
+            let mut entries = vec![default; count as usize + 1];
+            for &(bits, way) in table.cases.iter().filter(|case| case.1 != 0) {
+                entries[ty.signed(bits).abs_diff(low) as usize] = result(way as usize)?;
+            }
+            Some((phi, entries))
+        };
+        Some(Self {
+            join,
+            low: low as i64,
+            count: count as u32,
+            has_default,
+            columns: function.phis(join).map(column).collect::<Option<_>>()?,
+        })
+    }
+}
+
 fn make_lookup(function: &mut Function, block: Block, id: SwitchId) -> Option<()> {
     let switch = function.terminator(block);
-    let (selector, table) = (function.operand(switch, 0), &function.switches[id]);
-    let successors = function.cfg().successors(block);
-    // Each way, as the edge by which it reaches a block that does something.
-    let last_edge = |to: Block| match function.opcode(function.first(to)?) {
-        Opcode::Jump => Some((to, function.cfg().successors(to)[0])),
-        _ => Some((block, to)),
+    (function.switches[id].cases.len() >= 3).then_some(())?;
+    let choice = Choice::of(function, block, id, 64)?;
+    let (Choice { low, count, .. }, [(phi, entries)]) = (&choice, &choice.columns[..]) else {
+        return None;
     };
-    let join = last_edge(successors[1])?.1;
-    let is_alone = function.phis(join).nth(1).is_none();
-    let phi = function.phis(join).next().filter(|_| is_alone)?;
-    let result = |way: usize| {
-        let (from, _) = last_edge(successors[way]).filter(|&(_, to)| to == join)?;
-        u32::try_from(function.as_bits(function.incoming(phi, from))?).ok()
-    };
-    let (ty, selector_ty) = (function.ty(phi), function.ty(selector));
-    let values = || table.cases.iter().map(|case| case.0);
-    let (low, high) = (values().min()?, values().max()?);
-    let count = u32::try_from(high - low).ok().filter(|&last| last < 64)? + 1;
-    if ty.is_float() || ty.is_vector() || !(8..=64).contains(&selector_ty.bits()) {
+    let (low, count, (&default, entries)) = (*low, *count, entries.split_last()?);
+    let selector = function.operand(switch, 0);
+    let (ty, selector_ty) = (function.ty(*phi), function.ty(selector));
+    let width = entries.iter().fold(1, |all, entry| all | entry).ilog2() + 1;
+    if ty.is_float() || count * width > 64 {
         return None;
     }
-    let has_default = !function.is_dead_end(successors[0]);
-    let default = if has_default { result(0)? } else { 0 };
-    let entries = (low..=high).map(|bits| match table.successor_for(bits) {
-        0 => Some(default),
-        way => result(way),
-    });
-    let entries: SmallVec<[u32; 16]> = entries.collect::<Option<_>>()?;
-    let width = 32
-        - entries
-            .iter()
-            .fold(1, |all, entry| all | entry)
-            .leading_zeros();
-    if table.cases.len() < 3 || count * width > 64 {
-        return None;
-    }
-    let packed = (entries.iter().rev()).fold(0, |all, &entry| all << width | u128::from(entry));
-    let is_covered = low == 0 && KnownBits::of(function, selector).maximum(selector_ty) <= high;
+    let packed = (entries.iter().rev()).fold(0, |all, &entry| all << width | entry);
+    let is_covered =
+        low == 0 && KnownBits::of(function, selector).maximum(selector_ty) < count.into();
 
     let b = &mut Builder::before(function, switch);
-    let index = b.binary_int(Op::Add, selector, (low as i64).wrapping_neg());
+    let index = b.binary_int(Op::Add, selector, low.wrapping_neg());
     let place = b.resize(index, Type::I64, Op::ZExt);
     let shift = b.binary_int(Op::Mul, place, width.into());
     let shift = b.binary_int(Op::And, shift, 63);
@@ -140,24 +169,28 @@ fn make_lookup(function: &mut Function, block: Block, id: SwitchId) -> Option<()
     let shifted = b.binary(Op::LShr, packed, shift);
     let entry = b.binary_int(Op::And, shifted, (1 << width) - 1);
     let mut found = b.resize(entry, ty, Op::ZExt);
-    if has_default && !is_covered {
-        let (count, default) = (
-            b.bits(selector_ty, count.into()),
-            b.bits(ty, default.into()),
-        );
+    if choice.has_default && !is_covered {
+        let (count, default) = (b.bits(selector_ty, count.into()), b.bits(ty, default));
         let is_listed = b.compare(IntCondition::Ult, index, count);
         found = b.select(is_listed, found, default);
     }
-    jump_with(function, block, join, (phi, found));
+    jump_with(function, block, choice.join, &[(*phi, found)]);
     Some(())
 }
 
-/// Ends `block` with a jump to `join`, whose only phi takes `input`.
-fn jump_with(function: &mut Function, block: Block, join: Block, (phi, input): (Value, Value)) {
+/// Ends `block` with a jump to `join`, whose phis take these inputs.
+pub(super) fn jump_with(
+    function: &mut Function,
+    block: Block,
+    join: Block,
+    inputs: &[(Value, Value)],
+) {
     let terminator = function.terminator(block);
     function.remove_edges_from(block);
     function.set_opcode(terminator, Opcode::Jump);
     function.set_operands(terminator, &[]);
     function.add_edge(block, join);
-    function.push_operand(phi, input);
+    for &(phi, input) in inputs {
+        function.push_operand(phi, input);
+    }
 }

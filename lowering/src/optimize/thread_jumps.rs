@@ -21,7 +21,8 @@ const LARGEST_BLOCK: usize = 8;
 const LARGEST_UNDECIDED_BLOCK: usize = 3;
 const MOST_PREDECESSORS: usize = 64;
 /// How many operations of a condition, and how many earlier branches, are looked at.
-const SEARCH_DEPTH: u32 = 3;
+const SEARCH_DEPTH: u32 = 5;
+const LARGEST_CONDITION: usize = 12;
 
 /// Returns whether anything changed. Where lanes `may_diverge`, a wave runs every copy, so only a
 /// block that tests one of its own phis is copied, and only for the ways that decide it.
@@ -33,7 +34,11 @@ pub(super) fn run(function: &mut Function, flow: &Flow, may_diverge: bool) -> bo
         // Going around a loop's header would give the loop a second entry.
         if !(2..=MOST_PREDECESSORS).contains(&predecessors.len())
             || function.cfg().successors(block).len() < 2
-            || !is_duplicable(function, block, LARGEST_BLOCK)
+            || !is_duplicable(
+                function,
+                block,
+                LARGEST_BLOCK + condition_size(function, block),
+            )
             || (predecessors.iter()).any(|&p| flow.order.position(p) >= flow.order.position(block))
         {
             continue;
@@ -81,6 +86,21 @@ pub(super) fn split_latches(function: &mut Function, flow: &Flow) -> bool {
     let edges = Vec::from_iter(innermost.filter_map(edge));
     duplicate_targets(function, &edges);
     !edges.is_empty()
+}
+
+/// How many instructions only compute what `block` branches on. A copy that is decided loses them.
+fn condition_size(function: &Function, block: Block) -> usize {
+    let mut parts: SmallVec<[Value; 16]> = smallvec![function.terminator(block)];
+    let mut size = 0;
+    while let Some(&user) = parts.get(size).filter(|_| size < LARGEST_CONDITION) {
+        size += 1;
+        parts.extend(function.operands(user).iter().copied().filter(|&part| {
+            function.op(part).is_some()
+                && function.use_count(part) == 1
+                && function.block_of(part) == Some(block)
+        }));
+    }
+    size - 1
 }
 
 /// One copy for each way out that some predecessors decide.

@@ -28,7 +28,7 @@ pub trait Tuning: Sync {
     fn inlining(&self) -> InliningGrowth {
         InliningGrowth {
             leaf: 45,
-            other: 30,
+            other: 40,
         }
     }
 

@@ -32,6 +32,8 @@ pub struct Span {
     pub column: u32,
     /// Whether control can pass it by on the way round its innermost cycle.
     pub is_conditional: bool,
+    /// How often it runs, on a target that estimates that.
+    pub runs: Option<f32>,
     first_phi: u32,
     last_phi: u32,
     cycle: Option<u32>,
@@ -89,6 +91,7 @@ impl<'a> Flow<'a> {
                 phi_count: phi_count as u32,
                 column: 0,
                 is_conditional: false,
+                runs: function.frequencies.as_ref().map(|known| known.runs[block]),
                 first_phi,
                 last_phi: flow.phis.len() as u32,
                 cycle: None,
@@ -135,6 +138,12 @@ impl<'a> Flow<'a> {
     #[inline]
     pub fn successors(&self, rank: Rank) -> impl Iterator<Item = Rank> + Clone {
         self.ranked(self.cfg.successors(self.span(rank).block))
+    }
+
+    /// How often a block runs for each run of another, if that is estimated.
+    #[inline]
+    pub fn share(&self, rank: Rank, of: Rank) -> Option<f32> {
+        Some(self.span(rank).runs? / self.span(of).runs?.max(f32::MIN_POSITIVE))
     }
 
     pub fn is_join(&self, rank: Rank) -> bool {

@@ -9,6 +9,9 @@ use super::{
 };
 use crate::mir::{Inst, VReg};
 
+/// A way into a join with at most this share of its runs pays for what the others keep.
+const RARE_SHARE: f32 = 0.36;
+
 /// A value in a register at the start or end of a block.
 #[derive(Clone, Copy)]
 pub struct Resident {
@@ -35,8 +38,12 @@ impl Allocator<'_> {
         let (flow, rank) = (self.flow, self.rank);
         self.loc = code.first().map_or(self.loc, |inst| inst.loc);
         let earlier = flow.predecessors(rank).filter(|&from| from < rank);
-        // The one that lost least, so that a path with a call pays for its own reloads.
-        let model = earlier.max_by_key(|&from| (self.boundaries.exits[from as usize].len(), from));
+        // Of the usual ways here the one that lost least, so that a path with a call pays for its
+        // own reloads.
+        let model = earlier.max_by_key(|&from| {
+            let kept = self.boundaries.exits[from as usize].len();
+            (!self.is_rare_way(from), kept, from)
+        });
         if model.is_none_or(|model| model + 1 != rank) {
             self.adopt(model.map_or(0..0, |model| self.boundaries.exits[model as usize].clone()));
         }
@@ -144,13 +151,29 @@ impl Allocator<'_> {
                     value.is_saved &= resident.is_saved;
                 }
             }
+            let is_rare = self.is_rare_way(from);
             self.for_each_resident(|this, vreg, _| {
-                if !std::mem::take(&mut this.values[vreg].is_required) && !this.is_needed_soon(vreg)
+                if !std::mem::take(&mut this.values[vreg].is_required)
+                    && !this.is_needed_soon(vreg)
+                    && !(is_rare && this.is_expected_by_loop(vreg))
                 {
                     this.release(vreg);
                 }
             });
         }
+    }
+
+    fn is_rare_way(&self, from: Rank) -> bool {
+        (self.flow.share(from, self.rank)).is_some_and(|share| share <= RARE_SHARE)
+    }
+
+    /// Whether the value is read again before the current loop is left.
+    fn is_expected_by_loop(&self, vreg: VReg) -> bool {
+        let value = &self.values[vreg];
+        self.flow.cycle(self.rank).is_some_and(|cycle| {
+            self.liveness.next_use(value) <= cycle.end
+                || value.start < cycle.start && value.last_use >= cycle.start
+        })
     }
 
     fn is_needed_soon(&self, vreg: VReg) -> bool {
@@ -174,6 +197,11 @@ impl Allocator<'_> {
         for &(phi, input) in phis {
             let value = &self.values[phi];
             let needs_preserved = has_calls && self.crosses_call(value);
+            // A result that is returned at once arrives where it is returned.
+            let is_returned = self.flow.successors(self.rank).next().is_none()
+                && self.flow.span(self.rank).runs.is_some()
+                && value.end < self.next_call;
+            let input = value.wanted.filter(|_| is_returned).or(input);
             if let Some(start) = input
                 && self.fits(phi, start, self.bank(value.bank).free)
                 && (!needs_preserved || self.class_of(phi).preserved.contains(start))

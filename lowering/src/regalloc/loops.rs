@@ -18,6 +18,9 @@ use crate::mir::{Inst, Operand, Properties, Role, VReg};
 /// Loops with more levels than this inside them are not surveyed, which keeps the time linear.
 const MAX_HEIGHT: u32 = 5;
 
+/// The weight of a use that runs once in each iteration, where frequencies are known.
+const ONCE: f32 = 64.0;
+
 #[derive(Default)]
 pub struct Survey {
     /// The values from outside that the loop reads.
@@ -29,6 +32,8 @@ pub struct Survey {
     demands: Vec<Demand>,
     /// Whether every iteration makes a call.
     always_calls: bool,
+    /// How often it makes one, in the units of `weights`, where frequencies are known.
+    calls: u32,
 }
 
 /// The registers of one bank that values defined in the loop need.
@@ -36,6 +41,8 @@ pub struct Survey {
 struct Demand {
     now: i32,
     peak: i32,
+    /// The peak in the blocks that every iteration runs, apart from inner loops.
+    sure_peak: i32,
     across_calls: i32,
 }
 
@@ -84,7 +91,7 @@ impl Allocator<'_> {
         phis: &[(VReg, Option<u8>)],
     ) {
         let banks = self.banks.len();
-        survey.always_calls = false;
+        (survey.always_calls, survey.calls) = (false, 0);
         survey.demands.clear();
         survey.demands.resize(banks, Demand::default());
         survey.deaths.clear();
@@ -92,7 +99,7 @@ impl Allocator<'_> {
             .deaths
             .resize((cycle.end - cycle.start + 2) as usize * banks, 0);
         for &(phi, _) in phis {
-            survey.add_birth(&self.liveness, cycle, &self.values[phi]);
+            survey.add_birth(&self.liveness, cycle, &self.values[phi], true);
         }
         for rank in cycle.first..=cycle.last {
             let span = self.flow.span(rank);
@@ -102,20 +109,34 @@ impl Allocator<'_> {
                 &self.function.blocks[span.block]
             };
             let height = self.flow.cycle(rank).map_or(0, |inner| inner.height);
-            let weight = (if span.is_conditional { 2 } else { 4 }) << (3 * (cycle.height - height));
+            let share = self.flow.share(rank, cycle.first);
+            let weight = match share {
+                Some(share) => (share * ONCE).ceil().max(1.0) as u32,
+                None => (if span.is_conditional { 2 } else { 4 }) << (3 * (cycle.height - height)),
+            };
+            let is_sure = share.is_none() || !span.is_conditional && height == cycle.height;
             if rank != cycle.first {
                 for &phi in self.flow.phis(rank) {
                     survey.add_birth(
                         &self.liveness,
                         cycle,
                         &self.values[result(self.function, phi)],
+                        is_sure,
                     );
                 }
             }
             survey.advance(cycle, span.start, false);
+            let mut call_weight = 0;
             for (position, &inst) in (span.start + 1..).zip(&code[span.phi_count as usize..]) {
                 let is_call = self.function.info(inst).is(Properties::CALL);
-                survey.always_calls |= is_call && !span.is_conditional;
+                match share {
+                    _ if !is_call => {}
+                    Some(_) => {
+                        survey.always_calls |= is_sure;
+                        call_weight = weight;
+                    }
+                    None => survey.always_calls |= !span.is_conditional,
+                }
                 survey.advance(cycle, position, is_call);
                 for operand in self.function.operands(inst) {
                     let Operand::Reg(reg) = operand else { continue };
@@ -127,7 +148,7 @@ impl Allocator<'_> {
                         continue;
                     }
                     if reg.role != Role::Use {
-                        survey.add_birth(&self.liveness, cycle, value);
+                        survey.add_birth(&self.liveness, cycle, value, is_sure);
                     } else if value.start < cycle.start {
                         let total = &mut survey.weights[vreg];
                         if *total == 0 {
@@ -137,6 +158,7 @@ impl Allocator<'_> {
                     }
                 }
             }
+            survey.calls = survey.calls.saturating_add(call_weight);
             survey.advance(cycle, span.end, false);
         }
     }
@@ -195,8 +217,10 @@ impl Allocator<'_> {
         }
         let mut kept_phis = phis.to_vec();
         kept_phis.reverse();
-        let mut shortages: smallvec::SmallVec<[i32; 4]> =
-            rooms.iter().map(|room| -room.0).collect();
+        // A block that is not always run makes its own room.
+        let mut shortages: smallvec::SmallVec<[i32; 4]> = (rooms.iter().zip(&survey.demands))
+            .map(|(room, demand)| -room.0 - (demand.peak - demand.sure_peak))
+            .collect();
         kept_phis.retain(|&(phi, _)| {
             let value = &self.values[phi];
             let shortage = &mut shortages[usize::from(value.bank.0)];
@@ -213,11 +237,12 @@ impl Allocator<'_> {
         let mut unplaced = Vec::new();
         for vreg in candidates {
             let value = &self.values[vreg];
-            let (size, is_read) = (i32::from(value.size), survey.weights[vreg] != 0);
+            let size = i32::from(value.size);
             let (room, preserved_room) = &mut rooms[usize::from(value.bank.0)];
             let preserved = self.class_of(vreg).preserved;
             let is_preserved = has_calls && *preserved_room >= size && !preserved.is_empty();
-            if *room < size || has_calls && !is_preserved && (survey.always_calls || !is_read) {
+            let outweighs_calls = !survey.always_calls && survey.weights[vreg] > survey.calls;
+            if *room < size || has_calls && !is_preserved && !outweighs_calls {
                 self.release(vreg);
                 continue;
             }
@@ -248,11 +273,14 @@ impl Allocator<'_> {
 
 impl Survey {
     #[inline]
-    fn add_birth(&mut self, liveness: &Liveness, cycle: &Cycle, value: &Value) {
+    fn add_birth(&mut self, liveness: &Liveness, cycle: &Cycle, value: &Value, is_sure: bool) {
         let bank = usize::from(value.bank.0);
         let demand = &mut self.demands[bank];
         demand.now += i32::from(value.size);
         demand.peak = demand.peak.max(demand.now);
+        if is_sure {
+            demand.sure_peak = demand.sure_peak.max(demand.now);
+        }
         let death = liveness
             .death_by(value, cycle.end)
             .max(value.start + 1)

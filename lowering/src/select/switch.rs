@@ -19,6 +19,8 @@ use crate::{
 
 /// A table has at most so many entries for each range that it serves.
 const SPARSEST_TABLE: u64 = 8;
+/// The same where no other value can come, as for a computed `goto`: one table then needs no test.
+const SPARSEST_UNTESTED_TABLE: u64 = 32;
 const MOST_IN_SEQUENCE: usize = 3;
 
 /// Consecutive values that go to one block.
@@ -62,6 +64,10 @@ fn lower_switch(function: &mut Function, block: Block, id: SwitchId, fewest_in_t
     function.remove_edges_from(block);
 
     let default = successors[0];
+    let sparsest = match function.is_dead_end(default) {
+        true => SPARSEST_UNTESTED_TABLE,
+        false => SPARSEST_TABLE,
+    };
     let mut tree = Tree {
         function,
         selector,
@@ -73,7 +79,7 @@ fn lower_switch(function: &mut Function, block: Block, id: SwitchId, fewest_in_t
     while let Some((block, ranges)) = pending.pop() {
         if let Some(members) = members(ranges) {
             tree.test_bit(block, members, ranges[0].to);
-        } else if ranges.len() >= fewest_in_table && is_dense(ranges) {
+        } else if ranges.len() >= fewest_in_table && is_dense(ranges, sparsest) {
             tree.index_table(block, ranges);
         } else if ranges.len() <= MOST_IN_SEQUENCE {
             tree.test_in_turn(block, ranges);
@@ -122,8 +128,8 @@ fn members(ranges: &[Range]) -> Option<Members> {
     is_uniform.then(|| Members::of(ranges.iter().map(|range| (range.low, range.high))))?
 }
 
-fn is_dense(ranges: &[Range]) -> bool {
-    ranges[ranges.len() - 1].high.abs_diff(ranges[0].low) < SPARSEST_TABLE * ranges.len() as u64
+fn is_dense(ranges: &[Range], sparsest: u64) -> bool {
+    ranges[ranges.len() - 1].high.abs_diff(ranges[0].low) < sparsest * ranges.len() as u64
 }
 
 /// The widest gap in the middle three quarters, which tends to leave dense runs whole.

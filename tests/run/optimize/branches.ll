@@ -169,3 +169,86 @@ loop:
 done:
   ret i32 %next
 }
+
+; The count changes only if the first test passes, which the way round the loop has shown.
+; run: @chain(i32[1, 2, 3, 0], 9) -> 6
+; run: @chain(i32[1, 2, 3, 0], 2) -> 0
+; run: @chain(i32[0], 2) -> 2
+define i32 @chain(ptr %links, i32 %most) {
+  br label %loop
+loop:
+  %at = phi i32 [ 0, %0 ], [ %link, %loop ]
+  %left = phi i32 [ %most, %0 ], [ %kept, %loop ]
+  %place = getelementptr i32, ptr %links, i32 %at
+  %link = load i32, ptr %place
+  %goes_on = icmp ne i32 %link, 0
+  %less = add i32 %left, -1
+  %kept = select i1 %goes_on, i32 %less, i32 %left
+  %has_more = icmp ne i32 %less, 0
+  %both = and i1 %goes_on, %has_more
+  br i1 %both, label %loop, label %out
+out:
+  ret i32 %kept
+}
+
+; The zero is set before the branch, so the load needs no jump around it.
+; run: @or_zero(i32[4], 1, 5) -> 20
+; run: @or_zero(i32[4], 0, 5) -> 0
+; asm x86_64 @or_zero: no jmp*
+define i32 @or_zero(ptr %p, i32 %has, i32 %factor) {
+  %none = icmp eq i32 %has, 0
+  br i1 %none, label %join, label %read
+read:
+  %x = load i32, ptr %p
+  br label %join
+join:
+  %y = phi i32 [ 0, %0 ], [ %x, %read ]
+  %product = mul i32 %y, %factor
+  ret i32 %product
+}
+
+; Both arms update one place, and then a third store may replace that.
+; run: @adjust(i32[10] => [13], 1, 3)
+; run: @adjust(i32[10] => [7], 0, 3)
+; run: @adjust(i32[10] => [99], 1, 300)
+; ssa x86_64 @adjust: no Branch, 1 of Store*
+define void @adjust(ptr %p, i32 %up, i32 %by) {
+  %rises = icmp ne i32 %up, 0
+  br i1 %rises, label %add, label %subtract
+add:
+  %a = load i32, ptr %p
+  %more = add i32 %a, %by
+  store i32 %more, ptr %p
+  br label %limit
+subtract:
+  %b = load i32, ptr %p
+  %less = sub i32 %b, %by
+  store i32 %less, ptr %p
+  br label %limit
+limit:
+  %now = load i32, ptr %p
+  %is_high = icmp sgt i32 %now, 99
+  br i1 %is_high, label %cut, label %out
+cut:
+  store i32 99, ptr %p
+  br label %out
+out:
+  ret void
+}
+
+; The last store may be to the same place or to another, so the third stays behind its branch.
+; run: @not_the_last(i32[0, 0] => [2, 0], 0, 0)
+; run: @not_the_last(i32[0, 0] => [1, 2], 1, 0)
+; run: @not_the_last(i32[0, 0] => [3, 2], 1, 1)
+define void @not_the_last(ptr %p, i64 %index, i32 %again) {
+  %q = getelementptr i32, ptr %p, i64 %index
+  store i32 1, ptr %p
+  store i32 2, ptr %q
+  %does = icmp ne i32 %again, 0
+  br i1 %does, label %third, label %out
+third:
+  store i32 3, ptr %p
+  br label %out
+out:
+  ret void
+}

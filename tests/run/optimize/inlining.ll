@@ -82,19 +82,21 @@ define i32 @relay(i32 %x) {
   %e = call i32 @kept(i32 %d)
   %f = call i32 @kept(i32 %e)
   %g = call i32 @kept(i32 %f)
-  ret i32 %g
+  %h = call i32 @kept(i32 %g)
+  %i = call i32 @kept(i32 %h)
+  ret i32 %i
 }
 
 ; A callee of many calls is worth a copy only in a loop.
-; run: @relays_once(1) -> 8
+; run: @relays_once(1) -> 10
 ; ssa aarch64 @relays_once: 1 of Call
 define i32 @relays_once(i32 %x) {
   %r = call i32 @relay(i32 %x)
   ret i32 %r
 }
 
-; run: @relays_often(10) -> 14
-; ssa all @relays_often: 7 of Call
+; run: @relays_often(10) -> 18
+; ssa all @relays_often: 9 of Call
 define i32 @relays_often(i32 %n) {
 entry:
   br label %loop

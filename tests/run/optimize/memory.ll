@@ -105,3 +105,25 @@ loop:
 done:
   ret void
 }
+
+; A store in one arm does not hide what the other arm knows, nor is it seen there.
+; run: @known_in_both_arms(i32[5] => [6], 1) -> 10
+; run: @known_in_both_arms(i32[5] => [15], 0) -> 8
+; ssa all @known_in_both_arms: 1 of Load*
+define i32 @known_in_both_arms(ptr %p, i32 %way) {
+  %first = load i32, ptr %p
+  %left = icmp ne i32 %way, 0
+  br i1 %left, label %one, label %two
+one:
+  %a = load i32, ptr %p
+  %more = add i32 %a, 1
+  store i32 %more, ptr %p
+  %twice = add i32 %first, %a
+  ret i32 %twice
+two:
+  %b = load i32, ptr %p
+  %thrice = mul i32 %b, 3
+  store i32 %thrice, ptr %p
+  %sum = add i32 %first, 3
+  ret i32 %sum
+}

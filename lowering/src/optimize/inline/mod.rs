@@ -2,8 +2,8 @@
 //!
 //! A call goes if it is the only use of a local function, or if what its arguments leave of the
 //! callee is small: smallest in a cold block, and largest in a loop. An exported function with a
-//! loop seldom qualifies, so a `_mlir_ciface_` wrapper stays a few loads and a call, and the kernel
-//! exists once. A budget keeps the copying linear in the module's size.
+//! loop stays out of a caller of one block, so a `_mlir_ciface_` wrapper is a few loads and a call,
+//! and the kernel exists once. A budget keeps the copying linear in the module's size.
 
 mod cost;
 mod splice;
@@ -15,9 +15,9 @@ use super::{
 };
 use crate::{
     analysis::{Flow, cold_blocks},
-    cfg::Order,
+    cfg::{Block, Order},
     ir::{
-        CallSite, Callee, Function, Inlining, Linkage, Opcode, Parameter, SymbolId, Symbols, Value,
+        CallSite, Callee, Function, Inlining, Linkage, Opcode, Passing, SymbolId, Symbols, Value,
     },
 };
 
@@ -201,7 +201,8 @@ impl<'a> Inliner<'a> {
         }
         let parameters = &callee.signature.parameters;
         // What the parameters promise is lost in the caller, and loops gain the most from it.
-        let loses_promises = summary.has_loop && parameters.iter().any(|p| p.no_alias);
+        let loses_promises = summary.has_loop
+            && (parameters.iter()).any(|p| p.no_alias && p.passing != Passing::ResultAddress);
         if copied > self.budget || loses_promises || summary.slot_bytes > MOST_SLOT_BYTES {
             return false;
         }
@@ -209,6 +210,7 @@ impl<'a> Inliner<'a> {
             return summary.size <= LARGEST_SINGLE_USE;
         }
         let is_local = self.symbols[callee.symbol].linkage == Linkage::Local;
+        let is_wrapper = caller.cfg().successors(Block::ENTRY).is_empty();
         let usual = match summary.is_leaf {
             true => self.growth.leaf,
             false => self.growth.other,
@@ -216,9 +218,10 @@ impl<'a> Inliner<'a> {
         let growth = match heat {
             _ if wish == Inlining::IfSmaller => 0,
             Heat::Cold => 0,
-            Heat::Hot if summary.has_loop && !is_local => usual,
+            // Its loop makes light of the call, and has more registers alone.
+            Heat::Hot if summary.has_loop => usual * 3 / 2,
             Heat::Hot => LOOP_FACTOR * usual,
-            Heat::Plain if summary.has_loop && !is_local => return false,
+            Heat::Plain if summary.has_loop && !is_local && is_wrapper => return false,
             Heat::Plain if wish == Inlining::Suggested => usual * 3 / 2,
             Heat::Plain => usual,
         };
@@ -234,18 +237,12 @@ fn is_compatible(caller: &Function, call: Value, callee: &Function) -> bool {
     let Opcode::Call(id) = caller.opcode(call) else {
         return false;
     };
-    let agree = |a: &[Parameter], b: &[Parameter]| {
-        let shape = |parameter: &Parameter| (parameter.ty, parameter.passing);
-        a.iter().map(shape).eq(b.iter().map(shape))
-    };
-    let (passed, taken) = (&caller.calls[id].signature, &callee.signature);
     let (outer, inner) = (caller.attributes.denormals, callee.attributes.denormals);
     let has_features = callee.attributes.subtarget.is_none_or(|inner| {
         (caller.attributes.subtarget).is_some_and(|outer| outer.has(inner.features))
     });
     has_features
-        && agree(&passed.parameters, &taken.parameters)
-        && agree(&passed.results, &taken.results)
+        && caller.calls[id].signature.agrees_with(&callee.signature)
         && (inner.may_flush_f32 || !outer.may_flush_f32)
         && (inner.may_flush_others || !outer.may_flush_others)
 }

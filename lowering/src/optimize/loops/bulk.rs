@@ -1,4 +1,5 @@
-//! Loop idioms: a nest that only fills or copies consecutive bytes becomes `memset` or `memcpy`.
+//! Loop idioms: a nest that only fills or copies consecutive bytes becomes `memset`, `memcpy`
+//! or `memmove`.
 //!
 //! libc's are tuned to the processor, and a call is less code than any vector loop.
 
@@ -15,7 +16,7 @@ const FEWEST_BYTES: i64 = 1024;
 /// A loop that only moves bytes is never longer.
 const MOST_INSTRUCTIONS: usize = 32;
 
-/// A nest that writes `count` times `step` bytes.
+/// A nest that writes `count` times `step` bytes. With a negative step it goes downwards.
 struct Run<'s> {
     shape: &'s Shape,
     count: TripCount,
@@ -54,12 +55,12 @@ fn replace(
     let (ty, to) = (function.ty(data), Location::of(function, store)?);
     let is_whole = ty.bits().is_power_of_two() && ty.lane_bits() >= 8;
     (is_whole && function.opcode(store).access()?.space == 0).then_some(())?;
-    let mut accesses = vec![store];
+    let (mut accesses, mut may_overlap) = (vec![store], false);
     if shape.defines(function, flow, data) {
         let from = Location::of(function, data)?;
         let is_load = matches!(function.opcode(data), Opcode::Load(how) if how.space == 0);
-        let may_overlap = from.object.may_overlap(to.object) && from.class.may_overlap(to.class);
-        (is_load && !may_overlap).then(|| accesses.push(data))?;
+        may_overlap = from.object.may_overlap(to.object) && from.class.may_overlap(to.class);
+        is_load.then(|| accesses.push(data))?;
     }
     let byte = repeated_byte(function, data);
     (byte.is_some() || accesses.len() == 2).then_some(())?;
@@ -69,12 +70,18 @@ fn replace(
         step: Polynomial::default(),
     };
     let places = Vec::from_iter(accesses.iter().map(start));
-    let mut run = Run::of(function, flow, shape, &places, ty.bytes().into())?;
-    while let Some(wider) = run.widened(function, flow, shapes) {
-        run = wider;
+    let bytes = i64::from(ty.bytes());
+    let mut run = Run::of(function, flow, shape, &places, bytes)
+        .or_else(|| may_overlap.then(|| Run::of(function, flow, shape, &places, -bytes))?)?;
+    if may_overlap {
+        run.reads_ahead().then_some(())?;
+    } else {
+        while let Some(wider) = run.widened(function, flow, shapes) {
+            run = wider;
+        }
     }
     // A call in a nest would keep the vectorizer from the rest of it.
-    let is_alone = flow.loops.parent(run.shape.id).is_none();
+    let is_alone = may_overlap || flow.loops.parent(run.shape.id).is_none();
     run.bytes()
         .map_or(is_alone, |bytes| bytes >= FEWEST_BYTES)
         .then_some(())?;
@@ -86,9 +93,16 @@ fn replace(
     operands.extend(byte);
     let repeats = run.count.build_repeats(b, flow);
     let count = b.binary_int(Op::Add, repeats, 1);
-    operands.push(b.binary_int(Op::Mul, count, run.step));
+    if run.step < 0 {
+        let back = b.binary_int(Op::Mul, repeats, run.step);
+        for address in &mut operands {
+            *address = b.binary(Op::PtrAdd, *address, back);
+        }
+    }
+    operands.push(b.binary_int(Op::Mul, count, run.step.abs()));
     let (opcode, name) = match byte {
         Some(_) => (Opcode::MemorySet(Access::default()), "memset"),
+        None if may_overlap => (Opcode::MemoryMove(Access::default()), "memmove"),
         None => (Opcode::MemoryCopy(Access::default()), "memcpy"),
     };
     b.emit(opcode, Type::VOID, &operands);
@@ -174,9 +188,15 @@ impl<'s> Run<'s> {
         })
     }
 
+    /// Whether a copy reads each byte before it overwrites it.
+    fn reads_ahead(&self) -> bool {
+        let (to, from) = (&self.places[0], &self.places[1]);
+        let lead = (from.start.clone().plus(&to.start, -1)).and_then(|lead| lead.as_constant());
+        from.root == to.root && lead.is_some_and(|lead| lead.signum() == self.step.signum())
+    }
+
     fn bytes(&self) -> Option<i64> {
-        self.step
-            .checked_mul(self.count.as_constant()?.try_into().ok()?)
+        (self.step.abs()).checked_mul(self.count.as_constant()?.try_into().ok()?)
     }
 
     /// With the loop around it, if that does nothing else.

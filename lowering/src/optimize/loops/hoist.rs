@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 
 use super::promote;
 use crate::{
-    analysis::{Flow, Location, Shape, Traffic, is_pure, location, may_trap},
+    analysis::{Flow, Shape, Traffic, is_pure, location, may_trap},
     cfg::Block,
     ir::{Function, Opcode, Position, Value},
     optimize::Context,
@@ -87,22 +87,16 @@ impl Hoister<'_> {
             }
             Opcode::Load(how) | Opcode::MaskedLoad(how) if how.is_plain() => {
                 let place = location(function, value);
-                (is_in_its_slot(function, &place, how.align_log2) || is_certain())
-                    && (self.context.data.holds(place.object) || !traffic().may_write(&place))
+                let is_safe = self.context.data.is_always_readable(function, &place)
+                    && self
+                        .context
+                        .data
+                        .is_aligned(function, &place, how.align_log2);
+                (is_safe || is_certain())
+                    && (self.context.data.holds(place.object)
+                        || !traffic().may_write(function, &place))
             }
             other => is_pure(other),
         }
     }
-}
-
-/// Whether a load is safe wherever it stands.
-fn is_in_its_slot(function: &Function, place: &Location, align_log2: u8) -> bool {
-    let (Opcode::Slot(slot), Ok(start)) =
-        (function.opcode(place.base), u64::try_from(place.offset))
-    else {
-        return false;
-    };
-    let slot = function.slots[slot];
-    start + u64::from(place.size) <= slot.size
-        && u32::from(align_log2) <= start.trailing_zeros().min(slot.align_log2.into())
 }

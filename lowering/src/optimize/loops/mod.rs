@@ -13,7 +13,7 @@ mod in_step;
 pub(super) mod iterators;
 mod promote;
 pub(super) mod reduce;
-mod rehearse;
+pub(super) mod rehearse;
 pub(super) mod rotate;
 pub(super) mod unroll_fully;
 pub(super) mod unroll_partly;

@@ -59,7 +59,8 @@ impl Promotion<'_> {
                 })
         };
         let are_all_own = |accesses: &[(Value, Location)]| {
-            (accesses.iter()).all(|&(access, at)| !at.may_overlap(&self.place) || is_own(access))
+            (accesses.iter())
+                .all(|&(access, at)| !at.may_overlap_in(function, &self.place) || is_own(access))
         };
         if !is_own(store) || !are_all_own(&self.traffic.stores) {
             return false;

@@ -30,7 +30,7 @@ pub(super) fn count(function: &Function, shape: &Shape) -> Option<u32> {
         .take(4)
         .collect();
     for round in 1..=MOST_ROUNDS {
-        let now = |value| evaluate(function, &known, value, SEARCH_DEPTH);
+        let now = |value| evaluate(function, &known, value);
         if now(function.operand(branch, 0))? == leaves_on {
             return Some(round);
         }
@@ -41,7 +41,16 @@ pub(super) fn count(function: &Function, shape: &Shape) -> Option<u32> {
     None
 }
 
-fn evaluate(function: &Function, known: &Known, value: Value, depth: u32) -> Option<u128> {
+/// What `value` is where some phis have these bits.
+pub(in crate::optimize) fn evaluate(
+    function: &Function,
+    known: &[(Value, u128)],
+    value: Value,
+) -> Option<u128> {
+    search(function, known, value, SEARCH_DEPTH)
+}
+
+fn search(function: &Function, known: &[(Value, u128)], value: Value, depth: u32) -> Option<u128> {
     let Some(op) = function.op(value).filter(|op| op.info().lanewise) else {
         let found = known.iter().find(|&&(phi, _)| phi == value);
         return found.map(|&(_, bits)| bits).or(function.as_bits(value));
@@ -52,7 +61,7 @@ fn evaluate(function: &Function, known: &Known, value: Value, depth: u32) -> Opt
     let typed = |&operand: &Value| {
         Some((
             function.ty(operand),
-            evaluate(function, known, operand, depth)?,
+            search(function, known, operand, depth)?,
         ))
     };
     let operands: SmallVec<[_; 3]> = function

@@ -15,6 +15,8 @@ use crate::{
 };
 
 const MOST_ITERATIONS: u64 = 64;
+/// A loop this short, inside another, is mostly a way to write its body several times.
+const FEW_ITERATIONS: u64 = 4;
 
 /// Adds at most `budget` instructions, and takes them off it. Returns whether anything changed.
 pub(in crate::optimize) fn run(
@@ -48,6 +50,19 @@ pub(in crate::optimize) fn run_uncounted(
         *budget = budget.checked_sub(size).filter(|_| size <= limit)?;
         Some(count.into())
     })
+}
+
+/// Whether it is an innermost loop of so few iterations that unrolling will likely remove it.
+pub(super) fn is_brief(function: &mut Function, flow: &Flow, shape: &Shape) -> bool {
+    let count = ExitTest::of(function, flow, shape).and_then(|test| {
+        let counters = Counters {
+            function,
+            flow,
+            shape,
+        };
+        test.trip_count(&counters, 0)?.as_constant()
+    });
+    !flow.loops.has_inner_loop(shape.id) && count.is_some_and(|count| count <= FEW_ITERATIONS)
 }
 
 fn unroll_each(
@@ -106,7 +121,9 @@ fn copies(
     }
     let count = count?;
     let size = count as u32 * work.size.max(1);
+    let is_hot = flow.loops.parent(shape.id).is_some() && !context.limits().has_divergent_branches;
     let limit = match work {
+        _ if is_hot && count <= FEW_ITERATIONS && !work.is_slow => limit * 5 / 2,
         _ if work.gains_from_constants => limit,
         _ if work.is_slow => limit / 4,
         _ => limit * 7 / 8,

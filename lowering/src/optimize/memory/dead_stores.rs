@@ -66,7 +66,9 @@ fn sweep(function: &mut Function, block: Block, unread: &mut Unread) -> bool {
             Effect::Load if unread.places.is_empty() && !unread.has_slots => {}
             Effect::Load => {
                 let read = location(function, value);
-                unread.places.retain(|place| !place.may_overlap(&read));
+                unread
+                    .places
+                    .retain(|place| !place.may_overlap_in(function, &read));
                 unread.has_slots &=
                     matches!(read.object, Object::Symbol(_) | Object::Parameter { .. });
             }

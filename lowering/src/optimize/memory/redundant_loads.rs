@@ -3,6 +3,7 @@
 //! If one way lacks it, the load moves there. So a loop that stores what its next round loads
 //! carries the value in a register.
 
+use dialects::Type;
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
@@ -17,12 +18,14 @@ use crate::{
 const SEARCH_STEPS: u32 = 64;
 const MOST_PREDECESSORS: usize = 8;
 
+/// The phi that holds what is at a base and an offset, as a block starts.
+type Merged = FxHashMap<(Block, Value, i64, Type), Value>;
 type Definitions = SmallVec<[(Block, Value); 4]>;
 
 /// Returns whether anything changed.
 pub(in crate::optimize) fn run(function: &mut Function, flow: &Flow, data: &ConstantData) -> bool {
     let (mut reaching, mut changed) = (None, false);
-    let mut accesses = None;
+    let (mut accesses, mut merged) = (None, Merged::default());
     for &block in &flow.order.blocks()[1..] {
         let mut next = function.first(block);
         while let Some(load) = next {
@@ -33,9 +36,19 @@ pub(in crate::optimize) fn run(function: &mut Function, flow: &Flow, data: &Cons
                 _ => continue,
             }
             if (accesses.get_or_insert_with(|| Accesses::of(function))).may_repeat(function, load)
-                && let Some(plan) = Search::new(function, load).plan(flow, data)
+                && let Some(plan) = Search::new(function, load, &merged).plan(flow, data)
             {
-                plan.carry_out(function, load, flow, &mut reaching);
+                let known = match plan {
+                    Outcome::AtHand(value) => value,
+                    Outcome::Merges(plan) => {
+                        let place = location(function, load);
+                        let key = (plan.join, place.base, place.offset, function.ty(load));
+                        let phi = plan.carry_out(function, load, flow, &mut reaching);
+                        merged.insert(key, phi);
+                        phi
+                    }
+                };
+                function.replace(load, known);
                 changed = true;
             }
         }
@@ -72,6 +85,11 @@ impl Accesses {
     }
 }
 
+enum Outcome {
+    AtHand(Value),
+    Merges(Plan),
+}
+
 /// Where a load's value is, for each predecessor of `join`.
 struct Plan {
     join: Block,
@@ -94,6 +112,7 @@ enum Finding {
 
 struct Search<'f> {
     function: &'f Function,
+    merged: &'f Merged,
     load: Value,
     steps: u32,
     /// Whether something has been passed that may not return.
@@ -101,24 +120,27 @@ struct Search<'f> {
 }
 
 impl<'f> Search<'f> {
-    fn new(function: &'f Function, load: Value) -> Self {
+    fn new(function: &'f Function, load: Value, merged: &'f Merged) -> Self {
         Self {
             function,
+            merged,
             load,
             steps: SEARCH_STEPS,
             may_stop: false,
         }
     }
 
-    fn plan(mut self, flow: &Flow, data: &ConstantData) -> Option<Plan> {
+    fn plan(mut self, flow: &Flow, data: &ConstantData) -> Option<Outcome> {
         let (function, cfg) = (self.function, self.function.cfg());
         let place = location(function, self.load);
         let home = function.block_of(self.load)?;
         let (mut join, mut start) = (home, function.previous(self.load));
         loop {
-            let Finding::Keeps = self.scan(start, &place) else {
-                return None;
-            };
+            match self.scan(join, start, &place) {
+                Finding::Holds(value) => return Some(Outcome::AtHand(value)),
+                Finding::Keeps => {}
+                Finding::Loses => return None,
+            }
             let &[only] = cfg.predecessors(join) else {
                 break;
             };
@@ -131,7 +153,7 @@ impl<'f> Search<'f> {
             .contains(&predecessors.len())
             .then_some(())?;
         let mut may_move =
-            join == home && !self.may_stop || is_always_readable(function, &place, data);
+            join == home && !self.may_stop || data.is_always_readable(function, &place);
         let mut ways = SmallVec::new();
         for (column, &from) in predecessors.iter().enumerate() {
             let place = match function.block_of(place.base) == Some(join) {
@@ -148,7 +170,7 @@ impl<'f> Search<'f> {
                 }
             });
         }
-        Some(Plan { join, ways })
+        Some(Outcome::Merges(Plan { join, ways }))
     }
 
     /// The values that `place` has on all paths to the end of `last`.
@@ -158,7 +180,7 @@ impl<'f> Search<'f> {
         let (mut found, mut visited) = (Definitions::new(), 0);
         while let Some(&block) = blocks.get(visited) {
             visited += 1;
-            match self.scan(function.last(block), place) {
+            match self.scan(block, function.last(block), place) {
                 // A value that the loop never changes is for hoisting to judge.
                 Finding::Holds(value) if value != self.load || visited > 1 => {
                     found.push((block, value));
@@ -182,8 +204,8 @@ impl<'f> Search<'f> {
             .then_some(found)
     }
 
-    /// Looks from `start` back to the beginning of its block, or to its phis.
-    fn scan(&mut self, start: Option<Value>, place: &Location) -> Finding {
+    /// Looks from `start` back to the beginning of `block`.
+    fn scan(&mut self, block: Block, start: Option<Value>, place: &Location) -> Finding {
         let function = self.function;
         let earlier = std::iter::successors(start, |&value| function.previous(value));
         for (index, value) in earlier
@@ -214,11 +236,14 @@ impl<'f> Search<'f> {
             {
                 return Finding::Holds(data);
             }
-            if matches!(effect, Effect::Store) && other.may_overlap(place) {
+            if matches!(effect, Effect::Store) && other.may_overlap_in(function, place) {
                 return Finding::Loses;
             }
         }
-        Finding::Keeps
+        match (self.merged).get(&(block, place.base, place.offset, function.ty(self.load))) {
+            Some(&phi) if function.block_of(phi).is_some() => Finding::Holds(phi),
+            _ => Finding::Keeps,
+        }
     }
 }
 
@@ -233,16 +258,6 @@ fn through_phi(function: &Function, place: &Location, column: usize) -> Location
     }
 }
 
-fn is_always_readable(function: &Function, place: &Location, data: &ConstantData) -> bool {
-    let size = match function.opcode(place.base) {
-        Opcode::Slot(slot) => Some(function.slots[slot].size),
-        Opcode::Symbol(symbol) => data.sizes[symbol],
-        _ => None,
-    };
-    let end = u64::try_from(place.offset).map(|start| start + u64::from(place.size));
-    size.is_some_and(|size| end.is_ok_and(|end| end <= size))
-}
-
 impl Plan {
     fn carry_out<'f>(
         self,
@@ -250,7 +265,7 @@ impl Plan {
         load: Value,
         flow: &'f Flow,
         reaching: &mut Option<Reaching<'f>>,
-    ) {
+    ) -> Value {
         let (ty, loc) = (function.ty(load), function.loc(load));
         let mut inputs = SmallVec::<[Value; 4]>::new();
         for (column, way) in self.ways.into_iter().enumerate() {
@@ -274,7 +289,6 @@ impl Plan {
                 }
             });
         }
-        let phi = function.add_phi(self.join, ty, &inputs);
-        function.replace(load, phi);
+        function.add_phi(self.join, ty, &inputs)
     }
 }

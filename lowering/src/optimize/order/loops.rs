@@ -6,7 +6,7 @@ use crate::{
     analysis::{self, Flow, Shape, nest::Obstacle},
     cfg::Block,
     optimize::{
-        dead_code,
+        dead_code, divisions,
         loops::{self, form},
         no_wrap,
         simplify::Addresses,
@@ -66,6 +66,8 @@ impl Passes<'_> {
         if hoisted {
             self.number_values();
         }
+        let cheapened = divisions::run(self.function);
+        self.ran("bounded divisions", cheapened);
         self.reduce_and_unroll(&shapes);
     }
 

@@ -10,7 +10,7 @@ use super::{
     simplify::{self, Addresses},
     sink, slots, split_chains,
     straight_line::{self, Seeds},
-    switches, thread_jumps,
+    switches, tail_calls, thread_jumps,
 };
 use crate::{
     analysis::Flow,
@@ -222,7 +222,8 @@ impl<'a> Passes<'a> {
         }
         let forwarded = memory::redundant_loads::run(self.function, &self.flow, self.context.data);
         self.after("load elimination");
-        if forwarded && self.thread_jumps() {
+        if forwarded {
+            self.thread_jumps();
             self.simplify(Addresses::Settled, |_| true);
         }
         memory::dead_stores::run(self.function, &self.flow.order);
@@ -233,6 +234,7 @@ impl<'a> Passes<'a> {
         self.after("bit tests");
         let split = thread_jumps::split_latches(self.function, &self.flow);
         self.reshaped("jump threading", split);
+        self.reshape("duplication of returns", tail_calls::duplicate_returns);
     }
 
     fn prepare_for_target(&mut self) {

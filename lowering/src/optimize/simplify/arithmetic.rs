@@ -104,6 +104,15 @@ fn multiply(f: &mut Folder, root: Value, a: Value, b: Value) -> Option<Value> {
         let amount = f.bits(ty, factor.trailing_zeros().into());
         return Some(f.make_flagged(Op::Shl, ty, &[a, amount], flags));
     }
+    // The sign bit times a number is a mask of that number.
+    let top = u128::from(ty.lane_bits() - 1);
+    if let Some((x, amount)) = f.with_constant(a, Op::LShr)
+        && amount == top
+        && f.has_one_use(a)
+    {
+        let mask = f.with_bits(Op::AShr, x, top);
+        return Some(f.binary(Op::And, mask, b));
+    }
     let (x, inner) = scaled(f, a)?;
     Some(f.with_bits(Op::Mul, x, inner.wrapping_mul(factor)))
 }

@@ -5,7 +5,7 @@ use dialects::{Flags, Op, Type};
 use super::{Folder, bitwise::without_unread_bits};
 use crate::ir::{Opcode, Value};
 
-/// How deep an expression on vectors is searched, to compute it in narrower lanes.
+/// How deep an expression is searched, to compute it in narrower lanes.
 const NARROWED_DEPTH: u32 = 5;
 
 pub(super) fn fold(f: &mut Folder, root: Value, op: Op) -> Option<Value> {
@@ -70,7 +70,11 @@ fn truncate(f: &mut Folder, a: Value, ty: Type) -> Option<Value> {
         // The low bits of these depend on low bits alone, so the extensions were needless.
         Op::Add | Op::Sub | Op::Mul | Op::And | Op::Or | Op::Xor if f.has_one_use(a) => {
             let operands = f.operand_array::<2>(a);
-            let depth = if ty.is_vector() { NARROWED_DEPTH } else { 0 };
+            let depth = if ty.is_vector() || is_short(ty) {
+                NARROWED_DEPTH
+            } else {
+                0
+            };
             (operands
                 .iter()
                 .all(|&each| narrows_freely(f, each, ty, depth)))
@@ -78,6 +82,11 @@ fn truncate(f: &mut Folder, a: Value, ty: Type) -> Option<Value> {
                 let narrow = operands.map(|value| f.make(Op::Trunc, ty, &[value]));
                 f.make(inner, ty, &narrow)
             })
+        }
+        Op::Shl | Op::LShr if is_short(ty) && narrows_freely(f, a, ty, NARROWED_DEPTH) => {
+            let (_, amount) = f.with_constant(a, inner)?;
+            let narrow = f.make(Op::Trunc, ty, &[x]);
+            Some(f.with_bits(inner, narrow, amount))
         }
         // Narrower lanes are more lanes in a register.
         Op::Shl | Op::LShr | Op::AShr if ty.is_vector() && f.has_one_use(a) => {
@@ -109,6 +118,11 @@ fn truncate(f: &mut Folder, a: Value, ty: Type) -> Option<Value> {
     }
 }
 
+/// Whether it is a scalar that C widens to compute with. Narrowed again, it has one form.
+fn is_short(ty: Type) -> bool {
+    matches!(ty, Type::I8 | Type::I16)
+}
+
 /// Whether the folds above would leave no truncation of `value` to `ty`.
 fn narrows_freely(f: &Folder, value: Value, ty: Type, depth: u32) -> bool {
     let inputs_do = |count: usize| {
@@ -123,6 +137,14 @@ fn narrows_freely(f: &Folder, value: Value, ty: Type, depth: u32) -> bool {
         Some(Op::Shl) => {
             let amount = f.with_constant(value, Op::Shl);
             amount.is_some_and(|(_, amount)| amount < ty.lane_bits().into()) && inputs_do(1)
+        }
+        Some(Op::LShr) if is_short(ty) => {
+            let is_small = |(x, amount): (Value, u128)| {
+                amount < ty.bits().into()
+                    && f.op(x) == Some(Op::ZExt)
+                    && narrows_freely(f, x, ty, 0)
+            };
+            f.with_constant(value, Op::LShr).is_some_and(is_small) && inputs_do(0)
         }
         Some(Op::MulWide(_)) => f.ty(f.operand(value, 0)) == ty && inputs_do(0),
         Some(Op::Splat) => inputs_do(0),

@@ -4,7 +4,7 @@ use dialects::{Flags, IntCondition, Op, Signedness, semantics};
 
 use super::Folder;
 use crate::{
-    analysis::{EQUAL, LESS, WrappingRange, orders, sign_bit},
+    analysis::{Comparison, EQUAL, WrappingRange, orders, sign_bit},
     ir::Value,
 };
 
@@ -104,23 +104,14 @@ fn with_constant(f: &mut Folder, condition: IntCondition, a: Value, bound: u128)
 }
 
 fn with_variable(f: &mut Folder, condition: IntCondition, a: Value, b: Value) -> Option<Value> {
-    // `x + c` against `x`, where the sum does not wrap.
-    for (sum, x, condition) in [(a, b, condition), (b, a, condition.swapped())] {
-        if let Some((base, addend)) = f.with_constant(sum, Op::Add)
-            && base == x
-            && addend != 0
-            && f.flags(sum).contains(Flags::NSW)
-            && condition.signedness() != Some(Signedness::Unsigned)
-        {
-            let is_less = addend & sign_bit(f.ty(x)) != 0;
-            let seen = if is_less {
-                condition
-            } else {
-                condition.swapped()
-            };
-            let ty = f.ty(x).with_int_lanes(1);
-            return Some(f.bits(ty, (orders(seen) & LESS != 0).into()));
-        }
+    let test = Comparison {
+        condition,
+        left: a,
+        right: b,
+    };
+    if let Some(truth) = test.by_offset(f) {
+        let ty = f.ty(a).with_int_lanes(1);
+        return Some(f.bits(ty, truth.into()));
     }
     let op @ (Op::ZExt | Op::SExt) = f.op(a)? else {
         return None;
@@ -133,12 +124,8 @@ fn with_variable(f: &mut Folder, condition: IntCondition, a: Value, b: Value) ->
 
 /// The same test on the operands before `extension`.
 fn narrowed(condition: IntCondition, extension: Op) -> IntCondition {
-    use IntCondition::*;
-    match (extension, condition) {
-        (Op::ZExt, Slt) => Ult,
-        (Op::ZExt, Sle) => Ule,
-        (Op::ZExt, Sgt) => Ugt,
-        (Op::ZExt, Sge) => Uge,
+    match extension {
+        Op::ZExt => condition.unsigned(),
         _ => condition,
     }
 }

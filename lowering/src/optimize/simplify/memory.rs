@@ -4,7 +4,7 @@
 //! The writes on the way to a point form a path in a tree. An earlier access to the same address
 //! still tells its contents if no write since then can overlap it.
 
-use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
+use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl, packed_option::PackedOption};
 use dialects::Op;
 use smallvec::SmallVec;
 
@@ -23,13 +23,19 @@ const SEARCH_DEPTH: usize = 32;
 struct State(u32);
 entity_impl!(State);
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Sighting(u32);
+entity_impl!(Sighting);
+
 pub(super) struct Memory {
     /// The state before and the bytes written; `None` where anything may have changed.
     writes: PrimaryMap<State, Option<(State, Location)>>,
     current: Option<State>,
     on_exit: SecondaryMap<Block, Option<State>>,
-    /// For each address, its latest load or store and the state after that.
-    latest: SecondaryMap<Value, Option<(Value, State)>>,
+    /// For each address, its latest load or store.
+    latest: SecondaryMap<Value, PackedOption<Sighting>>,
+    /// The access, the state after it, and the one before it at that address.
+    sightings: PrimaryMap<Sighting, (Value, State, PackedOption<Sighting>)>,
     /// The stores in this block that nothing can have read yet are the states after this one.
     last_read: usize,
 }
@@ -41,6 +47,7 @@ impl Memory {
             current: None,
             on_exit: function.cfg().block_table(),
             latest: function.roomy_value_table(),
+            sightings: PrimaryMap::with_capacity(function.value_count() / 8),
             last_read: 0,
         }
     }
@@ -118,11 +125,12 @@ impl Memory {
         if let Some(constant) = data.read(function, address, ty) {
             return Some(function.constant(ty, constant));
         }
-        match self.contents(function, dominators, load) {
+        let earlier = self.last_before(function, dominators, load);
+        match self.contents(function, earlier, load) {
             Some(known) if function.ty(known) == ty => Some(known),
             Some(known) => Some(Builder::before(function, load).emit(Op::Bitcast, ty, &[known])),
             None => {
-                self.latest[address] = Some((load, self.state()));
+                self.note(address, load);
                 None
             }
         }
@@ -131,24 +139,26 @@ impl Memory {
     fn store(&mut self, function: &mut Function, dominators: &Dominators, store: Value) {
         let (address, stored) = (function.operand(store, 0), function.operand(store, 1));
         let is_masked = matches!(function.opcode(store), Opcode::MaskedStore(_));
+        let earlier = self.last_before(function, dominators, store);
         let changes_nothing = if is_masked {
             function.as_bits(function.operand(store, 2)) == Some(0)
         } else {
             // A store as another type is what later loads of that type must follow.
             let class = |access| function.opcode(access).access().map(|how| how.class);
             function.opcode(stored) == Opcode::Undefined
-                || self.contents(function, dominators, store) == Some(stored)
-                    && self.latest[address]
-                        .is_some_and(|(earlier, _)| class(earlier) == class(store))
+                || self.contents(function, earlier, store) == Some(stored)
+                    && earlier.is_some_and(|(earlier, _)| class(earlier) == class(store))
         };
         if changes_nothing {
             return remove_store(function, store);
         }
         let (before, written) = (self.state(), location(function, store));
-        let after = self.writes.push(Some((before, written)));
-        self.current = Some(after);
-        if !is_masked
-            && let Some((earlier, state)) = self.latest[address].replace((store, after))
+        self.current = Some(self.writes.push(Some((before, written))));
+        if is_masked {
+            return;
+        }
+        self.note(address, store);
+        if let Some((earlier, state)) = earlier
             && state.0 as usize >= self.last_read
             && matches!(function.opcode(earlier), Opcode::Store(_))
             && is_same_place(function, earlier, store)
@@ -157,20 +167,48 @@ impl Memory {
         }
     }
 
-    /// A value with the bits that are at the address of `access`, just before it.
-    fn contents(&self, function: &Function, tree: &Dominators, access: Value) -> Option<Value> {
-        let (earlier, since) = self.latest[function.operand(access, 0)]?;
-        if !tree.dominates(function.block_of(earlier)?, function.block_of(access)?)
-            || !is_same_place(function, earlier, access)
-        {
-            return None;
+    fn note(&mut self, address: Value, access: Value) {
+        let sighting = (access, self.state(), self.latest[address]);
+        self.latest[address] = self.sightings.push(sighting).into();
+    }
+
+    /// The last access at the same address that dominates this one, and the state after it. The
+    /// sweep has left the others behind for good.
+    fn last_before(
+        &mut self,
+        function: &Function,
+        tree: &Dominators,
+        access: Value,
+    ) -> Option<(Value, State)> {
+        let (latest, block) = (
+            &mut self.latest[function.operand(access, 0)],
+            function.block_of(access)?,
+        );
+        loop {
+            let (earlier, state, before) = self.sightings[latest.expand()?];
+            if (function.block_of(earlier)).is_some_and(|home| tree.dominates(home, block)) {
+                return Some((earlier, state));
+            }
+            *latest = before;
         }
+    }
+
+    /// A value with the bits that are at the address of `access`, just before it.
+    fn contents(
+        &self,
+        function: &Function,
+        earlier: Option<(Value, State)>,
+        access: Value,
+    ) -> Option<Value> {
+        let (earlier, since) =
+            earlier.filter(|&(earlier, _)| is_same_place(function, earlier, access))?;
         let (mut state, wanted) = (self.current?, location(function, access));
         for _ in 0..SEARCH_DEPTH {
             if state == since {
                 return Some(data_of(function, earlier));
             }
-            (state, _) = self.writes[state].filter(|(_, written)| !written.may_overlap(&wanted))?;
+            (state, _) = self.writes[state]
+                .filter(|(_, written)| !written.may_overlap_in(function, &wanted))?;
         }
         None
     }

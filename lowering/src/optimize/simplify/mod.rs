@@ -207,8 +207,13 @@ impl Sweep<'_> {
             function.set_operand(terminator, 0, inverted);
             function.swap_successors(block);
             function.remove_if_dead(tested);
-        } else if function.opcode(terminator) == Opcode::Branch && function.use_count(tested) > 1 {
-            decide_phi_inputs(function, block, tested);
+        } else if function.opcode(terminator) == Opcode::Branch {
+            decide_phi_inputs(function, block, tested, None);
+            if let Some(op @ (Op::And | Op::Or)) = function.op(tested) {
+                for part in function.operand_array::<2>(tested) {
+                    decide_phi_inputs(function, block, part, Some(op == Op::And));
+                }
+            }
         }
     }
 }
@@ -225,8 +230,17 @@ fn call_directly(function: &mut Function, call: Value, id: CallId, data: &Consta
     }
 }
 
-/// On each edge from a branch, a select on its condition is one of its sides.
-fn decide_phi_inputs(function: &mut Function, block: Block, condition: Value) {
+/// On each edge from a branch, a select on its condition is one of its sides. A part of a
+/// junction is known on `only_way`.
+fn decide_phi_inputs(
+    function: &mut Function,
+    block: Block,
+    condition: Value,
+    only_way: Option<bool>,
+) {
+    if function.use_count(condition) == 1 {
+        return;
+    }
     let decides =
         |&(user, index): &(Value, usize)| index == 0 && function.op(user) == Some(Op::Select);
     let selects = function
@@ -239,11 +253,10 @@ fn decide_phi_inputs(function: &mut Function, block: Block, condition: Value) {
         {
             if function.is_phi(phi) && block_of_use(function, phi, column) == block {
                 let is_true = function.block_of(phi) == Some(function.cfg().successors(block)[0]);
-                function.set_operand(
-                    phi,
-                    column,
-                    function.operand(select, 2 - usize::from(is_true)),
-                );
+                if only_way.is_none_or(|way| way == is_true) {
+                    let side = function.operand(select, 2 - usize::from(is_true));
+                    function.set_operand(phi, column, side);
+                }
             }
         }
     }

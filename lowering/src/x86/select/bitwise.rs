@@ -93,7 +93,7 @@ impl Selector<'_> {
     }
 
     /// A register with a shift's amount in the low bits, which are all that count.
-    fn amount(&mut self, mut amount: Value, size: Size) -> VReg {
+    pub(super) fn amount(&mut self, mut amount: Value, size: Size) -> VReg {
         let counted = u128::from(size.bits() - 1);
         if let Some((narrow, _)) = self.as_extension(amount)
             && self.ty(narrow).bits() >= 8

@@ -8,7 +8,7 @@ use crate::{
     ir::Value,
     mir::{Opcode, VReg},
     operands,
-    select::both_orders,
+    select::{both_orders, by_sign},
     x86::{fields::Condition, shape::Size, table::op},
 };
 
@@ -92,6 +92,9 @@ impl Selector<'_> {
 
     fn compare(&mut self, root: Value, condition: IntCondition, [a, b]: [Value; 2]) -> Condition {
         use IntCondition::*;
+        if let Some(condition) = self.compare_narrow(root, condition, [a, b]) {
+            return condition;
+        }
         let size = Size::of_lane(self.ty(a));
         let (with_register, with_number) = (op::CMP.row(size), op::CMP_IMM.row(size));
         let number = self.as_immediate(b);
@@ -140,6 +143,35 @@ impl Selector<'_> {
         Condition::for_integers(condition)
     }
 
+    /// Compares two extended values, or a loaded one and a number, without extending them.
+    fn compare_narrow(
+        &mut self,
+        root: Value,
+        condition: IntCondition,
+        [a, b]: [Value; 2],
+    ) -> Option<Condition> {
+        let (x, signedness) = self.as_extension(a).filter(|_| self.can_absorb(a))?;
+        let ty = Some(self.ty(x)).filter(|ty| matches!(ty.bits(), 8 | 16))?;
+        let condition = match signedness {
+            Signedness::Signed => condition,
+            Signedness::Unsigned => condition.unsigned(),
+        };
+        if let Some(number) = self.function.as_signed(b) {
+            let low = number as u128 & ty.lane_mask();
+            let (row, short) = (op::CMP_IMM.row(Size::of_lane(ty)), ty.signed(low) as i64);
+            let fits = number == by_sign(signedness, short, low as i64)
+                && i8::try_from(short).is_ok()
+                && self.folds(row, x);
+            fits.then_some(())?;
+            let last = self.compared(root, row, x);
+            self.emit_with(row, operands![short], last);
+            return Some(Condition::for_integers(condition));
+        }
+        let (y, other) = self.as_extension(b)?;
+        (other == signedness && self.ty(y) == ty && self.can_absorb(b))
+            .then(|| self.compare(root, condition, [x, y]))
+    }
+
     /// Tests a conjunction without computing it, and returns what says that it is zero.
     fn test_bits(&mut self, value: Value) -> Option<Condition> {
         let (size, [a, b]) = (Size::of_lane(self.ty(value)), self.absorb(value, Op::And)?);
@@ -152,7 +184,7 @@ impl Selector<'_> {
         if let Some([bits, bit]) = single_bit
             && self.function.as_constant(bit).is_none()
         {
-            let operands = operands![self.reg(bits), self.reg(bit)];
+            let operands = operands![self.reg(bits), self.amount(bit, self.word(value))];
             self.emit(op::BT.row(self.word(value)), operands);
             return Some(Condition::Ae);
         }
@@ -161,7 +193,15 @@ impl Selector<'_> {
             Some(mask @ ..=0xffff_ffff) => (op::TEST_IMM_D, i64::from(mask as i32).into()),
             _ => (op::TEST.row(size), self.reg(b).into()),
         };
-        let last = self.source(row, a);
+        let tested = match self.as_extension(a) {
+            Some((narrow, _))
+                if row == op::TEST_IMM_B && self.can_absorb(a) && self.ty(narrow).bits() >= 8 =>
+            {
+                narrow
+            }
+            _ => a,
+        };
+        let last = self.source(row, tested);
         self.emit_with(row, [first], last);
         Some(Condition::E)
     }

@@ -8,6 +8,7 @@
 //!
 //! A counter that is left with nothing but the exit test gives way to a count down to zero.
 
+mod index;
 mod streams;
 
 use dialects::{Flags, Op, Type};
@@ -18,10 +19,11 @@ use super::{
     work::is_linear,
 };
 use crate::{
-    analysis::{Counters, ExitTest, Flow, Polynomial, Shape, Widening},
+    analysis::{Counters, ExitTest, Flow, Polynomial, Shape},
     ir::{Builder, Function, Value},
     optimize::{Context, Tuning},
 };
+use index::Index;
 use streams::{Membership, Stream};
 
 /// Returns the loops to unroll partly, whose growth it takes off `budget`.
@@ -54,7 +56,7 @@ struct Reducer<'a> {
 enum Route {
     Pointer,
     SharedOffset,
-    /// The exit test's counter, times this.
+    /// The counter that the loop keeps, times this.
     Counter(i64),
 }
 
@@ -97,7 +99,13 @@ impl Reducer<'_> {
             .filter(|_| choice.is_some() || !counter_stays)
             .map(|count| count.build(&mut shape.before_loop(self.function), flow));
         let countdown = count.map(|count| shape.count_down(self.function, count));
-        let kept = test.as_ref().filter(|_| counter_stays);
+        let may_widen = !tuning.limits().has_narrow_indices;
+        let kept = match &test {
+            Some(test) => {
+                Index::of(&self.counters(shape), test.phi, may_widen).filter(|_| counter_stays)
+            }
+            None => Index::any(&self.counters(shape), may_widen),
+        };
         let routes = self.choose_routes(&streams, kept, choice.is_some());
         self.rewrite(shape, &streams, &routes, kept);
         Some(Plan {
@@ -135,19 +143,13 @@ impl Reducer<'_> {
         function.use_count(test.test) > 1
     }
 
-    fn choose_routes(
-        &self,
-        streams: &[Stream],
-        kept: Option<&ExitTest>,
-        unrolls: bool,
-    ) -> Vec<Route> {
+    fn choose_routes(&self, streams: &[Stream], kept: Option<Index>, unrolls: bool) -> Vec<Route> {
         let tuning = self.context.target.tuning();
         let through_counter = |stream: &Stream| {
-            let (test, step) = (kept?, stream.progression.step.as_constant()?);
-            let scale = step.checked_div(test.step)?;
-            let fits = scale.wrapping_mul(test.step) == step
-                && self.function.ty(test.phi) == self.address_type(stream)
-                && self.function.op(test.next) == Some(Op::Add)
+            let (index, step) = (kept?, stream.progression.step.as_constant()?);
+            let scale = step.checked_div(index.step)?;
+            let fits = scale.wrapping_mul(index.step) == step
+                && index.ty == self.address_type(stream)
                 && can_index(stream, scale, tuning);
             fits.then_some(Route::Counter(scale))
         };
@@ -186,18 +188,21 @@ impl Reducer<'_> {
         shape: &Shape,
         streams: &[Stream],
         routes: &[Route],
-        kept: Option<&ExitTest>,
+        kept: Option<Index>,
     ) {
         let flow = self.flow;
         let mut offsets = FxHashMap::<(&Polynomial, Type), Value>::default();
         let mut replaced = Vec::new();
+        let is_indexed = |route: &Route| matches!(route, Route::Counter(_));
+        let kept = kept.filter(|_| routes.iter().any(is_indexed));
+        let counter = kept.map(|index| index.build(self.function, shape));
         for (stream, &route) in streams.iter().zip(routes) {
             let (ty, anchor) = (self.address_type(stream), stream.anchor());
             let (root, step) = (stream.progression.root, &stream.progression.step);
             let mut start = stream.progression.start.clone();
             start.constant = anchor;
-            if let (Route::Counter(scale), Some(test)) = (route, kept) {
-                let first = self.counters(shape).expand(test.start, Widening::None);
+            if let (Route::Counter(scale), Some(index)) = (route, kept) {
+                let first = self.counters(shape).expand(index.start, index.widening);
                 let Some(rebased) = start.plus(&first, scale.wrapping_neg()) else {
                     continue;
                 };
@@ -219,7 +224,7 @@ impl Reducer<'_> {
                         Some((*offset.or_insert_with(|| stepped(Op::Add, None)), 1)),
                     )
                 }
-                Route::Counter(scale) => (base, kept.map(|test| (test.phi, scale))),
+                Route::Counter(scale) => (base, counter.map(|counter| (counter, scale))),
             };
             replace_addresses(function, stream, base, index, &mut replaced);
         }

@@ -52,6 +52,7 @@ pub(in crate::optimize) fn run(
         if !is_copied
             && let Some(size) = candidate_size(function, flow, shape).filter(|size| size <= budget)
             && let Some(premise) = premise(function, flow, shapes, shape, is_first)
+            && !super::unroll_fully::is_brief(function, flow, shape)
         {
             (*budget, is_copied) = (*budget - size, true);
             chosen.push((shape, premise));
