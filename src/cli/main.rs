@@ -11,7 +11,7 @@ use std::{
     io::{self, Write},
     panic,
     path::Path,
-    process, thread,
+    process,
 };
 
 use command::{Command, Product};
@@ -55,11 +55,8 @@ fn main() -> ! {
         describe(panic);
         process::exit(native::RustOptBugStatus as i32);
     }));
-    let worker = thread::Builder::new().stack_size(STACK_BYTES);
-    exit(match worker.spawn(|| exit(work())) {
-        Ok(worker) => worker.join().unwrap_or(Err(Failure::Reported)),
-        Err(error) => Err(format!("cannot start a thread: {error}").into()),
-    })
+    // Not a thread: that would have a heap of its own, for the kernel to clear.
+    stacker::grow(STACK_BYTES, || exit(work()))
 }
 
 fn exit(outcome: Result<(), Failure>) -> ! {
