@@ -88,3 +88,38 @@ fn it_says_what_each_loop_became_or_what_stopped_it() {
                    `reassoc` would free it";
     assert_eq!(sum("none"), [stopped]);
 }
+
+#[test]
+fn it_says_how_a_nest_was_changed_first() {
+    let says = |body: &str, words: &str| {
+        let kernel = format!(
+            "func.func @f(%a: memref<40x48xf32>, %b: memref<48x48xf32>, %c: memref<40x48xf32>,
+              %spread: memref<48xf32, strided<[?]>>, %k: f32) {{ {body} return }}"
+        );
+        let remarks = remarks("--target=x86_64 --emit=asm", &kernel);
+        let said = remarks.iter().any(|remark| remark.contains(words));
+        assert!(said, "{remarks:?}");
+    };
+    let scale = "%x = affine.load %c[%i, %j] : memref<40x48xf32>
+        %y = arith.mulf %x, %k : f32
+        affine.store %y, %c[%i, %j] : memref<40x48xf32>";
+    let row = format!("affine.for %j = 0 to 48 {{ {scale} }}");
+    let nest = format!("affine.for %i = 0 to 40 {{ {row} }}");
+    says(&nest.repeat(2), "fused: with the loop before it");
+    let product = "affine.for %n = 0 to 48 { affine.for %j = 0 to 48 {
+        %x = affine.load %a[%i, %n] : memref<40x48xf32>
+        %y = affine.load %b[%n, %j] : memref<48x48xf32>
+        %old = affine.load %c[%i, %j] : memref<40x48xf32>
+        %term = arith.mulf %x, %y : f32
+        %new = arith.addf %old, %term : f32
+        affine.store %new, %c[%i, %j] : memref<40x48xf32> } }";
+    let both = format!("affine.for %i = 0 to 40 {{ {row} {product} }}");
+    says(
+        &both,
+        "distributed: into two loops, unless its arrays overlap",
+    );
+    says(&both, "iterations of a loop around it");
+    let fill =
+        "affine.for %j = 0 to 48 { affine.store %k, %spread[%j] : memref<48xf32, strided<[?]>> }";
+    says(fill, "copied: for strides of one");
+}

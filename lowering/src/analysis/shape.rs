@@ -101,6 +101,22 @@ impl Shape {
         Some(&shapes[shapes.binary_search_by_key(&id, |shape| shape.id).ok()?])
     }
 
+    /// Those of `shapes` that are just inside it, in order.
+    pub fn children<'a>(
+        &self,
+        flow: &'a Flow,
+        shapes: &'a [Self],
+    ) -> impl Iterator<Item = &'a Self> + use<'a> {
+        let id = self.id;
+        let inner = flow
+            .loops
+            .blocks(id)
+            .iter()
+            .filter_map(|&block| flow.loops.headed_by(block));
+        let children = inner.filter(move |&inner| flow.loops.parent(inner) == Some(id));
+        children.filter_map(|child| Self::find(shapes, child))
+    }
+
     pub fn instructions<'a>(
         &self,
         function: &'a Function,

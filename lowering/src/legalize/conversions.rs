@@ -153,7 +153,7 @@ impl Legalizer<'_> {
     }
 
     /// `bits >> shift`, rounded with ties to even.
-    fn shift_to_nearest(&mut self, bits: Value, shift: u32) -> Value {
+    pub fn shift_to_nearest(&mut self, bits: Value, shift: u32) -> Value {
         let truncated = self.binary_bits(Op::LShr, bits, shift);
         let odd = self.binary_bits(Op::And, truncated, 1u32);
         let raised = self.binary_bits(Op::Add, bits, (1u32 << (shift - 1)) - 1);

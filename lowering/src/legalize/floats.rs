@@ -91,6 +91,13 @@ impl Legalizer<'_> {
             return self.build_flagged(op, ty, &wide, flags);
         }
         let result = self.build_flagged(op, ty.with_element(Element::F32), &wide, flags);
+        // A NaN that these give has no bit that a `bf16` lacks, so rounding leaves it as it is.
+        if ty.element() == Element::BF16 && matches!(op, Op::FAdd | Op::FSub | Op::FMul) {
+            let bits = self.as_int(result);
+            let rounded = self.shift_to_nearest(bits, 16);
+            let narrow = self.resize(rounded, 16, Op::ZExt);
+            return self.bitcast(narrow, ty);
+        }
         self.build(Op::FTrunc, ty, &[result])
     }
 

@@ -65,6 +65,7 @@ fn expansion(op: Op, lane: Type) -> Option<Expansion> {
         Op::Atan2 if has_wider_type => Binary(arcs::atan2),
         Op::Erfc if has_wider_type => Unary(exponential::erfc),
         Op::Cbrt if has_wider_type => Unary(power::cbrt),
+        Op::Cbrt => Unary(power::cbrt_of_double),
         Op::Pow => Binary(power::pow),
         Op::Sin if has_wider_type => Unary(trigonometry::sin),
         Op::Cos if has_wider_type => Unary(trigonometry::cos),

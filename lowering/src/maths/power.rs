@@ -40,11 +40,31 @@ pub fn cbrt(x: Term) -> Term {
     root.with_sign_of(x)
 }
 
+/// One step of Newton's method, from a root that is as good as a single's.
+pub fn cbrt_of_double(x: Term) -> Term {
+    let a = x.abs();
+    let Decomposed { fraction, exponent } = Decomposed::new(a);
+    let thirds = (exponent * (1.0 / 3.0)).round();
+    // This is -1, 0 or 1, for which the quadratic is the power of two.
+    let rest = thirds.fma(-3.0, exponent);
+    let reduced = (fraction + 1.0) * rest.fma(rest.fma(0.25, 0.75), 1.0);
+    let guess = wide_exp2(log2_of_parts(fraction, rest) * (1.0 / 3.0));
+    let square = Pair::product(guess, guess);
+    let excess = square.low.fma(guess, square.high.fma(guess, -reduced));
+    let root = guess - excess / (square.high * 3.0);
+    let field = (thirds + (2_f64.powi(52) + 1023.0)).to_bits();
+    let scaled = root * field.binary(Op::Shl, 52).to_float();
+    (x + x).unless(a.is_positive_finite(), scaled.with_sign_of(x))
+}
+
 /// The logarithm of a single that has no sign, as a double.
 fn wide_log2(a: Term) -> Term {
     let Decomposed { fraction, exponent } = Decomposed::new(a);
     let exponent = or_special_of_magnitude(exponent, a).resize(Type::F64);
-    let f = fraction.resize(Type::F64);
+    log2_of_parts(fraction.resize(Type::F64), exponent)
+}
+
+fn log2_of_parts<'f>(f: Term<'f>, exponent: Term<'f>) -> Term<'f> {
     let s = f / (f + 2.0);
     s.fma((s * s).polynomial(&WIDE_LOG2), exponent)
 }

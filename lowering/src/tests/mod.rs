@@ -20,7 +20,10 @@ use crate::{
 };
 
 /// How many programs share one process.
-const BATCH: usize = 500;
+const BATCH: usize = 2000;
+/// Verifying each pass is slow. Past the first seeds, a long run does it for one in so many.
+const VERIFIED_SEEDS: u64 = 1000;
+const VERIFIED_LATER: u64 = 16;
 
 /// A module, and a call that shows all its work in buffers. It exports only the function called.
 pub struct Case {
@@ -114,7 +117,9 @@ impl Trial {
             target,
             output: Output::Object,
             parallel: false,
-            verify: true,
+            verify: self.seed < VERIFIED_SEEDS
+                || self.seed.is_multiple_of(VERIFIED_LATER)
+                || seeds::is_single(),
             print: seeds::is_single(),
         };
         let attempt = panic::AssertUnwindSafe(|| compile(self.case.module.clone(), &options));

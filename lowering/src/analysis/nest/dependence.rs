@@ -6,7 +6,11 @@ use smallvec::SmallVec;
 
 pub use super::columns::Family;
 use super::{Nest, Obstacle, Touch, columns};
-use crate::{analysis::Object, cfg::Loop, ir::Function};
+use crate::{
+    analysis::{Object, Polynomial},
+    cfg::Loop,
+    ir::Function,
+};
 
 /// More would cost too much in a short loop.
 const MOST_CHECKS: usize = 32;
@@ -33,6 +37,8 @@ pub enum Turn {
     At(usize),
     /// After those, for one iteration after another.
     InOrder,
+    /// After those too, for all at once again.
+    After(usize),
     /// Once, after the loop.
     Last,
 }
@@ -44,58 +50,32 @@ pub fn of_innermost(
     lanes: u32,
     is_parallel: bool,
 ) -> Result<Vec<Check>, Obstacle> {
-    let id = nest.top().shape.id;
     let mut checks = Checks(Vec::new());
     for (earlier, later) in conflicts(nest) {
-        let place = |index: usize| match turns[index] {
-            Turn::At(place) => place,
-            Turn::InOrder => usize::MAX,
-            Turn::Last => index,
-        };
-        if [turns[earlier], turns[later]] == [Turn::InOrder; 2] {
-            continue;
-        }
-        let is_swapped = place(later) < place(earlier);
-        let order = if is_swapped {
-            [later, earlier]
-        } else {
-            [earlier, later]
-        };
-        let [first, second] = order.map(|index| &nest.touches[index]);
-        let (Some(a), Some(b)) = (first.stream, second.stream) else {
-            // The rounds of a parallel loop may share a stack slot, that of an inlined callee.
-            let is_promised = |index: usize| {
-                !matches!(
-                    nest.touches[index].object,
-                    Object::Slot(_) | Object::Unknown
-                ) && turns[index] == Turn::At(index)
-            };
-            match is_parallel && is_promised(earlier) && is_promised(later) {
-                true => continue,
-                false => return Err(Obstacle::UnknownAddress),
-            }
-        };
-        // The distances at which `second` meets what `first` now does ahead of it.
-        let meets = |ahead: i64, step: i64| {
-            let gap = first.offset + ahead * step - second.offset;
-            gap - second.bytes() + 1..gap + first.bytes()
-        };
-        let mut aheads = i64::from(!is_swapped)..lanes.into();
-        match [a, b].map(|stream| nest.streams[stream].constant_step(id)) {
-            [Some(step), _] if a == b => {
-                if step == 0 || aheads.any(|ahead| meets(ahead, step).contains(&0)) {
-                    return Err(Obstacle::Dependence);
-                }
-            }
-            [None, _] if a == b => checks.add(Check::Private(a))?,
-            [Some(step), other] if step != 0 && other == Some(step) => {
-                let [near, far] = [aheads.start, aheads.end - 1].map(|ahead| meets(ahead, step));
-                checks.add_distance([a, b], hull(&near, &far))?;
-            }
-            _ => checks.add_disjoint(nest, [a, b])?,
-        }
+        let pair = [earlier, later].map(|index| (index, turns[index]));
+        checks.add_pair(nest, pair, lanes, is_parallel)?;
     }
     Ok(checks.0)
+}
+
+/// The touches of an innermost loop that not even two iterations could make in step, whatever was
+/// tested, and why not.
+pub fn tangled(nest: &Nest, is_parallel: bool) -> (SmallVec<[usize; 4]>, Option<Obstacle>) {
+    let (mut found, mut reason) = (SmallVec::new(), None);
+    for (earlier, later) in conflicts(nest) {
+        let [a, b] = [earlier, later].map(|index| nest.touches[index].stream);
+        let pair = [earlier, later].map(|index| (index, Turn::At(index)));
+        if a.zip(b)
+            .is_none_or(|(a, b)| a == b && !nest.streams[a].steps.is_empty())
+            && let Err(why) = Checks(Vec::new()).add_pair(nest, pair, 2, is_parallel)
+        {
+            for index in [earlier, later] {
+                found.extend((!found.contains(&index)).then_some(index));
+            }
+            reason.get_or_insert(why);
+        }
+    }
+    (found, reason)
 }
 
 /// For a tile, in which no iteration of the axes may touch what another writes.
@@ -150,6 +130,39 @@ pub fn of_tile(
         .ok_or(Obstacle::Uncounted)
 }
 
+/// For an outer loop, each of whose iterations must have its own row of whatever is written. Several
+/// loops inside it may pass along one row.
+pub fn of_rows(nest: &Nest) -> Option<Vec<Check>> {
+    let (id, mut checks) = (nest.top().shape.id, Checks(Vec::new()));
+    let row = |index: usize| {
+        let stream = &nest.streams[index];
+        let is_forwards = |(each, step): &(Loop, Polynomial)| {
+            *each == id || step.as_constant().is_some_and(|step| step > 0)
+        };
+        let is_row =
+            stream.steps.iter().all(is_forwards) && dimensions(nest, index, &[id]).last()?.0 == id;
+        is_row.then(|| (&stream.start, stream.step(id), nest.span(index)[0]))
+    };
+    let stores = (0..nest.touches.len()).filter(|&index| nest.touches[index].is_store);
+    for (earlier, later) in stores.map(|store| (store, store)).chain(conflicts(nest)) {
+        let [first, second] = [earlier, later].map(|index| &nest.touches[index]);
+        let [a, b] = [first.stream?, second.stream?];
+        if nest.streams[a].root == nest.streams[b].root {
+            (a == b || row(a)? == row(b)?).then_some(())?;
+            for stream in [a, b] {
+                if !is_surely_private(nest, stream, &[id]).ok()? {
+                    checks.add(Check::Private(stream)).ok()?;
+                }
+            }
+        } else {
+            // Two parts of one array are usually interleaved, and the test would only fail.
+            (first.object != second.object || first.object == Object::Unknown).then_some(())?;
+            checks.add_disjoint(nest, [a, b]).ok()?;
+        }
+    }
+    Some(checks.0)
+}
+
 /// The touches, by index and in order, that may share bytes which one of them writes.
 fn conflicts(nest: &Nest) -> impl Iterator<Item = (usize, usize)> {
     let may_conflict = |a: &Touch, b: &Touch| {
@@ -175,7 +188,7 @@ pub fn dimensions(nest: &Nest, stream: usize, axes: &[Loop]) -> SmallVec<[(Loop,
 }
 
 /// `false` if only a test at run time can tell.
-fn is_surely_private(nest: &Nest, index: usize, axes: &[Loop]) -> Result<bool, Obstacle> {
+pub fn is_surely_private(nest: &Nest, index: usize, axes: &[Loop]) -> Result<bool, Obstacle> {
     let (stream, [low, high]) = (&nest.streams[index], nest.span(index));
     let repeats_a_step = (stream.steps.iter().enumerate()).any(|(at, (id, step))| {
         let mut lesser = stream.steps[..at].iter();
@@ -244,6 +257,55 @@ impl Check {
 struct Checks(Vec<Check>);
 
 impl Checks {
+    /// For two touches of an innermost loop, by index and in order.
+    fn add_pair(
+        &mut self,
+        nest: &Nest,
+        mut pair: [(usize, Turn); 2],
+        lanes: u32,
+        is_parallel: bool,
+    ) -> Result<(), Obstacle> {
+        let place = |(index, turn)| match turn {
+            Turn::At(place) => (0, place),
+            Turn::Last => (0, index),
+            Turn::InOrder => (1, 0),
+            Turn::After(place) => (2, place),
+        };
+        if pair.iter().all(|&(_, turn)| turn == Turn::InOrder) {
+            return Ok(());
+        }
+        let is_swapped = place(pair[1]) < place(pair[0]);
+        pair.rotate_left(is_swapped.into());
+        let [first, second] = pair.map(|(index, _)| &nest.touches[index]);
+        let (Some(a), Some(b)) = (first.stream, second.stream) else {
+            // The rounds of a parallel loop may share a stack slot, that of an inlined callee.
+            let is_promised = |&(index, turn): &(usize, Turn)| {
+                let object = nest.touches[index].object;
+                !matches!(object, Object::Slot(_) | Object::Unknown) && turn == Turn::At(index)
+            };
+            let is_safe = is_parallel && pair.iter().all(is_promised);
+            return is_safe.then_some(()).ok_or(Obstacle::UnknownAddress);
+        };
+        // The distances at which `second` meets what `first` now does ahead of it.
+        let meets = |ahead: i64, step: i64| {
+            let gap = first.offset + ahead * step - second.offset;
+            gap - second.bytes() + 1..gap + first.bytes()
+        };
+        let (mut aheads, id) = (i64::from(!is_swapped)..lanes.into(), nest.top().shape.id);
+        match [a, b].map(|stream| nest.streams[stream].constant_step(id)) {
+            [Some(step), _] if a == b => {
+                let is_safe = step != 0 && !aheads.any(|ahead| meets(ahead, step).contains(&0));
+                is_safe.then_some(()).ok_or(Obstacle::Dependence)
+            }
+            [None, _] if a == b => self.add(Check::Private(a)),
+            [Some(step), other] if step != 0 && other == Some(step) => {
+                let [near, far] = [aheads.start, aheads.end - 1].map(|ahead| meets(ahead, step));
+                self.add_distance([a, b], hull(&near, &far))
+            }
+            _ => self.add_disjoint(nest, [a, b]),
+        }
+    }
+
     fn add(&mut self, check: Check) -> Result<(), Obstacle> {
         if !self.0.contains(&check) {
             self.0.push(check);

@@ -124,6 +124,21 @@ impl Nest {
         Ok(nest)
     }
 
+    /// The same from the bottom up, for a nest of scalars.
+    pub fn whole(
+        function: &mut Function,
+        flow: &Flow,
+        shapes: &[Shape],
+        top: &Shape,
+    ) -> Option<Self> {
+        let children = SmallVec::<[&Shape; 2]>::from_iter(top.children(flow, shapes));
+        let inner = children
+            .into_iter()
+            .map(|child| Self::whole(function, flow, shapes, child).map(Rc::new));
+        let inner: SmallVec<[Rc<Self>; 2]> = inner.collect::<Option<_>>()?;
+        Self::around(function, flow, top, &inner, 0).ok()
+    }
+
     /// How far some access is sure to move in each iteration of the outermost loop.
     fn bytes_swept(&self, flow: &Flow, shape: &Shape) -> u64 {
         let certain = (self.touches.iter()).filter(|each| shape.always_reaches(flow, each.block));

@@ -196,7 +196,7 @@ fn cost_counts_registers() {
     );
     assert!(of(Op::Exp, Type::F16) > of(Op::Exp, Type::F32).map(|cost| 2 * cost));
     assert_eq!(
-        [of(Op::Cbrt, Type::F64), of(Op::FAdd, Type::F32)],
+        [of(Op::Erfc, Type::F64), of(Op::FAdd, Type::F32)],
         [None; 2]
     );
 }

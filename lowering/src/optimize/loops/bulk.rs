@@ -107,12 +107,7 @@ fn replace(
     };
     b.emit(opcode, Type::VOID, &operands);
     function.remove(store);
-    if let Some(journal) = context.journal {
-        journal.note_loop(
-            function.loc(function.terminator(shape.latch)),
-            format!("became `{name}`"),
-        );
-    }
+    context.note_loop(function, shape, || format!("became `{name}`"));
     let mut level = shape;
     loop {
         branches::jump_only_to(function, level.latch, level.exit?);

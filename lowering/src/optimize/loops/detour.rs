@@ -1,4 +1,7 @@
-//! A faster way through some or all of a loop's iterations.
+//! A faster way through some or all of a loop's iterations, and the [`Guard`] that chooses it.
+//!
+//! Vectorizing and partial unrolling build a main loop there, and leave the remainder of their
+//! [`Turns`] to the original. Versioning and distribution put [copies](super::copy) there.
 //!
 //! ```text
 //! preheader ─► entry ─► what the caller builds ─► end ─► exit
@@ -6,6 +9,7 @@
 //!                         └────► the original loop ───────┘
 //! ```
 
+use dialects::{IntCondition, Op, Type};
 use smallvec::SmallVec;
 
 use crate::analysis::Shape;
@@ -13,6 +17,60 @@ use crate::{
     cfg::Block,
     ir::{Builder, Function, Position, Value},
 };
+
+/// What must all hold, ahead of a loop, for a detour to be taken.
+#[derive(Default)]
+pub(super) struct Guard(SmallVec<[Value; 8]>);
+
+impl Guard {
+    pub fn require(&mut self, test: Value) {
+        self.0.push(test);
+    }
+
+    /// For a test that may be poison where the program would never have used what it reads.
+    pub fn require_frozen(&mut self, b: &mut Builder, test: Value) {
+        self.require(b.unary(Op::Freeze, test));
+    }
+
+    pub fn holds(self, b: &mut Builder) -> Value {
+        let all = self.0.into_iter().reduce(|x, y| b.binary(Op::And, x, y));
+        all.unwrap_or_else(|| b.bits(Type::I1, 1))
+    }
+}
+
+/// How a main loop that does several iterations in each turn shares them with the remainder.
+#[derive(Clone, Copy)]
+pub(super) struct Turns {
+    pub count: Value,
+    /// The iterations that they do, and those that they leave.
+    pub done: Value,
+    pub left: Value,
+}
+
+impl Turns {
+    pub fn new(b: &mut Builder, iterations: Value, each: u32) -> Self {
+        let count = b.binary_int(Op::UDiv, iterations, each.into());
+        Self {
+            count,
+            done: b.binary_int(Op::Mul, count, each.into()),
+            left: b.binary_int(Op::URem, iterations, each.into()),
+        }
+    }
+
+    pub fn are_any(self, b: &mut Builder) -> Value {
+        is_any(b, self.count)
+    }
+
+    pub fn leave_any(self, b: &mut Builder) -> Value {
+        is_any(b, self.left)
+    }
+}
+
+fn is_any(b: &mut Builder, count: Value) -> Value {
+    let ty = b.ty(count);
+    let zero = b.int(ty, 0);
+    b.compare(IntCondition::Ne, count, zero)
+}
 
 pub(super) struct Detour {
     /// Empty, for the caller to fill.
@@ -38,6 +96,12 @@ impl Detour {
             results,
             header: shape.header,
         }
+    }
+
+    /// Ends a main loop's detour: in the original if it has a remainder to run, and else at the exit.
+    pub fn leave(&self, b: &mut Builder, turns: Turns) {
+        let has_more = turns.leave_any(b);
+        b.branch(has_more, self.rejoin, self.exit);
     }
 
     /// After the detour's edge to the exit: says what it has for each of the loop's results.

@@ -4,6 +4,7 @@
 use smallvec::SmallVec;
 
 use crate::{
+    SourceLoc,
     analysis::{Flow, Shape, other_successor},
     cfg::Block,
     ir::{Builder, Function, Position, Value},
@@ -73,6 +74,11 @@ impl Shape {
             [next, start]
         };
         function.set_operands(phi, &operands);
+    }
+
+    /// Where the source has the loop.
+    pub(super) fn location(&self, function: &Function) -> SourceLoc {
+        function.loc(function.terminator(self.latch))
     }
 
     /// Builds at the end of the preheader.

@@ -1,18 +1,19 @@
 //! Loop fusion: joins two passes over the same elements, so that the second finds them in registers.
 //!
-//! It takes only short innermost loops that carry nothing and need no test for overlap. The joined
-//! loop is then as easy to vectorize as its parts.
+//! It takes short loops and perfect nests that carry nothing and need no test for overlap. The joined
+//! one is then as easy to vectorize as its parts.
 
 use dialects::Flags;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
 
 use crate::{
     analysis::{
         Flow, Shape, condition_on_entry,
-        nest::{Nest, Touch},
+        nest::{Level, Nest, Touch, dependence},
     },
-    ir::{Function, Position, Value},
-    optimize::branches,
+    ir::{Function, Opcode, Position, Value},
+    optimize::{Context, branches, duplicate::copy_instruction},
 };
 
 /// More would crowd the registers.
@@ -20,22 +21,32 @@ const MOST_INSTRUCTIONS: usize = 100;
 const MOST_STREAMS: usize = 8;
 
 /// Returns whether anything changed.
-pub(in crate::optimize) fn run(function: &mut Function, flow: &Flow, shapes: &[Shape]) -> bool {
+pub(in crate::optimize) fn run(
+    function: &mut Function,
+    flow: &Flow,
+    shapes: &[Shape],
+    context: &Context,
+) -> bool {
     let mut joined = FxHashSet::default();
-    for first in shapes.iter().filter(|shape| shape.header == shape.latch) {
+    for first in shapes {
         if let Some(second) = follower(function, flow, shapes, first)
             && !joined.contains(&first.id)
             && !joined.contains(&second.id)
-            && may_fuse(function, flow, [first, second]) == Some(true)
+            && let Some(nests) = fusible(function, flow, shapes, [first, second])
         {
-            fuse(function, flow, [first, second]);
+            context.note_loop(function, second, || "fused: with the loop before it".into());
+            fuse(function, &nests);
+            // The shapes of the loops around them are now out of date too.
             joined.extend([first.id, second.id]);
+            joined.extend(std::iter::successors(flow.loops.parent(first.id), |&id| {
+                flow.loops.parent(id)
+            }));
         }
     }
     !joined.is_empty()
 }
 
-/// The loop of one block that runs straight after `first`, and only then.
+/// The loop that runs straight after `first`, and only then.
 fn follower<'s>(
     function: &Function,
     flow: &Flow,
@@ -47,7 +58,7 @@ fn follower<'s>(
         |block| (cfg.successors(block).len() == 1).then(|| cfg.successors(block)[0]);
     let entered_from = |preheader| {
         let second = Shape::find(shapes, flow.loops.headed_by(only_successor(preheader)?)?)?;
-        (second.header == second.latch && second.preheader == preheader).then_some(second)
+        (second.preheader == preheader).then_some(second)
     };
     entered_from(exit).or_else(|| {
         // Each has a guard, on one condition.
@@ -67,88 +78,129 @@ fn follower<'s>(
         let is_own = |user| {
             function
                 .block_of(user)
-                .is_some_and(|at| at == second.preheader || at == second.header)
+                .is_some_and(|at| at == second.preheader || flow.loops.contains(second.id, at))
         };
-        let mut moved = function
-            .instructions(second.preheader)
-            .chain(function.instructions(second.header));
+        let mut moved = function.instructions(second.preheader);
         let is_closed = moved.all(|value| function.users(value).all(is_own));
         (is_empty(exit) && is_empty(join) && is_direct && is_closed).then_some(second)
     })
 }
 
-fn may_fuse(function: &mut Function, flow: &Flow, [first, second]: [&Shape; 2]) -> Option<bool> {
+/// The two as nests, if they can be joined and share some elements.
+fn fusible(
+    function: &mut Function,
+    flow: &Flow,
+    shapes: &[Shape],
+    [first, second]: [&Shape; 2],
+) -> Option<[Nest; 2]> {
     let is_free = |value| function.op(value).is_some() || function.opcode(value).is_terminator();
     let is_adjacent = function.instructions(second.preheader).all(is_free);
-    let is_usual = !first.stays_rolled(function) && !second.stays_rolled(function);
-    (is_adjacent && is_usual && !first.has_results(function, flow)).then_some(())?;
-    let [a, b] = [first, second].map(|shape| Nest::around(function, flow, shape, &[], 0).ok());
-    let (a, b) = (a?, b?);
-    let carries = |nest: &Nest| nest.top().carried(function).next().is_some();
+    let is_plain =
+        |shape: &&Shape| is_perfect(function, flow, shape) && !shape.has_results(function, flow);
+    (is_adjacent && [first, second].iter().all(is_plain)).then_some(())?;
+    let a = Nest::whole(function, flow, shapes, first)?;
+    let b = Nest::whole(function, flow, shapes, second)?;
+    let levels = || a.levels.iter().zip(&b.levels);
+    let only_counts = |level: &Level| {
+        let mut inputs = level
+            .inductions
+            .iter()
+            .flat_map(|each| [each.start, each.step]);
+        level.carried(function).next().is_none()
+            && !level.shape.stays_rolled(function)
+            && !inputs.any(|input| second.defines(function, flow, input))
+    };
+    let are_alike = |(x, y): (&Level, &Level)| {
+        let counts = x.count.as_ref().zip(y.count.as_ref());
+        counts.is_some_and(|(one, other)| one.matches(other)) && only_counts(x) && only_counts(y)
+    };
     let is_small = a.body.len() + b.body.len() <= MOST_INSTRUCTIONS
         && a.streams.len() + b.streams.len() <= MOST_STREAMS;
-    let is_alike = a.top().count.as_ref()?.matches(b.top().count.as_ref()?);
+    (is_small && a.levels.len() == b.levels.len() && levels().all(are_alike)).then_some(())?;
     let is_same_element = |x: &Touch, y: &Touch| {
-        let Some((one, other)) = a.stream_of(x).zip(b.stream_of(y)) else {
-            return false;
-        };
-        let step = one
-            .constant_step(first.id)
-            .filter(|step| step.abs() >= x.bytes());
-        (one.root, &one.start, x.offset, x.ty) == (other.root, &other.start, y.offset, y.ty)
-            && step.is_some()
-            && step == other.constant_step(second.id)
+        a.stream_of(x)
+            .zip(b.stream_of(y))
+            .is_some_and(|(one, other)| {
+                (one.root, &one.start, x.offset, x.ty) == (other.root, &other.start, y.offset, y.ty)
+                    && levels().all(|(x, y)| one.step(x.shape.id) == other.step(y.shape.id))
+            })
     };
-    let pairs = || {
-        a.touches
-            .iter()
-            .flat_map(|x| b.touches.iter().map(move |y| (x, y)))
+    let loops = SmallVec::<[_; 4]>::from_iter(a.levels.iter().map(|level| level.shape.id));
+    let meets_once = |x: &Touch, y: &Touch| {
+        let is_private = |stream| dependence::is_surely_private(&a, stream, &loops) == Ok(true);
+        is_same_element(x, y) && x.stream.is_some_and(is_private)
     };
-    let is_safe = pairs().all(|(x, y)| is_same_element(x, y) || !x.may_conflict(y));
-    let shares = pairs().any(|(x, y)| is_same_element(x, y));
-    Some(is_small && is_alike && is_safe && shares && !carries(&a) && !carries(&b))
+    let pairs = || (a.touches.iter()).flat_map(|x| b.touches.iter().map(move |y| (x, y)));
+    let is_safe = pairs().all(|(x, y)| !x.may_conflict(y) || meets_once(x, y));
+    let shares = pairs().any(|(x, y)| {
+        is_same_element(x, y) && a.stream_of(x).is_some_and(|each| !each.steps.is_empty())
+    });
+    (is_safe && shares).then_some([a, b])
 }
 
-/// Leaves the second loop empty, and running once.
-fn fuse(function: &mut Function, flow: &Flow, [first, second]: [&Shape; 2]) {
-    for phi in Vec::from_iter(function.phis(second.header)) {
-        let counter = second
-            .induction(function, flow, phi)
-            .expect("it carries nothing else");
-        let mut others = function
-            .phis(first.header)
-            .filter_map(|each| first.induction(function, flow, each));
-        let twin = others.find(|each| {
-            (each.op, each.start, each.step) == (counter.op, counter.start, counter.step)
-        });
-        drop(others);
-        let own = twin.map(|twin| twin.phi).unwrap_or_else(|| {
-            let own = function.add_phi(first.header, function.ty(phi), &[]);
-            first.fill_phi(function, own, counter.start, counter.next);
-            own
-        });
-        function.replace_uses(phi, own);
-        function.remove(phi);
+/// Whether a nest is short and has no branch but its latches', and only its one innermost loop
+/// touches memory.
+fn is_perfect(function: &Function, flow: &Flow, top: &Shape) -> bool {
+    let mut innermost = None;
+    let is_plain = |(index, value): (usize, Value)| {
+        let block = function.block_of(value).expect("it is in the nest");
+        let goes_back = |&to: &_| flow.order.position(to) <= flow.order.position(block);
+        let is_inmost =
+            (flow.loops.innermost(block)).is_some_and(|id| !flow.loops.has_inner_loop(id));
+        match function.opcode(value) {
+            _ if index == MOST_INSTRUCTIONS
+                || is_inmost && *innermost.get_or_insert(block) != block =>
+            {
+                false
+            }
+            Opcode::Branch => function.cfg().successors(block).iter().any(goes_back),
+            Opcode::Phi => flow.loops.headed_by(block).is_some(),
+            Opcode::Pure(_) | Opcode::Jump => true,
+            _ => is_inmost,
+        }
+    };
+    top.instructions(function, flow).enumerate().all(is_plain)
+}
+
+/// Copies all the second's work into the first's innermost loop, and leaves it running once, to no effect.
+fn fuse(function: &mut Function, [first, second]: &[Nest; 2]) {
+    let [to, from] = [first, second].map(|nest| function.terminator(nest.top().shape.preheader));
+    let ahead = function.instructions(second.top().shape.preheader);
+    for value in Vec::from_iter(ahead.filter(|&value| value != from)) {
+        function.place(value, Position::Before(to));
     }
-    // The first loop's promise that its rounds are independent does not cover the second's work.
-    for phi in Vec::from_iter(function.phis(first.header)) {
-        function.set_flags(phi, function.flags(phi) - Flags::PARALLEL);
+    let mut twins = FxHashMap::default();
+    for (own, other) in first.levels.iter().zip(&second.levels) {
+        for counter in &other.inductions {
+            let mut counters = own.inductions.iter();
+            let alike = counters.find(|each| {
+                (each.op, each.start, each.step) == (counter.op, counter.start, counter.step)
+            });
+            let add = || {
+                own.shape
+                    .add_counter(function, counter.op, counter.start, counter.step)
+                    .0
+            };
+            twins.insert(counter.phi, alike.map_or_else(add, |each| each.phi));
+        }
+        // The first's promise that its rounds are independent does not cover the second's work.
+        for phi in own.inductions.iter().map(|each| each.phi) {
+            function.set_flags(phi, function.flags(phi) - Flags::PARALLEL);
+        }
     }
-    for (from, to) in [
-        (second.preheader, first.preheader),
-        (second.header, first.header),
-    ] {
-        let (end, last) = (
-            Position::Before(function.terminator(to)),
-            function.terminator(from),
-        );
-        let moved: Vec<Value> = function
-            .instructions(from)
-            .filter(|&value| value != last)
-            .collect();
-        moved
-            .into_iter()
-            .for_each(|value| function.place(value, end));
+    let end = Position::Before(function.terminator(first.levels[0].shape.latch));
+    for &value in &second.body {
+        if !function.is_phi(value) && !function.opcode(value).is_terminator() {
+            let twin = copy_instruction(function, value, end, |each| {
+                *twins.get(&each).unwrap_or(&each)
+            });
+            twins.insert(value, twin);
+        }
     }
-    branches::jump_only_to(function, second.latch, second.exit.expect("it is counted"));
+    for store in second.touches.iter().filter(|touch| touch.is_store) {
+        function.remove(store.value);
+    }
+    for shape in second.levels.iter().map(|level| level.shape) {
+        branches::jump_only_to(function, shape.latch, shape.exit.expect("it is counted"));
+    }
 }

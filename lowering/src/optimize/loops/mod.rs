@@ -3,14 +3,17 @@
 mod accumulators;
 pub(super) mod bounds;
 pub(super) mod bulk;
+mod copy;
 mod counters;
 mod detour;
+pub(super) mod distribute;
 pub(super) mod form;
 pub(super) mod forward;
 pub(super) mod fuse;
 pub(super) mod hoist;
 mod in_step;
 pub(super) mod iterators;
+mod overlap;
 mod promote;
 pub(super) mod reduce;
 pub(super) mod rehearse;
@@ -20,3 +23,15 @@ pub(super) mod unroll_partly;
 pub(super) mod vectorize;
 pub(super) mod version;
 mod work;
+
+use super::Context;
+use crate::{analysis::Shape, ir::Function};
+
+impl Context<'_> {
+    /// Tells `--explain` what became of a loop.
+    fn note_loop(&self, function: &Function, shape: &Shape, text: impl FnOnce() -> String) {
+        if let Some(journal) = self.journal {
+            journal.note_loop(shape.location(function), text());
+        }
+    }
+}

@@ -4,10 +4,15 @@
 //! reduction that would keep the main loop waiting is split into partial results, joined after it.
 
 use cranelift_entity::SecondaryMap;
-use dialects::{Flags, IntCondition, Op};
+use dialects::{Flags, Op};
 use smallvec::{SmallVec, smallvec};
 
-use super::{accumulators::Accumulator, detour::Detour, in_step, work::Work};
+use super::{
+    accumulators::Accumulator,
+    detour::{Detour, Turns},
+    in_step,
+    work::Work,
+};
 use crate::{
     analysis::{Flow, Shape, data_of},
     cfg::Block,
@@ -120,11 +125,8 @@ impl Unroller<'_> {
         let Plan { shape, choice, .. } = *self.plan;
         let count = self.function.incoming(self.plan.countdown, shape.preheader);
         let b = &mut shape.before_loop(self.function);
-        let turns = b.binary_int(Op::UDiv, count, choice.factor.into());
-        let rest = b.binary_int(Op::URem, count, choice.factor.into());
-
-        let is_taken = is_any(b, turns);
-
+        let turns = Turns::new(b, count, choice.factor);
+        let is_taken = turns.are_any(b);
         let detour = Detour::open(self.function, &shape, &[shape.header], is_taken);
         let [main, main_exit] = [(); 2].map(|()| self.function.add_block());
         self.builder(detour.entry).jump(main);
@@ -143,17 +145,15 @@ impl Unroller<'_> {
             latch: main,
             ..shape
         };
-        main_shape.count_down(self.function, turns);
+        main_shape.count_down(self.function, turns.count);
         self.close_main_phis();
 
         let finals = self.join_partial_results(main_exit);
-        let b = &mut self.builder(main_exit);
-        let has_more = is_any(b, rest);
-        b.branch(has_more, detour.rejoin, detour.exit);
+        detour.leave(&mut self.builder(main_exit), turns);
         detour.deliver(self.function, |value| self.names[value].unwrap_or(value));
         for (carried, value) in self.carried.iter().zip(finals) {
             match carried.phi == self.plan.countdown {
-                true => detour.restart(self.function, carried.phi, rest),
+                true => detour.restart(self.function, carried.phi, turns.left),
                 false => detour.resume(self.function, carried.phi, value),
             }
         }
@@ -287,12 +287,6 @@ impl Unroller<'_> {
         };
         self.carried.iter().map(join).collect()
     }
-}
-
-fn is_any(b: &mut Builder, count: Value) -> Value {
-    let ty = b.ty(count);
-    let zero = b.int(ty, 0);
-    b.compare(IntCondition::Ne, count, zero)
 }
 
 /// The step of a pointer, if it is a register that every access through the pointer could add.

@@ -112,8 +112,15 @@ impl Passes<'_> {
             hoisted |= self.settle_loops(shapes);
         }
         for round in 0..ROUNDS {
-            let budget = &mut self.budget;
-            let copied = loops::version::run(self.function, &self.flow, shapes, round == 0, budget);
+            let (context, budget) = (&self.context, &mut self.budget);
+            let copied = loops::version::run(
+                self.function,
+                &self.flow,
+                shapes,
+                context,
+                round == 0,
+                budget,
+            );
             if !self.reshaped("versioning", copied) {
                 break;
             }
@@ -124,10 +131,15 @@ impl Passes<'_> {
             hoisted |= self.settle_loops(shapes);
         }
         for _ in 0..ROUNDS {
-            let fused = loops::fuse::run(self.function, &self.flow, shapes);
+            let fused = loops::fuse::run(self.function, &self.flow, shapes, &self.context);
             if !self.reshaped("fusion", fused) {
                 break;
             }
+            hoisted |= self.settle_loops(shapes);
+        }
+        let (context, budget) = (&self.context, &mut self.budget);
+        let split = loops::distribute::run(self.function, &self.flow, shapes, context, budget);
+        if self.reshaped("distribution", split) {
             hoisted |= self.settle_loops(shapes);
         }
         hoisted

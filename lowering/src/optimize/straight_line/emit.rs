@@ -16,12 +16,11 @@ pub(super) fn run(function: &mut Function, tree: &Tree, seed: Seed, positions: &
         positions,
         vectors: vec![None; tree.len()],
     };
-    match seed {
-        Seed::Stores => drop(emitter.replace(function, 0)),
-        Seed::Vector(old) => {
-            let new = emitter.operand(function, 0, old);
-            function.replace_uses(old, new);
-        }
+    if let Seed::Vector(old) = seed {
+        let new = emitter.operand(function, 0, old);
+        function.replace_uses(old, new);
+    } else {
+        emitter.replace(function, 0);
     }
     for (node, vector) in tree.iter().zip(emitter.vectors) {
         if let Some(vector) = vector.filter(|_| !matches!(node.kind, Kind::Stores)) {
@@ -29,8 +28,8 @@ pub(super) fn run(function: &mut Function, tree: &Tree, seed: Seed, positions: &
         }
     }
     let roots = match seed {
-        Seed::Stores => &tree[0].members[..],
         Seed::Vector(ref old) => std::slice::from_ref(old),
+        _ => &tree[0].members[..],
     };
     for &root in roots {
         let operands = SmallVec::<[Value; 3]>::from(function.operands(root));
@@ -153,7 +152,7 @@ impl Emitter<'_> {
     }
 }
 
-fn gather(b: &mut Builder, scalars: &[Value]) -> Value {
+pub(super) fn gather(b: &mut Builder, scalars: &[Value]) -> Value {
     let ty = b.ty(scalars[0]).vector(scalars.len() as u32);
     if b.as_bits(scalars[0]).is_none() && scalars.iter().all(|&each| each == scalars[0]) {
         return b.emit(Op::Splat, ty, &scalars[..1]);

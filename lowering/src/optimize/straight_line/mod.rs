@@ -1,10 +1,11 @@
 //! Straight-line (SLP) vectorization: does like work on neighbouring values with one vector.
 //!
-//! It starts from a *seed*, which is adjacent stores or the scalars that fill a vector, and follows
-//! their operands for as long as they are alike. [`tree`] finds and costs that, and [`emit`] builds it.
-//! Each lane makes the operations that its scalar did, so no result changes.
+//! It starts from a *seed*, which is adjacent stores, the scalars that fill a vector or the terms of
+//! one of the [`reductions`], and follows their operands for as long as they are alike. [`tree`] finds and
+//! costs that, and [`emit`] builds it. Each lane makes the operations that its scalar did.
 
 mod emit;
+mod reductions;
 mod tree;
 
 use cranelift_entity::SecondaryMap;
@@ -36,7 +37,7 @@ pub(super) enum Seeds {
 /// Returns whether anything changed.
 pub(super) fn run(function: &mut Function, flow: &Flow, context: &Context, seeds: Seeds) -> bool {
     let (mut filled, mut rows) = (Vec::new(), Vec::new());
-    let mut stores = Vec::new();
+    let (mut stores, mut chains) = (Vec::new(), Vec::new());
     for &block in flow.order.blocks() {
         for value in function.instructions(block) {
             match function.opcode(value) {
@@ -48,6 +49,11 @@ pub(super) fn run(function: &mut Function, flow: &Flow, context: &Context, seeds
                     let (base, offset) = split_offset(function, function.operand(value, 0));
                     stores.extend(is_lane(ty).then_some((base, ty.bits(), offset, value)));
                 }
+                Opcode::Pure(op)
+                    if seeds == Seeds::All && reductions::ends_chain(function, op, value) =>
+                {
+                    chains.push(value);
+                }
                 _ => {}
             }
         }
@@ -58,7 +64,7 @@ pub(super) fn run(function: &mut Function, flow: &Flow, context: &Context, seeds
         rows.extend(long.map(|row| Bundle::from_iter(row.iter().map(|store| store.3))));
         stores.clear();
     }
-    if filled.is_empty() && rows.is_empty() {
+    if filled.is_empty() && rows.is_empty() && chains.is_empty() {
         return false;
     }
     let mut vectorizer = Vectorizer {
@@ -72,6 +78,9 @@ pub(super) fn run(function: &mut Function, flow: &Flow, context: &Context, seeds
     }
     for row in rows {
         vectorizer.cover(function, &row);
+    }
+    for root in chains {
+        vectorizer.reduce(function, root);
     }
     vectorizer.changed
 }

@@ -27,6 +27,8 @@ pub(super) enum Seed {
     Stores,
     /// The last insertion into a vector.
     Vector(Value),
+    /// Some terms of a reduction, whose vector saves so many instructions. It is only ever costed.
+    Terms(Op, i64),
 }
 
 pub(super) enum Kind {
@@ -90,7 +92,7 @@ impl<'a> Planner<'a> {
     pub fn plan(mut self, seed: Seed, bundle: &[Value], positions: &mut Positions) -> Option<Tree> {
         let function = self.function;
         let block = match seed {
-            Seed::Stores => function.block_of(bundle[0])?,
+            Seed::Stores | Seed::Terms(..) => function.block_of(bundle[0])?,
             Seed::Vector(vector) => {
                 // An earlier tree may have taken over some of them.
                 (super::lanes_of(function, vector)?[..] == *bundle).then_some(())?;
@@ -98,9 +100,12 @@ impl<'a> Planner<'a> {
             }
         };
         self.add(bundle.into(), block, 0);
-        if let Seed::Vector(_) = seed {
-            self.gain += self.weight(block) * i64::from(self.lanes);
-        }
+        self.gain += self.weight(block)
+            * match seed {
+                Seed::Stores => 0,
+                Seed::Vector(_) => self.lanes.into(),
+                Seed::Terms(_, saved) => saved,
+            };
         if self.gain <= 0 || matches!(self.nodes[0].kind, Kind::Gathered) {
             return None;
         }
@@ -352,9 +357,15 @@ impl<'a> Planner<'a> {
         };
         let loss = |member: &Value| {
             let is_seed = |user| {
-                matches!(seed, Seed::Vector(_))
-                    && self.homes[member] == 0
-                    && function.op(user) == Some(Op::InsertLane)
+                let reader = match seed {
+                    Seed::Stores => return false,
+                    Seed::Vector(_) => Op::InsertLane,
+                    Seed::Terms(op, _) => op,
+                };
+                // The first of a chain of fused products is a plain one.
+                let is_product =
+                    matches!(reader, Op::Fma | Op::FMulAdd) && function.op(user) == Some(Op::FMul);
+                self.homes[member] == 0 && (function.op(user) == Some(reader) || is_product)
             };
             let users = function.users(*member).take(MOST_USES);
             let others = users.filter(|&user| !self.homes.contains_key(&user) && !is_seed(user));

@@ -150,6 +150,11 @@ fn nests_keep_results() {
         ("search", 200),
         ("left in order", 200),
         ("dot products", 300),
+        ("scatter", 300),
+        ("vectors after it", 300),
+        ("distributed", 300),
+        ("fused", 300),
+        ("copied", 100),
     ] {
         let is_done = |text: &str| !text.starts_with("not") && text.contains(words);
         let count = remarks.iter().filter(|(_, text)| is_done(text)).count() as u64;

@@ -200,6 +200,7 @@ impl Counter<'_> {
                 .sums
                 .iter()
                 .find(|sum| lanes > 1 && sum.absorbed.contains(&value));
+            let extraction = u32::from(self.variant.lanes > 1);
             let work = match function.opcode(value) {
                 _ if let Some(sum) = sum => {
                     u32::from(value == sum.next)
@@ -207,7 +208,7 @@ impl Counter<'_> {
                         * self.lanes.registers(sum.narrow, lanes)
                 }
                 Opcode::Pure(op) if is_serial => {
-                    self.variant.lanes * (self.lanes.op(op, value, 1) + 1)
+                    self.variant.lanes * (self.lanes.op(op, value, 1) + extraction)
                 }
                 Opcode::Pure(op) => self.lanes.op(op, value, lanes),
                 Opcode::Branch if self.variant.lanes == 1 && !varies.is_empty() => DATA_BRANCH,
@@ -240,6 +241,8 @@ impl Counter<'_> {
                         tally.loaded.add(varies, size);
                     }
                     let cost = match is_serial {
+                        // An address that is computed comes out of a vector.
+                        true if touch.stream.is_none() => self.variant.lanes * (1 + 2 * extraction),
                         true => self.variant.lanes,
                         false => self.access(touch, self.variant.moves[index], lanes),
                     };
@@ -263,6 +266,8 @@ impl Counter<'_> {
             tally.work.add(varies, work);
         }
         if self.variant.lanes > 1 {
+            let insertions = carried.handed_on.len() as u32 * self.variant.lanes;
+            tally.work.add(Varies::BY_LANE, 3 * insertions / 2);
             let ranks = self.lanes.registers(Type::I32, self.variant.lanes);
             tally.work.add(
                 Varies::BY_LANE,
@@ -339,7 +344,7 @@ impl Counter<'_> {
             Transfer::Interleaved { fields, .. } => size * (1 + fields),
             Transfer::Transposed => size * (1 + lanes.ilog2()),
             Transfer::Apart => 5 * lanes / 2,
-            Transfer::Gathered if touch.bytes() < 4 => 5 * lanes,
+            Transfer::Gathered if touch.bytes() < 4 || touch.is_store => 5 * lanes,
             Transfer::Gathered => 3 * lanes,
         };
         match how.shield {

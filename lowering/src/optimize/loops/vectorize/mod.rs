@@ -79,16 +79,13 @@ pub(in crate::optimize) fn run(
             plans
                 .iter()
                 .flat_map(|plan| &plan.nest.levels)
-                .map(|level| location(function, &level.shape)),
+                .map(|level| level.shape.location(function)),
         );
         declined.retain(|(loc, _)| !done.contains(loc));
     }
-    // A plan may name values of an earlier loop, whose uses that loop's detour then mends.
-    plans.sort_by_key(|plan| Reverse(flow.order.position(plan.nest.top().shape.header)));
+    sort_for_emission(&mut plans, flow);
     for plan in &plans {
-        if let Some(journal) = context.journal {
-            journal.note_loop(location(function, &plan.lane_level().shape), plan.summary());
-        }
+        context.note_loop(function, &plan.lane_level().shape, || plan.summary());
         emit::run(
             function,
             flow,
@@ -102,8 +99,9 @@ pub(in crate::optimize) fn run(
     }
 }
 
-fn location(function: &Function, shape: &Shape) -> SourceLoc {
-    function.loc(function.terminator(shape.latch))
+/// A plan may name values of an earlier loop, whose uses that loop's detour then mends.
+fn sort_for_emission(plans: &mut [Plan], flow: &Flow) {
+    plans.sort_by_key(|plan| Reverse(flow.order.position(plan.nest.top().shape.header)));
 }
 
 impl Inside {
@@ -143,7 +141,15 @@ impl Inside {
                 inside.invites_tile = !(plan.as_ref())
                     .is_ok_and(|plan| plan.only_streams() && !plan.rereads(function, flow));
             }
-            alone.unwrap_or_else(|| planner.tiled(inside.saving))
+            let mut plan = alone.unwrap_or_else(|| planner.tiled(inside.saving, true))?;
+            if plan.may_outgrow_panel() {
+                plan.fallbacks = match planner.tiled(inside.saving, false) {
+                    Ok(unpacked) => vec![unpacked],
+                    Err(_) => std::mem::take(&mut inside.plans),
+                };
+                sort_for_emission(&mut plan.fallbacks, flow);
+            }
+            Ok(plan)
         });
         match planned {
             Ok(plan) => {
@@ -151,7 +157,7 @@ impl Inside {
                 inside.declined.clear();
             }
             Err(Obstacle::HasVectors) => {}
-            Err(why) if is_innermost => inside.declined.push((location(function, shape), why)),
+            Err(why) if is_innermost => inside.declined.push((shape.location(function), why)),
             Err(_) => {}
         }
         self.plans.extend(inside.plans);

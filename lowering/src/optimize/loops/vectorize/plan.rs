@@ -80,6 +80,8 @@ pub(super) struct Plan {
     pub has_tail: bool,
     /// Whether the checks also let the target's unrolled copies of the new loop run in step.
     pub is_spaced: bool,
+    /// What runs in the place of the original, if a sum turns out too long for its panel.
+    pub fallbacks: Vec<Plan>,
     /// The cycles saved each time that the nest runs.
     pub saving: f32,
 }
@@ -101,18 +103,20 @@ impl Planner<'_> {
         if self.is_too_scattered() {
             return Err(Obstacle::Scattered);
         }
-        let carried = Carried::of(self)?;
+        let mut carried = Carried::of(self)?;
         let axes = Axes::alone(level.shape.id);
         let roles = Roles::new(function, flow, nest, axes);
         if (nest.body.iter()).any(|&value| roles.needs(value) && self.may_trap_unasked(value)) {
             return Err(Obstacle::Conditional);
         }
-        let moves = self.transfers(&roles, axes).of_innermost(&carried.serial)?;
+        carried.shorten_chain(self, &roles);
+        let moves = self.transfers(&roles, axes).of_innermost(&carried);
+        let moves = moves.map_err(|why| carried.tangle.unwrap_or(why))?;
         let turns = Vec::from_iter(moves.iter().map(Move::turn));
-        if moves.iter().all(|how| how.transfer == Transfer::InOrder)
-            && !carried.revisited.is_empty()
+        if let Some(why) = carried.tangle
+            && moves.iter().all(|how| how.transfer == Transfer::InOrder)
         {
-            return Err(Obstacle::Dependence);
+            return Err(why);
         }
         if self.is_better_unrolled(&moves) {
             return Err(Obstacle::NoGain);
@@ -133,7 +137,7 @@ impl Planner<'_> {
         let (trips, scalar) = (level.likely_trips(), iteration(1));
         let mut best = Err(match carried.lacks_reassoc {
             true => Obstacle::StrictOrder,
-            false if !carried.revisited.is_empty() => Obstacle::Dependence,
+            false if let Some(why) = carried.tangle => why,
             false if carried.serial.is_empty() => Obstacle::NoGain,
             false => Obstacle::Recurrence,
         });
@@ -200,6 +204,7 @@ impl Planner<'_> {
             gates: Gates::new(),
             edges: None,
             has_tail: false,
+            fallbacks: Vec::new(),
             saving: 0.0,
         }
     }
@@ -250,7 +255,7 @@ impl Planner<'_> {
         Some(self.lone_plan(lanes, roles, moves, checks, Carried::default()))
     }
 
-    fn is_parallel(&self) -> bool {
+    pub fn is_parallel(&self) -> bool {
         let mut counters = self.nest.top().inductions.iter();
         counters.any(|each| self.function.flags(each.phi).contains(Flags::PARALLEL))
     }
@@ -373,6 +378,15 @@ impl Plan {
         self.nest.level(self.axes.lanes)
     }
 
+    /// Whether a sum may be too long for a panel that cannot be refilled.
+    pub fn may_outgrow_panel(&self) -> bool {
+        let packing = self
+            .packing
+            .as_ref()
+            .filter(|packing| !packing.is_resumable);
+        packing.is_some_and(|packing| packing.may_overflow(&self.nest, self.tile))
+    }
+
     /// Whether it only passes whole vectors from some arrays to others, which no tile would do better.
     pub fn only_streams(&self) -> bool {
         let is_plain = |how: &Move| how.transfer != Transfer::Apart && how.shield == Shield::None;
@@ -422,6 +436,13 @@ impl Plan {
         }
         if !self.carried.serial.is_empty() {
             text += ", with one chain left in order";
+        }
+        if !self.carried.late.is_empty() {
+            text += " and vectors after it";
+        }
+        let mut accesses = self.nest.touches.iter().zip(&self.moves);
+        if accesses.any(|(touch, how)| touch.is_store && how.transfer == Transfer::Gathered) {
+            text += ", with a scatter";
         }
         if !self.checks.is_empty() {
             text += ", unless its arrays overlap";

@@ -24,6 +24,8 @@ use crate::{
 const WORTH_MORE_CODE: f32 = 0.96;
 const MOST_TILE_INSTRUCTIONS: u32 = 320;
 const ROWS: [u32; 7] = [1, 2, 3, 4, 5, 6, 8];
+/// Where each row streams through memory of its own, more would fight over the cache's sets.
+const MOST_STREAMING_ROWS: u32 = 4;
 const COLUMNS: [u32; 6] = [1, 2, 3, 4, 6, 8];
 
 /// A branch that is the same throughout a nest, and is tested ahead of it to go this way.
@@ -37,7 +39,7 @@ pub(super) type Gates = SmallVec<[Gate; 2]>;
 
 impl Planner<'_> {
     /// For a nest of more, if it beats plans for the inner loops that save `saved`.
-    pub fn tiled(&self, saved: f32) -> Result<Plan, Obstacle> {
+    pub fn tiled(&self, saved: f32, may_pack: bool) -> Result<Plan, Obstacle> {
         let (nest, loops) = (self.nest, &self.flow.loops);
         let top = nest.top().shape.id;
         let only_child = |parent: Loop| {
@@ -52,7 +54,7 @@ impl Planner<'_> {
                 .filter(|_| self.is_worth_lifting(next))
                 .map(|id| (id, Some(next)));
             for (lanes, lift) in lifted.into_iter().chain([(next, None)]) {
-                plans.extend(self.best_tile(Axes { rows, lanes, lift }, saved));
+                plans.extend(self.best_tile(Axes { rows, lanes, lift }, saved, may_pack));
             }
         }
         let best = plans
@@ -86,7 +88,7 @@ impl Planner<'_> {
         Some(gates)
     }
 
-    fn best_tile(&self, axes: Axes, saved: f32) -> Result<Plan, Obstacle> {
+    fn best_tile(&self, axes: Axes, saved: f32, may_pack: bool) -> Result<Plan, Obstacle> {
         let (function, flow, nest) = (self.function, self.flow, self.nest);
         for level in axes.iter().map(|(id, _)| nest.level(id)) {
             level.count.as_ref().ok_or(Obstacle::Uncounted)?;
@@ -131,9 +133,10 @@ impl Planner<'_> {
         let count = nest.level(axes.lanes).constant_count().unwrap_or(u64::MAX);
         let full = self.lanes_in_register(self.lane_sizes(&roles, &carried).max().unwrap_or(64));
         let widest = full.min(1 << count.ilog2().min(8));
-        let packing = Packing::of(self, &roles, axes).filter(|_| widest > 1);
+        let packing = Packing::of(self, &roles, axes).filter(|_| may_pack && widest > 1);
         // Sizes are seldom multiples of five.
         let has_known_rows = nest.top().constant_count().is_some();
+        let streams = axes.lift.is_none() && !flow.loops.has_inner_loop(axes.lanes);
         let variants = [
             (widest, false),
             (widest, true),
@@ -158,6 +161,7 @@ impl Planner<'_> {
                 let is_least = tile.columns == 1 && (tile.rows == 1 || transposes);
                 if (is_small || is_least && lanes > 1)
                     && (tile.rows != 5 || has_known_rows)
+                    && (tile.rows <= MOST_STREAMING_ROWS || transposes || !streams)
                     && costs.fits_registers(tile)
                     && packing.is_none_or(|each| each.fits(nest, tile))
                     && let Some(edges) = self.edges(axes, tile, transposes, may_repeat)
@@ -185,6 +189,7 @@ impl Planner<'_> {
             packing,
             has_tail: false,
             is_spaced: false,
+            fallbacks: Vec::new(),
             saving: scalar - cycles - overhead,
         })
     }

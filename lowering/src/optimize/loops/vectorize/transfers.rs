@@ -1,10 +1,10 @@
 //! How each access fills or empties a vector.
 
-use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::{
     Obstacle,
+    carried::Carried,
     dependence::{Family, Turn},
     nest::{Nest, Touch},
     roles::{Axes, Roles, Varies},
@@ -12,7 +12,7 @@ use super::{
 use crate::{
     analysis::Flow,
     cfg::{Block, Loop},
-    ir::{Function, Value},
+    ir::Function,
 };
 
 /// The most fields of a record that are read or written as whole vectors, and shuffled.
@@ -33,7 +33,7 @@ pub(super) enum Transfer {
     Transposed,
     /// A lane at a time.
     Apart,
-    /// Through a vector of addresses.
+    /// Through a vector of addresses: a gather, or a scatter.
     Gathered,
     /// A lane at a time, with the chain that is left in order.
     InOrder,
@@ -56,6 +56,8 @@ pub(super) struct Move {
     pub shield: Shield,
     /// The touch at whose place it happens: its own, but for the fields of a stored record.
     pub position: usize,
+    /// Whether it waits for the chain that is left in order.
+    pub is_late: bool,
 }
 
 impl Move {
@@ -63,6 +65,7 @@ impl Move {
         match self.transfer {
             Transfer::InOrder => Turn::InOrder,
             Transfer::Deferred => Turn::Last,
+            _ if self.is_late => Turn::After(self.position),
             _ => Turn::At(self.position),
         }
     }
@@ -86,20 +89,20 @@ pub(super) struct Transfers<'a> {
 
 impl Transfers<'_> {
     /// For an innermost loop, whose branches become masks.
-    pub fn of_innermost(&self, serial: &FxHashSet<Value>) -> Result<Vec<Move>, Obstacle> {
+    pub fn of_innermost(&self, carried: &Carried) -> Result<Vec<Move>, Obstacle> {
         let shape = &self.nest.top().shape;
         let choose = |(index, touch): (usize, &Touch)| {
             let (mut transfer, mut position) = (self.along_lanes(touch), index);
             let shield = self.shield(touch);
             match transfer {
-                _ if serial.contains(&touch.value) => transfer = Transfer::InOrder,
-                Transfer::Apart if let Some(found) = self.as_field(touch, index, serial) => {
+                _ if carried.serial.contains(&touch.value) => transfer = Transfer::InOrder,
+                Transfer::Apart if let Some(found) = self.as_field(touch, index, carried) => {
                     (transfer, position) = found;
                 }
                 Transfer::Scalar if touch.is_store => transfer = Transfer::Deferred,
                 _ => {}
             }
-            if touch.is_store && touch.stream.is_none() {
+            if transfer == Transfer::Deferred && touch.stream.is_none() {
                 return Err(Obstacle::UnknownAddress);
             }
             let can_shield = matches!(transfer, Transfer::Whole | Transfer::Reversed)
@@ -108,9 +111,10 @@ impl Transfers<'_> {
                 transfer,
                 shield,
                 position,
+                is_late: carried.late.contains(&touch.value),
             };
             let is_certain =
-                transfer != Transfer::InOrder || shape.always_reaches(self.flow, touch.block);
+                !carried.follows_chain(touch.value) || shape.always_reaches(self.flow, touch.block);
             (is_certain && (shield == Shield::None || can_shield))
                 .then_some(chosen)
                 .ok_or(Obstacle::Conditional)
@@ -134,6 +138,7 @@ impl Transfers<'_> {
                 transfer,
                 shield: Shield::None,
                 position,
+                is_late: false,
             }
         };
         self.nest.touches.iter().enumerate().map(choose).collect()
@@ -159,14 +164,14 @@ impl Transfers<'_> {
         &self,
         touch: &Touch,
         index: usize,
-        serial: &FxHashSet<Value>,
+        carried: &Carried,
     ) -> Option<(Transfer, usize)> {
         let step = self.nest.stream_of(touch)?.constant_step(self.axes.lanes)?;
         let (size, shape) = (touch.bytes(), &self.nest.top().shape);
         let is_peer = |other: &Touch| {
             (other.stream, other.is_store, other.ty) == (touch.stream, touch.is_store, touch.ty)
                 && (other.offset - touch.offset) % size == 0
-                && !serial.contains(&other.value)
+                && !carried.follows_chain(other.value)
                 && shape.always_reaches(self.flow, other.block)
         };
         if step % size != 0 || !(2..=MOST_FIELDS).contains(&(step / size)) || !is_peer(touch) {

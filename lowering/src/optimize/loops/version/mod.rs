@@ -9,17 +9,17 @@
 //! Only small nests without calls qualify, since those are what the vectorizer can then take.
 
 mod checks;
-mod copy;
 
 use dialects::{Flags, IntCondition, Op, Type};
 use smallvec::SmallVec;
 
+use super::{copy::Copier, detour::Guard};
 use crate::{
     analysis::{Counters, Flow, Polynomial, Shape, data_of},
     ir::{Function, Opcode, Value},
+    optimize::Context,
 };
 use checks::Checks;
-use copy::Copier;
 
 const MOST_INSTRUCTIONS: u32 = 250;
 const MOST_STRIDES: usize = 6;
@@ -30,12 +30,26 @@ enum Premise {
     Either(Value),
 }
 
+impl Premise {
+    /// For `--explain`.
+    fn summary(&self) -> String {
+        let assumed = match self {
+            Self::Either(_) => "each value of a condition that does not change",
+            Self::Usual(checks, _) if checks.is_empty() => "strides of one",
+            Self::Usual(_, strides) if strides.is_empty() => "indices that pass their checks",
+            Self::Usual(..) => "strides of one, and indices that pass their checks",
+        };
+        format!("copied: for {assumed}")
+    }
+}
+
 /// Adds at most `budget` instructions, and takes them off it. Strides are guessed only if this
 /// `is_first` for the function. Returns whether anything changed.
 pub(in crate::optimize) fn run(
     function: &mut Function,
     flow: &Flow,
     shapes: &[Shape],
+    context: &Context,
     is_first: bool,
     budget: &mut u32,
 ) -> bool {
@@ -61,6 +75,7 @@ pub(in crate::optimize) fn run(
     }
     let mut copier = Copier::new(flow);
     for (shape, premise) in &chosen {
+        context.note_loop(function, shape, || premise.summary());
         version(function, flow, &mut copier, shape, premise);
     }
     copier.finish(function);
@@ -170,18 +185,19 @@ fn version(
     let b = &mut shape.before_loop(function);
     match premise {
         Premise::Usual(checks, strides) => {
-            let mut tests = checks.build(b, flow);
+            let mut guard = Guard::default();
+            for test in checks.build(b, flow) {
+                guard.require_frozen(b, test);
+            }
             let mut assumed = SmallVec::<[(Value, Value); 4]>::new();
             for &stride in strides {
                 let ty = b.ty(stride);
                 let one = b.int(ty, 1);
-                tests.push(b.compare(IntCondition::Eq, stride, one));
+                let is_one = b.compare(IntCondition::Eq, stride, one);
+                guard.require_frozen(b, is_one);
                 assumed.push((stride, one));
             }
-            // What is poison here is never used by a program that is defined.
-            let frozen = Vec::from_iter(tests.into_iter().map(|test| b.unary(Op::Freeze, test)));
-            let holds = frozen.into_iter().reduce(|x, y| b.binary(Op::And, x, y));
-            let holds = holds.expect("something is assumed");
+            let holds = guard.holds(b);
             copier.copy(function, shape, holds, &assumed);
             for &(branch, truth) in &checks.exits {
                 let truth = function.bits(Type::I1, truth.into());

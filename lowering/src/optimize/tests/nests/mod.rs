@@ -1,5 +1,6 @@
 //! Random loop nests over arrays that may overlap, in buffers that hold no byte to spare.
 
+mod elements;
 mod statements;
 
 use std::sync::Arc;
@@ -62,6 +63,35 @@ enum Style {
     Search,
     /// The same work on each field of a record.
     Records,
+    /// A chain through memory or a variable, with work before it and after it.
+    Chain,
+    /// Stores to places that do not move evenly.
+    Scatter,
+    /// A reduction of many neighbours in each iteration.
+    Terms,
+    /// Two nests in a row over the same elements.
+    Passes,
+}
+
+impl Style {
+    fn random(rng: &mut Rng) -> Self {
+        match rng.u8(..29) {
+            0..4 => Self::Regular,
+            4..6 => Self::Product,
+            6 => Self::Bulk,
+            7 => Self::Widening,
+            8..10 => Self::Search,
+            10..12 => Self::Records,
+            12..14 => Self::Columns,
+            14..16 => Self::Chain,
+            16..18 => Self::Scatter,
+            18 => Self::Terms,
+            19..21 => Self::Passes,
+            21 => Self::Product,
+            22 => Self::Widening,
+            _ => Self::Mixed,
+        }
+    }
 }
 
 struct Array {
@@ -109,17 +139,20 @@ pub fn case(seed: u64) -> Option<Case> {
         parameters: vec![Parameter::new(Type::I64); 1 + ARRAYS],
         ..Signature::default()
     };
-    let are_distinct = rng.u8(..3) == 0;
+    let style = Style::random(rng);
+    // Nests are fused, and stores scattered, only if their arrays are known to be apart.
+    let are_distinct =
+        rng.u8(..3) == 0 || matches!(style, Style::Passes | Style::Scatter) && rng.u8(..4) > 0;
     (signature.parameters.iter_mut()).for_each(|each| each.no_alias = are_distinct);
     let mut module = Module::default();
     let entry = (module.symbols).push(symbol("entry", SymbolKind::Function, Linkage::External));
     let mut function = Function::new(entry, Arc::new(signature));
-    let mut writer = Writer::new(&mut function, rng);
+    let mut writer = Writer::new(&mut function, rng, style);
     writer.choose_counts();
     (0..ARRAYS).for_each(|index| writer.add_array(index, sharer == Some(index)));
     writer.add_loop();
     // A second pass over the same arrays.
-    if writer.counts.len() == 1 && writer.one_in(3) {
+    if writer.style == Style::Passes || writer.counts.len() == 1 && writer.one_in(3) {
         writer.add_loop();
     }
     let arguments = writer.finish(sharer);
@@ -164,20 +197,10 @@ fn wrap(module: &mut Module) {
 }
 
 impl<'a> Writer<'a> {
-    fn new(function: &'a mut Function, rng: &'a mut Rng) -> Self {
+    fn new(function: &'a mut Function, rng: &'a mut Rng, style: Style) -> Self {
         let mut b = Builder::new(function, Position::End(Block::ENTRY), SourceLoc(1));
         let parameter = |index| b.emit(Opcode::Parameter(index as u32), Type::I64, &[]);
         let parameters = (0..=ARRAYS).map(parameter).collect();
-        let style = match rng.u8(..20) {
-            0..4 => Style::Regular,
-            4..6 => Style::Product,
-            6 => Style::Bulk,
-            7 => Style::Widening,
-            8..10 => Style::Search,
-            10..12 => Style::Records,
-            12..14 => Style::Columns,
-            _ => Style::Mixed,
-        };
         let ty = match style {
             Style::Widening => Type::I32,
             _ => TYPES[rng.usize(..TYPES.len())],
@@ -209,6 +232,11 @@ impl<'a> Writer<'a> {
 
     fn one_in(&mut self, count: u8) -> bool {
         self.rng.u8(..count) == 0
+    }
+
+    /// Nests are fused only where their sizes are known.
+    fn hides_sizes(&mut self) -> bool {
+        self.style != Style::Passes || self.one_in(6)
     }
 
     fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
@@ -266,10 +294,11 @@ impl<'a> Writer<'a> {
             }
             return;
         }
-        let depth = self.pick(
-            &[1, 1, 2, 2, 3]
-                [2 * usize::from(matches!(self.style, Style::Regular | Style::Columns))..],
-        );
+        let depth = self.pick(match self.style {
+            Style::Regular | Style::Columns | Style::Passes => &[2, 2, 3],
+            Style::Chain | Style::Scatter | Style::Terms => &[1, 1, 1, 2],
+            _ => &[1, 1, 2, 2, 3],
+        });
         let counts = loop {
             let counts = Vec::from_iter((0..depth).map(|_| self.pick(&COUNTS)));
             if counts.iter().map(|&n| n.max(1)).product::<i64>() <= MOST_ITERATIONS {
@@ -277,7 +306,7 @@ impl<'a> Writer<'a> {
             }
         };
         for count in counts {
-            let is_hidden = self.rng.bool();
+            let is_hidden = self.rng.bool() && self.hides_sizes();
             let count = self.number(count, is_hidden);
             self.counts.push(count);
         }
@@ -293,7 +322,9 @@ impl<'a> Writer<'a> {
         }
         if self.style == Style::Product {
             order.retain(|&level| level != self.lacking[index]);
-        } else if order.len() > 1 && self.rng.bool() && (self.style, index) != (Style::Columns, 0)
+        } else if order.len() > 1
+            && self.rng.bool()
+            && !matches!((self.style, index), (Style::Columns | Style::Passes, 0))
             || self.one_in(12)
         {
             order.remove(if index == 0 {
@@ -305,12 +336,12 @@ impl<'a> Writer<'a> {
         let (mut strides, mut stride) = (
             vec![None; self.counts.len()],
             match self.style {
-                Style::Records => self.pick(&[4, 4, 4, 8, 2, 5]),
+                Style::Records => self.pick(&[4, 4, 4, 8, 2, 2, 3, 3, 5]),
                 _ => self.pick(&[1, 1, 1, 1, 1, 1, 1, 2, 3]),
             },
         );
         for (rank, level) in order.into_iter().enumerate() {
-            let is_hidden = self.one_in(if rank == 0 { 12 } else { 2 });
+            let is_hidden = self.one_in(if rank == 0 { 12 } else { 2 }) && self.hides_sizes();
             let signed = if self.one_in(10) { -stride } else { stride };
             strides[level] = Some(self.number(signed, is_hidden));
             stride *= self.counts[level].is + self.pick(&[0, 0, 0, 0, 0, 3, -1]);
@@ -339,7 +370,8 @@ impl<'a> Writer<'a> {
     }
 
     fn add_loop(&mut self) {
-        let ty = self.pick(&[Type::I64, Type::I64, Type::I32]);
+        let is_narrow = self.one_in(if self.style == Style::Passes { 10 } else { 3 });
+        let ty = if is_narrow { Type::I32 } else { Type::I64 };
         let (slot, zero) = (new_slot(&mut self.b), self.b.int(ty, 0));
         let count = self
             .b
@@ -371,10 +403,16 @@ impl<'a> Writer<'a> {
     fn around_inner_loop(&mut self) {
         let is_plain = match self.style {
             Style::Product => self.counters.len() == 1 || self.lacking[0] != 2 || !self.one_in(3),
-            Style::Regular => !self.one_in(8),
+            Style::Regular | Style::Passes => !self.one_in(8),
             _ => !self.one_in(3),
         };
         if is_plain {
+            // A second nest in the outermost loop, as scales a product's rows.
+            let has_sibling =
+                self.style == Style::Product && self.counters.len() == 1 && self.one_in(2);
+            if has_sibling {
+                self.add_loop();
+            }
             return self.add_loop();
         }
         self.sums_apart = self.style == Style::Product;
@@ -397,105 +435,6 @@ impl<'a> Writer<'a> {
             let zero = self.b.bits(self.ty, 0);
             self.b.store(variable, zero, Access::default());
         }
-    }
-
-    fn convert(&mut self, value: Value, to: Type) -> Value {
-        let from = self.b.ty(value);
-        let op = match (from.is_float(), to.is_float()) {
-            _ if from == to => return value,
-            (false, false) => return self.b.resize(value, to, Op::SExt),
-            (false, true) => Op::SIToFP,
-            (true, false) => Op::FPToSISat,
-            (true, true) if from.bits() < to.bits() => Op::FExt,
-            (true, true) => Op::FTrunc,
-        };
-        self.b.emit(op, to, &[value])
-    }
-
-    fn read(&mut self, variable: Value) -> Value {
-        self.b.load(self.ty, variable, Access::default())
-    }
-
-    fn read_element(&mut self, array: usize, offset: i64) -> Value {
-        let address = self.element(array, offset);
-        let Array { ty, extension, .. } = self.arrays[array];
-        let value = self.b.load(ty, address, Access::default());
-        match ty.is_float() || self.ty.is_float() {
-            true => self.convert(value, self.ty),
-            false => self.b.resize(value, self.ty, extension),
-        }
-    }
-
-    fn write_element(&mut self, array: usize, offset: i64, value: Value) {
-        let address = self.element(array, offset);
-        let value = self.convert(value, self.arrays[array].ty);
-        self.b.store(address, value, Access::default());
-    }
-
-    fn element(&mut self, array: usize, offset: i64) -> Value {
-        let offset = offset + self.field;
-        let (mut index, mut used) = (self.b.int(Type::I64, offset), [offset; 2]);
-        for (level, &counter) in self.counters.iter().enumerate() {
-            if let Some(stride) = self.arrays[array].strides[level] {
-                let mut counter = self.b.resize(counter, Type::I64, Op::SExt);
-                if level > 0 && self.row != 0 {
-                    counter = self.b.binary_int(Op::Add, counter, self.row);
-                    used = used.map(|end| end + self.row * stride.is);
-                }
-                let term = self.b.binary(Op::Mul, counter, stride.value);
-                index = self.b.binary(Op::Add, index, term);
-                let travel = stride.is * (self.counts[level].is - 1).max(0);
-                used[usize::from(travel > 0)] += travel;
-            }
-        }
-        if self.is_checked && self.rng.bool() {
-            self.check(index, used);
-        }
-        self.address(array, index, used)
-    }
-
-    /// Returns early unless an index, or a counter, is within a bound that it nearly always keeps to.
-    fn check(&mut self, index: Value, [low, high]: [i64; 2]) {
-        use IntCondition::*;
-        let level = self.rng.usize(..self.counters.len());
-        let (ahead, short) = (
-            self.pick(&[0, 0, 1, -1]),
-            self.pick(&[0, 0, 0, 0, 0, 0, 0, 1]),
-        );
-        let is_hidden = self.rng.bool();
-        let (condition, tested, bound) = match self.rng.u8(..4) {
-            0 => (Sge, index, self.number(low + short, is_hidden).value),
-            1 => {
-                let (counter, ty) = (self.counters[level], self.b.ty(self.counters[level]));
-                let count = self.b.resize(self.counts[level].value, ty, Op::SExt);
-                let tested = self.b.binary_int(Op::Add, counter, ahead);
-                (
-                    self.pick(&[Slt, Ult]),
-                    tested,
-                    self.b.binary_int(Op::Add, count, ahead - short),
-                )
-            }
-            _ => (
-                self.pick(&[Slt, Ult]),
-                index,
-                self.number(high + 1 - short, is_hidden).value,
-            ),
-        };
-        let ty = self.pick(&[Type::I32, self.b.ty(tested), self.b.ty(tested)]);
-        let [tested, bound] = [tested, bound].map(|each| self.b.resize(each, ty, Op::SExt));
-        let passes = self.b.compare(condition, tested, bound);
-        let [within, beyond] = [(); 2].map(|()| self.b.add_block());
-        self.b.branch(passes, within, beyond);
-        self.b.position = Position::End(beyond);
-        self.b.terminate(Opcode::Return, &[], &[]);
-        self.b.position = Position::End(within);
-    }
-
-    fn address(&mut self, array: usize, index: Value, [low, high]: [i64; 2]) -> Value {
-        let array = &mut self.arrays[array];
-        array.used = [array.used[0].min(low), array.used[1].max(high)];
-        let bytes = self.b.binary_int(Op::Mul, index, array.ty.bytes().into());
-        self.b.binary(Op::PtrAdd, array.start, bytes)
     }
 
     /// Stores the variables, and makes buffers that just hold what is used.

@@ -11,7 +11,10 @@ impl Writer<'_> {
     pub(super) fn innermost_body(&mut self) {
         match self.style {
             Style::Mixed => (0..self.pick(&[1, 1, 1, 2, 3])).for_each(|_| self.statement(2)),
-            Style::Regular | Style::Product => self.update(),
+            Style::Regular | Style::Product | Style::Passes => self.update(),
+            Style::Chain => self.chain(),
+            Style::Scatter => self.scatter(),
+            Style::Terms => self.terms(),
             Style::Bulk => {
                 let value = match self.rng.bool() {
                     true => self.read_element(1, 0),
@@ -34,7 +37,7 @@ impl Writer<'_> {
             Style::Widening => self.widening_sum(),
             Style::Search => self.search(),
             Style::Records => {
-                let fields = self.pick(&[2, 4, 4, 4, 8]);
+                let fields = self.pick(&[2, 2, 3, 3, 4, 4, 4, 8]);
                 let start = Rng::with_seed(self.rng.u64(..));
                 for field in 0..fields {
                     // Now and then one field differs.
@@ -47,6 +50,81 @@ impl Writer<'_> {
                 self.field = 0;
             }
         }
+    }
+
+    /// Enough work on `value` to repay moving single lanes.
+    fn laboured(&mut self, mut value: Value) -> Value {
+        let other = self.read_element(2, 0);
+        for _ in 0..self.pick(&[0, 6, 12, 16]) {
+            let mixed = self.combine(value, other);
+            value = self.combine(mixed, value);
+        }
+        value
+    }
+
+    fn chain(&mut self) {
+        let (term, offset) = (self.read_element(1, 0), self.pick(&[-1, -1, -2, 1, 0]));
+        let term = self.laboured(term);
+        let old = match offset {
+            0 => self.read(self.variables[0]),
+            _ => self.read_element(0, offset.min(0)),
+        };
+        let mut new = self.combine(old, term);
+        if offset == 0 {
+            self.b.store(self.variables[0], new, Access::default());
+        } else {
+            self.write_element(0, 0, new);
+            if self.rng.bool() {
+                new = self.read_element(0, offset.max(0));
+            }
+        }
+        let (result, array) = (self.laboured(new), self.pick(&[1, 2, 2]));
+        self.write_element(array, 0, result);
+    }
+
+    fn scatter(&mut self) {
+        let source = self.read_element(1, 0);
+        let mut value = self.laboured(source);
+        let (ty, join) = (self.arrays[0].ty, self.b.add_block());
+        if self.one_in(4) {
+            let (condition, arm) = (self.is_less(source), self.b.add_block());
+            self.b.branch(condition, arm, join);
+            self.b.position = Position::End(arm);
+        }
+        let address = self.uneven_address(0);
+        if self.one_in(3) {
+            let old = self.b.load(ty, address, Access::default());
+            let old = self.convert(old, self.ty);
+            value = self.combine(old, value);
+        }
+        let value = self.convert(value, ty);
+        self.b.store(address, value, Access::default());
+        self.b.jump(join);
+        self.b.position = Position::End(join);
+    }
+
+    fn terms(&mut self) {
+        use Op::*;
+        let op = match self.ty.is_float() {
+            true => self.pick(&[Maximum, Minimum]),
+            false => self.pick(&[Add, Add, Add, Mul, Xor, SMax, UMin]),
+        };
+        let mut offsets = Vec::from_iter(0..self.pick(&[4, 5, 8, 11, 16]));
+        if self.one_in(3) {
+            self.rng.shuffle(&mut offsets);
+        }
+        // Through memory, so that the loop stays scalar.
+        let (mut total, start) = (self.read_element(0, -1), self.rng.u64(..));
+        for offset in offsets {
+            *self.rng = Rng::with_seed(start);
+            let mut term = self.read_element(1, offset);
+            if self.rng.bool() {
+                let other = self.read_element(2, offset);
+                term = self.combine(term, other);
+            }
+            total = self.b.binary(op, total, term);
+        }
+        self.write_element(0, 0, total);
     }
 
     fn widening_sum(&mut self) {
@@ -237,12 +315,16 @@ impl Writer<'_> {
         self.b.binary(op, a, b)
     }
 
-    /// An element whose index does not move evenly.
-    fn look_up(&mut self) -> Value {
+    /// The address of an element whose index does not move evenly.
+    fn uneven_address(&mut self, array: usize) -> Value {
         let counter = self.counters[self.rng.usize(..self.counters.len())];
         let counter = self.b.resize(counter, Type::I64, Op::SExt);
         let index = self.b.binary_int(Op::And, counter, 5);
-        let address = self.address(ARRAYS - 1, index, [0, 5]);
+        self.address(array, index, [0, 5])
+    }
+
+    fn look_up(&mut self) -> Value {
+        let address = self.uneven_address(ARRAYS - 1);
         let value = (self.b).load(self.arrays[ARRAYS - 1].ty, address, Access::default());
         self.convert(value, self.ty)
     }

@@ -2,7 +2,7 @@
 
 use dialects::{Op, Type};
 
-use super::{CORNER, Cell, Emitter, Values};
+use super::{CORNER, Cell, Emitter, Values, project};
 use crate::{
     ir::{Access, Opcode, TypeClass, Value},
     optimize::loops::vectorize::{
@@ -83,6 +83,16 @@ impl Emitter<'_> {
                 let address = self.place(touch, cell, 0);
                 self.b.store(address, data, access);
             }
+            (Transfer::Gathered, ..) => {
+                let addresses = self.wide(self.b.operand(touch.value, 0), cell);
+                let all = Type::I1.vector(self.lanes());
+                let mask = mask.unwrap_or_else(|| self.b.bits(all, 1));
+                self.b.emit(
+                    Opcode::Scatter(access),
+                    Type::VOID,
+                    &[addresses, data, mask],
+                );
+            }
             (Transfer::Apart, ..) => {
                 for lane in 0..self.lanes() {
                     let address = self.lane(touch, cell, lane);
@@ -113,7 +123,11 @@ impl Emitter<'_> {
 
     /// Makes an access for one lane. A store writes `data`.
     pub(super) fn access_lane(&mut self, touch: &Touch, lane: u32, data: Option<Value>) -> Value {
-        let (address, access) = (self.lane(touch, CORNER, lane), self.access(touch));
+        let address = match touch.stream {
+            Some(_) => self.lane(touch, CORNER, lane),
+            None => self.in_lane(self.b.operand(touch.value, 0), lane),
+        };
+        let access = self.access(touch);
         match data {
             Some(data) => self.b.store(address, data, access),
             None => self.b.load(touch.ty, address, access),
@@ -174,14 +188,8 @@ impl Emitter<'_> {
     }
 
     /// Makes it write a value in each row of a column.
-    pub(super) fn store_rows(&mut self, index: usize, column: u32, rows: Values) {
+    pub(super) fn store_transposed(&mut self, index: usize, column: u32, rows: Values) {
         let touch = &self.plan.nest.touches[index];
-        if self.plan.moves[index].transfer != Transfer::Transposed {
-            for (row, data) in (0..).zip(rows) {
-                self.store(index, [row, column], data, None);
-            }
-            return;
-        }
         for (lane, data) in (0..).zip(self.transposed(rows)) {
             let (address, access) = (self.lane(touch, [0, column], lane), self.access(touch));
             self.b.store(address, data, access);
@@ -222,6 +230,29 @@ impl Emitter<'_> {
             class,
             ..access.expect("a touch is an access")
         }
+    }
+
+    /// Where the first lane of a cell has a stream, plus `offset`.
+    fn address(&mut self, stream: usize, cell: Cell, offset: i64) -> Value {
+        let path = &self.plan.nest.streams[stream];
+        let moving = self
+            .plan
+            .axes
+            .iter()
+            .filter(|&(id, _)| path.step(id).is_some());
+        let cell = project(cell, moving.map(|(_, axis)| axis).collect());
+        let key = (stream, cell, self.b.block());
+        let sum = self.addresses.get(&key).copied().unwrap_or_else(|| {
+            let mut sum = self.bounds.bases[stream];
+            for &(id, _) in path.steps.iter().rev() {
+                let (count, step) = (self.iteration(id, cell), self.bounds.step(stream, id));
+                let travel = self.b.binary(Op::Mul, count, step);
+                sum = self.b.binary(Op::PtrAdd, sum, travel);
+            }
+            sum
+        });
+        self.addresses.insert(key, sum);
+        self.b.offset(sum, offset)
     }
 
     /// The first lane's address, plus `bytes`.

@@ -12,7 +12,7 @@ use crate::{
     cfg::Block,
     ir::{Opcode, Value},
     optimize::loops::{
-        detour::Detour,
+        detour::{Detour, Turns},
         vectorize::{
             nest::Touch,
             searches::Search,
@@ -22,34 +22,33 @@ use crate::{
 };
 
 /// The lanes that reach each block. One that all reach has none.
-type Masks = FxHashMap<Block, Value>;
+pub(super) type Masks = FxHashMap<Block, Value>;
 
 /// One of the original's phis, and the new loop's.
 #[derive(Clone, Copy)]
-struct Link {
-    original: Value,
-    next: Value,
-    phi: Value,
+pub(super) struct Link {
+    pub original: Value,
+    pub next: Value,
+    pub phi: Value,
 }
 
 impl Emitter<'_> {
     pub(super) fn innermost(&mut self) {
-        let (plan, shape) = (self.plan, self.plan.nest.top().shape);
+        let (plan, shape) = (self.plan, self.top);
         let (count, lanes) = (self.count(shape.id), plan.tile.lanes);
         let must_rejoin = self.needs_last_iteration();
         let usable = self.b.binary_int(Op::Add, count, -i64::from(must_rejoin));
-        let turns = self.b.binary_int(Op::LShr, usable, lanes.ilog2().into());
-        let done = self.b.binary_int(Op::Shl, turns, lanes.ilog2().into());
-        let mut is_safe = self.is_safe(&[(turns, 1)]);
+        let turns = Turns::new(&mut self.b, usable, lanes);
+        let mut guard = self.guard(&[(turns.count, 1)]);
         let searches = &plan.carried.searches;
         if searches
             .iter()
             .any(|search| self.rank_type(search) == Type::I32)
         {
             let most = self.b.int(Type::I64, u32::MAX.into());
-            let ranks_fit = self.b.compare(IntCondition::Ult, count, most);
-            is_safe = self.b.binary(Op::And, is_safe, ranks_fit);
+            guard.require(self.b.compare(IntCondition::Ult, count, most));
         }
+        let is_safe = guard.holds(&mut self.b);
         let detour = Detour::open(
             &mut self.b,
             &shape,
@@ -81,7 +80,7 @@ impl Emitter<'_> {
             self.b.push_operand(phi, *ranks);
         }
         let next = self.b.binary_int(Op::Add, turn, 1);
-        let repeats = self.b.compare(IntCondition::Ne, next, turns);
+        let repeats = self.b.compare(IntCondition::Ne, next, turns.count);
         self.b.branch(repeats, body, end);
         self.b.push_operand(turn, next);
         let spacing = if plan.is_spaced {
@@ -94,7 +93,7 @@ impl Emitter<'_> {
         self.go_to(end);
         let has_tail = plan.has_tail && !must_rejoin;
         if has_tail {
-            self.tail(&links, [&mut finals, &mut ranks], [done, count]);
+            self.tail(&links, [&mut finals, &mut ranks], turns, count);
         }
         for (search, ranks) in searches.iter().zip(ranks) {
             self.join_search(search, ranks, &links, &mut finals);
@@ -107,7 +106,10 @@ impl Emitter<'_> {
             Vec::from_iter(links.iter().map(|link| link.original).zip(finals.clone()));
         for induction in &plan.nest.top().inductions {
             let ty = self.b.ty(induction.phi);
-            resumed.push((induction.phi, self.advance(induction, ty, done, CORNER).0));
+            resumed.push((
+                induction.phi,
+                self.advance(induction, ty, turns.done, CORNER).0,
+            ));
         }
         if must_rejoin {
             self.b.jump(detour.rejoin);
@@ -118,8 +120,7 @@ impl Emitter<'_> {
             if has_tail {
                 self.b.jump(detour.exit);
             } else {
-                let has_more = self.b.compare(IntCondition::Ne, done, count);
-                self.b.branch(has_more, detour.rejoin, detour.exit);
+                detour.leave(&mut self.b, turns);
             }
             detour.deliver(&mut self.b, |value| final_of(value).expect("it is carried"));
         }
@@ -128,23 +129,24 @@ impl Emitter<'_> {
         }
     }
 
-    /// Runs the last vector's worth of iterations, in the lanes of those that are not `done`.
+    /// Runs the last vector's worth of iterations, in the lanes of those that the `turns` left.
     fn tail(
         &mut self,
         links: &[Link],
         [carried, searched]: [&mut Values; 2],
-        [done, count]: [Value; 2],
+        turns: Turns,
+        count: Value,
     ) {
         let (shape, lanes, loc) = (self.plan.nest.top().shape, self.plan.tile.lanes, self.b.loc);
         let [tail, join] = [(); 2].map(|()| self.b.add_block());
-        let has_more = self.b.compare(IntCondition::Ne, done, count);
+        let has_more = turns.leave_any(&mut self.b);
         self.b.branch(has_more, tail, join);
         self.go_to(tail);
         let first = self.b.binary_int(Op::Add, count, -i64::from(lanes));
         self.iterations.insert(shape.id, smallvec![first]);
         // Lanes that fill one register, so that the mask is as wide as most data.
         let ty = Type::int((self.vector_bits / lanes).clamp(8, 64));
-        let repeated = self.b.binary(Op::Sub, done, first);
+        let repeated = self.b.binary(Op::Sub, turns.done, first);
         let repeated = self.b.resize(repeated, ty, Op::ZExt);
         let repeated = self.splat(repeated);
         let ranks = (self.b).constant(ty.vector(lanes), (1..=lanes).map(u128::from).collect());
@@ -277,7 +279,7 @@ impl Emitter<'_> {
                 masks.extend(any.map(|mask| (block, mask)));
             }
             for value in Vec::from_iter(self.b.instructions(block)) {
-                if !plan.roles.needs(value) || plan.carried.serial.contains(&value) {
+                if !plan.roles.needs(value) || plan.carried.follows_chain(value) {
                     continue;
                 }
                 self.b.loc = self.b.loc(value);
@@ -305,7 +307,7 @@ impl Emitter<'_> {
         }
     }
 
-    fn copy_in_lanes(
+    pub(super) fn copy_in_lanes(
         &mut self,
         shape: &Shape,
         masks: &Masks,
@@ -374,57 +376,6 @@ impl Emitter<'_> {
             condition = self.b.binary_int(Op::Xor, condition, -1);
         }
         arriving.map_or(condition, |mask| self.b.binary(Op::And, mask, condition))
-    }
-
-    /// Runs the serial instructions. Returns what each link carries round, and closes its phi.
-    fn close_links(&mut self, links: &[Link]) -> Values {
-        let (plan, serial) = (self.plan, &self.plan.carried.serial);
-        let steps = plan.nest.body.iter().copied();
-        let steps = Vec::from_iter(steps.filter(|&v| serial.contains(&v) && !self.b.is_phi(v)));
-        let mut nexts: Values = links.iter().map(|link| link.phi).collect();
-        let is_serial = |link: &Link| serial.contains(&link.original);
-        for lane in (0..plan.tile.lanes).filter(|_| !serial.is_empty()) {
-            for (link, &current) in links.iter().zip(&nexts).filter(|(link, _)| is_serial(link)) {
-                self.define(link.original, CORNER, current);
-            }
-            for &step in steps.iter().filter(|&&step| plan.roles.needs(step)) {
-                self.b.loc = self.b.loc(step);
-                if let Some(touch) = plan.nest.touch(step) {
-                    let data = touch
-                        .is_store
-                        .then(|| self.in_lane(self.b.operand(step, 1), lane));
-                    let copy = self.access_lane(touch, lane, data);
-                    self.define(step, CORNER, copy);
-                    continue;
-                }
-                let operands = Values::from(self.b.operands(step)).into_iter();
-                let operands: Values = operands.map(|each| self.in_lane(each, lane)).collect();
-                let copy = self.apply(step, self.b.ty(step), &operands);
-                self.define(step, CORNER, copy);
-            }
-            for (link, next) in links
-                .iter()
-                .zip(&mut nexts)
-                .filter(|(link, _)| is_serial(link))
-            {
-                *next = self.in_lane(link.next, lane);
-            }
-        }
-        for (link, next) in links.iter().zip(&mut nexts) {
-            if !is_serial(link) {
-                *next = self.wide(link.next, CORNER);
-            }
-            self.b.push_operand(link.phi, *next);
-        }
-        nexts
-    }
-
-    fn in_lane(&mut self, value: Value, lane: u32) -> Value {
-        let copy = self.get(value, CORNER);
-        match self.b.ty(copy).is_vector() {
-            true => self.b.extract_lane(copy, lane),
-            false => copy,
-        }
     }
 
     /// The scalar that the original's `phi` would hold, given what the new loop carries for it.

@@ -1,10 +1,9 @@
 //! Builds a plan's loops, as a detour around the original.
 //!
-//! This file gives each value its copies. The others build addresses and tests, accesses, and the
-//! two kinds of loop.
+//! This file gives each value its copies. The others build accesses, and the two kinds of loop.
 
 mod accesses;
-mod bounds;
+mod chain;
 mod innermost;
 mod panels;
 mod reductions;
@@ -16,12 +15,15 @@ use smallvec::SmallVec;
 
 use super::{plan::Plan, roles::Varies};
 use crate::{
-    analysis::{Flow, Induction},
+    analysis::{Flow, Induction, Shape},
     cfg::{Block, Loop},
     ir::{Builder, Function, Opcode, Position, Value},
     maths,
+    optimize::loops::{
+        detour::Guard,
+        overlap::{Bounds, Tester},
+    },
 };
-use bounds::Bounds;
 
 /// A row and a column of the tile.
 type Cell = [u32; 2];
@@ -30,13 +32,20 @@ type Values = SmallVec<[Value; 8]>;
 const CORNER: Cell = [0, 0];
 
 pub(super) fn run(function: &mut Function, flow: &Flow, plan: &Plan, vector_bits: u32) {
-    let mut b = plan.nest.top().shape.before_loop(function);
-    b.loc = super::location(&b, &plan.lane_level().shape);
+    // The detour of a plan that falls back on this one has given the loop another preheader.
+    let mut top = plan.nest.top().shape;
+    let mut sources = function.cfg().predecessors(top.header).iter().copied();
+    top.preheader = sources
+        .find(|&from| from != top.latch)
+        .expect("a loop has a way in");
+    let mut b = top.before_loop(function);
+    b.loc = plan.lane_level().shape.location(&b);
     let mut emitter = Emitter {
         bounds: Bounds::new(&mut b, flow, &plan.nest),
         b,
         flow,
         plan,
+        top,
         vector_bits,
         names: FxHashMap::default(),
         splats: FxHashMap::default(),
@@ -47,6 +56,9 @@ pub(super) fn run(function: &mut Function, flow: &Flow, plan: &Plan, vector_bits
         None => emitter.innermost(),
         Some(edges) => emitter.tile(edges),
     }
+    for fallback in &plan.fallbacks {
+        run(&mut emitter.b, flow, fallback, vector_bits);
+    }
     emitter.demote_original();
 }
 
@@ -54,6 +66,7 @@ struct Emitter<'a> {
     b: Builder<'a>,
     flow: &'a Flow,
     plan: &'a Plan,
+    top: Shape,
     vector_bits: u32,
     bounds: Bounds,
     /// What stands for each of the original's values, in each cell where it differs.
@@ -76,6 +89,29 @@ fn project([row, column]: Cell, varies: Varies) -> Cell {
 impl Emitter<'_> {
     fn go_to(&mut self, block: Block) {
         self.b.position = Position::End(block);
+    }
+
+    /// The plan's checks, and that each of these numbers is at least its bound.
+    fn guard(&mut self, at_least: &[(Value, u32)]) -> Guard {
+        let mut guard = Guard::default();
+        let mut tester = Tester {
+            b: &mut self.b,
+            nest: &self.plan.nest,
+            bounds: &self.bounds,
+            axes: &self.plan.axes.loops(),
+        };
+        for &(number, least) in at_least {
+            let least = tester.b.int(Type::I64, least.into());
+            guard.require(tester.is_at_least(number, least));
+        }
+        for check in &self.plan.checks {
+            tester.require(check, &mut guard);
+        }
+        guard
+    }
+
+    fn count(&mut self, id: Loop) -> Value {
+        self.bounds.count(&mut self.b, id)
     }
 
     /// The cells that have a copy of their own, row by row.

@@ -32,7 +32,7 @@ impl<'a> Emitter<'a> {
     /// Whether the loop fits a panel that cannot be refilled, if that is in doubt.
     pub(super) fn panel_suffices(&mut self) -> Option<Value> {
         let (plan, packing) = (self.plan, self.plan.packing.as_ref()?);
-        (!packing.is_resumable && packing.may_overflow(&plan.nest, plan.tile)).then(|| {
+        plan.may_outgrow_panel().then(|| {
             let capacity = self
                 .b
                 .bits(Type::I64, packing.capacity(&plan.nest, plan.tile).into());

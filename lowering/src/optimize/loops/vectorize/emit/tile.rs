@@ -57,7 +57,7 @@ struct Tiler<'e, 'a> {
 
 impl Emitter<'_> {
     pub(super) fn tile(&mut self, [row_edge, lane_edge]: [Edge; 2]) {
-        let (plan, top) = (self.plan, self.plan.nest.top().shape);
+        let (plan, top) = (self.plan, self.top);
         let axis = |(id, varies)| {
             let (edge, parts, lanes) = match varies {
                 Varies::BY_ROW => (row_edge, plan.tile.rows, 1),
@@ -73,11 +73,12 @@ impl Emitter<'_> {
         };
         let axes: SmallVec<[Axis; 2]> = plan.axes.iter().map(axis).collect();
         let least = Vec::from_iter(axes.iter().map(|axis| (axis.count, axis.fewest())));
-        let mut is_safe = self.is_safe(&least);
+        let mut guard = self.guard(&least);
         let gates = Values::from_iter(plan.gates.iter().map(|&gate| self.passes(gate)));
         for holds in gates.into_iter().chain(self.panel_suffices()) {
-            is_safe = self.b.binary(Op::And, is_safe, holds);
+            guard.require(holds);
         }
+        let is_safe = guard.holds(&mut self.b);
         let blocks = self.flow.loops.blocks(top.id);
         let detour = Detour::open(&mut self.b, &top, blocks, is_safe);
         let mut twins = FxHashMap::from_iter(blocks.iter().map(|&b| (b, self.b.add_block())));
@@ -307,9 +308,14 @@ impl Tiler<'_, '_> {
 
     fn store_cells(&mut self, index: usize, written: &FxHashMap<Cell, Value>) {
         let tile = self.e.plan.tile;
+        if self.e.plan.moves[index].transfer != Transfer::Transposed {
+            // Row by row, so that neighbours can be paired.
+            return (self.e.cells(Varies::all()))
+                .for_each(|cell| self.e.store(index, cell, written[&cell], None));
+        }
         for column in 0..tile.columns {
             let rows = (0..tile.rows).map(|row| written[&[row, column]]);
-            self.e.store_rows(index, column, rows.collect());
+            self.e.store_transposed(index, column, rows.collect());
         }
     }
 

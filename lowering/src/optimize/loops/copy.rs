@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use crate::{
     analysis::{Flow, Shape, may_trap},
-    cfg::Loop,
+    cfg::{Block, Loop},
     ir::{Function, Position, Value},
     optimize::{
         duplicate::{copy_instruction, restore_ssa},
@@ -45,8 +45,19 @@ impl<'a> Copier<'a> {
         is_taken: Value,
         assumed: &[(Value, Value)],
     ) {
+        let ways = fork(function, shape, is_taken);
+        self.copy_from(function, shape, ways, assumed);
+    }
+
+    /// The same from the empty block `entry`, for a nest whose preheader is now `stay`.
+    pub fn copy_from(
+        &mut self,
+        function: &mut Function,
+        shape: &Shape,
+        [entry, stay]: [Block; 2],
+        assumed: &[(Value, Value)],
+    ) {
         let (flow, blocks) = (self.flow, self.flow.loops.blocks(shape.id));
-        let [entry, stay] = fork(function, shape, is_taken);
         self.twins = assumed.iter().copied().collect();
         let body = Vec::from_iter(shape.instructions(function, flow));
         for &value in body.iter().filter(|_| !assumed.is_empty()) {
