@@ -53,7 +53,7 @@ define <8 x i8> @saturate(<8 x i32> %x) {
 }
 
 ; run: @transpose(i32[0..16] => [0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15])
-; asm aarch64 @transpose: 8 of zip*|uzp*|trn*, no tbl
+; asm aarch64 @transpose: 1 of st4, at most 3 instructions
 define void @transpose(ptr %p) {
   %x = load <16 x i32>, ptr %p
   %y = shufflevector <16 x i32> %x, <16 x i32> poison,

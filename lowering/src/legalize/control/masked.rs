@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use super::Site;
 use crate::{
     Error, Result,
-    ir::{Access, Opcode, Value},
+    ir::{Access, Builder, Opcode, Value},
 };
 
 /// How many operations deep a lane is computed on scalars.
@@ -102,6 +102,19 @@ impl Site<'_> {
                     .map(|&operand| self.scalar_lane(operand, lane, depth - 1));
                 let lanes: SmallVec<[Value; 2]> = lanes.collect();
                 self.scalar_op(op, ty, &lanes)
+            }
+            // Loading an index again is cheaper than taking it out of its vector.
+            None if let Opcode::Load(access) = self.build.opcode(vector)
+                && access.is_plain()
+                && ty.bits().is_multiple_of(8)
+                && self.machine.max_lanes(64) > 1 =>
+            {
+                let (b, offset) = (
+                    &mut Builder::before(&mut self.build, vector),
+                    lane * ty.bytes(),
+                );
+                let address = b.offset(operands[0], offset.into());
+                b.load(ty, address, access.at_offset(offset.into()))
             }
             _ => self.build.extract_lane(vector, lane),
         }

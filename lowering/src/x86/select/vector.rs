@@ -43,7 +43,6 @@ impl Vectors for Selector<'_> {
                 8 => self.multiply_bytes(width, pair()),
                 64 => self.multiply_quadwords(width, pair()),
                 32 if self.are_short_factors(pair()) => self.binary(op::PMADDWD.row(width), pair()),
-                32 if let Some(product) = self.multiply_extended_words(width, pair()) => product,
                 _ => return self.direct(op, value),
             },
             Op::SMulHigh if ty.lane_bits() == 32 => {
@@ -139,17 +138,6 @@ impl Selector<'_> {
         let fits =
             |[a, b]: [Value; 2]| self.lane_bits_used(a) < 16 && self.signed_lane_bits(b) <= 16;
         both_orders(factors).into_iter().any(fits)
-    }
-
-    /// `vpmaddwd` multiplies signed words, if one factor is extended with zeros instead.
-    fn multiply_extended_words(&mut self, width: Width, factors: [Value; 2]) -> Option<VReg> {
-        let (words, other) = both_orders(factors).into_iter().find_map(|[own, other]| {
-            let [words] = self.absorb(own, Op::SExt)?;
-            (self.signed_lane_bits(other) <= 16).then_some((words, other))
-        })?;
-        let padded = self.apply_to(op::PMOVZX_D.row(width.with_lanes(Size::W)), [], words);
-        let other = self.reg(other);
-        Some(self.combine(op::PMADDWD.row(width), padded, other))
     }
 
     /// The even bytes and the odd ones, each in words.

@@ -24,6 +24,8 @@ use crate::{
 const ISSUED: f32 = 3.0;
 /// A loop's counter, test and branch.
 const LOOP_CONTROL: f32 = 2.0;
+/// What places a tile whose columns may fold, and each of those.
+const FOLDING: f32 = 3.0;
 /// In instructions: a branch on data, with its share of mispredictions.
 const DATA_BRANCH: u32 = 6;
 /// The cycles from a store to a load of what it wrote.
@@ -105,7 +107,7 @@ impl<'a> Costs<'a> {
     }
 
     /// The cycles of the whole nest. A tile that hangs over an edge costs as much as any.
-    pub fn cycles(&self, tile: Tile) -> f32 {
+    pub fn cycles(&self, tile: Tile, columns_fold: bool) -> f32 {
         let (nest, loops) = (self.planner.nest, &self.planner.flow.loops);
         let trips = |level: &Level| {
             let extent = match level.shape.id {
@@ -127,7 +129,13 @@ impl<'a> Costs<'a> {
             });
             let packing = tally.packing.in_tile(tile) as f32 / ISSUED;
             let rows = self.axes.rows.map_or(1.0, |id| trips(nest.level(id)));
-            around.map(trips).product::<f32>() * (tally.cycles(tile) + packing / rows)
+            let folds = columns_fold && level.shape.id == self.axes.lanes && tile.lanes > 1;
+            let folding = if folds {
+                FOLDING * (1 + tile.columns) as f32 / ISSUED
+            } else {
+                0.0
+            };
+            around.map(trips).product::<f32>() * (tally.cycles(tile) + packing / rows + folding)
         });
         each.sum()
     }
@@ -176,6 +184,7 @@ impl Counter<'_> {
         };
         let mut tally = Tally::default();
         let mut streams = SmallVec::<[Option<usize>; 8]>::new();
+        let mut kept = SmallVec::<[Value; 4]>::new();
         let blocks = level.shape.own_blocks(flow);
         let values = blocks.flat_map(|block| function.instructions(block));
         // `LOOP_CONTROL` covers these, whether or not the tile keeps the loop's own.
@@ -200,6 +209,21 @@ impl Counter<'_> {
                 .sums
                 .iter()
                 .find(|sum| lanes > 1 && sum.absorbed.contains(&value));
+            // What each row computes ahead of the loop stays in a vector throughout.
+            for &input in function
+                .operands(value)
+                .iter()
+                .filter(|_| lanes > 1 && function.op(value).is_some())
+            {
+                if is_innermost
+                    && roles.varies(input) == Varies::BY_ROW
+                    && !level.shape.defines(function, flow, input)
+                    && !kept.contains(&input)
+                {
+                    kept.push(input);
+                    tally.carried.add(Varies::BY_ROW, 1);
+                }
+            }
             let extraction = u32::from(self.variant.lanes > 1);
             let work = match function.opcode(value) {
                 _ if let Some(sum) = sum => {
@@ -306,16 +330,19 @@ impl Counter<'_> {
         }
         let ends = phis().filter_map(|phi| depths.get(&function.incoming(phi, level.shape.latch)));
         let repeats = if carried.serial.is_empty() { 1 } else { lanes };
-        let stores = self
-            .planner
-            .nest
-            .touches
-            .iter()
-            .filter(|touch| touch.is_store && !carried.revisited.is_empty());
+        let nest = self.planner.nest;
+        let stores = nest.touches.iter().filter(|touch| touch.is_store);
         // Within a vector each lane takes the stored value from its register, as a lone store's
         // loads always can.
         let delay = STORE_TO_LOAD * u32::from(stores.clone().count() > 1);
-        let through_memory = stores
+        let is_link = |store: &&Touch| {
+            let mut loads = carried
+                .revisited
+                .iter()
+                .filter_map(|&load| nest.touch(load));
+            loads.any(|load| load.stream == store.stream)
+        };
+        let through_memory = (stores.filter(is_link))
             .filter_map(|store| depths.get(&store.value))
             .map(|depth| depth * repeats + delay);
         ends.map(|depth| depth * repeats)

@@ -26,6 +26,8 @@ const MOST_TILE_INSTRUCTIONS: u32 = 320;
 const ROWS: [u32; 7] = [1, 2, 3, 4, 5, 6, 8];
 /// Where each row streams through memory of its own, more would fight over the cache's sets.
 const MOST_STREAMING_ROWS: u32 = 4;
+/// Columns that may fold each need an address, which only a loop inside the tile repays.
+const MOST_FOLDED_COLUMNS: u32 = 2;
 const COLUMNS: [u32; 6] = [1, 2, 3, 4, 6, 8];
 
 /// A branch that is the same throughout a nest, and is tested ahead of it to go this way.
@@ -125,7 +127,7 @@ impl Planner<'_> {
             &[],
             None,
         )
-        .cycles(Tile::SCALAR);
+        .cycles(Tile::SCALAR, false);
         let may_repeat = !nest.updates_in_place() && sharing.is_empty();
         let overhead = checks.len() as f32 * CHECK_CYCLES;
         let (mut best, mut bar) = (None, (scalar - saved) * WORTHWHILE - overhead);
@@ -165,7 +167,8 @@ impl Planner<'_> {
                     && costs.fits_registers(tile)
                     && packing.is_none_or(|each| each.fits(nest, tile))
                     && let Some(edges) = self.edges(axes, tile, transposes, may_repeat)
-                    && let cycles = costs.cycles(tile)
+                    && (tile.columns <= MOST_FOLDED_COLUMNS || edges[1] != Edge::Folded || !streams)
+                    && let cycles = costs.cycles(tile, edges[1] == Edge::Folded)
                     && cycles < bar
                 {
                     bar = cycles * WORTH_MORE_CODE;
