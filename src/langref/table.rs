@@ -28,13 +28,15 @@ pub const FUNCTION: &[Row] = &[
         "it bounds a kernel's workgroup",
     ),
     honoured(
-        "no-builtins, no-builtin-memset, no-builtin-memcpy, no-builtin-memmove",
-        "no loop in it becomes a call",
+        "no-builtins, no-builtin-memset, no-builtin-memcpy, no-builtin-memmove, \
+         no-builtin-memcmp, no-builtin-bcmp, no-builtin-strlen",
+        "no loop in it becomes a call, and no call in it is taken for libc's",
     ),
+    honoured("nobuiltin", "the call is not taken for libc's"),
     dropped(
-        "builtin, nobuiltin, no-builtin-*, null_pointer_is_valid, convergent, \
+        "builtin, no-builtin-*, null_pointer_is_valid, convergent, \
          noduplicate, nomerge, uwtable, strictfp",
-        "all code is compiled so: a call is never taken for libc's, merged or made divergent, \
+        "all code is compiled so: no other function is taken for libc's, no call is merged or made divergent, \
          null is an address, and each function on a CPU has an unwind table",
     ),
     dropped(

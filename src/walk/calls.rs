@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use dialects::Type;
-use lowering::ir::{CallMarks, CallSite, Callee, MemoryEffect, Signature};
-use melior::ir::{Attribute, AttributeLike, ValueLike, operation::OperationLike};
+use lowering::ir::{Builtin, CallMarks, CallSite, Callee, MemoryEffect, Signature};
+use melior::ir::{Attribute, AttributeLike, RegionLike, ValueLike, operation::OperationLike};
 use rustc_hash::FxHashMap;
 
 use super::{
@@ -124,6 +124,7 @@ impl<'c> Walker<'_, '_, 'c> {
             inlining: inlining(call),
             keeps_caller: tail == Some(NO_TAIL),
             allocates: described.allocates,
+            builtin: declaration.and_then(|callee| self.builtin(call, callee)),
         };
         for (setting, _) in stated::carried(call) {
             match setting.name {
@@ -177,6 +178,19 @@ impl<'c> Walker<'_, '_, 'c> {
                 ..CallMarks::default()
             },
         })
+    }
+
+    /// Which of libc's functions the callee is, unless the input says not to assume so.
+    fn builtin(&self, call: Operation<'c>, callee: Operation<'c>) -> Option<Builtin> {
+        let name = std::str::from_utf8(callee.text("sym_name")?).ok()?;
+        let builtin = Builtin::named(name)?;
+        let is_own = callee
+            .region(0)
+            .is_ok_and(|body| body.first_block().is_some());
+        let is_barred = |operation| stated::find(operation, "nobuiltin").is_some();
+        let is_free =
+            !self.builder.attributes.shuns_builtins && !is_barred(call) && !is_barred(callee);
+        (is_free && !is_own).then_some(builtin)
     }
 
     fn describe_call(

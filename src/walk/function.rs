@@ -111,6 +111,9 @@ pub fn read_functions<'c>(
                 "no-builtin-memset",
                 "no-builtin-memcpy",
                 "no-builtin-memmove",
+                "no-builtin-memcmp",
+                "no-builtin-bcmp",
+                "no-builtin-strlen",
             ]
             .into_iter()
             .any(has);

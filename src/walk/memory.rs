@@ -3,7 +3,7 @@
 use dialects::{Flags, IntCondition, Op, Type};
 use lowering::{
     cfg::Block,
-    ir::{Access, AtomicOp, Opcode, Ordering, Scope, StackSlot, Value, space},
+    ir::{Access, AtomicOp, Hints, Opcode, Ordering, Scope, StackSlot, Value, space},
 };
 use melior::ir::operation::OperationLike;
 use smallvec::smallvec;
@@ -90,7 +90,9 @@ impl<'c> Walker<'_, '_, 'c> {
                 let [value, base, mask] = self.inputs(operation)?;
                 let ty = self.builder.ty(value);
                 let addresses = self.packed_addresses(base, mask, ty);
-                let scatter = Opcode::Scatter(self.lane_access(operation, 1, ty)?);
+                let mut access = self.lane_access(operation, 1, ty)?;
+                access.hints |= Hints::PACKED;
+                let scatter = Opcode::Scatter(access);
                 (self.builder).emit(scatter, Type::VOID, &[addresses, value, mask])
             }
         };

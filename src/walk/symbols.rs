@@ -274,6 +274,7 @@ fn plain_symbol(operation: Operation, kind: SymbolKind, loc: SourceLoc) -> Readi
         is_defined: !is_declaration,
         is_dso_local: operation.has("dso_local"),
         is_constant: operation.has("constant") && !operation.has("externally_initialized"),
+        is_set_from_outside: operation.has("externally_initialized"),
         // What is in `llvm.metadata` is for tools, and goes once nothing uses it.
         section: (!matches!(section, "" | "llvm.metadata")).then(|| section.to_owned()),
         align_log2: align_log2(operation.number("alignment"))?.unwrap_or(0),

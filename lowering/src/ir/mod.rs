@@ -33,7 +33,7 @@ pub use module::{
 pub use opcode::{Access, AtomicOp, Hints, Opcode, Ordering, Scope, SizeQuery};
 pub use protections::{Functions, Guard, Protections};
 pub use signature::{
-    CallMarks, CallSite, Callee, MemoryEffect, Parameter, Part, Passing, Signature, Whole,
+    Builtin, CallMarks, CallSite, Callee, MemoryEffect, Parameter, Part, Passing, Signature, Whole,
 };
 pub use verify::verify;
 

@@ -45,6 +45,8 @@ pub struct Symbol {
     pub is_interposable: bool,
     /// Nothing writes to it.
     pub is_constant: bool,
+    /// Something that the module cannot see may write to it.
+    pub is_set_from_outside: bool,
     pub section: Option<String>,
     /// Its section takes no room in the file if it holds only zeros, whatever its name.
     pub section_omits_zeros: bool,
@@ -70,6 +72,7 @@ impl Symbol {
             is_dso_local: false,
             is_interposable: false,
             is_constant: false,
+            is_set_from_outside: false,
             section: None,
             section_omits_zeros: false,
             group: None,

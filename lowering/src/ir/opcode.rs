@@ -185,6 +185,8 @@ bitflags::bitflags! {
         const MAY_FLUSH = 1 << 2;
         /// The data will not be used again soon.
         const STREAMING = 1 << 3;
+        /// A scatter's lanes that are on lie side by side, from the address that it adds offsets to.
+        const PACKED = 1 << 4;
     }
 }
 

@@ -116,6 +116,25 @@ pub struct CallMarks {
     pub keeps_caller: bool,
     /// If it gives new memory: the operands whose product is the size, or the one that is.
     pub allocates: Option<(u8, Option<u8>)>,
+    /// Set if the callee may be taken for libc's.
+    pub builtin: Option<Builtin>,
+}
+
+/// A function of libc that the optimizer knows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Builtin {
+    StringLength,
+    CompareBytes,
+}
+
+impl Builtin {
+    pub fn named(name: &str) -> Option<Self> {
+        match name {
+            "strlen" => Some(Self::StringLength),
+            "memcmp" | "bcmp" => Some(Self::CompareBytes),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

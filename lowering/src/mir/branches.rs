@@ -23,6 +23,7 @@ pub fn tidy_branches(function: &mut Function, target: &dyn Target) {
     }
     for position in 1..function.layout.len() {
         let (block, next) = (function.layout[position - 1], function.layout[position]);
+        prefer_likelier_branch(function, block, next, &onward, target);
         fall_through(function, block, next, target);
     }
 }
@@ -69,28 +70,58 @@ fn skip_empty_blocks(function: &mut Function) -> SecondaryMap<Block, Option<Bloc
     onward
 }
 
-fn fall_through(function: &mut Function, block: Block, next: Block, target: &dyn Target) {
-    let Some((&last, rest)) = function.blocks[block].split_last() else {
+/// Where neither way falls through, the likelier gets the first of the two branches.
+fn prefer_likelier_branch(
+    function: &mut Function,
+    block: Block,
+    next: Block,
+    onward: &SecondaryMap<Block, Option<Block>>,
+    target: &dyn Target,
+) {
+    let (Some(frequencies), Some(ways)) = (&function.frequencies, two_ways(function, block)) else {
         return;
     };
-    let Some(to) = jump_target(function, last) else {
-        return;
-    };
-    if to != next {
-        // `if c goto next; goto to` becomes `if !c goto to`.
-        let Some(mut branch) = rest.last().copied() else {
-            return;
-        };
-        let goes_next = function.operands(branch).last() == Some(&Operand::Block(next));
-        if !goes_next || !target.invert_branch(function, &mut branch) {
-            return;
-        }
-        *function
-            .operands_mut(branch)
-            .last_mut()
-            .expect("it has a target") = to.into();
-        let index = function.blocks[block].len() - 2;
-        function.blocks[block][index] = branch;
+    let [first, second] = ways.map(|to| {
+        let mut edges = function.cfg.successors(block).iter();
+        let edge = edges.find(|&&edge| onward[edge] == Some(to));
+        frequencies.runs[*edge.unwrap_or(&to)]
+    });
+    if !ways.contains(&next) && second > first {
+        exchange_ways(function, block, target);
     }
-    function.blocks[block].pop();
+}
+
+/// Where `block` goes by its last conditional branch, and by the jump after that.
+fn two_ways(function: &Function, block: Block) -> Option<[Block; 2]> {
+    let &[.., branch, jump] = &function.blocks[block][..] else {
+        return None;
+    };
+    Some([
+        function.operands(branch).last()?.as_block()?,
+        jump_target(function, jump)?,
+    ])
+}
+
+/// `if c goto a; goto b` becomes `if !c goto b; goto a`, if the condition can be reversed.
+fn exchange_ways(function: &mut Function, block: Block, target: &dyn Target) -> Option<()> {
+    let ([first, second], index) = (two_ways(function, block)?, function.blocks[block].len() - 2);
+    let (mut branch, jump) = (
+        function.blocks[block][index],
+        function.blocks[block][index + 1],
+    );
+    target.invert_branch(function, &mut branch).then_some(())?;
+    *function.operands_mut(branch).last_mut()? = second.into();
+    function.operands_mut(jump)[0] = first.into();
+    function.blocks[block][index] = branch;
+    Some(())
+}
+
+fn fall_through(function: &mut Function, block: Block, next: Block, target: &dyn Target) {
+    if two_ways(function, block).is_some_and(|[first, second]| first == next && second != next) {
+        exchange_ways(function, block, target);
+    }
+    let last = function.blocks[block].last();
+    if last.is_some_and(|&last| jump_target(function, last) == Some(next)) {
+        function.blocks[block].pop();
+    }
 }

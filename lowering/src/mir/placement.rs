@@ -14,6 +14,8 @@ use crate::{
 /// Taking a block early sends its other predecessors out of line, where each costs two branches.
 /// So the edge must run this many times as often as theirs.
 const LEAD: f32 = 2.5;
+/// The same after one arm of a diamond, where the usual order costs both arms a branch.
+const LEAD_OF_AN_ARM: f32 = 1.4;
 
 /// `onward` says where each skipped block leads.
 pub fn order(
@@ -142,10 +144,14 @@ impl<'a> Placement<'a> {
                 continue;
             };
             self.open.push((around, left));
+            let lead = match self.function.cfg.successors(last) {
+                [_] => LEAD_OF_AN_ARM,
+                _ => LEAD,
+            };
             let is_ready = |&(to, runs): &(Block, f32)| {
                 self.is_waiting(to)
                     && around.is_none_or(|id| loops.contains(id, to))
-                    && runs >= LEAD * self.awaited[to]
+                    && runs >= lead * self.awaited[to]
             };
             let likeliest = (self.edges(last).filter(is_ready))
                 .reduce(|best, edge| if edge.1 > best.1 { edge } else { best });

@@ -4,7 +4,7 @@ use cranelift_entity::SecondaryMap;
 use dialects::{Constant, Type};
 
 use crate::{
-    analysis::{Location, Object},
+    analysis::{Location, Object, split_offset},
     ir::{Function, Global, Module, Opcode, SymbolId, SymbolKind, Symbols, Value},
 };
 
@@ -14,6 +14,8 @@ pub struct ConstantData<'a> {
     globals: SecondaryMap<SymbolId, Option<&'a Global>>,
     /// The size of each global, constant or not, that no other definition can replace.
     pub(super) sizes: SecondaryMap<SymbolId, Option<u64>>,
+    /// Any function may name it.
+    is_plain_data: SecondaryMap<SymbolId, bool>,
     align_log2: SecondaryMap<SymbolId, u8>,
     pub(super) is_function: SecondaryMap<SymbolId, bool>,
 }
@@ -26,6 +28,8 @@ impl<'a> ConstantData<'a> {
     pub(super) fn of(globals: &'a [Global], symbols: &Symbols) -> Self {
         let mut data = Self::default();
         for (id, symbol) in symbols {
+            data.is_plain_data[id] =
+                symbol.kind == SymbolKind::Data && symbol.group.is_none() && symbol.space == 0;
             data.is_function[id] = symbol.kind == SymbolKind::Function;
         }
         for global in globals {
@@ -67,16 +71,48 @@ impl<'a> ConstantData<'a> {
 
     /// What a load of type `ty` from `address` gives, if that is a known number.
     pub(super) fn read(&self, function: &Function, address: Value, ty: Type) -> Option<Constant> {
-        if self.globals.is_empty() || !ty.lane_bits().is_multiple_of(8) {
-            return None;
-        }
-        let location = Location::at(function, address, ty.bytes());
-        let Opcode::Symbol(symbol) = function.opcode(location.base) else {
+        self.read_past(function, address, 0, ty)
+    }
+
+    /// The constant global that `address` plus `bytes` is in, and how far.
+    fn find(&self, function: &Function, address: Value, bytes: i64) -> Option<(&'a Global, u64)> {
+        (!self.globals.is_empty()).then_some(())?;
+        let (base, offset) = split_offset(function, address);
+        let Opcode::Symbol(symbol) = function.opcode(base) else {
             return None;
         };
-        let global = self.globals[symbol]?;
-        let start = u64::try_from(location.offset).ok()?;
-        let end = start + u64::from(location.size);
+        Some((
+            self.globals[symbol]?,
+            u64::try_from(offset.checked_add(bytes)?).ok()?,
+        ))
+    }
+
+    /// The data and the offset into it that the pointer at `address` points to, if that is known.
+    pub(super) fn read_pointer(
+        &self,
+        function: &Function,
+        address: Value,
+    ) -> Option<(SymbolId, i64)> {
+        let (global, start) = self.find(function, address, 0)?;
+        let index = global
+            .addresses
+            .binary_search_by_key(&start, |each| each.offset);
+        let pointer = global.addresses[index.ok()?];
+        (!pointer.is_relative() && self.is_plain_data[pointer.symbol])
+            .then_some((pointer.symbol, pointer.addend))
+    }
+
+    /// The same as [`Self::read`], some bytes further on.
+    pub(super) fn read_past(
+        &self,
+        function: &Function,
+        address: Value,
+        bytes: i64,
+        ty: Type,
+    ) -> Option<Constant> {
+        let (global, start) = self.find(function, address, bytes)?;
+        ty.lane_bits().is_multiple_of(8).then_some(())?;
+        let end = start + u64::from(ty.bytes());
         let next_address = (global.addresses).partition_point(|a| a.offset + a.size() <= start);
         if end > global.size || (global.addresses.get(next_address)).is_some_and(|a| a.offset < end)
         {

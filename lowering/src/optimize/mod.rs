@@ -37,6 +37,7 @@ pub(crate) mod tests;
 mod thread_jumps;
 mod tuning;
 mod unused_symbols;
+mod unwritten_globals;
 
 pub use constant_data::ConstantData;
 pub use membership::Members;
@@ -97,9 +98,12 @@ pub fn optimize_module(module: &mut Module, target: &dyn Target, observer: Obser
     calls::optimize(module, target, observer);
     unused_symbols::remove(module);
     timing::end_lap("inlining");
-    if !target.tuning().limits().has_divergent_branches
-        && module.functions.iter().any(tables::may_gain)
-    {
+    // A GPU's host can reach any global, and its waves share few loads.
+    if target.tuning().limits().has_divergent_branches {
+        return;
+    }
+    unwritten_globals::mark(module);
+    if module.functions.iter().any(tables::may_gain) {
         let data = ConstantData::of(&module.globals, &module.symbols);
         for_each(&mut module.functions, observer, |function| {
             if tables::may_gain(function) {

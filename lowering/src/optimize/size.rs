@@ -55,6 +55,8 @@ pub(super) fn instruction_size(function: &Function, value: Value, limits: &Limit
         Opcode::Switch(id) => 4 + function.switches[id].cases.len() as u32,
         Opcode::Branch | Opcode::Return | Opcode::Unreachable | Opcode::Trap => 1,
         Opcode::Gpu(_) => 1,
+        // Its arguments are likely to be constants, once they are known at all.
+        Opcode::Call(id) if function.calls[id].marks.builtin.is_some() => 3,
         _ => CALL,
     }
 }

@@ -169,3 +169,96 @@ bit:
 out:
   ret i32 %stepped
 }
+
+@if = private constant [3 x i8] c"if\00"
+@while = private constant [6 x i8] c"while\00"
+@long = private constant [14 x i8] c"_Thread_local\00"
+@keywords = private constant [4 x ptr] [ptr @if, ptr @while, ptr @long,
+                                        ptr getelementptr (i8, ptr @while, i64 1)]
+
+declare i64 @strlen(ptr)
+declare i32 @memcmp(ptr, ptr, i64)
+
+; The search is unrolled though it leaves early, and each comparison is then of constants.
+; run: @keyword(i8[105, 102], 2) -> 2
+; run: @keyword(i8[119, 104, 105, 108, 101], 5) -> 105
+; run: @keyword(i8[119, 104, 105, 108, 102], 5) -> -4
+; run: @keyword(i8[95, 84, 104, 114, 101, 97, 100, 95, 108, 111, 99, 97, 108], 13) -> 213
+; run: @keyword(i8[95, 84, 104, 114, 101, 97, 100, 95, 108, 111, 99, 97, 107], 13) -> -4
+; run: @keyword(i8[94, 84, 104, 114, 101, 97, 100, 95, 108, 111, 99, 97, 108], 13) -> -4
+; run: @keyword(i8[104, 105, 108, 101], 4) -> 304
+; ssa all @keyword: no Call
+define i64 @keyword(ptr %text, i64 %size) {
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %0 ], [ %next, %latch ]
+  %entry = getelementptr ptr, ptr @keywords, i64 %i
+  %word = load ptr, ptr %entry
+  %length = call i64 @strlen(ptr %word)
+  %fits = icmp eq i64 %length, %size
+  br i1 %fits, label %compare, label %latch
+compare:
+  %order = call i32 @memcmp(ptr %text, ptr %word, i64 %length)
+  %same = icmp eq i32 %order, 0
+  br i1 %same, label %found, label %latch
+latch:
+  %next = add nsw i64 %i, 1
+  %more = icmp slt i64 %next, 4
+  br i1 %more, label %loop, label %missing
+found:
+  %hundreds = mul i64 %i, 100
+  %code = add i64 %hundreds, %length
+  ret i64 %code
+missing:
+  %negated = sub i64 0, %next
+  ret i64 %negated
+}
+
+; run: @is_before(i8[105, 101]) -> 1
+; run: @is_before(i8[106, 101]) -> 0
+; ssa all @is_before: 1 of Call
+define i32 @is_before(ptr %text) {
+  %order = call i32 @memcmp(ptr %text, ptr @if, i64 2)
+  %less = icmp slt i32 %order, 0
+  %result = zext i1 %less to i32
+  ret i32 %result
+}
+
+; run: @barred_call() -> 2
+; ssa all @barred_call: 1 of Call
+define i64 @barred_call() {
+  %length = call i64 @strlen(ptr @if) nobuiltin
+  ret i64 %length
+}
+
+; run: @barred_caller() -> 2
+; ssa all @barred_caller: 1 of Call
+define i64 @barred_caller() "no-builtin-strlen" {
+  %length = call i64 @strlen(ptr @if)
+  ret i64 %length
+}
+
+@only_read = internal global [2 x i32] [i32 3, i32 4]
+@written = internal global [2 x i32] [i32 5, i32 6]
+@lent = internal global i32 7
+@lender = global ptr @lent
+
+; run: @write_both(1)
+; run: @read_three() -> 22
+; ssa all @read_three: 2 of Load*
+define i32 @read_three() {
+  %a = load i32, ptr getelementptr (i32, ptr @only_read, i64 1)
+  %b = load i32, ptr getelementptr (i32, ptr @written, i64 1)
+  %c = load i32, ptr @lent
+  %ab = add i32 %a, %b
+  %abc = add i32 %ab, %c
+  ret i32 %abc
+}
+
+define void @write_both(i64 %index) {
+  %element = getelementptr i32, ptr @written, i64 %index
+  store i32 9, ptr %element
+  %borrowed = load ptr, ptr @lender
+  store i32 9, ptr %borrowed
+  ret void
+}

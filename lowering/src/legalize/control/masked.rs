@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use super::Site;
 use crate::{
     Error, Result,
-    ir::{Access, Builder, Opcode, Value},
+    ir::{Access, Builder, Hints, Opcode, Value},
 };
 
 /// How many operations deep a lane is computed on scalars.
@@ -47,6 +47,10 @@ impl Site<'_> {
             return Err(Error::new(self.build.loc, message));
         }
         let is_full = self.build.as_bits(mask) == Some(1);
+        if let Some(first) = self.packed_start(masked) {
+            self.store_packed(masked, first, is_full);
+            return Ok(None);
+        }
         Ok(
             if !is_load && self.is_tested_as_bits(mask) && ty.lanes() <= WORD_LANES {
                 // A store under a condition on data is often rare.
@@ -64,6 +68,39 @@ impl Site<'_> {
                 None
             },
         )
+    }
+
+    /// Where a compressing store begins.
+    fn packed_start(&self, masked: Masked) -> Option<Value> {
+        let lane_bits = self.build.ty(masked.data).lane_bits();
+        let is_whole = lane_bits >= 8 && lane_bits.is_power_of_two();
+        (masked.access.hints.contains(Hints::PACKED) && is_whole).then_some(())?;
+        let [bases, _] = self.build.matches(masked.address, Op::PtrAdd)?;
+        self.build.matches(bases, Op::Splat).map(|[base]| base)
+    }
+
+    /// Steps one pointer, so that no lane's address needs the count of those before it.
+    fn store_packed(&mut self, masked: Masked, mut at: Value, is_full: bool) {
+        let ty = self.build.ty(masked.data);
+        let mut access = masked.access.at_offset(ty.scalar().bytes().into());
+        access.hints -= Hints::PACKED;
+        if is_full {
+            self.build.store(at, masked.data, access);
+            return;
+        }
+        let mut word = None;
+        for lane in 0..ty.lanes() {
+            let is_on = self.is_on(masked.mask, lane, &mut word);
+            let next = self.choose(is_on, |site, is_on| {
+                if !is_on {
+                    return Some(at);
+                }
+                let scalar = site.build.extract_lane(masked.data, lane);
+                site.build.store(at, scalar, access);
+                Some(site.build.offset(at, ty.scalar().bytes().into()))
+            });
+            at = next.expect("both ways give a pointer");
+        }
     }
 
     pub(super) fn is_uniform(&self, vector: Value) -> bool {

@@ -1,6 +1,7 @@
 //! Full unrolling: replaces an innermost loop that runs a few times with copies of its body.
 //!
-//! The original stays as the last copy, so whatever follows the loop needs no repair.
+//! The original stays as the last copy, so whatever follows the loop needs no repair, unless the
+//! loop has other exits.
 
 use std::iter::successors;
 
@@ -8,10 +9,13 @@ use cranelift_entity::SecondaryMap;
 
 use super::{rehearse, work::Work};
 use crate::{
-    analysis::{Counters, ExitTest, Flow, Shape},
+    analysis::{Counters, ExitTest, Flow, Shape, other_successor},
     cfg::Block,
     ir::{Builder, Function, Opcode, Position, Value},
-    optimize::{Context, branches, duplicate::copy_instruction},
+    optimize::{
+        Context, branches,
+        duplicate::{copy_instruction, restore_ssa},
+    },
 };
 
 const MOST_ITERATIONS: u64 = 64;
@@ -85,6 +89,18 @@ fn unroll_each(
             &mut renaming,
         );
     }
+    if !renaming.escaping.is_empty() {
+        restore_ssa(function, renaming.escaping);
+    }
+    // Last, since it deletes what only the counting needed.
+    for (shape, _) in &chosen {
+        let exit = other_successor(function, shape.latch, shape.header);
+        branches::jump_only_to(
+            function,
+            shape.latch,
+            exit.expect("the latch tests the counter"),
+        );
+    }
     !chosen.is_empty()
 }
 
@@ -96,7 +112,13 @@ fn copies(
     context: &Context,
     budget: &mut u32,
 ) -> Option<u64> {
-    let test = ExitTest::of(function, flow, shape)?;
+    let leaves_early = shape.exit.is_none();
+    if leaves_early {
+        let onward = other_successor(function, shape.latch, shape.header)?;
+        (!context.limits().has_divergent_branches && !flow.loops.contains(shape.id, onward))
+            .then_some(())?;
+    }
+    let test = ExitTest::at_latch(function, flow, shape)?;
     let counters = Counters {
         function,
         flow,
@@ -111,18 +133,20 @@ fn copies(
     let mut from_end = successors(function.last(shape.latch), |&value| {
         function.previous(value)
     });
-    if count.is_none() && from_end.any(is_store) {
+    if count.is_none() && (leaves_early || from_end.any(is_store)) {
         return None;
     }
     let limit = context.target.tuning().limits().fully_unrolled_instructions;
     let work = Work::of(function, flow, shape, context, limit)?;
-    if !work.has_effects && !shape.has_results(function, flow) {
+    if !leaves_early && !work.has_effects && !shape.has_results(function, flow) {
         return Some(1);
     }
     let count = count?;
     let size = count as u32 * work.size.max(1);
     let is_hot = flow.loops.parent(shape.id).is_some() && !context.limits().has_divergent_branches;
     let limit = match work {
+        _ if leaves_early && work.gains_from_constants && count <= MOST_ITERATIONS / 4 => limit,
+        _ if leaves_early => limit / 4,
         _ if is_hot && count <= FEW_ITERATIONS && !work.is_slow => limit * 5 / 2,
         _ if work.gains_from_constants => limit,
         _ if work.is_slow => limit / 4,
@@ -137,6 +161,8 @@ fn copies(
 struct Renaming {
     values: SecondaryMap<Value, Option<Value>>,
     blocks: SecondaryMap<Block, Option<Block>>,
+    /// Each value that is read after an early exit, with one of its copies.
+    escaping: Vec<(Value, Value)>,
 }
 
 impl Renaming {
@@ -165,24 +191,48 @@ fn unroll(
     function.remove(jump);
     function.remove_edge(shape.preheader, shape.header);
 
+    let leaves_early = shape.exit.is_none();
+    let is_outside = |user| {
+        function
+            .block_of(user)
+            .is_some_and(|home| !body.contains(&home))
+    };
+    let values =
+        (body.iter().filter(|_| leaves_early)).flat_map(|&block| function.instructions(block));
+    let escaping = Vec::from_iter(values.filter(|&value| function.users(value).any(is_outside)));
+
     let mut end = shape.preheader;
     for _ in 1..count {
+        // Every copy of a value must then be an instruction of its own.
+        if leaves_early {
+            let start = function.add_block();
+            Builder::new(function, Position::End(end), loc).jump(start);
+            for (value, &phi) in current.iter_mut().zip(&phis) {
+                *value = function.add_phi(start, function.ty(phi), &[*value]);
+            }
+            end = start;
+        }
         for (&phi, &value) in phis.iter().zip(&current) {
             names.values[phi] = Some(value);
         }
         end = append_iteration(function, body, shape, end, names);
         current = next.iter().map(|&value| names.value(value)).collect();
+        for &value in &escaping {
+            names.escaping.push((value, names.value(value)));
+        }
     }
     for value in body.iter().flat_map(|&block| function.instructions(block)) {
         names.values[value] = None;
     }
-    for (phi, value) in phis.into_iter().zip(current) {
-        function.replace_uses(phi, value);
-        function.remove(phi);
-    }
     Builder::new(function, Position::End(end), loc).jump(shape.header);
-    let exit = shape.exit.expect("a counted loop has one exit");
-    branches::jump_only_to(function, shape.latch, exit);
+    for (phi, value) in phis.into_iter().zip(current) {
+        if leaves_early {
+            function.push_operand(phi, value);
+        } else {
+            function.replace_uses(phi, value);
+            function.remove(phi);
+        }
+    }
 }
 
 /// Continues the unfinished block `end` with one iteration, and returns the new unfinished end.
@@ -209,7 +259,11 @@ fn append_iteration(
     }
     for &block in body.iter().filter(|&&block| block != shape.latch) {
         for to in function.cfg().successors(block).to_vec() {
-            function.add_edge(names.block(block), names.block(to));
+            let is_exit = shape.exit.is_none() && !body.contains(&to);
+            function.add_edge(
+                names.block(block),
+                if is_exit { to } else { names.block(to) },
+            );
             for phi in function.phis(to).collect::<Vec<_>>() {
                 let incoming = names.value(function.incoming(phi, block));
                 function.push_operand(names.value(phi), incoming);

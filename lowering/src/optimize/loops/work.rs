@@ -3,7 +3,7 @@
 use dialects::Op;
 use rustc_hash::FxHashSet;
 
-use crate::analysis::{Effect, Flow, Object, Shape};
+use crate::analysis::{Effect, Flow, Object, Shape, may_trap};
 use crate::{
     ir::{Function, Opcode, Value},
     optimize::{Context, size::instruction_size},
@@ -68,6 +68,11 @@ impl Work {
                 (Opcode::Pure(Op::ExtractLane | Op::InsertLane), _) => {
                     work.gains_from_constants |= counting.contains(&operands[operands.len() - 1]);
                 }
+                (Opcode::Pure(op), _)
+                    if op.info().may_trap
+                        && !may_trap(function, value)
+                        && !function.ty(value).is_vector()
+                        && !tuning.limits().has_divergent_branches => {}
                 (Opcode::Pure(op), _) => {
                     work.is_slow |= tuning.latency(op, function.ty(value)) >= SLOW_LATENCY;
                 }

@@ -5,7 +5,7 @@
 //! still tells its contents if no write since then can overlap it.
 
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl, packed_option::PackedOption};
-use dialects::Op;
+use dialects::{Op, Type};
 use smallvec::SmallVec;
 
 use crate::{
@@ -124,6 +124,13 @@ impl Memory {
         let (address, ty) = (function.operand(load, 0), function.ty(load));
         if let Some(constant) = data.read(function, address, ty) {
             return Some(function.constant(ty, constant));
+        }
+        if let Some((symbol, offset)) = data
+            .read_pointer(function, address)
+            .filter(|_| ty == Type::I64)
+        {
+            let start = function.floating(Opcode::Symbol(symbol), ty);
+            return Some(Builder::before(function, load).offset(start, offset));
         }
         let earlier = self.last_before(function, dominators, load);
         match self.contents(function, earlier, load) {

@@ -15,6 +15,7 @@ mod compare;
 mod facts;
 mod folder;
 mod lanes;
+mod library;
 mod memory;
 mod saturation;
 mod select;
@@ -183,6 +184,13 @@ impl Sweep<'_> {
                 call_directly(function, value, id, self.context.data);
                 (self.memory).visit(function, self.dominators, self.context.data, value)
             }
+            Opcode::Call(id) if function.calls[id].marks.builtin.is_some() => library::fold(
+                function,
+                value,
+                function.calls[id].marks.builtin?,
+                self.context.data,
+            )
+            .or_else(|| (self.memory).visit(function, self.dominators, self.context.data, value)),
             other if is_pure(other) => self.numbering.merge(function, self.dominators, value),
             _ => (self.memory).visit(function, self.dominators, self.context.data, value),
         }
