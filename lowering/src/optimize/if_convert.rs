@@ -178,8 +178,8 @@ impl Diamond {
         Some(cost)
     }
 
-    /// Whether it picks several values by a load whose address depends on its earlier picks, as a
-    /// binary search does. With selects, each load would wait for the one before.
+    /// Whether it picks values by a load whose address depends on its earlier picks, as a binary
+    /// search or a search for the least does. With selects, each load would wait for the one before.
     fn steers_search(&self, function: &Function) -> bool {
         let is_picked = |phi: Value| {
             let [a, b] = self.sides.map(|side| function.incoming(phi, side));
@@ -196,7 +196,7 @@ impl Diamond {
             .phis(self.join)
             .filter(|&phi| is_picked(phi))
             .collect();
-        if picked.len() < 2 {
+        if picked.is_empty() {
             return false;
         }
         let condition = function.operand(function.terminator(self.head), 0);

@@ -1,6 +1,7 @@
 //! The passes on loops. All but rotation work on the normal form that `form` gives a loop.
 
 mod accumulators;
+pub(super) mod bit_counts;
 pub(super) mod bounds;
 pub(super) mod bulk;
 mod copy;

@@ -35,9 +35,9 @@ pub(in crate::optimize) fn run(
     })
 }
 
-/// The same for loops with no counter, whose constants show how often they run: one that shifts a
-/// factor's bits out, say. It comes before vectorizing, which they would only hinder.
-pub(in crate::optimize) fn run_uncounted(
+/// The same for loops that constants drive: one that shifts a factor's bits out, say, or that follows
+/// a constant table of positions. It comes before vectorizing, which they would only hinder.
+pub(in crate::optimize) fn run_early(
     function: &mut Function,
     flow: &Flow,
     shapes: &[Shape],
@@ -45,27 +45,41 @@ pub(in crate::optimize) fn run_uncounted(
     budget: &mut u32,
 ) -> bool {
     unroll_each(function, flow, shapes, |function, shape| {
-        if shape.stays_rolled(function) || ExitTest::of(function, flow, shape).is_some() {
-            return None;
+        (!shape.stays_rolled(function)).then_some(())?;
+        let mut limit = context.limits().fully_unrolled_instructions;
+        let is_counted = ExitTest::of(function, flow, shape).is_some();
+        let count = match is_counted {
+            true if context.limits().has_divergent_branches || context.data.is_empty() => {
+                return None;
+            }
+            true => constant_count(function, flow, shape)
+                .filter(|&count| count <= MOST_ITERATIONS)? as u32,
+            false => rehearse::count(function, shape)?,
+        };
+        let work = Work::of(function, flow, shape, context, limit)?;
+        if is_counted {
+            (work.is_table_driven && !work.is_slow).then_some(())?;
+            limit = limit * 5 / 2;
         }
-        let count = rehearse::count(function, shape)?;
-        let limit = context.target.tuning().limits().fully_unrolled_instructions;
-        let size = count * Work::of(function, flow, shape, context, limit)?.size.max(1);
+        let size = count * work.size.max(1);
         *budget = budget.checked_sub(size).filter(|_| size <= limit)?;
         Some(count.into())
     })
 }
 
+fn constant_count(function: &mut Function, flow: &Flow, shape: &Shape) -> Option<u64> {
+    let test = ExitTest::of(function, flow, shape)?;
+    let counters = Counters {
+        function,
+        flow,
+        shape,
+    };
+    test.trip_count(&counters, 0)?.as_constant()
+}
+
 /// Whether it is an innermost loop of so few iterations that unrolling will likely remove it.
 pub(super) fn is_brief(function: &mut Function, flow: &Flow, shape: &Shape) -> bool {
-    let count = ExitTest::of(function, flow, shape).and_then(|test| {
-        let counters = Counters {
-            function,
-            flow,
-            shape,
-        };
-        test.trip_count(&counters, 0)?.as_constant()
-    });
+    let count = constant_count(function, flow, shape);
     !flow.loops.has_inner_loop(shape.id) && count.is_some_and(|count| count <= FEW_ITERATIONS)
 }
 

@@ -11,6 +11,7 @@ use crate::{
 
 /// An operation this slow hides a loop's overhead.
 const SLOW_LATENCY: u32 = 10;
+const STEERING_DEPTH: u32 = 4;
 
 #[derive(Default)]
 pub(super) struct Work {
@@ -19,6 +20,8 @@ pub(super) struct Work {
     /// Whether a counter picks a lane, a part of a slot, or an entry of a constant table, all of
     /// which are free once it is a constant.
     pub gains_from_constants: bool,
+    /// Whether such an entry is an address or the amount of a shift, as in a permutation.
+    pub is_table_driven: bool,
     /// Whether there is a call, an ordered access or a slow operation.
     pub is_slow: bool,
     pub has_effects: bool,
@@ -80,6 +83,8 @@ impl Work {
                     let object = Object::of(function, operands[0]);
                     work.gains_from_constants |=
                         matches!(object, Object::Slot(_)) || context.data.holds(object);
+                    work.is_table_driven |=
+                        context.data.holds(object) && steers(function, value, STEERING_DEPTH);
                 }
                 (_, Effect::ReadsAll | Effect::WritesAll) => work.is_slow = true,
                 _ => {}
@@ -87,6 +92,16 @@ impl Work {
         }
         Some(work)
     }
+}
+
+/// Whether `value` soon becomes an offset or the amount of a shift.
+fn steers(function: &Function, value: Value, depth: u32) -> bool {
+    (function.uses(value).take(2)).any(|(user, index)| match (function.op(user), index) {
+        (Some(Op::PtrAdd | Op::Shl | Op::LShr | Op::AShr), 1)
+        | (Some(Op::FunnelShl | Op::FunnelShr), 2) => true,
+        (Some(op), _) if is_linear(op) && depth > 0 => steers(function, user, depth - 1),
+        _ => false,
+    })
 }
 
 /// Whether `op` can be part of an address that moves evenly.

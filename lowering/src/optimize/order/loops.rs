@@ -22,13 +22,17 @@ impl Passes<'_> {
         if self.reshaped("rotation", rotated) {
             shapes = self.simplify_loops(|_| true);
         }
+        let replaced = loops::bit_counts::run(self.function, &self.flow, &shapes);
+        if self.reshaped("idiom recognition", replaced) {
+            shapes = self.simplify_loops(|_| true);
+        }
         let counted = loops::iterators::run(self.function, &self.flow, &shapes);
         if self.ran("iterator recognition", counted) {
             shapes = self.simplify_loops(|_| true);
         }
         let (context, budget) = (&self.context, &mut self.budget);
         let unrolled =
-            loops::unroll_fully::run_uncounted(self.function, &self.flow, &shapes, context, budget);
+            loops::unroll_fully::run_early(self.function, &self.flow, &shapes, context, budget);
         if self.reshaped("full unrolling", unrolled) {
             self.clean_up();
             shapes = self.normalize_loops();

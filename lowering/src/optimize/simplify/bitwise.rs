@@ -105,6 +105,11 @@ fn with_variable(f: &mut Folder, op: Op, a: Value, b: Value) -> Option<Value> {
         {
             return Some(rotated);
         }
+        if op == Op::Or
+            && let Some(rotated) = variable_rotation(f, a, b)
+        {
+            return Some(rotated);
+        }
     }
     range_check(f, op, a, b)
 }
@@ -118,6 +123,38 @@ fn funnel_shift(f: &mut Folder, high: Value, low: Value) -> Option<Value> {
     let is_rotation = x == y && left < width && right == width - left;
     (is_rotation && !ty.is_vector() && matches!(width, 32 | 64))
         .then(|| f.make(Op::FunnelShl, ty, &[x, y, f.operand(high, 1)]))
+}
+
+/// `x << n | x >> (width - n)` and its mirror image, where the amounts may be masked or extended.
+fn variable_rotation(f: &mut Folder, high: Value, low: Value) -> Option<Value> {
+    let ([x, left], [y, right]) = (f.matches(high, Op::Shl)?, f.matches(low, Op::LShr)?);
+    let (ty, width) = (f.ty(x), u128::from(f.ty(x).bits()));
+    (x == y && !ty.is_vector() && matches!(width, 32 | 64)).then_some(())?;
+    // Each step keeps the amount's remainder by the width, and a larger amount gives poison.
+    let core = |mut amount: Value| {
+        for _ in 0..3 {
+            amount = match f.with_constant(amount, Op::And) {
+                Some((inner, mask)) if mask == width - 1 => inner,
+                _ if f.op(amount) == Some(Op::ZExt) && f.ty(f.operand(amount, 0)).bits() >= 8 => {
+                    f.operand(amount, 0)
+                }
+                _ => break,
+            };
+        }
+        amount
+    };
+    let is_opposite = |own, other| {
+        f.matches(core(other), Op::Sub)
+            .is_some_and(|[whole, part]| {
+                f.as_bits(whole).is_some_and(|bits| bits % width == 0) && core(part) == core(own)
+            })
+    };
+    let (op, amount) = match () {
+        _ if is_opposite(left, right) => (Op::FunnelShl, left),
+        _ if is_opposite(right, left) => (Op::FunnelShr, right),
+        _ => return None,
+    };
+    Some(f.make(op, ty, &[x, x, amount]))
 }
 
 /// Two bounds on one value → one unsigned comparison of its distance from the lower.

@@ -1,4 +1,5 @@
 //! Load combining: an integer that is put together from neighbouring bytes is loaded whole.
+//! One that is put together from another's bytes in reverse is a byte swap.
 
 use dialects::{Op, Type};
 use smallvec::SmallVec;
@@ -18,8 +19,63 @@ type Bytes = [Option<i64>; 8];
 
 pub(super) fn fold(f: &mut Folder, root: Value) -> Option<Value> {
     let is_part = f.has_one_use(root) && f.users(root).all(|user| f.op(user) == Some(Op::Or));
+    (!is_part).then(|| whole_load(f, root).or_else(|| byte_swap(f, root)))?
+}
+
+fn byte_swap(f: &mut Folder, root: Value) -> Option<Value> {
+    let ty = Some(f.ty(root)).filter(|&ty| matches!(ty, Type::I32 | Type::I64))?;
+    let (size, mut source) = (ty.bytes() as usize, None);
+    let bytes = moved_bytes(f, root, SEARCH_DEPTH, &mut source)?;
+    let is_reversed = (0..size).all(|index| bytes[index] == Some((size - 1 - index) as i64));
+    is_reversed.then(|| Some(f.make(Op::ByteSwap, ty, &[source?])))?
+}
+
+/// Which byte of `source` each of those of `value` is.
+fn moved_bytes(f: &Folder, value: Value, depth: u32, source: &mut Option<Value>) -> Option<Bytes> {
+    let (size, depth) = (f.ty(value).bytes() as usize, depth.checked_sub(1)?);
+    let is_private = depth + 1 == SEARCH_DEPTH || f.has_one_use(value);
+    let op = f.op(value).filter(|_| is_private);
+    let mut bytes = [None; 8];
+    match op {
+        Some(Op::Or) => {
+            let [a, b] = f.operand_array(value);
+            bytes = merged(
+                moved_bytes(f, a, depth, source)?,
+                moved_bytes(f, b, depth, source)?,
+            )?;
+        }
+        Some(op @ (Op::Shl | Op::LShr | Op::And)) => {
+            let (inner, bits) = f.with_constant(value, op)?;
+            let inner = moved_bytes(f, inner, depth, source)?;
+            (op == Op::And || bits % 8 == 0 && bits < 64).then_some(())?;
+            for (index, byte) in bytes[..size].iter_mut().enumerate() {
+                let by = bits as usize / 8;
+                *byte = match (op, (bits >> (8 * index)) as u8) {
+                    (Op::Shl, _) => index.checked_sub(by).and_then(|from| inner[from]),
+                    (Op::LShr, _) => inner.get(index + by).copied().flatten(),
+                    (_, 0) => None,
+                    (_, 0xff) => inner[index],
+                    _ => return None,
+                };
+            }
+        }
+        _ if *source.get_or_insert(value) != value => return None,
+        _ => (0..size).for_each(|index| bytes[index] = Some(index as i64)),
+    }
+    Some(bytes)
+}
+
+/// The bytes of an `Or`, if no two meet.
+fn merged(mut bytes: Bytes, others: Bytes) -> Option<Bytes> {
+    for (byte, other) in bytes.iter_mut().zip(others) {
+        *byte = byte.and(other).is_none().then_some(byte.or(other))?;
+    }
+    Some(bytes)
+}
+
+fn whole_load(f: &mut Folder, root: Value) -> Option<Value> {
     let mut loads = SmallVec::<[(Value, Location); 8]>::new();
-    let bytes = (!is_part).then(|| provenance(f, root, SEARCH_DEPTH, &mut loads))??;
+    let bytes = provenance(f, root, SEARCH_DEPTH, &mut loads)?;
     let lowest = bytes.iter().position(Option::is_some)?;
     let offsets: SmallVec<[i64; 8]> = bytes[lowest..].iter().map_while(|&byte| byte).collect();
     let steps_by = |step| {
@@ -77,12 +133,7 @@ fn provenance(
             let by = (bits % 8 == 0 && bits < ty.bits().into()).then_some(bits as usize / 8)?;
             bytes[by..size].copy_from_slice(&operand(0)?[..size - by]);
         }
-        Opcode::Pure(Op::Or) => {
-            bytes = operand(1)?;
-            for (byte, other) in bytes.iter_mut().zip(operand(0)?) {
-                *byte = byte.and(other).is_none().then_some(byte.or(other))?;
-            }
-        }
+        Opcode::Pure(Op::Or) => bytes = merged(operand(1)?, operand(0)?)?,
         Opcode::Load(how) if how.is_plain() && loads.len() < 8 => {
             let place = location(function, value);
             loads

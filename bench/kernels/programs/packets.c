@@ -124,7 +124,7 @@ size_t seal_packets(const uint8_t key[32], const uint8_t *message, size_t size, 
   return to - output;
 }
 #else
-#include "../programs/text.h"
+#include "text.h"
 
 int main(void) {
   enum { SIZE = 30000 };

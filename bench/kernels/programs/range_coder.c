@@ -134,7 +134,7 @@ void range_decode(const uint8_t *input, uint8_t *output, size_t size) {
   }
 }
 #else
-#include "../programs/text.h"
+#include "text.h"
 
 int main(void) {
   enum { SIZE = 10000 };

@@ -139,7 +139,7 @@ int shortest_route(const Map *map, Point from, Point to, int *turns) {
   return -1;
 }
 #else
-#include "../programs/text.h"
+#include "text.h"
 
 int main(void) {
   enum { SIDE = 70 };

@@ -146,7 +146,7 @@ int count_matching_lines(const char *pattern, const char *text) {
   return count;
 }
 #else
-#include "../programs/text.h"
+#include "text.h"
 
 int main(void) {
   static const char *const patterns[] = {"t[aeiou]+n.*s,", "^[a-m]+ (th|sh|e)", "[0-9][0-9]?5\\.", "(a|e)(n|r)[^ ]*(d|l);"};
