@@ -26,6 +26,8 @@ pub(super) const WORTHWHILE: f32 = 0.85;
 /// The cycles of a test at run time, and of joining one accumulator's lanes.
 pub(super) const CHECK_CYCLES: f32 = 2.0;
 const JOIN_CYCLES: f32 = 6.0;
+/// Those that unrolling will take off each turn of a lone loop, and not off a tile's.
+const UNROLLING_CYCLES: f32 = 0.5;
 /// Those of a tail's mask, and of its load from a store that it half overlaps.
 const TAIL_CYCLES: f32 = 10.0;
 /// With more accesses that go a lane at a time, each must feed this many simple instructions.
@@ -166,7 +168,7 @@ impl Planner<'_> {
         let (lanes, checks, has_tail) = best?;
         // A tile would hold such a chain in registers, and does not count it among its own savings.
         let saving = if carried.revisited.is_empty() {
-            trips * scalar - least
+            trips * scalar - least + trips / lanes as f32 * UNROLLING_CYCLES
         } else {
             0.0
         };
