@@ -58,16 +58,20 @@ pub fn of_innermost(
     Ok(checks.0)
 }
 
-/// The touches of an innermost loop that not even two iterations could make in step, whatever was
+/// The touches of an innermost loop that so many iterations could not make in step, whatever was
 /// tested, and why not.
-pub fn tangled(nest: &Nest, is_parallel: bool) -> (SmallVec<[usize; 4]>, Option<Obstacle>) {
+pub fn tangled(
+    nest: &Nest,
+    lanes: u32,
+    is_parallel: bool,
+) -> (SmallVec<[usize; 4]>, Option<Obstacle>) {
     let (mut found, mut reason) = (SmallVec::new(), None);
     for (earlier, later) in conflicts(nest) {
         let [a, b] = [earlier, later].map(|index| nest.touches[index].stream);
         let pair = [earlier, later].map(|index| (index, Turn::At(index)));
         if a.zip(b)
             .is_none_or(|(a, b)| a == b && !nest.streams[a].steps.is_empty())
-            && let Err(why) = Checks(Vec::new()).add_pair(nest, pair, 2, is_parallel)
+            && let Err(why) = Checks(Vec::new()).add_pair(nest, pair, lanes, is_parallel)
         {
             for index in [earlier, later] {
                 found.extend((!found.contains(&index)).then_some(index));

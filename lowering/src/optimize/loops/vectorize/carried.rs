@@ -54,7 +54,10 @@ impl Carried {
         ) = (*planner, planner.context.target.tuning());
         let shape = &nest.top().shape;
         let revisited = Vec::from_iter(nest.touches.iter().filter(|load| is_revisited(nest, load)));
-        let (tangled, tangle) = dependence::tangled(nest, planner.is_parallel());
+        // No plan has fewer lanes than about half a register holds.
+        let widest = nest.touches.iter().map(|touch| touch.ty.bits()).max();
+        let fewest = (planner.lanes_in_register(widest.unwrap_or(64)) / 2).clamp(2, 4);
+        let (tangled, tangle) = dependence::tangled(nest, fewest, planner.is_parallel());
         let tangled = Vec::from_iter(tangled.iter().map(|&index| nest.touches[index].value));
         let is_chained = |touch: &Touch| {
             revisited.iter().any(|load| load.stream == touch.stream)

@@ -28,6 +28,8 @@ const LOOP_CONTROL: f32 = 2.0;
 const FOLDING: f32 = 3.0;
 /// In instructions: a branch on data, with its share of mispredictions.
 const DATA_BRANCH: u32 = 6;
+/// In instructions: moving a lane there.
+const TO_INTEGER_REGISTER: u32 = 3;
 /// The cycles from a store to a load of what it wrote.
 const STORE_TO_LOAD: u32 = 6;
 /// The chain of a loop this short overlaps the next one's.
@@ -70,6 +72,7 @@ struct Tally {
 }
 
 /// A nest with a number of lanes, and a way to make each access.
+#[derive(Clone, Copy)]
 pub(super) struct Variant<'a> {
     pub roles: &'a Roles,
     pub axes: Axes,
@@ -209,22 +212,9 @@ impl Counter<'_> {
                 .sums
                 .iter()
                 .find(|sum| lanes > 1 && sum.absorbed.contains(&value));
-            // What each row computes ahead of the loop stays in a vector throughout.
-            for &input in function
-                .operands(value)
-                .iter()
-                .filter(|_| lanes > 1 && function.op(value).is_some())
-            {
-                if is_innermost
-                    && roles.varies(input) == Varies::BY_ROW
-                    && !level.shape.defines(function, flow, input)
-                    && !kept.contains(&input)
-                {
-                    kept.push(input);
-                    tally.carried.add(Varies::BY_ROW, 1);
-                }
+            if is_innermost && !is_lifted && lanes > 1 {
+                self.note_row_splats(level, value, &mut kept);
             }
-            let extraction = u32::from(self.variant.lanes > 1);
             let work = match function.opcode(value) {
                 _ if let Some(sum) = sum => {
                     u32::from(value == sum.next)
@@ -232,7 +222,7 @@ impl Counter<'_> {
                         * self.lanes.registers(sum.narrow, lanes)
                 }
                 Opcode::Pure(op) if is_serial => {
-                    self.variant.lanes * (self.lanes.op(op, value, 1) + extraction)
+                    self.variant.lanes * (self.lanes.op(op, value, 1) + self.extractions(value))
                 }
                 Opcode::Pure(op) => self.lanes.op(op, value, lanes),
                 Opcode::Branch if self.variant.lanes == 1 && !varies.is_empty() => DATA_BRANCH,
@@ -265,9 +255,7 @@ impl Counter<'_> {
                         tally.loaded.add(varies, size);
                     }
                     let cost = match is_serial {
-                        // An address that is computed comes out of a vector.
-                        true if touch.stream.is_none() => self.variant.lanes * (1 + 2 * extraction),
-                        true => self.variant.lanes,
+                        true => self.variant.lanes * (1 + self.extractions(value)),
                         false => self.access(touch, self.variant.moves[index], lanes),
                     };
                     if self
@@ -289,6 +277,7 @@ impl Counter<'_> {
             };
             tally.work.add(varies, work);
         }
+        tally.carried.add(Varies::BY_ROW, kept.len() as u32);
         if self.variant.lanes > 1 {
             let insertions = carried.handed_on.len() as u32 * self.variant.lanes;
             tally.work.add(Varies::BY_LANE, 3 * insertions / 2);
@@ -302,6 +291,55 @@ impl Counter<'_> {
             tally.chain = tally.chain.max(self.chain(level));
         }
         tally
+    }
+
+    /// Lists the operands that each row computes ahead of a loop, and so keeps in vectors throughout.
+    fn note_row_splats(&self, level: &Level, user: Value, kept: &mut SmallVec<[Value; 4]>) {
+        let Planner { function, flow, .. } = *self.planner;
+        for &input in function.operands(user) {
+            if function.op(user).is_some()
+                && self.variant.roles.varies(input) == Varies::BY_ROW
+                && !level.shape.defines(function, flow, input)
+                && !kept.contains(&input)
+            {
+                kept.push(input);
+            }
+        }
+    }
+
+    /// What it takes to give a link of the chain one lane of each vector that it reads.
+    fn extractions(&self, link: Value) -> u32 {
+        let (
+            function,
+            Variant {
+                roles,
+                carried,
+                lanes,
+                ..
+            },
+        ) = (self.planner.function, *self.variant);
+        let is_vector = |input: &&Value| {
+            lanes > 1
+                && roles.varies(**input).contains(Varies::BY_LANE)
+                && !carried.serial.contains(input)
+        };
+        let is_even = self
+            .planner
+            .nest
+            .touch(link)
+            .is_some_and(|touch| touch.stream.is_some());
+        let inputs = function.operands(link)[is_even.into()..]
+            .iter()
+            .filter(is_vector);
+        inputs
+            .map(|&input| {
+                if function.ty(input).is_float() {
+                    1
+                } else {
+                    TO_INTEGER_REGISTER
+                }
+            })
+            .sum()
     }
 
     fn chain(&self, level: &Level) -> u32 {

@@ -380,6 +380,13 @@ impl Plan {
         self.nest.level(self.axes.lanes)
     }
 
+    /// Whether a lone loop's touch reads one place, which the checks keep every store from.
+    pub fn loads_once(&self, index: usize) -> bool {
+        let stream = self.nest.stream_of(&self.nest.touches[index]);
+        self.moves[index].transfer == Transfer::Scalar
+            && stream.is_some_and(|each| each.steps.is_empty())
+    }
+
     /// Whether a sum may be too long for a panel that cannot be refilled.
     pub fn may_outgrow_panel(&self) -> bool {
         let packing = self

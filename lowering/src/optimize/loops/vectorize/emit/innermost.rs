@@ -59,6 +59,10 @@ impl Emitter<'_> {
         let [body, end] = [(); 2].map(|()| self.b.add_block());
         self.go_to(detour.entry);
         let links = self.open_links(&detour, body);
+        for index in (0..plan.moves.len()).filter(|&index| plan.loads_once(index)) {
+            let loaded = self.load(index, CORNER, None);
+            self.define(plan.nest.touches[index].value, CORNER, loaded);
+        }
         let mut ranks = Values::from_iter(searches.iter().map(|search| {
             let ty = self.across(self.rank_type(search));
             let none = self.b.int(ty, 0);
@@ -345,7 +349,10 @@ impl Emitter<'_> {
                 (value == sum.next).then(|| self.add_terms(sum, active))
             }
             Opcode::Phi | Opcode::Pure(_) => Some(self.compute(value, CORNER)),
-            Opcode::Load(_) => Some(self.load(plan.nest.touch_index(value)?, CORNER, mask)),
+            Opcode::Load(_) => {
+                let index = plan.nest.touch_index(value)?;
+                (!plan.loads_once(index)).then(|| self.load(index, CORNER, mask))
+            }
             Opcode::Store(_) => {
                 let index = plan.nest.touch_index(value)?;
                 match plan.moves[index] {
