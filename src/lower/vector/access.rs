@@ -3,7 +3,7 @@
 //! A row agrees with scalar access to its elements, whatever their width and their stride.
 
 use dialects::{Flags, Op, Type};
-use lowering::ir::{Access, Opcode, Value};
+use lowering::ir::{Access, Hints, Opcode, Value};
 use melior::ir::operation::OperationLike;
 
 use super::{Vector, outer, positions};
@@ -282,6 +282,8 @@ impl<'c> Lowerer<'_, 'c> {
         for ((mut line, &mask), &row) in lines.into_iter().zip(&mask.rows).zip(&values.rows) {
             if pattern == Pattern::Compressed {
                 line.steps = Some(self.count_earlier(mask));
+                let is_dense = !line.is_wide && self.known(line.stride) == Some(1);
+                line.access.hints.set(Hints::PACKED, is_dense);
             }
             match operation.result_count() {
                 0 => self.store_row(line, Some(mask), row),

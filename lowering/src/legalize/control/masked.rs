@@ -74,7 +74,8 @@ impl Site<'_> {
     fn packed_start(&self, masked: Masked) -> Option<Value> {
         let lane_bits = self.build.ty(masked.data).lane_bits();
         let is_whole = lane_bits >= 8 && lane_bits.is_power_of_two();
-        (masked.access.hints.contains(Hints::PACKED) && is_whole).then_some(())?;
+        (masked.access.hints.contains(Hints::PACKED) && !masked.is_load && is_whole)
+            .then_some(())?;
         let [bases, _] = self.build.matches(masked.address, Op::PtrAdd)?;
         self.build.matches(bases, Op::Splat).map(|[base]| base)
     }

@@ -9,8 +9,8 @@ use cranelift_entity::SecondaryMap;
 
 use super::{rehearse, work::Work};
 use crate::{
-    analysis::{Counters, ExitTest, Flow, Shape, other_successor},
-    cfg::Block,
+    analysis::{Counters, ExitTest, Flow, Location, Object, Shape, other_successor},
+    cfg::{Block, Loop},
     ir::{Builder, Function, Opcode, Position, Value},
     optimize::{
         Context, branches,
@@ -21,6 +21,8 @@ use crate::{
 const MOST_ITERATIONS: u64 = 64;
 /// A loop this short, inside another, is mostly a way to write its body several times.
 const FEW_ITERATIONS: u64 = 4;
+/// The most elements in an array that is better kept in scalar registers.
+const SMALL_ARRAY: u64 = 8;
 
 /// Adds at most `budget` instructions, and takes them off it. Returns whether anything changed.
 pub(in crate::optimize) fn run(
@@ -35,8 +37,8 @@ pub(in crate::optimize) fn run(
     })
 }
 
-/// The same for loops that constants drive: one that shifts a factor's bits out, say, or that follows
-/// a constant table of positions. It comes before vectorizing, which they would only hinder.
+/// The same, before vectorizing, for the loops that this would serve badly: one that shifts a
+/// constant's bits out, follows a table of positions, or keeps a small array from its registers.
 pub(in crate::optimize) fn run_early(
     function: &mut Function,
     flow: &Flow,
@@ -44,27 +46,50 @@ pub(in crate::optimize) fn run_early(
     context: &Context,
     budget: &mut u32,
 ) -> bool {
+    let mut has_small_array = SecondaryMap::<Loop, Option<bool>>::new();
     unroll_each(function, flow, shapes, |function, shape| {
         (!shape.stays_rolled(function)).then_some(())?;
         let mut limit = context.limits().fully_unrolled_instructions;
         let is_counted = ExitTest::of(function, flow, shape).is_some();
         let count = match is_counted {
-            true if context.limits().has_divergent_branches || context.data.is_empty() => {
-                return None;
-            }
-            true => constant_count(function, flow, shape)
-                .filter(|&count| count <= MOST_ITERATIONS)? as u32,
-            false => rehearse::count(function, shape)?,
+            true if context.limits().has_divergent_branches => return None,
+            true => constant_count(function, flow, shape).filter(|&n| n <= MOST_ITERATIONS)?,
+            false => rehearse::count(function, shape)?.into(),
         };
         let work = Work::of(function, flow, shape, context, limit)?;
         if is_counted {
-            (work.is_table_driven && !work.is_slow).then_some(())?;
+            (!work.is_slow && !work.has_floats).then_some(())?;
+            let around = (flow.loops.parent(shape.id)).and_then(|id| Shape::find(shapes, id));
+            let nest = around.filter(|around| {
+                constant_count(function, flow, around).is_some_and(|n| n <= SMALL_ARRAY)
+            });
+            let nest = nest.unwrap_or(shape);
+            let gains = work.is_table_driven
+                || work.is_steered && count <= 2 * SMALL_ARRAY
+                || count <= SMALL_ARRAY
+                    && *has_small_array[nest.id]
+                        .get_or_insert_with(|| indexes_small_slot(function, flow, nest));
+            gains.then_some(())?;
             limit = limit * 5 / 2;
         }
-        let size = count * work.size.max(1);
+        let size = count as u32 * work.size.max(1);
         *budget = budget.checked_sub(size).filter(|_| size <= limit)?;
-        Some(count.into())
+        Some(count)
     })
+}
+
+/// Whether the loop picks among the few elements of a slot.
+fn indexes_small_slot(function: &Function, flow: &Flow, shape: &Shape) -> bool {
+    let is_small = |access| {
+        let place = Location::of(function, access)?;
+        let Object::Slot(slot) = place.object else {
+            return None;
+        };
+        let fits = function.slots[slot].size <= SMALL_ARRAY * u64::from(place.size);
+        (fits && shape.defines(function, flow, place.base)).then_some(())
+    };
+    !function.slots.is_empty()
+        && (shape.instructions(function, flow)).any(|value| is_small(value).is_some())
 }
 
 fn constant_count(function: &mut Function, flow: &Flow, shape: &Shape) -> Option<u64> {

@@ -20,8 +20,12 @@ pub(super) struct Work {
     /// Whether a counter picks a lane, a part of a slot, or an entry of a constant table, all of
     /// which are free once it is a constant.
     pub gains_from_constants: bool,
-    /// Whether such an entry is an address or the amount of a shift, as in a permutation.
+    /// Whether what a counter picks from memory is an offset or the amount of a shift.
+    pub is_steered: bool,
+    /// Whether that comes from a constant table, as in a permutation.
     pub is_table_driven: bool,
+    /// Or vectors.
+    pub has_floats: bool,
     /// Whether there is a call, an ordered access or a slow operation.
     pub is_slow: bool,
     pub has_effects: bool,
@@ -66,6 +70,7 @@ impl Work {
                 return None;
             }
             work.is_convergent |= matches!(opcode, Opcode::Gpu(op) if op.is_convergent());
+            work.has_floats |= function.ty(value).is_float() || function.ty(value).is_vector();
             work.has_effects |= opcode.has_effect() && !opcode.is_terminator();
             match (opcode, Effect::of(function, value)) {
                 (Opcode::Pure(Op::ExtractLane | Op::InsertLane), _) => {
@@ -83,8 +88,9 @@ impl Work {
                     let object = Object::of(function, operands[0]);
                     work.gains_from_constants |=
                         matches!(object, Object::Slot(_)) || context.data.holds(object);
-                    work.is_table_driven |=
-                        context.data.holds(object) && steers(function, value, STEERING_DEPTH);
+                    let is_steering = steers(function, value, STEERING_DEPTH);
+                    work.is_steered |= is_steering;
+                    work.is_table_driven |= is_steering && context.data.holds(object);
                 }
                 (_, Effect::ReadsAll | Effect::WritesAll) => work.is_slow = true,
                 _ => {}

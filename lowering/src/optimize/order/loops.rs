@@ -30,10 +30,13 @@ impl Passes<'_> {
         if self.ran("iterator recognition", counted) {
             shapes = self.simplify_loops(|_| true);
         }
-        let (context, budget) = (&self.context, &mut self.budget);
-        let unrolled =
-            loops::unroll_fully::run_early(self.function, &self.flow, &shapes, context, budget);
-        if self.reshaped("full unrolling", unrolled) {
+        for _ in 0..ROUNDS {
+            let (context, budget) = (&self.context, &mut self.budget);
+            let unrolled =
+                loops::unroll_fully::run_early(self.function, &self.flow, &shapes, context, budget);
+            if !self.reshaped("full unrolling", unrolled) {
+                break;
+            }
             self.clean_up();
             shapes = self.normalize_loops();
         }

@@ -4,6 +4,7 @@ use dialects::Op;
 
 use super::Selector;
 use crate::{
+    analysis::KnownBits,
     ir::Value,
     mir::{Family, Operand, VReg},
     operands,
@@ -16,7 +17,8 @@ impl Selector<'_> {
         let (size, first) = (self.word(value), self.function.operand(value, 0));
         Some(match op {
             Op::And => self.and(value),
-            Op::Or => self.logic([op::OR, op::OR_IMM], value),
+            Op::Or => (self.pack_by_address(value))
+                .unwrap_or_else(|| self.logic([op::OR, op::OR_IMM], value)),
             Op::Xor if self.as_not(value).is_some() && self.ty(value).bits() >= 32 => {
                 let source = self.reg(first);
                 self.build(op::NOT.row(size), operands![source])
@@ -29,6 +31,22 @@ impl Selector<'_> {
             Op::ByteSwap => return None,
             _ => return self.direct(op, value),
         })
+    }
+
+    /// `lea` for `x << n | y`, where `y` fits in the bits that the shift leaves.
+    fn pack_by_address(&mut self, value: Value) -> Option<VReg> {
+        let ty = Some(self.ty(value)).filter(|ty| ty.bits() >= 32)?;
+        let packs = |[high, low]: [Value; 2]| {
+            let (index, scale) = self.as_scaled(high).filter(|_| self.can_absorb(high))?;
+            let fits = self.function.as_constant(low).is_none()
+                && KnownBits::of(self.function, low).maximum(ty) >> scale == 0;
+            fits.then_some((low, index, scale))
+        };
+        let (low, index, scale) = both_orders(self.function.operand_array(value))
+            .into_iter()
+            .find_map(packs)?;
+        let address = operands![self.reg(low), self.reg(index), i64::from(scale), 0];
+        Some(self.build(op::LEA.row(self.word(value)), address))
     }
 
     /// A constant as an immediate that sets no bit above its type, if it fits in one.
