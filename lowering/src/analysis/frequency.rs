@@ -101,7 +101,12 @@ impl Frequencies {
             let odds = |index: usize| match successors[index] {
                 to if this.is_cold[to] && !this.is_cold[block] => COLD_ODDS,
                 to if leaves(to) => EXIT_ODDS,
-                to if successors.len() == 2 && calls(function, to) => CALL_ODDS,
+                to if successors.len() == 2
+                    && special.is_none_or(|way| way == index)
+                    && calls(function, to) =>
+                {
+                    CALL_ODDS
+                }
                 _ if special == Some(index) => SPECIAL_VALUE_ODDS,
                 _ => 1.0,
             };

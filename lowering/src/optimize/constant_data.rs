@@ -43,10 +43,6 @@ impl<'a> ConstantData<'a> {
         data
     }
 
-    pub(super) fn is_empty(&self) -> bool {
-        self.globals.is_empty()
-    }
-
     /// Whether nothing writes to `object`.
     pub(super) fn holds(&self, object: Object) -> bool {
         matches!(object, Object::Symbol(symbol) if self.globals[symbol].is_some())

@@ -64,7 +64,10 @@ pub(in crate::optimize) fn run_early(
                 constant_count(function, flow, around).is_some_and(|n| n <= SMALL_ARRAY)
             });
             let nest = nest.unwrap_or(shape);
+            // One vector and a remainder would only scatter what the loop around it keeps.
+            let is_ragged = around.is_some() && (FEW_ITERATIONS + 1..SMALL_ARRAY).contains(&count);
             let gains = work.is_table_driven
+                || is_ragged
                 || work.is_steered && count <= 2 * SMALL_ARRAY
                 || count <= SMALL_ARRAY
                     && *has_small_array[nest.id]
