@@ -71,6 +71,7 @@ impl<'c> Walker<'_, '_, 'c> {
                 self.block_access(operation, Opcode::MemorySet, 1, in_line)?
             }
             Memory::Atomic => self.atomic(operation)?,
+            Memory::Fence if self.is_on_gpu() && orders_only_lds(operation) => self.wait(-1),
             Memory::Fence => {
                 let fence = Opcode::Fence(ordering(operation, "ordering"), scope(operation));
                 self.builder.emit(fence, Type::VOID, &[])
@@ -463,4 +464,12 @@ fn scope(operation: Operation) -> Scope {
         b"agent" => Scope::Agent,
         _ => Scope::System,
     }
+}
+
+/// Whether a fence's tags name LDS, and no other address space.
+fn orders_only_lds(fence: Operation) -> bool {
+    const KEY: &str = "\"amdgpu-synchronize-as\":";
+    let tags = fence.attribute("llvm.mmra").map(|tags| tags.to_string());
+    let tags = tags.unwrap_or_default();
+    tags.contains(KEY) && (tags.split(KEY).skip(1)).all(|space| space.starts_with("\"local\""))
 }

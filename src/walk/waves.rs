@@ -271,7 +271,7 @@ impl<'c> Walker<'_, '_, 'c> {
         }
     }
 
-    fn wait(&mut self, counts: i64) -> Value {
+    pub fn wait(&mut self, counts: i64) -> Value {
         let counts = self.builder.int(Type::I32, counts);
         self.builder
             .emit(Opcode::Gpu(GpuOp::Wait), Type::VOID, &[counts])

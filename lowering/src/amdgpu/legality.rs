@@ -171,6 +171,7 @@ impl Tuning for Chip {
             // A wave issues its counting in turn with its work, and unrolled loads share one wait.
             fully_unrolled_instructions: 640,
             partly_unrolled_instructions: 160,
+            most_copies: 16,
             has_vectors: false,
             has_divergent_branches: true,
             gains_from_fewer_accesses: false,

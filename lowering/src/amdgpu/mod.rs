@@ -108,7 +108,7 @@ impl Target for Chip {
     }
 
     fn registers_for_far_loads(&self) -> u32 {
-        let share = self.share_of_registers(self.features().most_waves * 5 / 8);
+        let share = self.share_of_registers(self.features().most_waves);
         share - share / 16
     }
 

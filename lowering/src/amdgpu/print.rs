@@ -37,6 +37,9 @@ impl Chip {
                     }
                 );
             }
+            Operand::Imm(0) if kind.is_source() && sign_modifiers(info, operands, index).0 => {
+                write!(text, "neg(0)")
+            }
             Operand::Imm(number) => self.print_number(text, kind, number, info, operands),
             Operand::Block(block) if kind == Kind::Label => text.block(block),
             Operand::Block(block) => {

@@ -67,6 +67,7 @@ pub fn short_forms(
 /// The bits of a `Modifiers` or `PackedModifiers` operand, which are those of the encoding.
 pub mod modifier {
     pub const CLAMP: i64 = 1 << 15;
+    pub const NEGATIONS: i64 = negate(0) | negate(1) | negate(2);
 
     /// Of the low half, in a packed instruction.
     pub const fn negate(source: usize) -> i64 {

@@ -198,7 +198,7 @@ impl Ranges {
         let ahead = match tested {
             _ if tested == induction.next => 0,
             _ if tested == phi => step,
-            _ => return None,
+            _ => return self.derive_follower(function, header, induction, tested),
         };
         let is_natural = start.low >= 0 && bound.low >= 0;
         let last_tested = match condition {
@@ -224,6 +224,27 @@ impl Ranges {
             .combine(Op::Add, Range::exactly(step))?
             .is_within(holds)
             .then_some(range)
+    }
+
+    /// For a counter that stays a constant away from the one that is `tested`, as rotation leaves it.
+    fn derive_follower(
+        &self,
+        function: &Function,
+        header: Block,
+        own: Induction,
+        tested: Value,
+    ) -> Option<Range> {
+        let stepped = function.matches(tested, Op::Add).map(|[phi, _]| phi);
+        let phi = stepped.unwrap_or(tested);
+        let leader = Induction::of(function, phi).filter(|leader| {
+            function.block_of(phi) == Some(header)
+                && leader.step == own.step
+                && [phi, leader.next].contains(&tested)
+        })?;
+        let distance =
+            (function.as_signed(own.start)?).checked_sub(function.as_signed(leader.start)?)?;
+        (self.derive_counter(function, header, phi, leader)?)
+            .combine(Op::Add, Range::exactly(distance))
     }
 }
 

@@ -11,6 +11,7 @@ mod dead_code;
 mod divisions;
 mod duplicate;
 mod guard;
+pub(crate) mod guarded_runs;
 mod if_convert;
 mod inline;
 mod lane_costs;

@@ -8,7 +8,7 @@ use super::{Limits, duplicate::copy_instruction};
 use crate::{
     analysis::{Flow, block_of_use, first_after_phis},
     cfg::Block,
-    ir::{Function, Opcode, Position, Value},
+    ir::{Function, Opcode, Position, Value, space},
 };
 
 /// How far a step is moved.
@@ -19,9 +19,16 @@ pub(super) fn run(function: &mut Function, flow: &Flow, limits: &Limits) {
         // With one way on, whatever follows runs as often.
         if function.cfg().successors(block).len() > 1 {
             let mut next = function.previous(function.terminator(block));
+            let mut may_load = limits.has_divergent_branches;
             while let Some(value) = next {
                 next = function.previous(value);
-                if let Some(home) = colder_home(function, flow, value, block) {
+                may_load &= !function.opcode(value).has_effect();
+                let is_load = may_load && reads_lds(function, value);
+                let follows =
+                    |home: &Block| !is_load || function.cfg().predecessors(*home) == [block];
+                if (is_load || function.op(value).is_some())
+                    && let Some(home) = colder_home(function, flow, value, block).filter(follows)
+                {
                     let first = first_after_phis(function, home);
                     function.place(value, Position::Before(first));
                 }
@@ -40,9 +47,13 @@ pub(super) fn run(function: &mut Function, flow: &Flow, limits: &Limits) {
     }
 }
 
+/// A load from further away is better started early.
+fn reads_lds(function: &Function, value: Value) -> bool {
+    matches!(function.opcode(value), Opcode::Load(how) if how.is_plain() && how.space == space::LOCAL)
+}
+
 /// The one block that uses `value`, if it runs less often than `block`.
 fn colder_home(function: &Function, flow: &Flow, value: Value, block: Block) -> Option<Block> {
-    function.op(value)?;
     let mut homes = (function.uses(value)).map(|(user, i)| block_of_use(function, user, i));
     let home = homes.next().filter(|&home| home != block)?;
     if !homes.all(|other| other == home) {

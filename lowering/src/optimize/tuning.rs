@@ -93,6 +93,8 @@ pub struct Limits {
     pub fully_unrolled_instructions: u32,
     /// The most instructions in the body of a partly unrolled loop; zero forbids those.
     pub partly_unrolled_instructions: u32,
+    /// The most iterations in it. More gain little, and leave more to the original loop.
+    pub most_copies: u32,
     /// Whether scalar work is worth turning into vectors. A GPU's lanes are its threads already.
     pub has_vectors: bool,
     /// Whether a branch may go both ways at once, so that both sides run.
@@ -114,6 +116,7 @@ impl Limits {
         cycles_worth_a_branch: Some(40),
         fully_unrolled_instructions: 160,
         partly_unrolled_instructions: 48,
+        most_copies: 4,
         has_vectors: true,
         has_divergent_branches: false,
         gains_from_fewer_accesses: true,

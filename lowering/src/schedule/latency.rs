@@ -15,6 +15,11 @@ use crate::mir::{Bank, Properties};
 const LOOKAHEAD: usize = 6;
 /// How many instructions one may overtake.
 const REACH: usize = 256;
+const URGENT_REACH: usize = 1024;
+/// How many cycles an urgent node may wait for its operands ahead of other work.
+const URGENT_STALL: u32 = 4;
+/// How many nodes are placed before an urgent one that did not fit is tried again.
+const URGENT_RETRY: usize = 8;
 /// The latency of a GPU's memory, which is worth registers to hide.
 pub const FAR_LATENCY: u8 = 100;
 
@@ -44,6 +49,9 @@ pub struct Timeline {
     /// A bit for each place whose node can be placed.
     ready: Vec<u64>,
     critical: BinaryHeap<(u32, Reverse<NodeId>)>,
+    /// The places of the urgent nodes that are ready, and when the first may next be tried.
+    urgent: BinaryHeap<Reverse<u16>>,
+    next_try: usize,
     order: Vec<NodeId>,
     cycle: u32,
     issued: u8,
@@ -115,6 +123,8 @@ impl Timeline {
         self.count_readers(graph);
         self.order.clear();
         self.critical.clear();
+        self.urgent.clear();
+        self.next_try = 0;
         (self.cycle, self.issued, self.pipes_free_at) = Default::default();
         self.ready.clear();
         self.ready.resize(self.start.len().div_ceil(64), 0);
@@ -151,11 +161,17 @@ impl Timeline {
         if timing.unplaced_predecessors == 0 {
             self.ready[usize::from(timing.place / 64)] |= 1 << (timing.place % 64);
             self.critical.push((timing.height, Reverse(node)));
+            if timing.is_urgent {
+                self.urgent.push(Reverse(timing.place));
+            }
         }
     }
 
     /// Of the nodes that fit, the one that can start first, and then the one on the longest path.
     fn pick(&mut self, graph: &Graph, first: usize, limit: Pressure) -> NodeId {
+        if let Some(node) = self.pick_urgent(graph, first, limit) {
+            return node;
+        }
         while let Some(&(_, Reverse(node))) = self.critical.peek()
             && (self.timings[usize::from(node)].is_placed || !self.fits(graph, node, first, limit))
         {
@@ -184,6 +200,26 @@ impl Timeline {
         best.1
     }
 
+    /// Far loads go as early as they fit, so that many share one wait.
+    fn pick_urgent(&mut self, graph: &Graph, first: usize, limit: Pressure) -> Option<NodeId> {
+        while let Some(&Reverse(place)) = self.urgent.peek() {
+            let node = self.start[usize::from(place)];
+            let timing = self.timings[usize::from(node)];
+            if timing.is_placed {
+                self.urgent.pop();
+            } else if self.order.len() < self.next_try
+                || timing.earliest > self.cycle + URGENT_STALL
+            {
+                return None;
+            } else if self.fits(graph, node, first, limit) {
+                return Some(node);
+            } else {
+                self.next_try = self.order.len() + URGENT_RETRY;
+            }
+        }
+        None
+    }
+
     fn ready_places(&self, first: usize) -> impl Iterator<Item = usize> {
         let words = self
             .ready
@@ -206,7 +242,12 @@ impl Timeline {
         let may_wait = !self.timings[usize::from(node)].is_urgent;
         let is_constant =
             may_wait && (graph.nodes[usize::from(node)].info).is(Properties::REMATERIALIZABLE);
-        if place - first > if is_constant { LOOKAHEAD / 2 } else { REACH } {
+        let reach = match may_wait {
+            true if is_constant => LOOKAHEAD / 2,
+            true => REACH,
+            false => URGENT_REACH,
+        };
+        if place - first > reach {
             return false;
         }
         let growth = self.growth(graph, node);

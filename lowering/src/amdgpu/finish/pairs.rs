@@ -40,14 +40,20 @@ struct Half {
     result: PhysReg,
     /// Zero where there is none.
     sources: [Operand; 3],
+    /// As modifiers. Only a multiply-add that is to be packed has any.
+    negations: i64,
 }
 
 impl Half {
     fn of(function: &Function, inst: Inst, chip: Chip) -> Option<Self> {
         let operands = function.operands(inst);
+        let mut negations = 0;
         let (kind, count) = match inst.opcode {
             op::V_FMAC_F32 => (Simple::Fma, 3),
-            op::V_FMA_F32 if chip.is_gfx9() && operands[4] == Operand::Imm(0) => (Simple::Fma, 3),
+            op::V_FMA_F32 if chip.is_gfx9() && operands[4].imm() & !modifier::NEGATIONS == 0 => {
+                negations = operands[4].imm();
+                (Simple::Fma, 3)
+            }
             op::V_MUL_F32_e32 => (Simple::Mul, 2),
             op::V_ADD_F32_e32 => (Simple::Add, 2),
             op::V_SUB_F32_e32 => (Simple::Sub, 2),
@@ -67,6 +73,7 @@ impl Half {
             kind,
             result,
             sources,
+            negations,
         })
     }
 
@@ -255,7 +262,12 @@ fn packed(function: &mut Function, [a, b]: [Half; 2], like: Inst) -> Option<Inst
             None => pair_of(&low, at).is_some() && pair_of(&low, at) == pair_of(high, at),
         })
     };
+    // Either factor's sign is the product's, so they may change places without them.
     let high = high.orders().find(matches)?;
+    modifiers |= low.negations;
+    for source in (0..count).filter(|&source| high.negations & modifier::negate(source) != 0) {
+        modifiers |= modifier::absolute(source);
+    }
     let mut operands = smallvec::SmallVec::<[Operand; 5]>::from_slice(&[low.result.into()]);
     for source in 0..count {
         let Some(pair) = pair_of(&low, source) else {

@@ -1,12 +1,15 @@
 //! Reshapes an optimized function for a machine with 32-bit lanes and a separate scalar unit.
 
 mod addresses;
+mod alignment;
 mod bytes;
 mod dots;
 mod guards;
 mod narrow;
+mod offsets;
 mod small_buffers;
 mod spaces;
+mod tables;
 
 pub use narrow::keep_words;
 
@@ -23,22 +26,19 @@ use crate::{
 
 /// Returns whether it left anything for the optimizer to clean up.
 pub fn prepare(function: &mut Function, chip: Chip) -> bool {
-    let mut order = Order::new(function.cfg());
+    let order = Order::new(function.cfg());
     load_compound_parameters(function);
     let mut changed = widen_constant_loads(function) | round_to_bfloats(function, chip);
     spaces::infer(function);
     if order.blocks().len() > 3 {
-        if guards::merge(function, &order) {
-            order = Order::new(function.cfg());
-            function.remove_unreachable_blocks(&order);
-            changed = true;
-        }
         guards::start_loads_first(function, &order);
     }
-    changed |= bytes::merge_loads(function);
+    alignment::raise(function, &order);
+    changed |= bytes::merge_loads(function) | tables::look_up(function);
     changed |= dots::gather(function, chip);
     spaces::unorder_private_accesses(function);
     changed |= addresses::split(function, &order, chip);
+    changed |= offsets::move_outwards(function);
     narrow::narrow(function, &order) | changed | local_memory::substitute(function)
 }
 

@@ -190,12 +190,10 @@ impl Select<'_, '_> {
     /// Waits are counted later, so one in the input can only be there to order memory.
     pub(super) fn select_wait(&mut self, counts: Value) {
         let counts = self.function.as_signed(counts).expect("it is a constant");
-        if WaitCounts::counts_vector_memory(self.state.chip, counts as u16) {
-            self.wait_for_memory(true);
-            self.fence(Ordering::AcquireRelease, Scope::Workgroup);
-        } else {
-            self.wait_for_memory(false);
-        }
+        self.wait_for_memory(WaitCounts::counts_vector_memory(
+            self.state.chip,
+            counts as u16,
+        ));
     }
 
     /// Finishing keeps as much of these waits as has something to wait for.

@@ -6,7 +6,10 @@ use cranelift_entity::{SecondaryMap, packed_option::PackedOption};
 use smallvec::SmallVec;
 
 use crate::{
-    amdgpu::{registers::class, table::op},
+    amdgpu::{
+        registers::class,
+        table::{modifier, op},
+    },
     cfg::Block,
     mir::{Function, Inst, Operand, Role, VReg},
 };
@@ -38,7 +41,8 @@ fn source_count(function: &Function, inst: Inst) -> Option<usize> {
         op::V_MUL_F32 | op::V_ADD_F32 | op::V_SUB_F32 => 2,
         _ => return None,
     };
-    (function.operands(inst)[count + 1] == Operand::Imm(0)).then_some(count)
+    let negations = if count == 3 { modifier::NEGATIONS } else { 0 };
+    (function.operands(inst)[count + 1].imm() & !negations == 0).then_some(count)
 }
 
 pub fn form(function: &mut Function) {

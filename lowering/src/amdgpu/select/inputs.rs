@@ -35,6 +35,8 @@ pub struct Inputs {
     /// One for each axis, or all packed in the first.
     work_item_ids: [Option<VReg>; 3],
     pub return_address: Option<VReg>,
+    /// The words of a kernel's hidden arguments, each with its offset. They load with the others.
+    pub hidden_words: Vec<(Value, u32)>,
 }
 
 /// The end of the last hidden argument that is loaded, or of them all if their address gets away.
@@ -156,7 +158,12 @@ impl Select<'_, '_> {
         self.launch().kernel = function.attributes.kernel.clone();
         match &function.attributes.kernel {
             Some(kernel) => {
-                self.enter_kernel(kernel, &parameters);
+                let offsets = parameters
+                    .iter()
+                    .map(|&(value, index)| (value, kernel.parameter_offsets[index]));
+                let mut hidden = std::mem::take(&mut self.state.inputs.hidden_words);
+                hidden.sort_by_key(|&(_, offset)| offset);
+                self.enter_kernel(kernel, &offsets.chain(hidden).collect::<Vec<_>>());
                 Ok(())
             }
             None => {
@@ -170,7 +177,8 @@ impl Select<'_, '_> {
         }
     }
 
-    fn enter_kernel(&mut self, kernel: &Kernel, parameters: &[(Value, usize)]) {
+    /// Each parameter comes with its offset among the arguments, and those rise.
+    fn enter_kernel(&mut self, kernel: &Kernel, parameters: &[(Value, u32)]) {
         let arguments = (!parameters.is_empty()).then(|| self.request(GpuOp::KernelArguments));
         let is_requested = |input| self.requested(input).is_some();
         let (packet, own) = (
@@ -185,10 +193,10 @@ impl Select<'_, '_> {
             *is_used |= is_requested || has_calls;
         }
         launch.uses_flat_scratch |= has_calls;
-        let offset_of = |&(_, index): &(Value, usize)| kernel.parameter_offsets[index];
+        let offset_of = |&(_, offset): &(Value, u32)| offset;
         let function = self.function;
         let end_of =
-            |parameter: &(Value, usize)| offset_of(parameter) + function.ty(parameter.0).bytes();
+            |parameter: &(Value, u32)| offset_of(parameter) + function.ty(parameter.0).bytes();
         let launch = self.launch();
         let room = 4 * u32::from(MOST_USER_REGISTERS - chip.scalar_inputs(launch).preloaded);
         let limit = if chip.is_gfx9() {
@@ -249,7 +257,8 @@ impl Select<'_, '_> {
                     .next_power_of_two()
             };
             // The runtime rounds the segment up to 16 bytes, and no further.
-            let segment_end = kernel.hidden_offset().next_multiple_of(16);
+            let segment_end =
+                (kernel.hidden_offset().max(end_of(&rest[rest.len() - 1]))).next_multiple_of(16);
             let count = (1..=reach)
                 .rev()
                 .find(|&count| start + 4 * words_for(count) <= segment_end)

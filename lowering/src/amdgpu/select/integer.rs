@@ -13,7 +13,7 @@ use crate::{
         table::{Kind, modifier, op},
     },
     analysis::Range,
-    ir::{Opcode, Value},
+    ir::Value,
     mir::{Opcode as Row, Operand, VReg},
     operands,
 };
@@ -122,8 +122,11 @@ impl Select<'_, '_> {
         {
             return raised;
         }
-        if let Some(fused) = self.select_field(op, a, b) {
-            return fused;
+        if matches!(op, Op::And | Op::LShr)
+            && !self.function.ty(value).is_vector()
+            && let Some(field) = self.select_field(value, 1)
+        {
+            return field;
         }
         if !self.is_scalar(value)
             && let Some(fused) = self.select_fused(op, a, b)
@@ -244,26 +247,6 @@ impl Select<'_, '_> {
         self.state.ranges.of(self.function, value).is_within(range)
     }
 
-    /// `a & (2^n - 1)`: nothing if `a` fits, and one extraction if it is a shift.
-    fn select_field(&mut self, op: Op, a: Value, b: Value) -> Option<Source> {
-        let function = self.function;
-        let is_low_mask = |mask: &u128| {
-            op == Op::And && function.ty(a) == Type::I32 && (mask + 1).is_power_of_two()
-        };
-        let width = function.as_bits(b).filter(is_low_mask)?.count_ones();
-        if width == 32
-            || width >= 5 && self.is_narrow_lane_count(a)
-            || self.lies_in(Range::unsigned(width), a)
-        {
-            return Some(self.source(a));
-        }
-        let (word, offset) = self
-            .shifted_word(a, width)
-            .filter(|&(_, offset)| offset > 0)?;
-        let word = self.source(word);
-        Some(self.extract_field(Op::ZExt, word, offset, width))
-    }
-
     /// A word in which the low `width` bits of `value` stand, and from which bit on.
     pub(super) fn shifted_word(&self, mut value: Value, width: u32) -> Option<(Value, u32)> {
         const SEARCH_LIMIT: usize = 6;
@@ -375,6 +358,12 @@ impl Select<'_, '_> {
             let word = self.source(pair);
             return self.binary(down, word, Source::constant(16));
         }
+        if extension == Op::ZExt
+            && ty != Type::I32
+            && let Some(field) = self.select_field(narrow, 1)
+        {
+            return field;
+        }
         if ty != Type::I32
             && let Some((word, offset @ 1..)) = self.shifted_word(narrow, ty.bits())
         {
@@ -382,18 +371,7 @@ impl Select<'_, '_> {
             return self.extract_field(extension, word, offset, ty.bits());
         }
         let word = self.source(narrow);
-        let function = self.function;
-        let is_clean = |value| {
-            matches!(function.opcode(value), Opcode::Load(_))
-                || function.as_signed(value) >= Some(0)
-        };
-        let is_loaded = is_clean(narrow)
-            || function.is_phi(narrow)
-                && function
-                    .operands(narrow)
-                    .iter()
-                    .all(|&input| is_clean(input));
-        if ty == Type::I32 || extension == Op::ZExt && is_loaded {
+        if ty == Type::I32 || extension == Op::ZExt && self.is_clean(narrow, ty.bits()) {
             return word;
         }
         self.extract_field(extension, word, 0, ty.bits())

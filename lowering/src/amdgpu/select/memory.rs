@@ -11,7 +11,7 @@ use crate::{
     },
     analysis::KnownBits,
     ir::{Access, GpuOp, Hints, Opcode, Ordering, Scope, Value, space},
-    mir::{Family, Opcode as Row, Operand, VReg},
+    mir::{Family, Launch, Opcode as Row, Operand, VReg},
     operands,
 };
 
@@ -59,7 +59,7 @@ impl Select<'_, '_> {
         let function = self.function;
         let (ty, address) = (function.ty(load), function.operand(load, 0));
         let loaded = if self.is_scalar(load) {
-            self.scalar_load(load, address, words(ty))
+            self.scalar_load(load, address, words(ty))?
         } else {
             let family = load_family(ty.bytes());
             let operands = self.address_operands(address, access, self.cache_policy(access, true));
@@ -97,27 +97,38 @@ impl Select<'_, '_> {
         Some(self.build(row(family, access), operands))
     }
 
-    fn scalar_load(&mut self, load: Value, address: Value, words: u32) -> VReg {
+    /// Gives nothing for a load that the kernel's entry makes.
+    fn scalar_load(&mut self, load: Value, address: Value, words: u32) -> Option<VReg> {
         let fits = |_, offset| SCALAR_OFFSETS.contains(&offset) && offset % 4 == 0;
         let (base, offset) = self.split_offset(address, fits);
         let (base, offset) = match (self.function.opcode(base), &self.function.attributes.kernel) {
-            (Opcode::Gpu(GpuOp::HiddenArguments), Some(kernel)) => (
-                self.hidden_argument_base(),
-                offset + i64::from(kernel.hidden_offset()),
-            ),
+            (Opcode::Gpu(GpuOp::HiddenArguments), Some(kernel)) => {
+                let (base, start) = (self.hidden_argument_base(), kernel.hidden_offset());
+                if words == 1 && offset < Launch::HIDDEN_BYTES.into() {
+                    self.state
+                        .inputs
+                        .hidden_words
+                        .push((load, start + offset as u32));
+                    return None;
+                }
+                (base, offset + i64::from(start))
+            }
             _ => (self.register(base, SCALAR), offset),
         };
         let is_overwritten = i64::from(self.state.waves.may_be_overwritten(load));
-        self.build(
+        Some(self.build(
             scalar_load_row(words),
             operands![base, offset, is_overwritten],
-        )
+        ))
     }
 
     pub(super) fn select_store(&mut self, access: Access) {
         let [address, value] = self.function.operand_array(self.root());
         let ty = self.function.ty(value);
-        let family = store_family(ty.bytes());
+        let (family, value) = match (ty.bits() == 16).then(|| self.find_lane(value, 0)) {
+            Some((word, 1)) => (op::STORE_HIGH_HALF, word),
+            _ => (store_family(ty.bytes()), value),
+        };
         let is_tuple = ty.is_vector() && ty.lane_bits() == 32;
         let data = if is_tuple {
             self.tuple(value)

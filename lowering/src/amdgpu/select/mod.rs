@@ -8,6 +8,7 @@ mod calls;
 mod conditions;
 mod couples;
 mod crowding;
+mod fields;
 mod float;
 mod fusion;
 mod inputs;
@@ -16,6 +17,7 @@ mod intrinsics;
 mod memory;
 mod neighbours;
 mod packed;
+mod sharing;
 mod sources;
 mod tuples;
 mod wave;
@@ -78,6 +80,8 @@ pub fn select(
         uses_other_axes,
     };
     let mut machine = crate::select::select(function, symbols, &chip, state)?;
+    sharing::share_copies(&mut machine);
+    sharing::share_products(&mut machine);
     neighbours::merge(&mut machine);
     accumulators::merge_phis(&mut machine);
     tuples::hoist_descriptors(&mut machine);

@@ -186,7 +186,10 @@ impl Select<'_, '_> {
             None => match operands[index] {
                 Some(operand) => self.float_source(operand),
                 None if index == 1 => Source::constant(Type::F32.format().one() as i64),
-                None => Source::constant(Type::F32.format().negative_zero() as i64),
+                None => Source {
+                    negated: true,
+                    ..Source::constant(0)
+                },
             },
         });
         // LLVM's tools take a literal here for a half.

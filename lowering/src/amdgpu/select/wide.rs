@@ -13,7 +13,7 @@ use crate::{
     },
     analysis::Range,
     ir::Value,
-    mir::VReg,
+    mir::{Opcode as Row, VReg},
     operands,
 };
 
@@ -138,6 +138,14 @@ impl Select<'_, '_> {
                     let addend = self.source(other);
                     return self.select_wide_product(value, x, y, addend);
                 }
+                if let Some((row, word, scale)) = self.as_scaled_word(inner) {
+                    let sources = [
+                        self.source(word),
+                        Source::constant(scale),
+                        self.source(other),
+                    ];
+                    return self.valu_results(row, &sources, 0)[0];
+                }
             }
         }
         let is_pair =
@@ -221,6 +229,25 @@ impl Select<'_, '_> {
             }
         };
         self.collect(bank, &halves)
+    }
+
+    /// The multiply-add that widens and scales an index by itself, with the index and the scale.
+    fn as_scaled_word(&self, term: Value) -> Option<(Row, Value, i64)> {
+        /// RDNA multiplies at a quarter of the rate, so more sums had better share the shifts.
+        const MOST_SUMS: u32 = 2;
+        let (function, is_fast) = (self.function, self.state.chip.is_gfx9());
+        // A larger scale is no inline constant.
+        let (wide, by) = (self.split_scale(term).filter(|&(_, by)| by <= 6)).unwrap_or((term, 0));
+        let row = match function.op(wide)? {
+            Op::SExt => op::V_MAD_I64_I32,
+            Op::ZExt if by > 0 || is_fast => op::V_MAD_U64_U32,
+            _ => return None,
+        };
+        let word = function.operand(wide, 0);
+        let pays = !self.is_scalar(word)
+            && self.is_in_this_loop(term)
+            && (is_fast || function.use_count(term) <= MOST_SUMS);
+        (pays && function.ty(word) == Type::I32).then_some((row, word, 1 << by))
     }
 
     /// `a * b + addend`. The addend is zero for a scalar result.

@@ -31,6 +31,8 @@ defm STORE_B8 : Store<["store_byte", "store_byte", "store_b8"], [0x18, 0x18, 0x1
     ["write_b8", "write_b8", "store_b8"], 0x1e, V32>;
 defm STORE_B16 : Store<["store_short", "store_short", "store_b16"], [0x1a, 0x1a, 0x19],
     ["write_b16", "write_b16", "store_b16"], 0x1f, V32>;
+defm STORE_HIGH_HALF : Store<["store_short_d16_hi", "store_short_d16_hi", "store_d16_hi_b16"], [0x1b, 0x1b, 0x25],
+    ["write_b16_d16_hi", "write_b16_d16_hi", "store_b16_d16_hi"], !if(isGfx9, 0x55, 0xa1), V32>;
 defm STORE_B32 : Store<["store_dword", "store_dword", "store_b32"], [0x1c, 0x1c, 0x1a],
     ["write_b32", "write_b32", "store_b32"], 0x0d, V32>;
 defm STORE_B64 : Store<["store_dwordx2", "store_dwordx2", "store_b64"], [0x1d, 0x1d, 0x1b],

@@ -19,6 +19,7 @@ mod promote;
 pub(super) mod reduce;
 pub(super) mod rehearse;
 pub(super) mod rotate;
+pub(super) mod skip;
 pub(super) mod unroll_fully;
 pub(super) mod unroll_partly;
 pub(super) mod vectorize;

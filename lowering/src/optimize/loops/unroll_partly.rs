@@ -20,8 +20,8 @@ use crate::{
     optimize::{Context, Tuning, branches, duplicate::copy_instruction, size::registers},
 };
 
-/// More copies gain little, and leave more iterations to the original loop.
-const LARGEST_FACTOR: u32 = 4;
+/// So many copies pay even in a loop that they leave one turn.
+const USUAL_FACTOR: u32 = 4;
 /// The instructions that each copy may have, of those that a target wants in step.
 const STEPPED_SIZE: u32 = 12;
 
@@ -62,10 +62,11 @@ impl Choice {
             0
         };
         let limit = (tuning.limits().partly_unrolled_instructions).max(stepped * STEPPED_SIZE);
-        let largest = (count.unwrap_or(u64::MAX) / 2).min(stepped.into()) as u32;
+        let copies = stepped.max(tuning.limits().most_copies);
+        let largest = (count.unwrap_or(u64::MAX) / 2).min(copies.into()) as u32;
         let work = Work::of(function, flow, shape, context, limit / 2)
             .filter(|w| !w.is_slow && !w.is_convergent)?;
-        let most = (limit / work.size.max(1)).min(largest.max(LARGEST_FACTOR));
+        let most = (limit / work.size.max(1)).min(largest.max(USUAL_FACTOR));
         let divides = |&factor: &u32| count.is_some_and(|n| n.is_multiple_of(factor.into()));
         let factor = (2..=most)
             .rfind(divides)

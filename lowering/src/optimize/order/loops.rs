@@ -47,6 +47,11 @@ impl Passes<'_> {
         hoisted |= self.specialize_loops(&mut shapes);
         let mut declined = Vec::new();
         for _ in 0..ROUNDS {
+            let sunk = self.context.limits().has_divergent_branches
+                && loops::skip::run(self.function, &self.flow, &shapes);
+            if self.reshaped("loop sinking", sunk) {
+                shapes = self.normalize_loops();
+            }
             // First, since unrolling would scatter what fills the lanes.
             hoisted |= self.vectorize(&mut shapes, &mut declined);
             let (context, budget) = (&self.context, &mut self.budget);

@@ -5,8 +5,8 @@ mod loops;
 use rustc_hash::FxHashSet;
 
 use super::{
-    ConstantData, Context, branches, dead_code, guard, if_convert, membership, memory, merge_tests,
-    numbering, object_sizes,
+    ConstantData, Context, branches, dead_code, guard, guarded_runs, if_convert, membership,
+    memory, merge_tests, numbering, object_sizes,
     simplify::{self, Addresses},
     sink, slots, split_chains,
     straight_line::{self, Seeds},
@@ -45,8 +45,10 @@ pub fn optimize_function(function: &mut Function, data: &ConstantData, observer:
         passes.clean_up();
     }
     passes.function.compact();
+    passes.merge_guards();
     if !passes.flow.loops.is_empty() {
         passes.optimize_loops();
+        passes.merge_guards();
     } else {
         passes.vectorize_straight_lines(Seeds::All);
     }
@@ -194,6 +196,16 @@ impl<'a> Passes<'a> {
         changed
     }
 
+    /// Where branches do not diverge, jump threading has done this.
+    fn merge_guards(&mut self) {
+        if self.context.limits().has_divergent_branches
+            && self.flow.order.blocks().len() > 3
+            && self.reshape("merging of guards", guarded_runs::merge)
+        {
+            self.number_values();
+        }
+    }
+
     fn thread_jumps(&mut self) -> bool {
         let may_diverge = self.context.limits().has_divergent_branches;
         let changed = thread_jumps::run(self.function, &self.flow, may_diverge);
@@ -203,8 +215,12 @@ impl<'a> Passes<'a> {
     /// Returns whether anything changed, the blocks perhaps too.
     fn vectorize_straight_lines(&mut self, seeds: Seeds) -> bool {
         let first_new = self.function.value_count();
-        let changed = self.context.limits().has_vectors
-            && straight_line::run(self.function, &self.flow, &self.context, seeds);
+        let seeds = match seeds {
+            _ if self.context.limits().has_vectors => seeds,
+            Seeds::Vectors => return false,
+            _ => Seeds::Stores,
+        };
+        let changed = straight_line::run(self.function, &self.flow, &self.context, seeds);
         if self.ran("straight-line vectorization", changed) {
             let built = self.function.values().skip(first_new);
             let blocks =
@@ -241,8 +257,6 @@ impl<'a> Passes<'a> {
         let prepared = self.context.target.prepare(self.function);
         timing::end_lap("preparation for the target");
         if prepared {
-            // It may have merged blocks.
-            self.flow = Flow::new(self.function);
             dead_code::remove(self.function);
             self.function.compact();
             self.simplify(Addresses::Settled, |_| true);

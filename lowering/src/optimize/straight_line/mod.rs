@@ -31,6 +31,8 @@ const FEWEST_BITS: u32 = 64;
 pub(super) enum Seeds {
     /// Only the vectors that the input has. Stores are left for the loop vectorizer to see first.
     Vectors,
+    /// Only stores, where a register is too narrow for the input's vectors.
+    Stores,
     All,
 }
 
@@ -41,10 +43,10 @@ pub(super) fn run(function: &mut Function, flow: &Flow, context: &Context, seeds
     for &block in flow.order.blocks() {
         for value in function.instructions(block) {
             match function.opcode(value) {
-                Opcode::Pure(Op::InsertLane) => {
+                Opcode::Pure(Op::InsertLane) if seeds != Seeds::Stores => {
                     filled.extend(lanes_of(function, value).map(|lanes| (value, lanes)))
                 }
-                Opcode::Store(how) if seeds == Seeds::All && how.is_plain() => {
+                Opcode::Store(how) if seeds != Seeds::Vectors && how.is_plain() => {
                     let ty = function.ty(function.operand(value, 1));
                     let (base, offset) = split_offset(function, function.operand(value, 0));
                     stores.extend(is_lane(ty).then_some((base, ty.bits(), offset, value)));
@@ -116,9 +118,10 @@ impl Vectorizer<'_> {
     /// Tries each register's worth of adjacent stores, and then its halves.
     fn cover(&mut self, function: &mut Function, mut stores: &[Value]) {
         let bits = function.ty(function.operand(stores[0], 1)).bits();
-        let most = (self.context.target.tuning().limits().vector_bits / bits) as usize;
-        let fewest = (FEWEST_BITS / bits).max(2) as usize;
-        while stores.len() >= fewest {
+        let register = self.context.limits().vector_bits;
+        let most = (register / bits) as usize;
+        let fewest = (FEWEST_BITS.min(register) / bits).max(2) as usize;
+        while stores.len().min(most) >= fewest {
             let mut count = most.min(1 << stores.len().ilog2());
             while !self.attempt(function, Seed::Stores, &stores[..count]) && count > fewest {
                 count /= 2;
