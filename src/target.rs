@@ -57,7 +57,7 @@ pub fn with_processor(
             Some(chip) => Err(format!(
                 "the processor '{chip}' contradicts the target {name}"
             )),
-            None => check_gpu_features(target, features).map(|()| target),
+            None => with_gpu_features(target, features),
         };
     };
     let refined = processor.map_or(Ok(cpu), |processor| cpu.with_processor(processor));
@@ -67,24 +67,21 @@ pub fn with_processor(
         .map_err(|why| format!("for {name}: {why}"))
 }
 
-/// A chip has one set of features here, so a list may only repeat the size of its waves.
-fn check_gpu_features(target: &dyn Target, features: &str) -> Result<(), String> {
-    let lanes = target.subgroup_size();
+/// A list may choose `cumode`. It may only repeat the size of the chip's waves.
+fn with_gpu_features(target: &'static dyn Target, features: &str) -> Choice {
+    let (lanes, name) = (target.subgroup_size(), target.identity().name);
     let known = [
         String::new(),
         format!("+wavefrontsize{lanes}"),
         format!("-wavefrontsize{}", 96 - lanes),
     ];
-    match features
-        .split(',')
-        .find(|item| !known.iter().any(|each| each == item))
-    {
-        Some(item) => Err(format!(
-            "`{item}` cannot be chosen for {}",
-            target.identity().name
-        )),
-        None => Ok(()),
-    }
+    features.split(',').try_fold(target, |target, item| {
+        let chosen = match item {
+            "+cumode" | "-cumode" => target.with_one_compute_unit(item.starts_with('+')),
+            _ => known.iter().any(|each| each == item).then_some(target),
+        };
+        chosen.ok_or_else(|| format!("`{item}` cannot be chosen for {name}"))
+    })
 }
 
 /// What `--target`, `-mtriple`, `-march`, `-mcpu` and `-mattr` say.

@@ -156,6 +156,7 @@ impl Instruction<'_> {
         } else {
             let only_reads = self.is_any("s_cmp s_bitcmp s_set s_wait")
                 || self.mnemonic_has("store")
+                || self.text.ends_with(" lds")
                 || self.is_any("v_cmp") && is_short
                 || self.is_any("v_cmpx") && self.opcode.contains("_gfx1");
             let first = self.operands.first();
@@ -187,7 +188,11 @@ impl Instruction<'_> {
                 "exec",
             ),
             (writes_exec, "implicit-def", "exec"),
-            (self.is_any("ds_ s_sendmsg"), "implicit", "m0"),
+            (
+                self.is_any("ds_ s_sendmsg") || self.text.ends_with(" lds"),
+                "implicit",
+                "m0",
+            ),
             (self.is_any("flat_ scratch_"), "implicit", "flat_scr"),
             (is_scalar_alu, "implicit", "scc"),
             (is_scalar_alu, "implicit-def", "scc"),
@@ -220,6 +225,8 @@ impl Instruction<'_> {
             {
                 matrix.replace("twoaddr", "threeaddr")
             }
+            mov if self.is_any("v_accvgpr_mov") => mov.into(),
+            matrix if self.is_any("v_mfma") && self.text.contains(" a[") => format!("{matrix}_e64"),
             matrix if self.is_any("v_mfma") => format!("{matrix}_vgprcd_e64"),
             bare if bare == shared && self.is_any("v_") && !self.is_any("v_dot v_wmma") => {
                 format!("{bare}_e64")

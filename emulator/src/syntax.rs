@@ -103,6 +103,7 @@ impl Inst {
             "_dot",
             "fp8",
             "bf8",
+            "fp4",
             "_tr_",
             "bf16",
             "cvt_pk_f16",
@@ -165,7 +166,8 @@ impl Inst {
     pub fn unknown_modifier(&self) -> Option<&str> {
         const KNOWN: &str = "bank_mask bound_ctrl clamp depctr div dlc dst_sel dst_unused expcnt fi \
             glc hwreg inst lgkmcnt mul neg_hi neg_lo nt offen offset op_sel quad_perm row_ sc0 sc1 \
-            sendmsg slc src0_sel src1_sel vmcnt | abid blgp cbsz scc wave_ bitop3 byte_sel th scope";
+            sendmsg slc src0_sel src1_sel vmcnt | abid blgp cbsz scc wave_ bitop3 byte_sel th scope \
+            dpp8 lds";
         let mut keys = self.modifiers.iter().map(|(key, _)| key.as_str());
         keys.find(|key| !KNOWN.split(' ').any(|known| key.starts_with(known)))
     }
@@ -184,7 +186,7 @@ impl Inst {
     }
 
     pub fn is_data_parallel(&self) -> bool {
-        self.has("row_mask")
+        self.has("row_mask") || self.has("dpp8")
     }
 
     /// The types of the result and of the sources.

@@ -64,6 +64,11 @@ pub trait Target: Tuning + Legality + Assembler + Sync {
         None
     }
 
+    /// For a GPU, the same one with LLVM's feature `cumode` on or off.
+    fn with_one_compute_unit(&self, _is_one: bool) -> Option<&'static dyn Target> {
+        None
+    }
+
     /// The size of C's `va_list`.
     fn variadic_list_bytes(&self) -> u32 {
         8

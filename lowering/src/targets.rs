@@ -4,22 +4,22 @@ use crate::Target;
 
 /// Every target that this build has.
 pub fn targets() -> &'static [&'static dyn Target] {
-    use crate::amdgpu::Chip::*;
+    use crate::amdgpu::Model::*;
     static ALL: &[&dyn Target] = &[
         &crate::aarch64::TARGET,
         &crate::powerpc::TARGET,
         &crate::x86::TARGET,
-        &Gfx1010,
-        &Gfx1030,
-        &Gfx1100,
-        &Gfx1101,
-        &Gfx1150,
-        &Gfx1151,
-        &Gfx1200,
-        &Gfx1201,
-        &Gfx90a,
-        &Gfx942,
-        &Gfx950,
+        Gfx1010.chip(),
+        Gfx1030.chip(),
+        Gfx1100.chip(),
+        Gfx1101.chip(),
+        Gfx1150.chip(),
+        Gfx1151.chip(),
+        Gfx1200.chip(),
+        Gfx1201.chip(),
+        Gfx90a.chip(),
+        Gfx942.chip(),
+        Gfx950.chip(),
     ];
     ALL
 }

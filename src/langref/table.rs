@@ -264,9 +264,10 @@ pub const METADATA: &[Row] = &[
         "a promise that the optimizer does not use",
     ),
     dropped(
-        "fpmath, mmra, make.implicit, amdgpu.*",
+        "fpmath, make.implicit, amdgpu.*",
         "a permission that the back end does not use",
     ),
+    honoured("mmra", "on a GPU it can limit a fence to LDS"),
     honoured("nontemporal", "on a GPU it sets the cache bits"),
     honoured(
         "prof",

@@ -29,6 +29,7 @@ const VOLATILE: i64 = -1 << 31;
 pub enum Buffer {
     Describe,
     Load,
+    LoadToLocal,
     Store,
     Update(AtomicOp),
     CompareExchange,
@@ -43,6 +44,7 @@ pub fn kind(name: &str) -> Option<Buffer> {
     let access = (name.strip_prefix("raw.ptr.buffer.")).or(name.strip_prefix("raw.buffer."))?;
     Some(Buffer::Update(match access {
         "load" => return Some(Buffer::Load),
+        "load.lds" => return Some(Buffer::LoadToLocal),
         "store" => return Some(Buffer::Store),
         "atomic.cmpswap" => return Some(Buffer::CompareExchange),
         "atomic.swap" => Exchange,
@@ -204,6 +206,18 @@ pub fn call(
             [base, stride, size, format],
             result.ok_or(MISFIT)?,
         )?),
+        (Buffer::LoadToLocal, &[descriptor, target, size, lane, wave, offset, bits]) => {
+            if [target, lane, offset].map(|each| b.ty(each)) != [Type::I32; 3] {
+                return Err(MISFIT.into());
+            }
+            let [target, lane] = [target, lane].map(|each| b.binary(Op::Add, each, offset));
+            call(
+                b,
+                kind,
+                &[target, size, descriptor, lane, wave, bits],
+                result,
+            )?
+        }
         (_, &[ref data @ .., descriptor, lane, wave, bits]) => {
             if [descriptor, lane, wave, bits].map(|each| b.ty(each))
                 != [DESCRIPTOR, Type::I32, Type::I32, Type::I32]
@@ -296,6 +310,14 @@ fn access(
     let (ty, op) = match (kind, data, result) {
         (Buffer::Load, [], Some(ty)) => return transfer(b, &place, ty, None),
         (Buffer::Store, &[value], None) => return transfer(b, &place, b.ty(value), Some(value)),
+        (Buffer::LoadToLocal, &[target, size], None) => {
+            let Some(bytes @ (1 | 2 | 4 | 12 | 16)) = b.as_bits(size) else {
+                return Err("a load to LDS must be of 1, 2, 4, 12 or 16 bytes".into());
+            };
+            place.push(target);
+            emit_words(b, GpuOp::BufferToLocal(bytes as u8), &place, Type::I32, 0);
+            return Ok(None);
+        }
         (Buffer::Update(update), &[operand], _) => (b.ty(operand), GpuOp::BufferAtomic(update)),
         (Buffer::CompareExchange, &[new, expected], _) if b.ty(new) == b.ty(expected) => {
             (b.ty(new), GpuOp::BufferCompareExchange)

@@ -15,7 +15,8 @@ use crate::{
 pub type Words = SmallVec<[Value; 16]>;
 
 /// How their names start, and what `rocdl` calls the constants that it does not take as operands.
-const FAMILIES: [(&str, &[&str]); 23] = [
+/// A constant may have several names.
+const FAMILIES: [(&str, &[&str]); 26] = [
     ("mfma.", &[]),
     ("wmma.i32.", &["signA", "signB", "clamp"]),
     ("wmma.", &["opsel"]),
@@ -23,6 +24,7 @@ const FAMILIES: [(&str, &[&str]); 23] = [
         "update.dpp",
         &["dppCtrl", "rowMask", "bankMask", "boundCtrl"],
     ),
+    ("mov.dpp", &[]),
     ("permlane", &["fi", "boundControl"]),
     ("ds.swizzle", &[]),
     ("ds_swizzle", &[]),
@@ -35,6 +37,11 @@ const FAMILIES: [(&str, &[&str]); 23] = [
     ("udot", &[]),
     ("sudot", &[]),
     ("cvt.f32.", &["byteSel"]),
+    ("cvt.sr.", &["byteSel"]),
+    (
+        "cvt.scalef32.",
+        &["srcSelIndex srcLoHiSel dstSelIndex dstLoHiSel"],
+    ),
     ("cvt.", &["wordSel"]),
     ("trig.preop", &[]),
     ("s.setprio", &["priority"]),
@@ -140,6 +147,13 @@ impl<'c> Walker<'_, '_, 'c> {
         let name = whole
             .trim_start_matches("llvm.amdgcn.")
             .trim_start_matches("rocdl.");
+        let stem = name.split('.').take_while(|part| !names_type(part));
+        if stem.clone().eq(["permlane64"]) {
+            return self.swap_halves(operation);
+        }
+        // It is an update of the value that moves.
+        let is_plain_move = stem.eq(["mov", "dpp"]);
+        let name = if is_plain_move { "update.dpp" } else { name };
         let intrinsic = self
             .find_instruction(name)
             .ok_or_else(|| format!("the intrinsic `{whole}` is not supported"))??;
@@ -150,11 +164,17 @@ impl<'c> Walker<'_, '_, 'c> {
             .operands()
             .map(|operand| self.value(operand).map(Given::Value));
         let mut given = operands.collect::<Reading<Vec<_>>>()?;
+        if is_plain_move && let Some(&moved) = given.first() {
+            given.insert(0, moved);
+        }
         let fields = (0..)
             .zip(&intrinsic.inputs)
             .filter(|(_, input)| matches!(input, Input::Field(_)));
         for ((index, _), property) in fields.zip(family.map_or(&[][..], |family| family.1)) {
-            let number = operation.number(property).unwrap_or(0);
+            let number = property
+                .split(' ')
+                .find_map(|name| operation.number(name))
+                .unwrap_or(0);
             given.insert(given.len().min(index), Given::Number(number as u128));
         }
         if operation.result_count() == 0 {
@@ -166,7 +186,23 @@ impl<'c> Walker<'_, '_, 'c> {
         self.define_leaves(operation.output(), leaves)
     }
 
-    /// The same for the lowering, whose calls have one result.
+    /// The chips with `permlane64` run waves of 32 lanes here, in which it does nothing.
+    fn swap_halves(&mut self, operation: Operation<'c>) -> Reading<()> {
+        let chip = self.module.target.identity().cpu;
+        if !chip.starts_with("gfx11") && !chip.starts_with("gfx12") {
+            return Err(format!("{chip} has no instruction for `permlane64`"));
+        }
+        if [operation.operand_count(), operation.result_count()] != [1, 1] {
+            return Err(MISFIT.into());
+        }
+        let [value] = self.inputs(operation)?;
+        if self.builder.ty(value) != self.result_type(operation)? {
+            return Err(MISFIT.into());
+        }
+        self.give(operation, value)
+    }
+
+    /// As [`Self::instruction`], for the lowering, whose calls have one result.
     pub fn instruction_named(
         &mut self,
         name: &str,
@@ -233,10 +269,13 @@ fn apply(
     let count = u32::from(intrinsic.result_words);
     let words: u32 = results.iter().map(|&ty| word_count(ty)).sum();
     let word = results.first().map_or(Type::I32, |&ty| word_type(ty));
-    // A move between lanes takes its first two operands word by word.
-    let moves_lanes =
-        count == 1 && (name.starts_with("update.dpp") || name.starts_with("permlane"));
-    let rounds = if moves_lanes { words } else { 1 };
+    // A move between lanes takes its first operands word by word.
+    let moved = match name {
+        _ if name.starts_with("mov.dpp8") => 1,
+        _ if name.starts_with("update.dpp") || name.starts_with("permlane") && count == 1 => 2,
+        _ => 0,
+    };
+    let rounds = if moved > 0 { words } else { 1 };
     let suits = |&ty: &Type| is_in_words(ty) && word_type(ty) == word;
     if words != count * rounds
         || !results.iter().all(suits)
@@ -246,13 +285,13 @@ fn apply(
     }
     let inputs = (0..).zip(intrinsic.inputs.iter().zip(given));
     let inputs = inputs.map(|(index, (&input, &given))| {
-        words_for(b, input, given, if index < 2 { rounds } else { 1 })
+        words_for(b, input, given, if index < moved { rounds } else { 1 })
     });
     let inputs = inputs.collect::<Reading<Vec<Words>>>()?;
     let mut made = Words::new();
     for round in 0..rounds as usize {
         let own = (0..).zip(&inputs).flat_map(|(index, words)| {
-            if moves_lanes && index < 2 {
+            if index < moved {
                 &words[round..=round]
             } else {
                 &words[..]

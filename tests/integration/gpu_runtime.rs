@@ -82,3 +82,18 @@ fn the_stack_fits_what_a_wave_can_have() {
     let message = compile(&source(131_057), Chip::Gfx942).error();
     assert!(message.contains("131056 bytes"), "{message}");
 }
+
+#[test]
+fn cumode_among_the_options_overrides_each_kernels_own() {
+    let mode = |option: &str, attribute: &str| {
+        let source = format!(
+            "define amdgpu_kernel void @k() \"target-features\"=\"{attribute}\" {{ ret void }}"
+        );
+        let arguments = format!("--target=gfx1100 --emit=hsaco {option}");
+        rust_opt(&arguments).stdin(&source).bytes()
+    };
+    let [two_units, one_unit] = ["-cumode", "+cumode"].map(|attribute| mode("", attribute));
+    assert!(two_units != one_unit);
+    assert!(mode("-mattr=+cumode", "-cumode") == one_unit);
+    assert!(mode("-mattr=-cumode", "+cumode") == two_units);
+}

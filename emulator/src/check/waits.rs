@@ -25,6 +25,8 @@ pub enum Counter {
 pub struct Request {
     pub unit: Unit,
     pub returns_data: bool,
+    /// Whether the data go to LDS, and not to registers.
+    pub fills_local: bool,
     pub stored: Vec<Address>,
     /// The bytes that a scalar load reads.
     pub loaded: Range<u64>,
@@ -34,6 +36,7 @@ struct Pending {
     counter: Counter,
     /// Whether it finishes before the later ordered operations on its counter.
     is_ordered: bool,
+    fills_local: bool,
     registers: Vec<Reg>,
     stored: Vec<Address>,
     loaded: Range<u64>,
@@ -86,6 +89,12 @@ impl Waits {
         loaded.any(|loaded| loaded.start < bytes.end && bytes.start < loaded.end)
     }
 
+    /// Whether a load is still on its way to this byte of LDS.
+    pub fn is_filling(&self, at: u64) -> bool {
+        let mut fills = self.pending.iter().filter(|pending| pending.fills_local);
+        fills.any(|pending| pending.stored.contains(&Address::Local(at & !3)))
+    }
+
     /// Forgets what must be done once at most `allowed` operations on `counter` are left.
     pub fn wait(&mut self, counter: Counter, allowed: usize) {
         let is_queued = |pending: &Pending| pending.counter == counter && pending.is_ordered;
@@ -122,7 +131,9 @@ impl Waits {
                 .iter()
                 .copied()
                 .filter(move |address| match address {
-                    Address::Local(_) => pending.counter == Counter::LocalAndScalar,
+                    Address::Local(_) => {
+                        pending.fills_local || pending.counter == Counter::LocalAndScalar
+                    }
                     Address::Global(_) => {
                         pending.counter != Counter::LocalAndScalar && !shares_cache
                     }
@@ -153,6 +164,7 @@ fn pending(chip: Chip, touched: &Touched, request: Request, trips: u64) -> Vec<P
     let on = |counter| Pending {
         counter,
         is_ordered,
+        fills_local: request.fills_local,
         registers: touched.writes.clone(),
         stored: request.stored.clone(),
         loaded: request.loaded.clone(),

@@ -44,14 +44,13 @@ pub fn execute(wave: &mut Wave, inst: &Inst, writes: &mut Vec<Write>) -> Result<
         },
         "mbcnt_lo" => each(&|lane| count_below(a[lane], lane) + b[lane]),
         "mbcnt_hi" => each(&|lane| count_below(a[lane] << 32, lane) + b[lane]),
-        "permlane16" | "permlanex16" => {
-            let (selectors, other_row) = (
-                c[0] << 32 | b[0],
-                if name == "permlanex16" { 16 } else { 0 },
-            );
-            let from = |lane: usize| {
-                (lane & !15 ^ other_row) + (selectors >> (4 * (lane % 16))) as usize % 16
+        "permlane16" | "permlanex16" | "permlane16_var" | "permlanex16_var" => {
+            let other_row = if name.contains('x') { 16 } else { 0 };
+            let column = |lane: usize| match name.ends_with("var") {
+                true => b[lane],
+                false => (c[0] << 32 | b[0]) >> (4 * (lane % 16)),
             };
+            let from = |lane: usize| (lane & !15 ^ other_row) + column(lane) as usize % 16;
             let is_on = |flag| inst.listed("op_sel", flag) == Some(1);
             let is_fetched = |lane: usize| is_on(0) || exec >> from(lane) & 1 != 0;
             let written = wave
@@ -113,7 +112,7 @@ pub fn permute(wave: &Wave, inst: &Inst, source: &mut Lanes) -> Result<u64> {
         let from =
             source_lane(inst, lane)?.filter(|from| wave.exec() >> from & 1 != 0 || inst.has("fi"));
         source[lane] = from.map_or(0, |from| original[from]);
-        enabled |= u64::from(from.is_some() || inst.has("bound_ctrl")) << lane;
+        enabled |= u64::from(from.is_some() || inst.has("bound_ctrl") || inst.has("dpp8")) << lane;
     }
     Ok(enabled)
 }
@@ -122,6 +121,8 @@ fn source_lane(inst: &Inst, lane: usize) -> Result<Option<usize>> {
     let (row, column) = (lane & !15, lane as i64 % 16);
     let column = if let Some(chosen) = inst.listed("quad_perm", lane % 4) {
         column & !3 | chosen
+    } else if let Some(chosen) = inst.listed("dpp8", lane % 8) {
+        column & !7 | chosen
     } else if let Some(distance) = inst
         .number("row_shl")
         .or(inst.number("row_shr").map(|n| -n))

@@ -11,6 +11,7 @@ mod matrix;
 mod narrow;
 mod packed;
 mod scalar;
+mod scaled;
 mod vector;
 
 use std::collections::HashMap;

@@ -24,6 +24,19 @@ pub enum Format {
         fraction_bits: u32,
         is_gfx942s: bool,
     },
+    /// A float of four bits, which is always finite.
+    Nibble,
+}
+
+const NIBBLE_MAGNITUDES: [f64; 8] = [0.0, 0.5, 1.0, 1.5, 2.0, 3.0, 4.0, 6.0];
+
+/// The number of the nearest magnitude, of those up to `last`. A tie goes to the even one.
+fn nearest_of(last: u64, magnitude: impl Fn(u64) -> f64, wanted: f64) -> u64 {
+    let rounds_up = |&low: &u64| {
+        let middle = (magnitude(low) + magnitude(low + 1)) / 2.0;
+        wanted > middle || wanted == middle && low % 2 == 1
+    };
+    (0..last).take_while(rounds_up).count() as u64
 }
 
 impl Format {
@@ -44,6 +57,7 @@ impl Format {
             ("xf32", _) => Self::Xf32,
             ("fp8", _) => byte(3),
             ("bf8", _) => byte(2),
+            ("fp4", _) => Self::Nibble,
             ("iu8", _) => Self::Plain(Type { kind, bits: 8 }),
             ("iu4", _) => Self::Plain(Type { kind, bits: 4 }),
             _ => fail!("`{name}` is not emulated"),
@@ -56,6 +70,7 @@ impl Format {
             Self::Bf16 => 16,
             Self::Xf32 => 32,
             Self::Byte { .. } => 8,
+            Self::Nibble => 4,
         }
     }
 
@@ -66,6 +81,9 @@ impl Format {
             Self::Plain(ty) => ty.integer(bits) as f64,
             Self::Bf16 => Type::F32.float(bits << 16),
             Self::Xf32 => Type::F32.float(bits >> 13 << 13),
+            Self::Nibble => {
+                NIBBLE_MAGNITUDES[bits as usize & 7].copysign(f64::from((bits << 4) as i8))
+            }
             Self::Byte {
                 fraction_bits,
                 is_gfx942s,
@@ -94,14 +112,15 @@ impl Format {
                 narrow.to_bits() as u64
             }
             Self::Xf32 => Type::F32.round(number),
+            Self::Nibble => {
+                let nearest = nearest_of(7, |bits| NIBBLE_MAGNITUDES[bits as usize], number.abs());
+                u64::from(number.is_sign_negative()) << 3 | nearest
+            }
             Self::Byte { is_gfx942s, .. } => {
                 // One past the largest stands for an overflow.
-                let (largest, wanted) = (self.largest_byte(), number.abs());
-                let rounds_up = |low: &u64| {
-                    let middle = (self.byte_magnitude(*low) + self.byte_magnitude(low + 1)) / 2.0;
-                    wanted > middle || wanted == middle && low % 2 == 1
-                };
-                let nearest = (0..=largest).take_while(rounds_up).count() as u64;
+                let largest = self.largest_byte();
+                let nearest =
+                    nearest_of(largest + 1, |bits| self.byte_magnitude(bits), number.abs());
                 let sign = u64::from(number.is_sign_negative()) << 7;
                 match nearest {
                     _ if number.is_nan() => {

@@ -1,6 +1,6 @@
 //! The vector ALU: which operand is what, the modifiers on the way in and out, and the lanes.
 
-use super::{compare, float, integer, lanes, matrix, narrow, packed};
+use super::{compare, float, integer, lanes, matrix, narrow, packed, scaled};
 use crate::{
     Result, fail,
     number::{Kind, Type},
@@ -34,6 +34,7 @@ pub fn execute(wave: &mut Wave, inst: &Inst) -> Result<()> {
             name if name.starts_with("mfma") || name.starts_with("wmma") => {
                 matrix::execute(wave, half)?
             }
+            name if scaled::handles(name) => writes.push(scaled::execute(wave, half)?),
             name if narrow::handles(name) => writes.push(narrow::execute(wave, half)?),
             name if lanes::crosses_lanes(name) => lanes::execute(wave, half, &mut writes)?,
             name if packed::is_packed(name) => writes.push(packed::execute(wave, half)?),

@@ -10,8 +10,16 @@ use crate::{
     mir::{InstructionInfo, Opcode},
 };
 
+/// A model, with the features that were chosen for it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Chip {
+pub struct Chip {
+    pub model: Model,
+    /// What `cumode` says for every kernel, in place of the kernel's own attribute.
+    pub has_one_compute_unit: Option<bool>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Model {
     Gfx1010,
     Gfx1030,
     Gfx1100,
@@ -215,7 +223,7 @@ const GFX950: Features = Features {
     ..GFX942
 };
 
-impl Chip {
+impl Model {
     pub const ALL: [Self; 11] = [
         Self::Gfx1010,
         Self::Gfx1030,
@@ -230,20 +238,49 @@ impl Chip {
         Self::Gfx950,
     ];
 
+    /// With no feature chosen.
+    pub const fn chip(self) -> &'static Chip {
+        &CHIPS[self as usize][0]
+    }
+
+    pub fn in_mode(self, has_one_compute_unit: bool) -> &'static Chip {
+        &CHIPS[self as usize][1 + usize::from(has_one_compute_unit)]
+    }
+}
+
+static CHIPS: [[Chip; 3]; Model::ALL.len()] = {
+    const fn modes(model: Model) -> [Chip; 3] {
+        let mut chips = [Chip {
+            model,
+            has_one_compute_unit: None,
+        }; 3];
+        chips[1].has_one_compute_unit = Some(false);
+        chips[2].has_one_compute_unit = Some(true);
+        chips
+    }
+    let (mut all, mut index) = ([modes(Model::ALL[0]); _], 0);
+    while index < Model::ALL.len() {
+        all[index] = modes(Model::ALL[index]);
+        index += 1;
+    }
+    all
+};
+
+impl Chip {
     #[inline]
     pub fn features(self) -> &'static Features {
-        match self {
-            Self::Gfx1010 => &GFX1010,
-            Self::Gfx1030 => &GFX1030,
-            Self::Gfx1100 => &GFX1100,
-            Self::Gfx1101 => &GFX1101,
-            Self::Gfx1150 => &GFX1150,
-            Self::Gfx1151 => &GFX1151,
-            Self::Gfx1200 => &GFX1200,
-            Self::Gfx1201 => &GFX1201,
-            Self::Gfx90a => &GFX90A,
-            Self::Gfx942 => &GFX942,
-            Self::Gfx950 => &GFX950,
+        match self.model {
+            Model::Gfx1010 => &GFX1010,
+            Model::Gfx1030 => &GFX1030,
+            Model::Gfx1100 => &GFX1100,
+            Model::Gfx1101 => &GFX1101,
+            Model::Gfx1150 => &GFX1150,
+            Model::Gfx1151 => &GFX1151,
+            Model::Gfx1200 => &GFX1200,
+            Model::Gfx1201 => &GFX1201,
+            Model::Gfx90a => &GFX90A,
+            Model::Gfx942 => &GFX942,
+            Model::Gfx950 => &GFX950,
         }
     }
 

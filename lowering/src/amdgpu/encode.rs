@@ -4,9 +4,9 @@ use super::{
     chip::{Chip, Generation},
     constants::Encoded,
     finish::WaitCounts,
-    registers::{M0, NULL, SCALAR},
+    registers::{ACCUMULATOR, M0, NULL, SCALAR},
     relocation,
-    table::{Kind, cache},
+    table::{Kind, Unit, cache},
 };
 use crate::{
     cfg::Block,
@@ -16,6 +16,8 @@ use crate::{
 
 /// In place of a scalar base: there is none.
 const NO_BASE: u64 = 0x7f;
+/// A matrix product's result and addend are accumulator registers.
+const SUMS_IN_ACCUMULATORS: u128 = 1 << 15;
 
 impl Chip {
     pub(super) fn encode_instruction(self, code: &mut Code, inst: Inst) {
@@ -41,6 +43,9 @@ impl Chip {
             if let Some(bit) = says_lanes_differ.filter(|_| operand.as_reg().is_some()) {
                 bits |= 1 << bit[self.generation() as usize];
             }
+        }
+        if Unit::of(info) == Unit::Matrix && operands[0].reg().phys.bank == ACCUMULATOR {
+            bits |= SUMS_IN_ACCUMULATORS;
         }
         for word in 0..info.size / 4 {
             code.word((bits >> (32 * word)) as u32);
@@ -68,7 +73,7 @@ impl Chip {
             _ => register.index,
         };
         match kind {
-            Kind::Hidden | Kind::Vcc => 0,
+            Kind::Hidden | Kind::Vcc | Kind::LocalTarget => 0,
             Kind::ScalarBase | Kind::DualResult => u64::from(index / 2),
             Kind::Descriptor => u64::from(index / 4),
             _ if kind.is_source() && register.bank != SCALAR => 256 + u64::from(index),

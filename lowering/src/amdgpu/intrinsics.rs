@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use rustc_hash::FxHashMap;
 
 use super::{
-    chip::Chip,
+    chip::{Chip, Model},
     table::{Kind, Unit},
 };
 use crate::{
@@ -19,7 +19,7 @@ pub fn find(chip: Chip, name: &str) -> Option<Result<Intrinsic, String>> {
         let stem = |info: &InstructionInfo| {
             (info.name.strip_prefix("PURE_")).or(info.name.strip_prefix("WAVE_"))
         };
-        let rows = (0..).zip(Chip::Gfx942.table());
+        let rows = (0..).zip(Model::Gfx942.chip().table());
         rows.filter_map(|(row, info)| Some((stem(info)?, row)))
             .collect()
     });

@@ -32,8 +32,8 @@ mod table;
 #[cfg(test)]
 mod tests;
 
-pub use chip::Chip;
 use chip::Quirks;
+pub use chip::{Chip, Model};
 use dialects::costs::Costs;
 use smallvec::SmallVec;
 
@@ -54,6 +54,10 @@ impl Target for Chip {
         self.wave_size()
     }
 
+    fn with_one_compute_unit(&self, is_one: bool) -> Option<&'static dyn Target> {
+        Some(self.model.in_mode(is_one))
+    }
+
     fn intrinsic(&self, name: &str) -> Option<std::result::Result<ir::Intrinsic, String>> {
         intrinsics::find(*self, name)
     }
@@ -63,8 +67,15 @@ impl Target for Chip {
     }
 
     fn prepare_module(&self, module: &mut ir::Module) -> Result<()> {
-        // The addresses in LDS become constants, which may fold.
-        (module.functions.iter_mut()).for_each(|function| function.attributes.is_clean = false);
+        for function in &mut module.functions {
+            // The addresses in LDS become constants, which may fold.
+            function.attributes.is_clean = false;
+            if let Some(kernel) = &mut function.attributes.kernel
+                && let Some(is_one) = self.has_one_compute_unit
+            {
+                std::sync::Arc::make_mut(kernel).has_one_compute_unit = is_one;
+            }
+        }
         local_memory::assign(module, *self)
     }
 

@@ -93,7 +93,7 @@ impl Chip {
     fn print_register(self, text: &mut Text, register: PhysReg, words: u8) {
         let low = if words == 1 { "_lo" } else { "" };
         let (prefix, first) = (
-            if register.bank == SCALAR { 's' } else { 'v' },
+            ['s', 'v', 'a'][usize::from(register.bank.0)],
             register.index,
         );
         match register {
@@ -146,7 +146,11 @@ impl Chip {
                     write!(text, " offset:{number}");
                 }
             }
-            Kind::Accumulator => write!(text, "a{number}"),
+            Kind::ByteChoice if !self.is_gfx12() => write!(text, "{},{}", number & 1, number >> 1),
+            Kind::LaneChoices => (0..8).for_each(|lane| {
+                let comma = if lane == 0 { "" } else { "," };
+                write!(text, "{comma}{}", number >> (3 * lane) & 7)
+            }),
             Kind::BroadcastSize => offset("cbsz"),
             Kind::BroadcastBlock => offset("abid"),
             Kind::LanePattern => offset("blgp"),

@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use super::chip::Chip;
+use super::chip::{Chip, Model};
 use crate::{
     ir::Kernel,
     mir::{Bank, BankInfo, ClassInfo, PhysReg, RegClass, RegisterFile},
@@ -10,6 +10,8 @@ use crate::{
 
 pub const SCALAR: Bank = Bank(0);
 pub const VECTOR: Bank = Bank(1);
+/// Only CDNA has these. They hold sums of matrix products, and spills.
+pub const ACCUMULATOR: Bank = Bank(2);
 
 pub const fn sgpr(index: u8) -> PhysReg {
     PhysReg {
@@ -21,6 +23,13 @@ pub const fn sgpr(index: u8) -> PhysReg {
 pub const fn vgpr(index: u8) -> PhysReg {
     PhysReg {
         bank: VECTOR,
+        index,
+    }
+}
+
+pub const fn agpr(index: u8) -> PhysReg {
+    PhysReg {
+        bank: ACCUMULATOR,
         index,
     }
 }
@@ -71,6 +80,12 @@ pub mod class {
     pub const V256: RegClass = RegClass(10);
     pub const V512: RegClass = RegClass(11);
     pub const V1024: RegClass = RegClass(12);
+    /// The accumulators have the sizes of the vector registers, in the same order.
+    pub const A32: RegClass = RegClass(13);
+
+    pub fn in_accumulators(vector: RegClass) -> RegClass {
+        RegClass(vector.0 - V32.0 + A32.0)
+    }
 }
 
 /// The class of `words` consecutive registers.
@@ -92,8 +107,8 @@ pub fn is_preserved(register: PhysReg) -> bool {
 
 impl Chip {
     pub fn register_file(self) -> &'static RegisterFile {
-        static FILES: [OnceLock<RegisterFile>; Chip::ALL.len()] = [const { OnceLock::new() }; _];
-        FILES[self as usize].get_or_init(|| describe(self))
+        static FILES: [OnceLock<RegisterFile>; Model::ALL.len()] = [const { OnceLock::new() }; _];
+        FILES[self.model as usize].get_or_init(|| describe(self))
     }
 
     /// How many ordinary scalar registers there are.
@@ -131,7 +146,12 @@ impl Chip {
             .min(self.by_wave(256, 512))
     }
 
-    /// How many of those an instruction can name as vector registers.
+    /// What the vector registers leave of that for the accumulators.
+    pub fn accumulator_limit(self, kernel: Option<&Kernel>) -> u32 {
+        self.allowed_share(kernel).saturating_sub(256)
+    }
+
+    /// How many of a share an instruction can name as vector registers.
     pub fn vgpr_limit(self, kernel: Option<&Kernel>) -> u32 {
         self.allowed_share(kernel).min(256)
     }
@@ -169,7 +189,7 @@ fn describe(chip: Chip) -> RegisterFile {
     };
     let mask_size = chip.by_wave(1, 2);
     let masks = std::iter::once(VCC.index).chain(scalar_starts(mask_size));
-    RegisterFile {
+    let mut file = RegisterFile {
         banks: vec![
             BankInfo {
                 prefix: "s",
@@ -195,5 +215,18 @@ fn describe(chip: Chip) -> RegisterFile {
             vector("v512", 16),
             vector("v1024", 32),
         ],
+    };
+    if chip.is_gfx9() {
+        file.banks.push(BankInfo {
+            prefix: "a",
+            is_per_lane: true,
+        });
+        let names = ["a32", "a64", "a96", "a128", "a256", "a512", "a1024"];
+        for (name, size) in names.into_iter().zip([1_u8, 2, 3, 4, 8, 16, 32]) {
+            let starts = (0..=255 - (size - 1)).step_by(size.next_power_of_two().min(4).into());
+            file.classes
+                .push(class(name, ACCUMULATOR, size, starts.collect()));
+        }
     }
+    file
 }

@@ -51,6 +51,11 @@ impl Unit {
     }
 }
 
+/// Whether a row loads from a buffer straight into LDS.
+pub fn fills_local(info: &InstructionInfo) -> bool {
+    info.operands.last().map(Kind::of) == Some(Kind::LocalTarget)
+}
+
 /// The short forms of a long row that the chip has.
 pub fn short_forms(
     table: &'static [InstructionInfo],
@@ -130,11 +135,12 @@ impl Kind {
         Some(match self {
             Zero => 0,
             Bit | Clamp | DppBound => 1,
-            ByteIndex => 2,
+            ByteIndex | ByteChoice => 2,
             BroadcastSize | LanePattern => 3,
             Nibble | BroadcastBlock => 4,
             DppControl => 9,
             Immediate16 | LocalOffset => 16,
+            LaneChoices => 24,
             _ => return None,
         })
     }

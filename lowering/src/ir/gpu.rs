@@ -81,6 +81,9 @@ pub enum GpuOp {
     BufferAtomic(AtomicOp),
     /// Then the new value's words, and the expected one's. Gives the old value.
     BufferCompareExchange,
+    /// Then an address in LDS, the same for all lanes. Copies so many bytes of each lane there, lane
+    /// after lane. Each takes one word, or four if it needs more than one.
+    BufferToLocal(u8),
 
     // The hardware's maths, each of one float, within the ISA's error bounds. On `f32`, the first
     // three flush subnormals.
@@ -136,10 +139,14 @@ impl GpuOp {
         matches!(self, Self::BufferLoad(_)) || self.writes_buffer()
     }
 
+    /// Whether it accesses a buffer, and writes there or elsewhere.
     pub fn writes_buffer(self) -> bool {
         matches!(
             self,
-            Self::BufferStore(_) | Self::BufferAtomic(_) | Self::BufferCompareExchange
+            Self::BufferStore(_)
+                | Self::BufferAtomic(_)
+                | Self::BufferCompareExchange
+                | Self::BufferToLocal(_)
         )
     }
 
@@ -204,7 +211,8 @@ impl GpuOp {
             | Self::Ballot
             | Self::ReadFirstLane
             | Self::ReadLane
-            | Self::Permute => true,
+            | Self::Permute
+            | Self::BufferToLocal(_) => true,
             _ => false,
         }
     }

@@ -11,8 +11,8 @@ use crate::{
     amdgpu::{
         chip::Chip,
         registers::{
-            FRAME_POINTER, SCALAR, STACK_POINTER, TEMPORARY_PAIR, VCC, VECTOR, is_preserved, sgpr,
-            spare_vgprs, vgpr,
+            ACCUMULATOR, FRAME_POINTER, SCALAR, STACK_POINTER, TEMPORARY_PAIR, VCC, VECTOR,
+            is_preserved, sgpr, spare_vgprs, vgpr,
         },
         table::op,
     },
@@ -36,7 +36,7 @@ pub struct Frame {
     pub saved_vectors: Vec<(PhysReg, i64)>,
     /// For the addresses in a frame too large for offsets.
     pub far_register: Option<PhysReg>,
-    /// Takes scalars to memory and back.
+    /// Takes scalars and accumulators to memory and back.
     pub carrier: Option<PhysReg>,
     wave_size: u32,
 }
@@ -64,16 +64,15 @@ impl Frame {
         let most_lanes = (spares.free(has_calls).count() as u32 - 2) * wave_size;
         let (lane_count, overflows) =
             give_numbers(function, SCALAR, saved_scalars.len() as u32, most_lanes);
-        if is_kernel && !has_calls && chip.is_gfx9() {
-            spill_to_accumulators(function, chip);
-        }
+        let has_sums =
+            is_kernel && !has_calls && chip.is_gfx9() && fill_accumulators(function, chip);
         let lane_registers: Vec<_> = (0..lane_count.div_ceil(wave_size))
             .map(|_| spares.take(has_calls))
             .collect();
         let most_saved = u64::from(incoming_bytes + 4 * (spares.used.len() + 2));
         let may_be_far = SlotLayout::new(function, most_saved)?.end > NEAR_BYTES;
         let far_register = may_be_far.then(|| spares.take(false));
-        let carrier = overflows.then(|| spares.take(false));
+        let carrier = (overflows || has_sums).then(|| spares.take(false));
         let mut whole = lane_registers.clone();
         if let Some(carrier) = carrier {
             // The first lane runs these accesses even if the caller has it switched off.
@@ -174,18 +173,16 @@ fn record_usage(function: &mut Function, [scalars, vectors]: [RegSet; 2], frame_
     launch.frame_bytes = frame_bytes as u32 + function.frame.outgoing_bytes;
 }
 
-/// They come out of the same share as the vector registers, of which a wave can name only 256.
-fn spill_to_accumulators(function: &mut Function, chip: Chip) {
+/// Gives spilled vectors the accumulators that sums leave. Returns whether any holds a sum.
+fn fill_accumulators(function: &mut Function, chip: Chip) -> bool {
     let launch = function.launch.as_ref().expect("selection made it");
-    let room = chip
-        .allowed_share(launch.kernel.as_deref())
-        .saturating_sub(256);
-    let (count, _) = give_numbers(function, VECTOR, 0, room);
-    function
-        .launch
-        .as_mut()
-        .expect("selection made it")
-        .accumulators = count;
+    let limit = chip.accumulator_limit(launch.kernel.as_deref());
+    let last = function.frame.used[usize::from(ACCUMULATOR.0)].iter().max();
+    let first = last.map_or(0, |last| u32::from(last) + 1);
+    let (count, _) = give_numbers(function, VECTOR, first, limit);
+    let launch = function.launch.as_mut().expect("selection made it");
+    launch.accumulators = count;
+    last.is_some()
 }
 
 /// Gives the words of a bank's slots the numbers from `next` to `end`, the most used slots first.

@@ -11,9 +11,9 @@ use super::{
 };
 use crate::{
     amdgpu::{
-        chip::Chip,
-        registers::VCC,
-        table::{Unit, op},
+        chip::{Chip, Model},
+        registers::{M0, VCC},
+        table::{Unit, fills_local, op},
     },
     mir::{Function, Inst, Properties},
 };
@@ -149,6 +149,13 @@ const MEMORY_READS_FRESH_SCALAR: Hazard = wait_states(
     5,
     |s| s.valu_writes(Registers::SCALARS),
     |s| s.reads.only_if(s.unit.is_vector_memory()),
+);
+
+/// Source: `checkReadM0Hazards`.
+const LOAD_READS_FRESH_M0: Hazard = wait_states(
+    1,
+    |s| s.writes & Registers::span(M0, 1),
+    |s| s.reads.only_if(s.fills_local),
 );
 
 /// Source: `checkDivFMasHazards`.
@@ -373,32 +380,33 @@ fn lists_of(chip: Chip) -> [Vec<Hazard>; 2] {
             FRESH_VECTOR_IN_MATRIX,
             DOT_PRODUCT_UNFINISHED,
             DOUBLE_PRODUCT_UNDER_WAY,
+            LOAD_READS_FRESH_M0,
         ];
         [
             [GFX9, newer, &SCALAR_REPLAY, &VECTOR_REPLAY].concat(),
             [&others, matrices.as_flattened()].concat(),
         ]
     };
-    match chip {
-        Chip::Gfx1010 => [[GFX1010, &SCALAR_REPLAY].concat(), vec![]],
-        Chip::Gfx1030 => [vec![], vec![]],
-        Chip::Gfx1100 | Chip::Gfx1101 => [
+    match chip.model {
+        Model::Gfx1010 => [[GFX1010, &SCALAR_REPLAY].concat(), vec![]],
+        Model::Gfx1030 => [vec![], vec![]],
+        Model::Gfx1100 | Model::Gfx1101 => [
             vec![TRANSCENDENTAL_READ_TOO_SOON],
             vec![PRODUCT_MULTIPLIED_AT_ONCE],
         ],
-        Chip::Gfx1150 | Chip::Gfx1151 | Chip::Gfx1200 | Chip::Gfx1201 => {
+        Model::Gfx1150 | Model::Gfx1151 | Model::Gfx1200 | Model::Gfx1201 => {
             [vec![], vec![PRODUCT_MULTIPLIED_AT_ONCE]]
         }
-        Chip::Gfx90a => gfx9(&[], matrices::<3>()),
-        Chip::Gfx942 => gfx9(GFX94, matrices::<3>()),
-        Chip::Gfx950 => gfx9(GFX94, matrices::<4>()),
+        Model::Gfx90a => gfx9(&[], matrices::<3>()),
+        Model::Gfx942 => gfx9(GFX94, matrices::<3>()),
+        Model::Gfx950 => gfx9(GFX94, matrices::<4>()),
     }
 }
 
 fn hazards_of(chip: Chip, has_intrinsics: bool) -> &'static [Hazard] {
-    static LISTS: [OnceLock<(Vec<Hazard>, usize)>; Chip::ALL.len()] =
+    static LISTS: [OnceLock<(Vec<Hazard>, usize)>; Model::ALL.len()] =
         [const { OnceLock::new() }; _];
-    let (all, common) = LISTS[chip as usize].get_or_init(|| {
+    let (all, common) = LISTS[chip.model as usize].get_or_init(|| {
         let lists = lists_of(chip);
         (lists.concat(), lists[0].len())
     });
@@ -419,7 +427,9 @@ impl Hazards {
     pub fn new(function: &Function, chip: Chip) -> Self {
         let is_special = |inst: &Inst| {
             let info = function.info(*inst);
-            matches!(Unit::of(info), Unit::Matrix | Unit::Dot) || crosses_lanes(info, inst.opcode)
+            matches!(Unit::of(info), Unit::Matrix | Unit::Dot)
+                || crosses_lanes(info, inst.opcode)
+                || fills_local(info)
         };
         let list = hazards_of(chip, function.blocks.values().flatten().any(is_special));
         Self {

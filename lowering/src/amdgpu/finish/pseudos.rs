@@ -10,9 +10,9 @@ use crate::{
     amdgpu::{
         chip::Chip,
         constants::Encoded,
-        registers::{EXEC, M0, SCALAR, TEMPORARY_PAIR},
+        registers::{ACCUMULATOR, EXEC, M0, SCALAR, TEMPORARY_PAIR, VECTOR, agpr},
         select::{load_family, member, store_family},
-        table::{Kind, op},
+        table::{Kind, fills_local, op},
     },
     cfg::Block,
     ir::space,
@@ -95,6 +95,11 @@ impl Expander<'_> {
             if info.is(Properties::LOADS | Properties::STORES) {
                 self.resolve_slot(inst);
             }
+            if fills_local(info) {
+                let last = &mut self.function.operands_mut(inst)[info.operands.len() - 1];
+                let target = std::mem::replace(last, M0.into());
+                self.emit(op::S_MOV_B32, operands![M0, target]);
+            }
             return self.push(inst);
         }
         let operands = smallvec::SmallVec::<[Operand; 4]>::from_slice(self.function.operands(inst));
@@ -108,6 +113,12 @@ impl Expander<'_> {
                 [[M0.into(), to], [to, from], [from, M0.into()]]
                     .into_iter()
                     .for_each(|pair| self.emit(op::S_MOV_B32, pair));
+            }
+            op::SWAP if to.reg().phys.bank == ACCUMULATOR => {
+                let [a, b, carrier] = [to.reg().phys, from.reg().phys, self.carrier()];
+                for (to, from) in [(carrier, a), (a, b), (b, carrier)] {
+                    self.move_word(to, from);
+                }
             }
             op::SWAP => self.emit(op::V_SWAP_B32, [to, from]),
             op::SPILL | op::RELOAD => self.spill(inst.opcode == op::SPILL, to, from),
@@ -203,9 +214,21 @@ impl Expander<'_> {
     }
 
     fn move_word(&mut self, to: PhysReg, from: PhysReg) {
-        if to.bank != SCALAR {
-            return self.emit(op::V_MOV_B32, operands![to, from, 0]);
-        }
+        let row = match (to.bank, from.bank) {
+            (SCALAR, _) => return self.move_scalar(to, from),
+            (ACCUMULATOR, ACCUMULATOR) => op::V_ACCVGPR_MOV_B32,
+            (ACCUMULATOR, _) => op::V_ACCVGPR_WRITE_B32,
+            (_, ACCUMULATOR) => op::V_ACCVGPR_READ_B32,
+            _ => return self.emit(op::V_MOV_B32, operands![to, from, 0]),
+        };
+        self.emit(row, operands![to, from]);
+    }
+
+    fn carrier(&self) -> PhysReg {
+        self.frame.carrier.expect("a frame that needs one has it")
+    }
+
+    fn move_scalar(&mut self, to: PhysReg, from: PhysReg) {
         // Two halves of aligned pairs go together.
         let previous = self
             .code
@@ -248,19 +271,17 @@ impl Expander<'_> {
         let (first, count) = (register.reg().phys, self.function.size_of(register.reg()));
         let Operand::Slot(slot, offset) = place else {
             let words = (place.imm() as u32..).zip(0..count);
-            let row = if stores {
-                op::V_ACCVGPR_WRITE_B32
-            } else {
-                op::V_ACCVGPR_READ_B32
-            };
             return words.for_each(|(number, index)| match first.bank {
                 SCALAR => self.move_lane(stores, word(first, index), number),
-                _ => self.emit(row, operands![word(first, index), i64::from(number)]),
+                _ if stores => self.move_word(agpr(number as u8), word(first, index)),
+                _ => self.move_word(word(first, index), agpr(number as u8)),
             });
         };
         let start = self.frame.offset(slot, offset);
         if first.bank == SCALAR {
             self.spill_scalars_to_memory(stores, first, count, start);
+        } else if first.bank != VECTOR {
+            self.spill_accumulators(stores, first, count, start);
         } else if first.index.is_multiple_of(2) {
             self.access_frame(stores, first, count, start);
         } else {
@@ -270,9 +291,22 @@ impl Expander<'_> {
         }
     }
 
+    fn spill_accumulators(&mut self, stores: bool, first: PhysReg, count: u8, start: i64) {
+        let carrier = self.carrier();
+        for index in 0..count {
+            if stores {
+                self.move_word(carrier, word(first, index));
+            }
+            self.access_frame(stores, carrier, 1, start + 4 * i64::from(index));
+            if !stores {
+                self.move_word(word(first, index), carrier);
+            }
+        }
+    }
+
     /// Only the first lane runs this, since the reload may see other lanes than the spill, or none.
     fn spill_scalars_to_memory(&mut self, stores: bool, first: PhysReg, count: u8, start: i64) {
-        let carrier = self.frame.carrier.expect("a frame with such slots has one");
+        let carrier = self.carrier();
         let move_mask = self.chip.by_wave(op::S_MOV_B32, op::S_MOV_B64);
         self.emit(move_mask, operands![TEMPORARY_PAIR, EXEC]);
         self.emit(move_mask, operands![EXEC, 1]);

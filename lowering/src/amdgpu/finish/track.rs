@@ -15,22 +15,22 @@ use crate::{
     SourceLoc,
     amdgpu::{
         chip::Chip,
-        registers::{EXEC, NULL, SCALAR},
-        table::{Kind, Unit, modifier, op},
+        registers::{ACCUMULATOR, EXEC, NULL, SCALAR},
+        table::{Kind, Unit, fills_local, modifier, op},
     },
     cfg::Block,
     mir::{Function, Inst, InstructionInfo, Opcode, Operand, PhysReg, Properties, Role},
 };
 
-/// A set of the scalar registers below 128, and of the vector ones.
+/// A set of the scalar registers below 128, of the vector ones, and of fours of accumulators.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Registers([u64; 6]);
+pub struct Registers([u64; 7]);
 
 impl Registers {
-    pub const NONE: Self = Self([0; 6]);
-    pub const ALL: Self = Self([!0; 6]);
-    pub const SCALARS: Self = Self([!0, !0, 0, 0, 0, 0]);
-    pub const VECTORS: Self = Self([0, 0, !0, !0, !0, !0]);
+    pub const NONE: Self = Self([0; 7]);
+    pub const ALL: Self = Self([!0; 7]);
+    pub const SCALARS: Self = Self([!0, !0, 0, 0, 0, 0, 0]);
+    pub const VECTORS: Self = Self([0, 0, !0, !0, !0, !0, !0]);
 
     #[inline]
     pub fn span(first: PhysReg, count: u8) -> Self {
@@ -42,6 +42,10 @@ impl Registers {
     #[inline]
     fn insert(&mut self, first: PhysReg, count: u8) {
         if first.bank == SCALAR && first.index >= 128 {
+            return;
+        }
+        if first.bank == ACCUMULATOR {
+            self.0[6] |= ((1 << count.div_ceil(4)) - 1) << (first.index / 4);
             return;
         }
         let word = usize::from(first.index / 64) + if first.bank == SCALAR { 0 } else { 2 };
@@ -114,6 +118,8 @@ pub struct Step {
     pub immediate: i64,
     /// Whether it is a scalar load of what a later store may change.
     pub reads_changing_memory: bool,
+    /// Whether it loads from a buffer straight into LDS.
+    pub fills_local: bool,
 }
 
 impl Step {
@@ -151,14 +157,16 @@ impl Step {
                 }
             }
         }
+        /// The bit of `op_sel` that chooses the half of a result. The one before it chooses a byte.
+        const RESULT_HALF: u8 = 14;
         let last = || operands[info.operands.len() - 1].imm();
+        let last_shift = || info.operands[info.operands.len() - 1].shift;
         match (info.operands.last().map(Kind::of), inst.opcode) {
             (Some(Kind::PackedModifiers | Kind::MixedModifiers), _) => {
                 step.selects_high = last() & modifier::take_high(0, 1) != 0
             }
-            (_, op::WAVE_CVT_PK_FP8_F32 | op::WAVE_CVT_PK_BF8_F32) => {
-                step.selects_high = last() != 0
-            }
+            (Some(Kind::Bit), _) if last_shift() == RESULT_HALF => step.selects_high = last() != 0,
+            (Some(Kind::ByteChoice), _) => step.selects_high = last_shift() == RESULT_HALF - 1,
             (_, op::V_WIDEN_HIGH_HALF | op::V_ROUND_TO_HIGH_HALF) => step.selects_high = true,
             _ => step.crosses_lanes = crosses_lanes(info, inst.opcode),
         }
@@ -188,6 +196,7 @@ impl Step {
             selects_high: false,
             immediate,
             reads_changing_memory: false,
+            fills_local: fills_local(info),
         }
     }
 

@@ -106,6 +106,8 @@ const SCALAR: u8 = 5;
 /// A register of the trap handler, which stands for the memory that scalar loads are reading. A store
 /// goes through another cache, and can overtake them (LLVM issue 203610).
 const CHANGING_MEMORY: PhysReg = sgpr(108);
+/// Another, for the LDS that loads from buffers are filling.
+const FILLED_LOCAL: PhysReg = sgpr(109);
 
 #[derive(Clone, Default)]
 pub struct Waits {
@@ -164,6 +166,9 @@ impl Waits {
         };
         let used =
             used | Registers::span(CHANGING_MEMORY, 1).only_if(step.stores_through_vector_memory());
+        let needs_local =
+            asked.local.is_some() || matches!(step.unit, Unit::LocalMemory | Unit::FlatMemory);
+        let used = used | Registers::span(FILLED_LOCAL, 1).only_if(needs_local);
         if asked == WaitCounts::NONE && !self.in_flight.overlaps(used) {
             return None;
         }
@@ -220,6 +225,7 @@ impl Waits {
             (op::BUFFER_WBL2_AGENT | op::BUFFER_WBL2_SYSTEM, _) => {
                 self.start(UNORDERED_VECTOR, Registers::NONE)
             }
+            _ if step.fills_local => self.start(VECTOR, Registers::span(FILLED_LOCAL, 1)),
             _ if step.properties.contains(Properties::BARRIER) => {}
             (_, Unit::ScalarMemory) => {
                 let memory =

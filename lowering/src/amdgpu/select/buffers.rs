@@ -15,7 +15,7 @@ use crate::{
         chip::Quirks,
         constants::is_inline,
         registers::{NULL, SCALAR, VECTOR},
-        table::{Kind, cache},
+        table::{Kind, cache, op as row},
     },
     ir::{AtomicOp, GpuOp, space},
     mir::{Operand, VReg},
@@ -42,6 +42,9 @@ fn scoped_policy(given: i64, is_update: bool) -> i64 {
 impl Select<'_, '_> {
     pub(super) fn select_buffer_access(&mut self, op: GpuOp) -> Result<Option<VReg>> {
         let (root, chip) = (self.root(), self.state.chip);
+        if let GpuOp::BufferToLocal(bytes) = op {
+            return self.select_load_to_local(bytes).map(|()| None);
+        }
         let data = &self.function.operands(root)[GpuOp::DATA..];
         let returns = self.is_needed(root);
         let whole = |float: bool, words: usize| match (float, words) {
@@ -78,7 +81,7 @@ impl Select<'_, '_> {
                 0
             };
         let data = (!data.is_empty()).then(|| self.vector_of(data).into());
-        let operands = data.into_iter().chain(self.buffer_address(policy));
+        let operands = data.into_iter().chain(self.buffer_address(policy, true));
         if matches!(op, GpuOp::BufferStore(_)) {
             self.before_plain_store(policy);
         }
@@ -88,6 +91,27 @@ impl Select<'_, '_> {
         }
         let result = self.build(row, operands);
         Ok(self.define_words(&[result]))
+    }
+
+    fn select_load_to_local(&mut self, bytes: u8) -> Result<()> {
+        let chip = self.state.chip;
+        let row = match bytes {
+            1 => row::BUFFER_TO_LOCAL_B8,
+            2 => row::BUFFER_TO_LOCAL_B16,
+            4 => row::BUFFER_TO_LOCAL_B32,
+            12 => row::BUFFER_TO_LOCAL_B96,
+            _ => row::BUFFER_TO_LOCAL_B128,
+        };
+        if !chip.has(row) {
+            let name = chip.names().name;
+            return Err(self.error(format!("{name} cannot load {bytes} bytes straight to LDS")));
+        }
+        let target = self.read_first_lane(self.function.operand(self.root(), GpuOp::DATA));
+        let target = self.place(target, SCALAR, 1);
+        // A constant offset would move the place in LDS too.
+        let address = self.buffer_address(self.buffer_policy(false), false);
+        self.emit(row, address.into_iter().chain([target.into()]));
+        Ok(())
     }
 
     fn buffer_policy(&self, is_update: bool) -> i64 {
@@ -120,10 +144,10 @@ impl Select<'_, '_> {
     }
 
     /// The lane offset, wave offset, constant offset, cache policy and descriptor.
-    fn buffer_address(&mut self, policy: i64) -> [Operand; 5] {
+    fn buffer_address(&mut self, policy: i64, folds: bool) -> [Operand; 5] {
         let (function, chip) = (self.function, self.state.chip);
         let operands = function.operands(self.root());
-        let fits = |offset: &i64| chip.folds_offset(space::BUFFER, *offset);
+        let fits = |&offset: &i64| offset == 0 || folds && chip.folds_offset(space::BUFFER, offset);
         let whole = operands[GpuOp::LANE_OFFSET];
         let (lane, offset) = match function.as_signed(whole).filter(fits) {
             Some(offset) => (NONE, offset),

@@ -19,16 +19,27 @@ const CROWDED: u32 = 176;
 /// So many values that differ from one other by a constant are not worth keeping.
 const SMALLEST_FAMILY: u32 = 4;
 
-type Births = SecondaryMap<VReg, Option<(Block, Inst)>>;
+pub type Births = SecondaryMap<VReg, Option<(Block, Inst)>>;
 
 pub fn relieve(function: &mut Function) {
+    if let Some((births, taken)) = survey(function) {
+        if taken >= CROWDED {
+            recompute_offsets(function, &births);
+        }
+        build_factors_once(function, &births);
+    }
+}
+
+/// Where each value is made, and the most vector registers that any block of products in a loop
+/// finds taken as it starts.
+pub fn survey(function: &Function) -> Option<(Births, u32)> {
     let is_product = |&inst: &Inst| Unit::of(function.info(inst)) == Unit::Matrix;
     let mut blocks = function.layout.clone();
     blocks.retain(|&block| {
         function.loops.depth(block) > 0 && function.blocks[block].iter().any(is_product)
     });
     if blocks.is_empty() {
-        return;
+        return None;
     }
     let mut births = Births::with_capacity(function.classes.len());
     for &block in &function.layout {
@@ -45,13 +56,10 @@ pub fn relieve(function: &mut Function) {
             }
         }
     }
-    if blocks
+    let taken = blocks
         .iter()
-        .any(|&block| taken_at_start(function, &births, block) >= CROWDED)
-    {
-        recompute_offsets(function, &births);
-    }
-    build_factors_once(function, &births);
+        .map(|&block| taken_at_start(function, &births, block));
+    taken.max().map(|taken| (births, taken))
 }
 
 /// The registers of a block's phis, and of what it reads from elsewhere.
@@ -121,7 +129,7 @@ fn recompute_offsets(function: &mut Function, births: &Births) {
     }
 }
 
-fn rename(operand: &mut Operand, vreg: VReg) {
+pub fn rename(operand: &mut Operand, vreg: VReg) {
     if let Operand::Reg(reg) = operand {
         reg.vreg = vreg.into();
     }

@@ -19,6 +19,7 @@ mod neighbours;
 mod packed;
 mod sharing;
 mod sources;
+mod sums;
 mod tuples;
 mod wave;
 mod wide;
@@ -97,6 +98,12 @@ pub fn select(
         .frame
         .reserved
         .extend((limit - spare_vgprs(machine.frame.has_calls)..256).map(|index| vgpr(index as u8)));
+    if kernel.is_some() && !machine.frame.has_calls {
+        sums::move_to_accumulators(
+            &mut machine,
+            chip.accumulator_limit(kernel.map(|kernel| &**kernel)),
+        );
+    }
     machine.frame.preserves_nothing = kernel.is_some();
     Ok(machine)
 }

@@ -84,7 +84,48 @@ foreach format = [0, 1] in {
       : Row<["v_cvt_pk_" # type # "_f32"], [OnlyIf<isGfx94, !add(0x2a2, format)>.value, -1, -1, !add(0x369, format)],
             " $0, $1, $2 op_sel:[0,0,$4]", longFormat, 16, 8,
             [TiedDef<V32, 0, 3>, Use<Src32, 32>, Use<Src32, 41>, Use<Hidden>, Use<Bit, 14>], Valu>;
+  def "WAVE_CVT_SR_" # !toupper(type) # "_F32"
+      : Row<["v_cvt_sr_" # type # "_f32"], [OnlyIf<isGfx94, !add(0x2a4, format)>.value, -1, -1, !add(0x36b, format)],
+            " $0, $1, $2 " # !if(isGfx12, "byte_sel:$4", "op_sel:[0,0,$4]"), longFormat, 16, 8,
+            [TiedDef<V32, 0, 3>, Use<Src32, 32>, Use<Src32, 41>, Use<Hidden>, Use<ByteChoice, 13>], Valu>;
 }
+
+// Conversions with a scale, of which only the exponent counts. A part is a half or a byte.
+
+class Scaled<string name_, int opcode, string text, int fields, list<Operand> operands_>
+    : Row<["v_cvt_scalef32_" # name_], [OnlyIf<isGfx950, opcode>.value, -1], text,
+          !or(longFormat, fields), 16, 8, operands_, Valu>;
+
+multiclass Widen<string name_, int opcode, OperandKind result, OperandKind part> {
+  def !if(!eq(result, V32), "PURE", "WAVE") # "_CVT_SCALEF32_" # !toupper(name_) # NAME
+      : Scaled<name_, opcode, " $0, $1, $2 op_sel:[$3," # !if(!eq(part, Bit), "0,0]", "0]"), vectorSources[0],
+               [Def<result>, Use<V32, 32>, Use<Src32, 41>, Use<part, 11>]>;
+}
+
+class NarrowSingles<string type, int opcode, Operand part>
+    : Scaled<"pk_" # type # "_f32", opcode,
+             " $0, $2, $3, $4 op_sel:[0,0," # !if(!eq(type, "fp4"), "$5]", "0,$5]"), 0,
+             [TiedDef<V32, 0, 1>, Use<Hidden>, Use<Src32, 32>, Use<Src32, 41>, Use<Src32, 50>, part]>;
+
+class NarrowHalves<string types, int opcode, Operand part>
+    : Scaled<"pk_" # types, opcode, " $0, $2, $3 op_sel:[0,0,$4]", vectorSources[0],
+             [TiedDef<V32, 0, 1>, Use<Hidden>, Use<V32, 32>, Use<Src32, 41>, part]>;
+
+defm "" : Widen<"f32_fp8", 0x23b, V32, ByteChoice>;
+defm "" : Widen<"f32_bf8", 0x23c, V32, ByteChoice>;
+// The opcodes are for `f32`, `f16` and `bf16`.
+multiclass Pairs<string type, list<int> from, list<int> to, OperandKind part, int shift> {
+  defm "" : Widen<"pk_f32_" # type, from[0], V64, part>;
+  defm "" : Widen<"pk_f16_" # type, from[1], V32, part>;
+  defm "" : Widen<"pk_bf16_" # type, from[2], V32, part>;
+  defvar stem = "WAVE_CVT_SCALEF32_PK_" # !toupper(type);
+  def stem # "_F32" # NAME : NarrowSingles<type, to[0], Use<part, shift>>;
+  def stem # "_F16" # NAME : NarrowHalves<type # "_f16", to[1], Use<part, shift>>;
+  def stem # "_BF16" # NAME : NarrowHalves<type # "_bf16", to[2], Use<part, shift>>;
+}
+defm "" : Pairs<"fp8", [0x239, 0x248, 0x269], [0x235, 0x240, 0x244], Bit, 14>;
+defm "" : Pairs<"bf8", [0x23a, 0x249, 0x26a], [0x236, 0x241, 0x245], Bit, 14>;
+defm "" : Pairs<"fp4", [0x23f, 0x250, 0x251], [0x23d, 0x24c, 0x24d], ByteChoice, 13>;
 
 // Between lanes.
 
@@ -98,6 +139,8 @@ class Dpp<list<string> names, list<int> opcodes, int format, int shift, list<Ope
                       [Use<DppControl, 40>, Use<Nibble, 60>, Use<Nibble, 56>, Use<DppBound, 51>]), Valu>;
 
 def WAVE_UPDATE_DPP : Dpp<["v_mov_b32"], [0x01, 0x01, 0x01], 0x7e000000, 9, []>;
+def WAVE_MOV_DPP8 : Row<["v_mov_b32_dpp"], [-1, 0x01], " $0, $1 dpp8:[$2]", 0x7e0000e9, 9, 8,
+    [Def<V32, 17>, Use<V32, 32>, Use<LaneChoices, 40>], Valu>;
 
 // Operations whose sources may change places.
 class Combine<list<string> names, list<int> opcodes> : Dpp<names, opcodes, 0, 25, [Use<V32, 9>]>;
@@ -120,6 +163,14 @@ class PermuteRows<string name_, list<int> opcodes>
            Use<Bit, 11>, Use<Bit, 12>], Valu>;
 def WAVE_PERMLANE16 : PermuteRows<"v_permlane16_b32", [-1, 0x377, 0x25b]>;
 def WAVE_PERMLANEX16 : PermuteRows<"v_permlanex16_b32", [-1, 0x378, 0x25c]>;
+
+// Each lane says which one it reads.
+class GatherRows<string name_, int opcode>
+    : Row<[name_], [-1, -1, -1, opcode], " $0, $2, $3 op_sel:[$4,$5]",
+          !or(longFormat, vectorSources[0], vectorSources[1]), 16, 8,
+          [TiedDef<V32, 0, 1>, Use<Hidden>, Use<V32, 32>, Use<V32, 41>, Use<Bit, 11>, Use<Bit, 12>], Valu>;
+def WAVE_PERMLANE16_VAR : GatherRows<"v_permlane16_var_b32", 0x30f>;
+def WAVE_PERMLANEX16_VAR : GatherRows<"v_permlanex16_var_b32", 0x310>;
 
 class SwapRows<string name_, int opcode>
     : Row<[name_], [OnlyIf<isGfx950, opcode>.value, -1, -1], " $0, $1", 0x7e000100, 9, 4,

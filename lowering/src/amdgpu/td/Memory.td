@@ -169,6 +169,19 @@ defm ATOMIC_FADD_64 : GlobalAtomic<["atomic_add_f64"], [0x4f, -1, -1], V64, V64>
 def DS_BPERMUTE_B32 : Local<["bpermute_b32"], [0x3f, 0xb3, 0xb3], " $0, $2, $1",
     [Def<V32, 56>, Use<V32, 40>]>;
 
+// From a buffer straight to LDS. GFX11 dropped these.
+class BufferToLocal<string name_, list<int> opcodes>
+    : Row<["buffer_load_" # name_], !listconcat(opcodes, [-1]), " $0, $4, $1$2$3 lds", 0xe0010000, 18, 8,
+          [Use<BufferLaneOffset, 32>, Use<SSrc32, 56>, Use<BufferOffset>, Use<BufferPolicy>,
+           Use<Descriptor, 48>, Use<LocalTarget>], VectorMemory> {
+  let properties = ["LOADS", "STORES", "BARRIER"];
+}
+def BUFFER_TO_LOCAL_B8 : BufferToLocal<"ubyte", [0x10, 0x08]>;
+def BUFFER_TO_LOCAL_B16 : BufferToLocal<"ushort", [0x12, 0x0a]>;
+def BUFFER_TO_LOCAL_B32 : BufferToLocal<"dword", [0x14, 0x0c]>;
+def BUFFER_TO_LOCAL_B96 : BufferToLocal<"dwordx3", [OnlyIf<isGfx950, 0x16>.value, -1]>;
+def BUFFER_TO_LOCAL_B128 : BufferToLocal<"dwordx4", [OnlyIf<isGfx950, 0x17>.value, -1]>;
+
 def BUFFER_GL0_INV : CacheControl<["buffer_gl0_inv"], [-1, 0x71, 0x2b, -1]>;
 def BUFFER_GL1_INV : CacheControl<["buffer_wbinvl1_vol", "buffer_gl1_inv", "buffer_gl1_inv"],
     [OnlyIf<isGfx90a, 0x3f>.value, 0x72, 0x2c, -1]>;

@@ -17,8 +17,8 @@ def V128 : OperandKind<"V128">;
 def V256 : OperandKind<"V256">;
 def V512 : OperandKind<"V512">;
 def V1024 : OperandKind<"V1024">;
-// The number of one of CDNA's accumulator registers, which are never allocated.
-def Accumulator : OperandKind;
+// One of CDNA's accumulator registers.
+def Accumulator : OperandKind<"A32">;
 // What a matrix product is added to: registers as many as the result's, or zero.
 def Addend : OperandKind;
 
@@ -72,6 +72,8 @@ def SecondOffset : OperandKind;
 def Descriptor : OperandKind<"S128">;
 def BufferLaneOffset : OperandKind;
 def BufferOffset : OperandKind;
+// Where in LDS a load puts its data. The hardware finds it in `m0`.
+def LocalTarget : OperandKind<"S32">;
 // The bits that say which caches to go past.
 def CachePolicy : OperandKind;
 def BufferPolicy : OperandKind;
@@ -80,10 +82,14 @@ def BufferPolicy : OperandKind;
 def Zero : OperandKind;
 def Bit : OperandKind;
 def ByteIndex : OperandKind;
+// A byte, chosen by two bits of `op_sel`.
+def ByteChoice : OperandKind;
 def Nibble : OperandKind;
 def Clamp : OperandKind;
 def DppControl : OperandKind;
 def DppBound : OperandKind;
+// For each of eight lanes, the one that it reads.
+def LaneChoices : OperandKind;
 def BroadcastSize : OperandKind;
 def BroadcastBlock : OperandKind;
 def LanePattern : OperandKind;

@@ -98,12 +98,14 @@ def V_MAD_U64_U32 : Long<Renamed<"v_mad_u64_u32", "v_mad_co_u64_u32">.names, [0x
 def V_MAD_I64_I32 : Long<Renamed<"v_mad_i64_i32", "v_mad_co_i64_i32">.names, [0x1e9, 0x177, 0x2ff], wideProduct,
     [Src32, Src32, Src64], SlowValu>;
 
-// Spills on CDNA.
+// CDNA's accumulator registers.
 
 def V_ACCVGPR_READ_B32 : Row<["v_accvgpr_read_b32"], [0x58, -1], listed[2], 0x18000100d3804000, 16, 8,
                              [Def<V32>, Use<Accumulator, 32>], Valu>;
-def V_ACCVGPR_WRITE_B32 : Row<["v_accvgpr_write_b32"], [0x59, -1], " $1, $0", 0x18000100d3804000, 16, 8,
-                              [Use<V32, 32>, Use<Accumulator>], Valu>;
+def V_ACCVGPR_WRITE_B32 : Row<["v_accvgpr_write_b32"], [0x59, -1], listed[2], 0x18000000d3804000, 16, 8,
+                              [Def<Accumulator>, Use<Src32, 32>], Valu>;
+def V_ACCVGPR_MOV_B32 : Row<["v_accvgpr_mov_b32"], [0x52, -1], listed[2], 0x7e000100, 9, 4,
+                            [Def<Accumulator, 17>, Use<Accumulator>], Valu>;
 
 // One lane.
 

@@ -9,7 +9,7 @@ mod rows;
 use dialects::Constant;
 use emulator::{Call, Gpu};
 
-use super::Chip;
+use super::{Chip, Model};
 use crate::{
     Options, Output,
     interpret::{Argument, Interpreter},
@@ -19,17 +19,17 @@ use program::{BUFFER_BYTES, Size};
 
 /// One of each family.
 static CHIPS: [Chip; 5] = [
-    Chip::Gfx1010,
-    Chip::Gfx1030,
-    Chip::Gfx1100,
-    Chip::Gfx1200,
-    Chip::Gfx942,
+    *Model::Gfx1010.chip(),
+    *Model::Gfx1030.chip(),
+    *Model::Gfx1100.chip(),
+    *Model::Gfx1200.chip(),
+    *Model::Gfx942.chip(),
 ];
 
 /// The families take turns, and so do the chips of each.
 fn chip_for(seed: u64) -> &'static Chip {
-    use Chip::*;
-    static FAMILIES: [&[Chip]; 5] = [
+    use Model::*;
+    static FAMILIES: [&[Model]; 5] = [
         &[Gfx1010],
         &[Gfx1030],
         &[Gfx1100, Gfx1150, Gfx1101, Gfx1151],
@@ -37,7 +37,7 @@ fn chip_for(seed: u64) -> &'static Chip {
         &[Gfx1200, Gfx1201],
     ];
     let family = FAMILIES[seed as usize % 5];
-    &family[seed as usize / 5 % family.len()]
+    family[seed as usize / 5 % family.len()].chip()
 }
 
 fn compile(module: &Module, chip: &'static Chip) -> Vec<u8> {

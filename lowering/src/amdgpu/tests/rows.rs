@@ -1,11 +1,11 @@
 //! Every row of every chip's table, against LLVM's assembler.
 
 use crate::amdgpu::{
-    Chip,
+    Chip, Model,
     constants::Encoded,
     dpp,
     finish::WaitCounts,
-    registers::{VCC, sgpr, vgpr},
+    registers::{M0, VCC, agpr, sgpr, vgpr},
     table::{Kind, cache, modifier},
 };
 use crate::{
@@ -15,8 +15,9 @@ use crate::{
 
 #[test]
 fn llvm_assembles_every_row_to_our_bytes() {
-    use Chip::*;
-    for chip in &[Gfx1010, Gfx1030, Gfx1100, Gfx1200, Gfx90a, Gfx942, Gfx950] {
+    use Model::*;
+    for model in [Gfx1010, Gfx1030, Gfx1100, Gfx1200, Gfx90a, Gfx942, Gfx950] {
+        let chip = model.chip();
         let arguments = ["-triple=amdgcn-amd-amdhsa", "-mcpu", chip.names().name];
         round_trip::check_every_row(chip, &arguments, |s| sample(*chip, s));
     }
@@ -54,8 +55,10 @@ fn sample(chip: Chip, s: &mut Sampler) -> Operand {
                 break Operand::Imm(control);
             }
         },
-        Zero | Bit | ByteIndex | Nibble | Clamp | DppBound | BroadcastSize | BroadcastBlock
-        | LanePattern => number(s, 0..1 << kind.field_bits().unwrap()),
+        Zero | Bit | ByteIndex | ByteChoice | LaneChoices | Nibble | Clamp | DppBound
+        | BroadcastSize | BroadcastBlock | LanePattern => {
+            number(s, 0..1 << kind.field_bits().unwrap())
+        }
         Vcc => VCC.into(),
         Hidden => Operand::Imm(0),
         SSrc32 if name.contains("BUFFER") && chip.is_gfx12() => scalar,
@@ -113,12 +116,19 @@ fn sample(chip: Chip, s: &mut Sampler) -> Operand {
         PrivateBase if s.earlier[1].as_reg().is_none() && s.rng.bool() => scalar,
         GlobalBase | PrivateLaneAddress | PrivateBase => Operand::Imm(0),
         FlatOffset if name.contains("GLOBAL") => number(s, -2048..2048),
-        FlatOffset if name.contains("FLAT") => {
-            number(s, 0..if chip == Chip::Gfx1010 { 1 } else { 2048 })
-        }
+        FlatOffset if name.contains("FLAT") => number(
+            s,
+            0..if chip.model == Model::Gfx1010 {
+                1
+            } else {
+                2048
+            },
+        ),
         FlatOffset | BufferOffset => number(s, 0..4096),
         LocalOffset => number(s, 0..1 << 16),
-        FirstOffset | SecondOffset | Accumulator => number(s, 0..256),
+        FirstOffset | SecondOffset => number(s, 0..256),
+        Accumulator => agpr(s.rng.u8(..)).into(),
+        LocalTarget => M0.into(),
         CachePolicy | BufferPolicy if name.ends_with("RTN") => Operand::Imm(cache::COHERENT),
         CachePolicy | BufferPolicy if name.starts_with("ATOMIC") || name.ends_with("PRIVATE") => {
             Operand::Imm(0)
@@ -127,7 +137,7 @@ fn sample(chip: Chip, s: &mut Sampler) -> Operand {
             let hint = s.rng.i64(0..if name.starts_with("GLOBAL") { 1 } else { 3 });
             Operand::Imm(hint + cache::scoped::ENGINE * s.rng.i64(0..4))
         }
-        CachePolicy | BufferPolicy if chip == Chip::Gfx90a => {
+        CachePolicy | BufferPolicy if chip.model == Model::Gfx90a => {
             Operand::Imm(s.rng.i64(0..8) & !cache::DEVICE)
         }
         CachePolicy | BufferPolicy => number(s, 0..8),

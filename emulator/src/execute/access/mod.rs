@@ -1,5 +1,7 @@
 //! Loads, stores and atomics, in every address space.
 
+mod together;
+
 use std::{mem::discriminant, ops::Range};
 
 use super::{buffer::Buffer, float, integer};
@@ -45,6 +47,7 @@ pub fn execute(wave: &mut Wave, group: &mut Workgroup, inst: &Inst) -> Result<Op
     } else {
         access.wave.read(access.wave.mask_at(EXEC), Type::U64)?;
         match inst.name.as_str() {
+            _ if inst.has("lds") => access.load_to_local()?,
             name if name.contains("_tr_") => access.load_transposed()?,
             name if name.starts_with("load") || name.starts_with("read") => access.load()?,
             "storexchg_rtn" => access.atomic()?,
@@ -54,10 +57,11 @@ pub fn execute(wave: &mut Wave, group: &mut Workgroup, inst: &Inst) -> Result<Op
             _ => access.atomic()?,
         }
     }
-    let returns_data = !access.wave.touched.writes.is_empty();
+    let returns_data = !access.wave.touched.writes.is_empty() || inst.has("lds");
     Ok(Some(Request {
         unit: inst.unit,
         returns_data,
+        fills_local: inst.has("lds"),
         stored: access.stored,
         loaded: access.loaded,
     }))
@@ -126,30 +130,6 @@ impl Access<'_, '_> {
                 }
                 None => self.fill(&registers, lane, &bytes),
             }
-        }
-        self.wave.touched.writes.extend(registers);
-        Ok(())
-    }
-
-    /// Each row of 16 lanes reads a tile by rows, and gets it by columns.
-    fn load_transposed(&mut self) -> Result<()> {
-        let size = if self.inst.name.ends_with("b16") {
-            2
-        } else {
-            1
-        };
-        let (registers, count) = (registers(self.inst.operands[0])?, 8 / size);
-        let mut read = Vec::new();
-        for (lane, address) in self.addresses(&self.inst.operands[1..])? {
-            read.extend_from_slice(self.bytes(address(0), 8, lane, false)?);
-        }
-        if read.len() != 8 * self.wave.size() {
-            fail!("a transposing load needs every lane");
-        }
-        for lane in 0..self.wave.size() {
-            let tile = &read[lane / 16 * 128..];
-            let column = (0..count).flat_map(|row| &tile[(16 * row + lane % 16) * size..][..size]);
-            self.fill(&registers, lane, &column.copied().collect::<Vec<_>>());
         }
         self.wave.touched.writes.extend(registers);
         Ok(())
@@ -255,45 +235,6 @@ impl Access<'_, '_> {
             || matches!(update, "add" | "swap" | "cmpswap") && !ty.is_float()
     }
 
-    fn swizzle(&mut self) -> Result<()> {
-        let (pattern, exec) = (self.inst.first_word as usize & 0xffff, self.wave.exec());
-        let from = |lane: usize| match pattern >> 14 {
-            2 => lane & !3 | pattern >> (2 * (lane % 4)) & 3,
-            // The two halves of a wave of 64 keep to themselves.
-            _ => lane & 32 | (((lane & pattern | pattern >> 5) % 32) ^ (pattern >> 10)),
-        };
-        if pattern >> 14 == 3 {
-            fail!("the pattern is not emulated");
-        }
-        let data = self.wave.read(self.inst.operands[1], Type::U32)?;
-        let values = std::array::from_fn(|lane| data[from(lane)] * (exec >> from(lane) & 1));
-        self.wave.write(self.inst.operands[0], &values, exec)
-    }
-
-    fn permute(&mut self) -> Result<()> {
-        let [to, index, data] = self.inst.operands[..] else {
-            fail!("the operands are not emulated")
-        };
-        let (index, data) = (
-            self.wave.read(index, Type::U32)?,
-            self.wave.read(data, Type::U32)?,
-        );
-        let (exec, offset) = (
-            self.wave.exec(),
-            self.inst.number("offset").unwrap_or(0) as u64,
-        );
-        let mut values = [0; 64];
-        for lane in self.wave.active_lanes() {
-            let other = (index[lane] + offset) as usize / 4 % self.wave.size();
-            match self.inst.name.as_str() {
-                "permute" => values[other] = data[lane],
-                _ if exec >> other & 1 != 0 => values[lane] = data[other],
-                _ => {}
-            }
-        }
-        self.wave.write(to, &values, exec)
-    }
-
     /// The type in memory, if it is narrower than a register.
     fn element(&self) -> Option<Type> {
         let spelled = self.inst.name.split('_').find_map(|word| match word {
@@ -395,6 +336,9 @@ impl Access<'_, '_> {
                     && self.wave.waits.overtakes_scalar_load(at..at + size as u64) =>
             {
                 fail!("a store may overtake a scalar load, without a wait")
+            }
+            Address::Local(at) if self.wave.waits.is_filling(at) && !self.inst.has("lds") => {
+                fail!("LDS is used before a wait for the load that fills it")
             }
             Address::Global(at) => self.group.global.bytes(at, size, writes),
             Address::Local(at) => within(&mut self.group.local, at, size, "LDS"),
