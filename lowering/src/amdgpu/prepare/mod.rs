@@ -39,7 +39,8 @@ pub fn prepare(function: &mut Function, chip: Chip) -> bool {
     spaces::unorder_private_accesses(function);
     changed |= addresses::split(function, &order, chip);
     changed |= offsets::move_outwards(function);
-    narrow::narrow(function, &order) | changed | local_memory::substitute(function)
+    changed |= narrow::narrow(function, &order);
+    changed | offsets::scale_constants(function) | local_memory::substitute(function)
 }
 
 /// The scalar unit loads only whole words, such as the one around a workgroup's size.

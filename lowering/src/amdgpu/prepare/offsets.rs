@@ -2,7 +2,7 @@
 
 use dialects::{Op, Type};
 
-use crate::ir::{Builder, Function};
+use crate::ir::{Builder, Function, Opcode, Value, space};
 
 /// Fewer values that differ from one other by a constant are cheaper to keep.
 const SMALLEST_FAMILY: u32 = 4;
@@ -29,6 +29,32 @@ pub fn move_outwards(function: &mut Function) -> bool {
             let mut b = Builder::before(function, root);
             let shared = b.binary(op, x, y);
             let moved = b.binary(op, shared, constant);
+            function.replace(root, moved);
+            changed = true;
+        }
+    }
+    changed
+}
+
+/// `(x + c) << n` → `(x << n) + (c << n)`, where that is an address in LDS, or a part of one.
+/// Returns whether anything changed.
+pub fn scale_constants(function: &mut Function) -> bool {
+    let is_local = |function: &Function, user: Value| match function.opcode(user) {
+        Opcode::Load(how) | Opcode::Store(how) => how.space == space::LOCAL,
+        _ => function.op(user) == Some(Op::PtrAdd),
+    };
+    let mut changed = false;
+    for root in function.values() {
+        if let Some([sum, by]) = function.matches(root, Op::Shl)
+            && function.ty(root) == Type::I32
+            && let Some([x, constant]) = function.matches(sum, Op::Add)
+            && [constant, by].iter().all(|&each| function.as_bits(each).is_some())
+            && function.use_count(x) >= SMALLEST_FAMILY
+            && function.users(root).all(|user| is_local(function, user))
+        {
+            let mut b = Builder::before(function, root);
+            let [shared, offset] = [x, constant].map(|each| b.binary(Op::Shl, each, by));
+            let moved = b.binary(Op::Add, shared, offset);
             function.replace(root, moved);
             changed = true;
         }

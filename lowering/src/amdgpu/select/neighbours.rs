@@ -11,7 +11,8 @@ use crate::{
         registers::{SCALAR, VECTOR, tuple_class},
         table::op,
     },
-    analysis::Location,
+    analysis::{Location, Object},
+    ir::AliasClass,
     ir::space,
     mir::{Function, Inst, Opcode, Operand, Properties},
     operands,
@@ -311,7 +312,7 @@ fn through_tuple(
     .into()
 }
 
-/// Its location spans those of the parts, if they have one base.
+/// Its location spans those of the parts.
 fn make_access(
     function: &mut Function,
     row: Opcode,
@@ -321,14 +322,14 @@ fn make_access(
     let mut inst = function.make(row, operands, parts[0].inst.loc);
     let location = |part: &Access| function.locations[part.inst.location.expect("it is plain")];
     let first = location(&parts[0]);
-    let follows = |part: &Access| {
-        let own = location(part);
-        own.base == first.base
-            && own.offset.wrapping_sub(first.offset) == part.offset - parts[0].offset
-    };
-    if parts.iter().all(follows) {
-        let size = (parts[parts.len() - 1].offset - parts[0].offset) as u32 + first.size;
-        inst.location = function.locations.push(Location { size, ..first }).into();
+    let size = (parts[parts.len() - 1].offset - parts[0].offset) as u32 + first.size;
+    let mut whole = Location { size, ..first };
+    if parts.iter().any(|part| location(part).object != first.object) {
+        whole.object = Object::Unknown;
     }
+    if parts.iter().any(|part| location(part).class != first.class) {
+        whole.class = AliasClass::ANY;
+    }
+    inst.location = function.locations.push(whole).into();
     inst
 }

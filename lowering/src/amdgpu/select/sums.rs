@@ -57,6 +57,7 @@ pub fn move_to_accumulators(function: &mut Function, limit: u32) {
             sum.into_iter().for_each(|value| is_moved[value] = true);
         }
     }
+    split_after_loops(function, &mentions, &is_moved);
     add_copies(function, &is_moved);
     for (value, _) in is_moved.iter().filter(|(_, is_moved)| **is_moved) {
         function.classes[value] = class::in_accumulators(function.classes[value]);
@@ -95,6 +96,49 @@ fn gather(
         }
     }
     sum
+}
+
+/// Inside its loop, the words of a sum would need registers beside the whole of it.
+fn split_after_loops(
+    function: &mut Function,
+    mentions: &Mentions,
+    is_moved: &SecondaryMap<VReg, bool>,
+) {
+    for block in function.layout.clone() {
+        let Some(id) = function.loops.innermost(block) else {
+            continue;
+        };
+        let is_inside = |block: Block| function.loops.contains(id, block);
+        let body = function.layout.iter().filter(|&&each| is_inside(each));
+        let mut exits = body
+            .flat_map(|&each| function.cfg.successors(each))
+            .filter(|&&to| !is_inside(to));
+        let (Some(&exit), None) = (exits.next(), exits.next()) else {
+            continue;
+        };
+        let is_split_for_later = |&inst: &Inst| {
+            let is_for_later = |part: VReg| {
+                let mut readers = mentions[part].iter().filter(|&&(_, each, index)| {
+                    function.operands(each)[index].reg().role == Role::Use
+                });
+                is_moved[part]
+                    && readers.all(|&(home, reader, _)| {
+                        !is_inside(home) && (home, reader.opcode) != (exit, op::PHI)
+                    })
+            };
+            let parts = function.operands(inst).iter().rev().skip(1);
+            inst.opcode == op::SPLIT && parts.filter_map(|part| part.as_vreg()).all(is_for_later)
+        };
+        let (splits, rest): (Vec<_>, _) = function.blocks[block]
+            .iter()
+            .copied()
+            .partition(is_split_for_later);
+        if function.cfg.predecessors(exit).len() == 1 {
+            function.blocks[block] = rest;
+            let start = function.blocks[exit].partition_point(|inst| inst.opcode == op::PHI);
+            function.blocks[exit].splice(start..start, splits);
+        }
+    }
 }
 
 /// Gives every other instruction a vector register in place of an accumulator.
