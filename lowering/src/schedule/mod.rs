@@ -186,7 +186,7 @@ impl<'a> Scheduler<'a> {
         /// For their addresses, and for the first work on their results.
         const SCRATCH: i32 = 8;
         /// However crowded the region, as few waves then hide little latency.
-        const ALWAYS: i32 = 64;
+        const ALWAYS: i32 = 88;
         let mut loaded = Pressure::default();
         for &inst in code {
             let info = function.info(inst);

@@ -38,9 +38,8 @@ pub fn prepare(function: &mut Function, chip: Chip) -> bool {
     changed |= dots::gather(function, chip);
     spaces::unorder_private_accesses(function);
     changed |= addresses::split(function, &order, chip);
-    changed |= offsets::move_outwards(function);
-    changed |= narrow::narrow(function, &order);
-    changed | offsets::scale_constants(function) | local_memory::substitute(function)
+    changed |= offsets::move_outwards(function) | offsets::scale_constants(function);
+    narrow::narrow(function, &order) | changed | local_memory::substitute(function)
 }
 
 /// The scalar unit loads only whole words, such as the one around a workgroup's size.

@@ -47,13 +47,19 @@ pub fn scale_constants(function: &mut Function) -> bool {
     for root in function.values() {
         if let Some([sum, by]) = function.matches(root, Op::Shl)
             && function.ty(root) == Type::I32
+            && let sum = function.matches(sum, Op::Trunc).map_or(sum, |[wide]| wide)
             && let Some([x, constant]) = function.matches(sum, Op::Add)
-            && [constant, by].iter().all(|&each| function.as_bits(each).is_some())
+            && [constant, by]
+                .iter()
+                .all(|&each| function.as_bits(each).is_some())
             && function.use_count(x) >= SMALLEST_FAMILY
             && function.users(root).all(|user| is_local(function, user))
         {
             let mut b = Builder::before(function, root);
-            let [shared, offset] = [x, constant].map(|each| b.binary(Op::Shl, each, by));
+            let [shared, offset] = [x, constant].map(|each| {
+                let word = b.resize(each, Type::I32, Op::ZExt);
+                b.binary(Op::Shl, word, by)
+            });
             let moved = b.binary(Op::Add, shared, offset);
             function.replace(root, moved);
             changed = true;

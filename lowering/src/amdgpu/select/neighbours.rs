@@ -324,7 +324,10 @@ fn make_access(
     let first = location(&parts[0]);
     let size = (parts[parts.len() - 1].offset - parts[0].offset) as u32 + first.size;
     let mut whole = Location { size, ..first };
-    if parts.iter().any(|part| location(part).object != first.object) {
+    if parts
+        .iter()
+        .any(|part| location(part).object != first.object)
+    {
         whole.object = Object::Unknown;
     }
     if parts.iter().any(|part| location(part).class != first.class) {
