@@ -241,6 +241,8 @@ impl Instruction<'_> {
         }
         let is_branch = self.is_any("s_branch s_cbranch");
         let operand = |text: &&str| match text.split_once(':').unwrap_or_default() {
+            // Nothing writes these, and llc takes each of them for `s0`.
+            ("Reg", name) if name.starts_with("TTMP") => "$sgpr_null".into(),
             ("Reg", name) => {
                 let shared = name.split("_gfx").next().unwrap_or_default();
                 format!("${}", shared.trim_end_matches("_vi").to_lowercase())
