@@ -233,9 +233,8 @@ struct Run {
     return module;
   }
 
-  LogicalResult process(const std::shared_ptr<llvm::SourceMgr> &sources,
-                        MLIRContext &context) const {
-    RustOptTiming timing;
+  LogicalResult process(const std::shared_ptr<llvm::SourceMgr> &sources, MLIRContext &context,
+                        RustOptTiming &timing) const {
     TimingScope parsing = timing.root.nest("Parser");
     isReading = true;
     OwningOpRef<Operation *> module = read(sources, context);
@@ -266,17 +265,21 @@ struct Run {
     rust_opt::dropLocks(context);
     context.allowUnregisteredDialects(config.shouldAllowUnregisteredDialects());
     context.printOpOnDiagnostic(false);
+    RustOptTiming timing;
     if (job.isSilent) {
       bool hasMessage = false;
       ScopedDiagnosticHandler handler(&context, [&](Diagnostic &) { hasMessage = true; });
-      return success(succeeded(process(sources, context)) && !hasMessage);
+      if (succeeded(process(sources, context, timing)) && !hasMessage)
+        return success();
+      timing.manager.setEnabled(false);
+      return failure();
     }
     if (!config.shouldVerifyDiagnostics()) {
       SourceMgrDiagnosticHandler handler(*sources, &context);
-      return process(sources, context);
+      return process(sources, context, timing);
     }
     SourceMgrDiagnosticVerifierHandler handler(*sources, &context, config.verifyDiagnosticsLevel());
-    (void)process(sources, context);
+    (void)process(sources, context, timing);
     return handler.verify();
   }
 };

@@ -96,13 +96,18 @@ fn the_back_end_can_be_watched() {
 }
 
 #[test]
-fn a_warning_about_llvm_ir_is_shown_once_and_the_code_written_once() {
+fn llvm_ir_with_a_warning_gives_each_output_once() {
     let plain = "define void @f() { ret void }";
     let counted = "define void @f() !prof !0 { ret void }
                    !0 = !{!\"synthetic_function_entry_count\", i64 3}";
-    let output = rust_opt(TO_OBJECT).stdin(counted).output();
+    let output = rust_opt(TO_OBJECT)
+        .arg("--mlir-timing")
+        .stdin(counted)
+        .output();
     let log = String::from_utf8(output.stderr).unwrap();
-    assert_eq!(log.matches("warning:").count(), 1, "{log}");
+    for text in ["warning:", "Execution time report"] {
+        assert_eq!(log.matches(text).count(), 1, "{log}");
+    }
     assert_eq!(output.stdout, rust_opt(TO_OBJECT).stdin(plain).bytes());
 }
 
