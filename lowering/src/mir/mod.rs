@@ -200,6 +200,11 @@ impl Function {
             .map_or(1, |vreg| self.registers.class(self.classes[vreg]).size)
     }
 
+    /// Those registers, once it is allocated.
+    pub fn span_of(&self, reg: Reg) -> RegSet {
+        RegSet::span(reg.phys.index, self.size_of(reg))
+    }
+
     #[inline]
     pub fn new_vreg(&mut self, class: RegClass) -> VReg {
         self.classes.push(class)

@@ -92,6 +92,9 @@ impl<'a> Placement<'a> {
         if let Some(id) = loops.headed_by(block) {
             self.open.push((Some(id), loops.blocks(id)));
             if let Some(latch) = self.latch_to_put_first(id) {
+                if let Some(arm) = self.arm_before(latch, id) {
+                    self.place(arm);
+                }
                 self.place(latch);
             }
         }
@@ -130,6 +133,20 @@ impl<'a> Placement<'a> {
             (cfg.predecessors(header).iter().copied()).filter(|&from| loops.contains(id, from));
         let latches = inside.filter_map(gains).filter(may_move);
         latches.max_by(|&a, &b| runs[a].total_cmp(&runs[b]))
+    }
+
+    /// The only way to `latch`, if it is one arm of the header's branch. The other then follows the
+    /// header, and each way round takes one branch.
+    fn arm_before(&self, latch: Block, id: Loop) -> Option<Block> {
+        let (cfg, loops) = (&self.function.cfg, &self.function.loops);
+        let (&[arm], header) = (cfg.predecessors(latch), loops.header(id)) else {
+            return None;
+        };
+        let is_inside = |&to: &Block| loops.contains(id, to);
+        let fits = cfg.predecessors(arm) == [header]
+            && cfg.successors(header).iter().all(is_inside)
+            && self.is_waiting(arm);
+        fits.then_some(arm)
     }
 
     /// The block to place after `last`.

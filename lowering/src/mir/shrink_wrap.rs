@@ -55,7 +55,7 @@ pub fn plan(function: &Function, target: &dyn Target) -> Option<SecondaryMap<Blo
         let is_in_frame = |operand: &Operand| match operand {
             Operand::Slot(..) => true,
             Operand::Reg(reg) => (saved.get(usize::from(reg.phys.bank.0)))
-                .is_some_and(|set| set.contains(reg.phys.index)),
+                .is_some_and(|&set| !(set & function.span_of(*reg)).is_empty()),
             _ => false,
         };
         function.blocks[block].iter().any(|&inst| {

@@ -22,13 +22,22 @@ pub(super) fn jump_target(function: &Function, inst: Inst) -> Option<Block> {
 /// Whether `inst` reads `register`, and whether it writes it.
 fn touches(function: &Function, inst: Inst, register: PhysReg) -> [bool; 2] {
     let registers = function.operands(inst).iter().filter_map(|o| o.as_reg());
-    let roles = registers.filter(|reg| reg.phys == register);
-    roles.fold([false; 2], |[reads, writes], reg| {
+    let covering = registers.filter(|&reg| {
+        reg.phys.bank == register.bank && function.span_of(reg).contains(register.index)
+    });
+    covering.fold([false; 2], |[reads, writes], reg| {
+        let is_swapped = inst.opcode == pseudo::SWAP;
         [
-            reads || reg.role == Role::Use,
-            writes || reg.role != Role::Use,
+            reads || is_swapped || reg.role == Role::Use,
+            writes || is_swapped || reg.role != Role::Use,
         ]
     })
+}
+
+/// Whether `inst` becomes one with the reload before it.
+fn reads_in_place(function: &Function, inst: Inst) -> bool {
+    let mut registers = function.operands(inst).iter().filter_map(|o| o.as_reg());
+    registers.any(|reg| reg.phys.index == PhysReg::IN_MEMORY)
 }
 
 /// Where one arm of a diamond only sets registers that the other overwrites, sets them before the
@@ -68,12 +77,16 @@ fn speculate(function: &mut Function, head: Block, arm: Block, other: Block) -> 
             touches(function, each, to) == [false; 2]
                 && from.is_none_or(|from| !touches(function, each, from)[1])
                 && !function.info(each).is(Properties::CALL)
+                && !reads_in_place(function, each)
         };
         let first_touch = (function.blocks[other].iter().take(REACH))
             .map(|&each| touches(function, each, to))
             .find(|&how| how != [false; 2]);
         let is_safe = first_touch == Some([false, true])
             && function.info(inst).status_writes == 0
+            && (function.operands(inst).iter().filter_map(|o| o.as_reg()))
+                .all(|reg| function.size_of(reg) == 1)
+            && !reads_in_place(function, inst)
             && function.blocks[head][end..].iter().all(is_apart);
         is_safe.then_some(())?;
         may_precede_test = may_precede_test && is_apart(&function.blocks[head][end - 1]);

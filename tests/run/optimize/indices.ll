@@ -200,3 +200,23 @@ define i8 @field_after(ptr %p, i8 %index) {
   %sum = add i8 %a, %b
   ret i8 %sum
 }
+
+; The first counter starts anywhere, so it is no index until its start is fixed.
+; run: @undefined_counter(i64[1, 2, 3, 4, 5, 0], i64[0] => [_]) -> 15
+define i64 @undefined_counter(ptr %p, ptr %junk) {
+  br label %loop
+loop:
+  %n = phi i64 [ undef, %0 ], [ %n_next, %loop ]
+  %i = phi i64 [ 0, %0 ], [ %i_next, %loop ]
+  %sum = phi i64 [ 0, %0 ], [ %total, %loop ]
+  %at = getelementptr i64, ptr %p, i64 %i
+  %x = load i64, ptr %at
+  %total = add i64 %sum, %x
+  %n_next = add i64 %n, 1
+  store volatile i64 %n_next, ptr %junk
+  %i_next = add i64 %i, 1
+  %done = icmp eq i64 %x, 0
+  br i1 %done, label %out, label %loop
+out:
+  ret i64 %total
+}

@@ -10,7 +10,7 @@ use smallvec::{SmallVec, smallvec};
 use crate::{
     analysis::{Effect, Flow, Location, data_of, location, split_offset},
     cfg::Block,
-    ir::{Builder, Function, Opcode, Value},
+    ir::{AliasClass, Builder, Function, Opcode, Value},
     optimize::{ConstantData, reaching::Reaching},
 };
 
@@ -18,8 +18,9 @@ use crate::{
 const SEARCH_STEPS: u32 = 64;
 const MOST_PREDECESSORS: usize = 8;
 
-/// The phi that holds what is at a base and an offset, as a block starts.
-type Merged = FxHashMap<(Block, Value, i64, Type), Value>;
+/// The phi that holds what is at a base and an offset, as a block starts. It holds only for the
+/// class of access that it was found for.
+type Merged = FxHashMap<(Block, Value, i64, Type, AliasClass), Value>;
 type Definitions = SmallVec<[(Block, Value); 4]>;
 
 /// Returns whether anything changed.
@@ -42,7 +43,13 @@ pub(in crate::optimize) fn run(function: &mut Function, flow: &Flow, data: &Cons
                     Outcome::AtHand(value) => value,
                     Outcome::Merges(plan) => {
                         let place = location(function, load);
-                        let key = (plan.join, place.base, place.offset, function.ty(load));
+                        let key = (
+                            plan.join,
+                            place.base,
+                            place.offset,
+                            function.ty(load),
+                            place.class,
+                        );
                         let phi = plan.carry_out(function, load, flow, &mut reaching);
                         merged.insert(key, phi);
                         phi
@@ -240,7 +247,13 @@ impl<'f> Search<'f> {
                 return Finding::Loses;
             }
         }
-        match (self.merged).get(&(block, place.base, place.offset, function.ty(self.load))) {
+        match (self.merged).get(&(
+            block,
+            place.base,
+            place.offset,
+            function.ty(self.load),
+            place.class,
+        )) {
             Some(&phi) if function.block_of(phi).is_some() => Finding::Holds(phi),
             _ => Finding::Keeps,
         }

@@ -25,7 +25,7 @@ impl Integers for Selector<'_> {
             Op::Add | Op::PtrAdd => self.add(size, pair()),
             Op::Sub => self.subtract(size, pair()),
             Op::Mul => self.multiply(size, pair()),
-            Op::UMulHigh => self.high_product(size, pair()),
+            Op::UMulHigh => self.high_product(value),
             Op::SMulHigh => self.double_width(op::IMUL_WIDE, pair(), None)[1],
             Op::UDiv | Op::URem => self.divide(pair(), false)[usize::from(op == Op::URem)],
             Op::SDiv | Op::SRem => self.divide(pair(), true)[usize::from(op == Op::SRem)],
@@ -148,11 +148,18 @@ impl Selector<'_> {
         }
     }
 
-    fn high_product(&mut self, size: Size, [a, b]: [Value; 2]) -> VReg {
+    /// It gives the low half too, if that is computed just before.
+    fn high_product(&mut self, value: Value) -> VReg {
+        let (size, [a, b]) = (self.word(value), self.function.operand_array(value));
         let [high, low] = [(); 2].map(|()| self.machine.new_vreg(class::GENERAL));
         let (row, first) = (op::MULX.row(size), Operand::fixed(self.reg(a), RDX));
         let last = self.source(row, b);
         self.emit_with(row, [high.into(), low.into(), first], last);
+        let is_low_half =
+            |&earlier: &Value| self.function.matches(earlier, Op::Mul) == Some([a, b]);
+        if let Some(product) = self.function.previous(value).filter(is_low_half) {
+            self.define(product, low);
+        }
         high
     }
 

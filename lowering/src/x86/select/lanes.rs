@@ -81,6 +81,11 @@ impl Lanes for Selector<'_> {
 
     fn slice(&mut self, value: Value) -> VReg {
         let [whole, start] = self.function.operand_array(value);
+        if self.is_zero(start)
+            && let Some(picked) = self.shuffle_loaded_halves(whole, self.ty(value))
+        {
+            return picked;
+        }
         self.lane_lowered(
             whole,
             self.function.as_signed(start).expect("it is constant"),

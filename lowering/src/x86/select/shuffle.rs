@@ -1,6 +1,6 @@
 //! Shuffles. Most instructions treat the two halves of a wide register apart, and alike.
 
-use dialects::Type;
+use dialects::{Op, Type};
 
 use super::{Selector, resizing::MIDDLE_EXCHANGED, sources::Source};
 use crate::{
@@ -140,6 +140,25 @@ impl Selector<'_> {
         let lanes = std::iter::repeat_n(Some(lane as usize), ty.lanes() as usize);
         let mask = LaneMask::sized(width.bytes() as usize, ty.scalar().bytes() as usize, lanes);
         self.permute(mask, [source; 2])
+    }
+
+    /// The low half, a `ty`, of a shuffle that takes two words from each half of a wide load. The
+    /// halves are loaded apart, which saves a slow step across them.
+    pub(super) fn shuffle_loaded_halves(&mut self, shuffle: Value, ty: Type) -> Option<VReg> {
+        let [source, _, _] = self.absorb(shuffle, Op::Shuffle)?;
+        (ty.bytes() == 16 && ty.lane_bits() == 32 && self.ty(source).bytes() == 32).then_some(())?;
+        let (mask, _) = LaneMask::of_shuffle(self.function, shuffle);
+        let is_apart = |lane: usize| mask.source(lane).is_some_and(|from| from / 4 == lane / 2);
+        (0..4).all(is_apart).then_some(())?;
+        let address = self.repeat_load(source)?;
+        let halves = [0, 16].map(|bytes| {
+            let address = self.address_past(address, bytes);
+            self.load_from(ty, address)
+        });
+        Some(self.permute(
+            LaneMask::new(4, (0..4).map(|lane| mask.source(lane))),
+            halves,
+        ))
     }
 
     /// A load spreads 32 or 64 bits for free, and there are more ports for loads than for shuffles.

@@ -18,6 +18,8 @@ pub(super) struct Index {
     /// Its type once it is widened.
     pub ty: Type,
     pub widening: Widening,
+    /// Whether nothing shows that its start is defined.
+    is_doubtful: bool,
 }
 
 impl Index {
@@ -40,6 +42,7 @@ impl Index {
             step,
             ty,
             widening,
+            is_doubtful: false,
         })
     }
 
@@ -47,8 +50,21 @@ impl Index {
     pub fn any(counters: &Counters, may_widen: bool) -> Option<Self> {
         let phis = counters.function.phis(counters.shape.header);
         let all = phis.filter_map(|phi| Self::of(counters, phi, may_widen));
-        all.filter(|index| index.ty == Type::I64)
-            .min_by_key(|index| (index.step as u64, index.widening))
+        let best = (all.filter(|index| index.ty == Type::I64))
+            .min_by_key(|index| (index.step as u64, index.widening))?;
+        Some(Self {
+            is_doubtful: counters.function.as_bits(best.start).is_none(),
+            ..best
+        })
+    }
+
+    /// Makes sure that the counter and the bases of its addresses see the same start.
+    pub fn with_fixed_start(mut self, function: &mut Function, shape: &Shape) -> Self {
+        if self.is_doubtful {
+            self.start = shape.before_loop(function).unary(Op::Freeze, self.start);
+            shape.fill_phi(function, self.phi, self.start, self.next);
+        }
+        self
     }
 
     /// The phi, in the type `ty`.

@@ -195,6 +195,7 @@ impl Reducer<'_> {
         let mut replaced = Vec::new();
         let is_indexed = |route: &Route| matches!(route, Route::Counter(_));
         let kept = kept.filter(|_| routes.iter().any(is_indexed));
+        let kept = kept.map(|index| index.with_fixed_start(self.function, shape));
         let counter = kept.map(|index| index.build(self.function, shape));
         for (stream, &route) in streams.iter().zip(routes) {
             let (ty, anchor) = (self.address_type(stream), stream.anchor());
