@@ -165,7 +165,7 @@ pub trait Target: Tuning + Legality + Assembler + Sync {
     /// Reverses the condition of a branch whose last operand is its target, if that can be done.
     fn invert_branch(&self, function: &mut mir::Function, branch: &mut Inst) -> bool;
 
-    /// Where a function finds its return address, if that register is allocated like the rest.
+    /// Where the prologue finds or puts the return address, if that register is allocated too.
     fn link_register(&self) -> Option<mir::PhysReg> {
         None
     }

@@ -22,7 +22,7 @@ pub enum FrameState {
     Present,
 }
 
-/// For each bank, the registers that a function must restore.
+/// For each bank, the registers that a function must restore, or that its prologue needs.
 fn saved_registers(function: &Function, target: &dyn Target) -> SmallVec<[RegSet; 4]> {
     let mut saved: SmallVec<[RegSet; 4]> = smallvec![RegSet::default(); function.frame.used.len()];
     for class in &function.registers.classes {

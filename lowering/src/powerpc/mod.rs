@@ -78,6 +78,10 @@ impl Target for PowerPc {
         finish::invert_branch(function, branch)
     }
 
+    fn link_register(&self) -> Option<mir::PhysReg> {
+        Some(registers::r(0))
+    }
+
     fn finish(&self, function: &mut mir::Function, symbols: &Symbols) -> Result<()> {
         finish::finish(function, symbols)
     }

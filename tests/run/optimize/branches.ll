@@ -252,3 +252,26 @@ third:
 out:
   ret void
 }
+
+; One arm swaps the register that the other sets to a constant.
+; run: @swapped_arm(i64[0..7] => [0, 1, 2, 3, 4, 5, 77], 2)
+; run: @swapped_arm(i64[0..7] => [0, 1, 2, 6, 4, 5, 3], 1)
+define void @swapped_arm(ptr %p, i32 %way) {
+  %p3 = getelementptr i64, ptr %p, i64 3
+  %p6 = getelementptr i64, ptr %p, i64 6
+  %a = load volatile i64, ptr %p3
+  %b = load volatile i64, ptr %p6
+  %swaps = icmp slt i32 %way, 2
+  br i1 %swaps, label %swap, label %set
+set:
+  br label %join
+swap:
+  fence syncscope("singlethread") seq_cst
+  br label %join
+join:
+  %x = phi i64 [ %a, %set ], [ %b, %swap ]
+  %y = phi i64 [ 77, %set ], [ %a, %swap ]
+  store volatile i64 %x, ptr %p3
+  store volatile i64 %y, ptr %p6
+  ret void
+}

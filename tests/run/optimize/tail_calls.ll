@@ -157,3 +157,37 @@ out:
   %result = phi i32 [ %x, %0 ], [ %sum, %small ], [ -1, %third ], [ %product, %large ]
   ret i32 %result
 }
+
+; So many values are live at the late prologue that one is in the register that it would use.
+; run: @crowded(1, 2, 3, 4, 5, 6, 7, 8) -> 5
+; run: @take_log() -> 393
+define i64 @crowded(i64 %a, i64 %b, i64 %c, i64 %d, i64 %e, i64 %f, i64 %g, i64 %h) {
+  %ab = mul i64 %a, %b
+  %u = add i64 %ab, %c
+  %de = mul i64 %d, %e
+  %v = add i64 %de, %f
+  %same = icmp eq i64 %u, %v
+  br i1 %same, label %early, label %late
+early:
+  ret i64 0
+late:
+  %b2 = mul i64 %b, 2
+  %c3 = mul i64 %c, 3
+  %d5 = mul i64 %d, 5
+  %e7 = mul i64 %e, 7
+  %f11 = mul i64 %f, 11
+  %g13 = mul i64 %g, 13
+  %h17 = mul i64 %h, 17
+  %s1 = add i64 %a, %b2
+  %s2 = add i64 %s1, %c3
+  %s3 = add i64 %s2, %d5
+  %s4 = add i64 %s3, %e7
+  %s5 = add i64 %s4, %f11
+  %s6 = add i64 %s5, %g13
+  %s7 = add i64 %s6, %h17
+  %both = xor i64 %u, %v
+  %all = add i64 %s7, %both
+  %low = trunc i64 %all to i32
+  call void @note(i32 %low)
+  ret i64 5
+}
