@@ -322,7 +322,7 @@ impl Legalizer<'_> {
             let is_within = self.compare_floats(condition, inside, end);
             inside = self.select(is_within, inside, end);
         }
-        let wide = self.build(Op::FPToSI, source.as_int(), &[inside]);
+        let wide = self.build(Op::FPToSI, source.with_int_lanes(32), &[inside]);
         self.resize(wide, ty.lane_bits(), Op::SExt)
     }
 

@@ -1,8 +1,8 @@
 //! Straight-line (SLP) vectorization: does like work on neighbouring values with one vector.
 //!
 //! It starts from a *seed*, which is adjacent stores, the scalars that fill a vector or the terms of
-//! one of the [`reductions`], and follows their operands for as long as they are alike. [`tree`] finds and
-//! costs that, and [`emit`] builds it. Each lane makes the operations that its scalar did.
+//! one of the [`reductions`], and follows their operands for as long as they are alike. [`tree`] finds
+//! and costs that, and [`emit`] builds it. Each lane makes the operations that its scalar did.
 
 mod emit;
 mod reductions;

@@ -127,7 +127,8 @@ impl Chain {
             if let (&[only], Some(_)) = (&term[..], fuses)
                 && let Some(factors) = function.matches::<2>(only, Op::FMul)
                 && function.use_count(only) == 1
-                && function.flags(only).contains(flags | Flags::CONTRACT)
+                && flags.contains(Flags::CONTRACT)
+                && function.flags(only).contains(flags)
             {
                 term = factors.into();
             }

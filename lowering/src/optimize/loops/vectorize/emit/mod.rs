@@ -4,6 +4,7 @@
 
 mod accesses;
 mod chain;
+mod edges;
 mod innermost;
 mod panels;
 mod reductions;

@@ -6,7 +6,7 @@ use dialects::{Flags, IntCondition, Op, Type};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
-use super::{CORNER, Cell, Emitter, Values, panels::Panel, project};
+use super::{CORNER, Cell, Emitter, Values, edges::Axis, panels::Panel, project};
 use crate::{
     analysis::Shape,
     cfg::{Block, Loop},
@@ -16,16 +16,6 @@ use crate::{
         vectorize::{plan::Edge, roles::Varies, tiling::Gate, transfers::Transfer},
     },
 };
-
-/// One axis's share of the tile.
-#[derive(Clone, Copy)]
-struct Axis {
-    id: Loop,
-    edge: Edge,
-    parts: u32,
-    lanes: u32,
-    count: Value,
-}
 
 /// A phi of a new loop's header, and what it starts as.
 struct Open {
@@ -113,20 +103,6 @@ impl Emitter<'_> {
         let condition = self.b.unary(Op::Freeze, condition);
         let is_inverted = self.b.cfg().successors(gate.from)[0] != gate.to;
         self.b.binary_int(Op::Xor, condition, is_inverted.into())
-    }
-}
-
-impl Axis {
-    fn extent(&self) -> i64 {
-        (self.parts * self.lanes).into()
-    }
-
-    /// The fewest iterations that the tile can do.
-    fn fewest(&self) -> u32 {
-        match self.edge {
-            Edge::Shifted => self.parts * self.lanes,
-            Edge::Exact | Edge::Folded => self.lanes,
-        }
     }
 }
 
@@ -357,7 +333,7 @@ impl Tiler<'_, '_> {
             .map_or(zero, |panel| panel.first);
         let phi = self.e.b.add_phi(header, Type::I64, &[]);
         let (iterations, next) = match self.axis(within) {
-            Some(axis) => self.place_tile(&axis, phi),
+            Some(axis) => self.e.place_tile(&axis, phi),
             None => (smallvec![phi], self.e.b.binary_int(Op::Add, phi, 1)),
         };
         self.e.iterations.insert(within, iterations);
@@ -393,41 +369,6 @@ impl Tiler<'_, '_> {
                 });
             }
         }
-    }
-
-    /// The first iteration of each part of the tile that follows `done` others, and where it ends.
-    fn place_tile(&mut self, axis: &Axis, done: Value) -> (Values, Value) {
-        let known = self.e.plan.nest.level(axis.id).constant_count();
-        let (b, lanes, extent) = (&mut self.e.b, i64::from(axis.lanes), axis.extent());
-        let mut next = b.binary_int(Op::Add, done, extent);
-        let (mut first, mut last) = (done, None);
-        if known.is_some_and(|count| count <= extent as u64) {
-            first = b.int(Type::I64, 0);
-        }
-        match axis.edge {
-            Edge::Exact => {}
-            Edge::Shifted => {
-                let latest = b.binary_int(Op::Add, axis.count, -extent);
-                first = b.binary(Op::UMin, first, latest);
-            }
-            Edge::Folded => {
-                let latest = b.binary_int(Op::Add, axis.count, -lanes);
-                last = Some(latest);
-                if lanes > 1 && known.is_none_or(|count| count % (extent as u64) < lanes as u64) {
-                    // The tile before the last leaves it a whole vector.
-                    let is_last = b.compare(IntCondition::Uge, next, axis.count);
-                    let short = b.binary(Op::UMin, next, latest);
-                    next = b.select(is_last, axis.count, short);
-                    last = Some(b.binary_int(Op::Add, next, -lanes));
-                }
-            }
-        }
-        let part = |index: i64| {
-            let start = b.binary_int(Op::Add, first, index * lanes);
-            let last = last.filter(|_| index > 0);
-            last.map_or(start, |last| b.binary(Op::UMin, start, last))
-        };
-        ((0..axis.parts.into()).map(part).collect(), next)
     }
 
     fn terminate(&mut self, block: Block) {
