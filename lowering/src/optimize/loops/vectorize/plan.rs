@@ -35,6 +35,8 @@ const FEW_ACCESSES: usize = 3;
 const WORK_FOR_EACH_LANE: usize = 12;
 /// A nest with no more iterations in all is left to unrolling.
 const FEW_TRIPS: u64 = 16;
+/// So many instructions leave registers for several vectors at once.
+const BRIEF_BODY: usize = 24;
 
 /// The iterations that run in step: `rows` of one loop, by `columns` vectors of the other.
 #[derive(Clone, Copy)]
@@ -365,6 +367,13 @@ impl Planner<'_> {
         let limits = self.context.target.tuning().limits();
         let most = most.min(fewest * (limits.vector_registers / 8).min(4));
         let count = self.nest.top().constant_count().unwrap_or(u64::MAX);
+        // A few vectors that would be unrolled away run in step as one long one.
+        let in_step = most * self.context.target.tuning().vectors_in_step().min(4);
+        let is_brief = carried.is_empty() && self.nest.body.len() <= BRIEF_BODY;
+        let most = match count.is_power_of_two() && count <= in_step.into() && is_brief {
+            true => in_step,
+            false => most,
+        };
         let least = carried
             .sums
             .iter()
