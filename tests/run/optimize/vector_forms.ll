@@ -273,3 +273,12 @@ loop:
 done:
   ret void
 }
+
+; A search's scalar loop must break ties between zeros as its lanes do.
+; run: @greater(0.0, -0.0) -> -0.0
+; llvm-wrong ppc64le: it uses `xsmaxcdp`, which under qemu 7.2 takes the first zero
+define double @greater(double %a, double %b) {
+  %is_greater = fcmp ogt double %a, %b
+  %greater = select i1 %is_greater, double %a, double %b
+  ret double %greater
+}

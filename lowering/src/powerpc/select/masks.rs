@@ -1,6 +1,6 @@
 //! Comparisons that give masks, and selects between floats or vectors.
 
-use dialects::{FloatCondition, IntCondition, Op, Type};
+use dialects::{Flags, FloatCondition, IntCondition, Op, Type};
 
 use super::{Selector, by_sign};
 use crate::{
@@ -56,7 +56,7 @@ impl Masks for Selector<'_> {
     fn blend(&mut self, value: Value) -> VReg {
         let (ty, [condition, if_true, if_false]) =
             (self.ty(value), self.function.operand_array(value));
-        if let Some(extreme) = self.scalar_extreme(condition, [if_true, if_false]) {
+        if let Some(extreme) = self.scalar_extreme(value) {
             return extreme;
         }
         let (mask, [set, clear]) = match self.function.op(condition) {
@@ -98,7 +98,9 @@ impl Selector<'_> {
     }
 
     /// `a > b ? a : b` and `a < b ? a : b`, on scalars.
-    fn scalar_extreme(&mut self, condition: Value, arms @ [a, b]: [Value; 2]) -> Option<VReg> {
+    fn scalar_extreme(&mut self, select: Value) -> Option<VReg> {
+        let [condition, a, b] = self.function.operand_array(select);
+        let arms = [a, b];
         let Op::FCmp(_) = self
             .function
             .op(condition)
@@ -118,6 +120,14 @@ impl Selector<'_> {
             FloatCondition::Uge => (op::XSMAXCDP, [b, a]),
             _ => return None,
         };
-        Some(self.apply(opcode, operands))
+        // Of two zeros, qemu 7.2's `xsmaxcdp` takes the wrong one.
+        let is_nonzero = |arm| {
+            let bits = self.function.as_bits(arm);
+            bits.is_some_and(|bits| self.ty(arm).format().magnitude(bits) != 0)
+        };
+        let is_safe = opcode == op::XSMINCDP
+            || self.function.flags(select).contains(Flags::NSZ)
+            || arms.into_iter().any(is_nonzero);
+        is_safe.then(|| self.apply(opcode, operands))
     }
 }
