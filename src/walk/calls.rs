@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use dialects::Type;
 use lowering::ir::{Builtin, CallMarks, CallSite, Callee, MemoryEffect, Signature};
-use melior::ir::{Attribute, AttributeLike, RegionLike, ValueLike, operation::OperationLike};
+use melior::ir::{Attribute, AttributeLike, ValueLike, operation::OperationLike};
 use rustc_hash::FxHashMap;
 
 use super::{
@@ -20,7 +20,10 @@ use crate::{
         stated::{self, SymbolChecker},
     },
     lower::host::Leaves,
-    ops::properties::{Contents, FunctionType, Operation, Properties, function_type, llvm_number},
+    ops::{
+        Parts,
+        properties::{Contents, FunctionType, Operation, Properties, function_type, llvm_number},
+    },
 };
 
 /// LLVM's numbers for a call that must reuse its caller's frame, and for one that must not.
@@ -184,9 +187,7 @@ impl<'c> Walker<'_, '_, 'c> {
     fn builtin(&self, call: Operation<'c>, callee: Operation<'c>) -> Option<Builtin> {
         let name = std::str::from_utf8(callee.text("sym_name")?).ok()?;
         let builtin = Builtin::named(name)?;
-        let is_own = callee
-            .region(0)
-            .is_ok_and(|body| body.first_block().is_some());
+        let is_own = callee.entry_of(0).is_some();
         let is_barred = |operation| stated::find(operation, "nobuiltin").is_some();
         let is_free =
             !self.builder.attributes.shuns_builtins && !is_barred(call) && !is_barred(callee);

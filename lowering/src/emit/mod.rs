@@ -152,6 +152,8 @@ pub struct Fragment {
     contents: Vec<u8>,
     /// The bytes that the machine code takes.
     size: u32,
+    /// That of its most aligned block.
+    align_log2: u8,
     relocations: Vec<code::Relocation>,
     /// Each with the offset that it holds from. Text has them as directives instead.
     frame_changes: Vec<(u32, FrameChange)>,
@@ -190,6 +192,10 @@ pub(crate) fn assemble(
         symbol: function.symbol,
         contents: encoded.bytes,
         size: offsets.end,
+        align_log2: function
+            .block_align_log2
+            .values()
+            .fold(0, |most, &log2| most.max(log2)),
         relocations: encoded.relocations,
         frame_changes: encoded.frame_changes,
         rows,

@@ -111,7 +111,8 @@ impl<'a> Plan<'a> {
         }
         for fragment in fragments {
             let symbol = &symbols[fragment.symbol];
-            let mut align_log2 = symbol.align_log2.max(format.function_align_log2);
+            let mut align_log2 =
+                (symbol.align_log2.max(format.function_align_log2)).max(fragment.align_log2);
             let section = sections.for_symbol(symbol, ".text", SectionKind::Text)?;
             if let Some(prefix) = symbol.prefix.and_then(|prefix| prefixes[&prefix]) {
                 section.items.push((align_log2, Item::Global(prefix)));

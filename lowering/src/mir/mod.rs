@@ -76,7 +76,7 @@ pub struct Function {
     pub blocks: SecondaryMap<Block, Vec<Inst>>,
     /// With these, the blocks are put in a better order once their registers are allocated.
     pub frequencies: Option<Frequencies>,
-    /// For the blocks that the finishing pass wants aligned, no more than the function is.
+    /// For the blocks that the finishing pass wants aligned.
     pub block_align_log2: SecondaryMap<Block, u8>,
     pub classes: PrimaryMap<VReg, RegClass>,
     pub frame: Frame,
@@ -245,13 +245,15 @@ impl Function {
         }
     }
 
-    /// The same instruction with operands of its own.
+    /// The same instruction with operands of its own. It has no location, since elsewhere the same
+    /// base may be another round's.
     pub fn copy(&mut self, inst: Inst) -> Inst {
         let (pool, first) = (&mut self.operand_pool.0, inst.first_operand as usize);
         let first_operand = pool.len() as u32;
         pool.extend_from_within(first..first + inst.operand_count as usize);
         Inst {
             first_operand,
+            location: None.into(),
             ..inst
         }
     }

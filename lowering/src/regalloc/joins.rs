@@ -153,10 +153,10 @@ impl Allocator<'_> {
             }
             let is_rare = self.is_rare_way(from);
             self.for_each_resident(|this, vreg, _| {
-                if !std::mem::take(&mut this.values[vreg].is_required)
-                    && !this.is_needed_soon(vreg)
-                    && !(is_rare && this.is_expected_by_loop(vreg))
-                {
+                let is_kept = std::mem::take(&mut this.values[vreg].is_required)
+                    || this.is_needed_soon(vreg)
+                    || is_rare && this.is_expected_by_loop(vreg);
+                if !is_kept {
                     this.release(vreg);
                 }
             });

@@ -27,6 +27,9 @@ pub use upper_halves::PASSES_WIDE_VECTOR;
 
 /// Instructions are fetched in blocks of 16 bytes.
 const LOOP_ALIGN_LOG2: u8 = 4;
+/// A search of a few short blocks takes a fifth longer if it spans two windows of 32 bytes.
+const SEARCH_ALIGN_LOG2: u8 = 5;
+const LONGEST_SEARCH: usize = 14;
 
 type Writer<'f> = cpu::Writer<'f, Frame>;
 
@@ -48,7 +51,17 @@ fn align_loops(function: &mut mir::Function) {
             && around.is_some_and(|id| !loops.has_inner_loop(id))
             && frequencies.is_none_or(|known| !known.is_cold[block])
         {
-            function.block_align_log2[block] = LOOP_ALIGN_LOG2;
+            let is_search = around.is_some_and(|id| {
+                let sizes = (loops.blocks(id).iter()).map(|&each| function.blocks[each].len());
+                loops.parent(id).is_some()
+                    && loops.blocks(id).len() > 2
+                    && sizes.take(2 * LONGEST_SEARCH).sum::<usize>() <= LONGEST_SEARCH
+            });
+            function.block_align_log2[block] = if is_search {
+                SEARCH_ALIGN_LOG2
+            } else {
+                LOOP_ALIGN_LOG2
+            };
         }
     }
 }
