@@ -282,3 +282,43 @@ define double @greater(double %a, double %b) {
   %greater = select i1 %is_greater, double %a, double %b
   ret double %greater
 }
+
+; A load from one place, which the next iteration gets too.
+; run: @delayed(i32[_ x 19] => [103, 6 x 18], i32[3], 19)
+define void @delayed(ptr %out, ptr %in, i64 %count) {
+entry:
+  br label %loop
+loop:
+  %i = phi i64 [0, %entry], [%next, %loop]
+  %before = phi i32 [100, %entry], [%x, %loop]
+  %x = load i32, ptr %in
+  %sum = add i32 %x, %before
+  %to = getelementptr i32, ptr %out, i64 %i
+  store i32 %sum, ptr %to
+  %next = add nsw i64 %i, 1
+  %more = icmp slt i64 %next, %count
+  br i1 %more, label %loop, label %done
+done:
+  ret void
+}
+
+; A load that only leaves the loop must still precede its store.
+; run: @last_old(<1.0>, f32[7.0 x 8] => [1.0 x 8], f32[0.0 x 32], 8) -> 7.0
+define float @last_old(<4 x float> %k, ptr noalias %out, ptr noalias %in, i64 %count) {
+entry:
+  br label %loop
+loop:
+  %i = phi i64 [0, %entry], [%next, %loop]
+  %from = getelementptr <4 x float>, ptr %in, i64 %i
+  %x = load <4 x float>, ptr %from
+  %to = getelementptr float, ptr %out, i64 %i
+  %old = load float, ptr %to
+  %sum = fadd <4 x float> %x, %k
+  %new = extractelement <4 x float> %sum, i32 1
+  store float %new, ptr %to
+  %next = add nsw i64 %i, 1
+  %more = icmp slt i64 %next, %count
+  br i1 %more, label %loop, label %done
+done:
+  ret float %old
+}

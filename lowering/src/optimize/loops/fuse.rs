@@ -166,21 +166,21 @@ fn is_perfect(function: &Function, flow: &Flow, top: &Shape) -> bool {
 fn fuse(function: &mut Function, [first, second]: &[Nest; 2]) {
     let [to, from] = [first, second].map(|nest| function.terminator(nest.top().shape.preheader));
     let ahead = function.instructions(second.top().shape.preheader);
-    for value in Vec::from_iter(ahead.filter(|&value| value != from)) {
-        function.place(value, Position::Before(to));
-    }
     let mut twins = FxHashMap::default();
+    let twin_of = |twins: &FxHashMap<Value, Value>, value| *twins.get(&value).unwrap_or(&value);
+    for value in Vec::from_iter(ahead.filter(|&value| value != from)) {
+        let twin = copy_instruction(function, value, Position::Before(to), |each| {
+            twin_of(&twins, each)
+        });
+        twins.insert(value, twin);
+    }
     for (own, other) in first.levels.iter().zip(&second.levels) {
         for counter in &other.inductions {
+            let [start, step] = [counter.start, counter.step].map(|each| twin_of(&twins, each));
             let mut counters = own.inductions.iter();
-            let alike = counters.find(|each| {
-                (each.op, each.start, each.step) == (counter.op, counter.start, counter.step)
-            });
-            let add = || {
-                own.shape
-                    .add_counter(function, counter.op, counter.start, counter.step)
-                    .0
-            };
+            let alike =
+                counters.find(|each| (each.op, each.start, each.step) == (counter.op, start, step));
+            let add = || own.shape.add_counter(function, counter.op, start, step).0;
             twins.insert(counter.phi, alike.map_or_else(add, |each| each.phi));
         }
         // The first's promise that its rounds are independent does not cover the second's work.
@@ -191,9 +191,7 @@ fn fuse(function: &mut Function, [first, second]: &[Nest; 2]) {
     let end = Position::Before(function.terminator(first.levels[0].shape.latch));
     for &value in &second.body {
         if !function.is_phi(value) && !function.opcode(value).is_terminator() {
-            let twin = copy_instruction(function, value, end, |each| {
-                *twins.get(&each).unwrap_or(&each)
-            });
+            let twin = copy_instruction(function, value, end, |each| twin_of(&twins, each));
             twins.insert(value, twin);
         }
     }

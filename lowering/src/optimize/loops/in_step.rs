@@ -47,7 +47,11 @@ pub(super) fn interleave(function: &mut Function, block: Block, length: usize) {
         let own = match function.opcode(value) {
             Opcode::Store(_) => length,
             // A step of a counter or a pointer waits for all that reads the old one.
-            _ if function.use_count(value) == 0 && !function.ty(value).is_vector() => length + 1,
+            Opcode::Pure(_)
+                if function.use_count(value) == 0 && !function.ty(value).is_vector() =>
+            {
+                length + 1
+            }
             Opcode::Pure(_) if !function.ty(value).is_vector() => 0,
             _ => index % length,
         };

@@ -226,10 +226,9 @@ impl Vectorizer<'_> {
         }
         if !self.positions.is_empty() {
             let position = self.positions[root];
-            function
-                .values()
-                .skip(first_new)
-                .for_each(|value| self.positions[value] = position);
+            for value in (first_new as u32..function.value_count() as u32).map(Value::from_u32) {
+                self.positions[value] = position;
+            }
         }
         function.replace(root, total.expect("some terms are in vectors"));
         self.changed = true;

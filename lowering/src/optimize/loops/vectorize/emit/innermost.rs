@@ -351,7 +351,10 @@ impl Emitter<'_> {
             Opcode::Phi | Opcode::Pure(_) => Some(self.compute(value, CORNER)),
             Opcode::Load(_) => {
                 let index = plan.nest.touch_index(value)?;
-                (!plan.loads_once(index)).then(|| self.load(index, CORNER, mask))
+                Some(match plan.loads_once(index) {
+                    true => self.get(value, CORNER),
+                    false => self.load(index, CORNER, mask),
+                })
             }
             Opcode::Store(_) => {
                 let index = plan.nest.touch_index(value)?;
