@@ -12,7 +12,7 @@ use clap::ValueEnum;
 use lowering::Identity;
 use regex::Regex;
 use rust_opt_bench::{
-    generate::{self, Shape, USUAL_SIZE},
+    generate::{self, ModuleShape, USUAL_SIZE},
     kernel::{self, Kernel, llvm_back_end_steps},
     machine::llvm_flags,
     real_program::RealProgram,
@@ -159,7 +159,7 @@ impl Table<'_> {
                 let theirs = || wall_time(llvm_back_end_steps(identity, &input, &object));
                 times("three tools / library call", &theirs, &|| call(&input))
             }
-            Row::Growth => Shape::value_variants().iter().try_for_each(|&shape| {
+            Row::Growth => ModuleShape::value_variants().iter().try_for_each(|&shape| {
                 let [small, large] = GROWTH_SIZES.map(|n| self.module(shape, n, identity.is_gpu));
                 let (small, large) = (small?.mlir, large?.mlir);
                 let label = format!("{shape:?}: 200,000 / 20,000 instructions").to_lowercase();
@@ -229,7 +229,7 @@ impl Table<'_> {
         self.print_times("any", "instcombine / canonicalize", &theirs, &|| {
             ours(&module)
         })?;
-        let [small, large] = GROWTH_SIZES.map(|size| self.module(Shape::Chain, size, false));
+        let [small, large] = GROWTH_SIZES.map(|size| self.module(ModuleShape::Chain, size, false));
         let (small, large) = (small?, large?);
         let label = "canonicalize, chain: 200,000 / 20,000";
         self.print_times("any", label, &|| ours(&large), &|| ours(&small))
@@ -249,11 +249,11 @@ impl Table<'_> {
     fn usual_module(&self, is_gpu: bool) -> Result<Module> {
         match self.input {
             Some(input) => self.import(input, "input"),
-            None => self.module(Shape::Kernels, USUAL_SIZE, is_gpu),
+            None => self.module(ModuleShape::Kernels, USUAL_SIZE, is_gpu),
         }
     }
 
-    fn module(&self, shape: Shape, size: usize, is_gpu: bool) -> Result<Module> {
+    fn module(&self, shape: ModuleShape, size: usize, is_gpu: bool) -> Result<Module> {
         let name = format!("{shape:?}-{size}-{is_gpu}");
         let source = self.folder.path().join(format!("{name}.ll"));
         fs::write(

@@ -8,7 +8,7 @@ use std::{
 use fastrand::Rng;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
-pub enum Shape {
+pub enum ModuleShape {
     /// Many loops of 40 to 250 instructions: the usual input.
     Kernels,
     /// One straight-line block: a fully unrolled kernel.
@@ -23,12 +23,12 @@ pub enum Shape {
 pub const USUAL_SIZE: usize = 50_000;
 
 /// A module of roughly `size` instructions. For a GPU, its functions are kernels.
-pub fn module(shape: Shape, size: usize, seed: u64, is_gpu: bool) -> String {
+pub fn module(shape: ModuleShape, size: usize, seed: u64, is_gpu: bool) -> String {
     let mut random = Rng::with_seed(seed);
     let (mut text, mut written) = (String::new(), 0);
     while written < size {
         let (ty, flags) = match shape {
-            Shape::Kernels => (
+            ModuleShape::Kernels => (
                 ["float", "double", "<4 x float>"][random.usize(..3)],
                 ["", "contract ", "fast "][random.usize(..3)],
             ),
@@ -49,10 +49,10 @@ pub fn module(shape: Shape, size: usize, seed: u64, is_gpu: bool) -> String {
             writer.index = writer.value(format!("zext i32 {lane} to i64"));
         }
         match shape {
-            Shape::Kernels => writer.kernel(),
-            Shape::Block => writer.block(size),
-            Shape::Chain => writer.chain(size),
-            Shape::Branches => writer.branches(size),
+            ModuleShape::Kernels => writer.kernel(),
+            ModuleShape::Block => writer.block(size),
+            ModuleShape::Chain => writer.chain(size),
+            ModuleShape::Branches => writer.branches(size),
         }
         let convention = if is_gpu { "amdgpu_kernel " } else { "" };
         let (pointer, body) = (writer.pointer, writer.lines.join("\n"));

@@ -22,7 +22,7 @@ use anyhow::{Context, Result};
 use clap::{Parser, Subcommand, ValueEnum};
 use lowering::{Identity, Target};
 use rust_opt_bench::{
-    generate::{self, Shape},
+    generate::{self, ModuleShape},
     tool,
 };
 
@@ -74,7 +74,7 @@ enum Part {
     /// Prints a generated module.
     Module {
         #[arg(long, default_value = "kernels")]
-        shape: Shape,
+        shape: ModuleShape,
         /// Instructions, roughly.
         #[arg(long, default_value_t = generate::USUAL_SIZE)]
         size: usize,

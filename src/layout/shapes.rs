@@ -30,7 +30,7 @@ const MAX_SIZE: u64 = 1 << 48;
 pub const NOT_A_LEAF: &str =
     "this operation takes no aggregates, and only integers of at most 128 bits";
 
-pub struct Shape {
+pub struct TypeShape {
     pub form: Form,
     /// The distance between two in an array.
     pub size: u64,
@@ -45,7 +45,7 @@ pub struct Shape {
 
 pub enum Form {
     Leaf(Type),
-    Array(Rc<Shape>, u64),
+    Array(Rc<TypeShape>, u64),
     Struct(Vec<Field>),
     /// It can be laid out, but has no values, for this reason.
     Unsupported(String),
@@ -53,12 +53,12 @@ pub enum Form {
 
 #[derive(Clone)]
 pub struct Field {
-    pub shape: Rc<Shape>,
+    pub shape: Rc<TypeShape>,
     pub offset: u64,
     pub first_leaf: u64,
 }
 
-impl Shape {
+impl TypeShape {
     /// The type, if it is a scalar or a vector.
     #[inline]
     pub fn leaf(&self) -> Reading<Type> {
@@ -137,24 +137,24 @@ impl Shape {
 }
 
 /// The shape of each type that has been met.
-pub struct Shapes<'w> {
+pub struct TypeShapes<'w> {
     layout: &'w DataLayout,
-    known: FxHashMap<usize, Rc<Shape>>,
+    known: FxHashMap<usize, Rc<TypeShape>>,
 }
 
-impl<'w> Shapes<'w> {
+impl<'w> TypeShapes<'w> {
     pub fn new(layout: &'w DataLayout) -> Self {
         let known = FxHashMap::default();
         Self { layout, known }
     }
 
     #[inline]
-    pub fn of(&mut self, ty: MlirType) -> Reading<Rc<Shape>> {
+    pub fn of(&mut self, ty: MlirType) -> Reading<Rc<TypeShape>> {
         self.nested(ty, 0)
     }
 
     #[inline]
-    fn nested(&mut self, ty: MlirType, depth: u32) -> Reading<Rc<Shape>> {
+    fn nested(&mut self, ty: MlirType, depth: u32) -> Reading<Rc<TypeShape>> {
         let key = ty.to_raw().ptr as usize;
         if let Some(shape) = self.known.get(&key) {
             return Ok(shape.clone());
@@ -165,7 +165,7 @@ impl<'w> Shapes<'w> {
     }
 
     #[cold]
-    fn measure(&mut self, ty: MlirType, depth: u32) -> Reading<Shape> {
+    fn measure(&mut self, ty: MlirType, depth: u32) -> Reading<TypeShape> {
         let too_deep = || format!("types may nest at most {MAX_DEPTH} deep");
         if depth > MAX_DEPTH {
             return Err(too_deep());
@@ -173,7 +173,7 @@ impl<'w> Shapes<'w> {
         let shape = match makeup(ty) {
             Makeup::Array(element, count) => {
                 let element = self.nested(element, depth + 1)?;
-                Shape {
+                TypeShape {
                     size: element.size.saturating_mul(count),
                     align_log2: element.align_log2,
                     leaf_count: element.leaf_count.saturating_mul(count),
@@ -196,7 +196,12 @@ impl<'w> Shapes<'w> {
         }
     }
 
-    fn measure_struct(&mut self, types: &[MlirType], packed: bool, depth: u32) -> Reading<Shape> {
+    fn measure_struct(
+        &mut self,
+        types: &[MlirType],
+        packed: bool,
+        depth: u32,
+    ) -> Reading<TypeShape> {
         let (mut size, mut align_log2, mut leaf_count) = (0u64, 0, 0u64);
         let mut fields = Vec::with_capacity(types.len());
         for &ty in types {
@@ -212,7 +217,7 @@ impl<'w> Shapes<'w> {
                 first_leaf,
             });
         }
-        Ok(Shape {
+        Ok(TypeShape {
             size: size.next_multiple_of(1 << align_log2),
             align_log2,
             leaf_count,
@@ -223,9 +228,9 @@ impl<'w> Shapes<'w> {
         })
     }
 
-    fn measure_limbs(&self, bits: u32) -> Shape {
+    fn measure_limbs(&self, bits: u32) -> TypeShape {
         let limb = |index: u32| Field {
-            shape: Rc::new(Shape {
+            shape: Rc::new(TypeShape {
                 form: Form::Leaf(Type::int((bits - 64 * index).min(64))),
                 size: 8,
                 align_log2: 3,
@@ -238,7 +243,7 @@ impl<'w> Shapes<'w> {
             first_leaf: index.into(),
         };
         let (count, align) = (bits.div_ceil(64), self.layout.integer_alignment(bits));
-        Shape {
+        TypeShape {
             form: Form::Struct((0..count).map(limb).collect()),
             size: u64::from(bits.div_ceil(8)).next_multiple_of(align),
             align_log2: align.ilog2() as u8,
@@ -249,7 +254,7 @@ impl<'w> Shapes<'w> {
         }
     }
 
-    fn measure_leaf(&self, ty: MlirType) -> Reading<Shape> {
+    fn measure_leaf(&self, ty: MlirType) -> Reading<TypeShape> {
         let (lane, lanes) = match makeup(ty) {
             Makeup::Vector(lane, lanes) => (lane, Some(lanes)),
             _ => (ty, None),
@@ -289,7 +294,7 @@ impl<'w> Shapes<'w> {
         };
         let bits = u64::from(bits).saturating_mul(lanes.unwrap_or(1));
         let align = lanes.map_or(align, |_| self.layout.vector_alignment(bits));
-        Ok(Shape {
+        Ok(TypeShape {
             form,
             size: bits.div_ceil(8).next_multiple_of(align),
             align_log2: align.ilog2() as u8,

@@ -35,7 +35,7 @@ pub use types::converted;
 
 use crate::{
     failure::Reported,
-    layout::{DataLayout, shapes::Shapes},
+    layout::{DataLayout, shapes::TypeShapes},
     ops::{properties::Operation, string_attribute, structure},
 };
 
@@ -61,7 +61,7 @@ pub struct Options {
 pub fn run<'c>(module: Operation<'c>, options: &Options) -> Result<(), Reported> {
     let layout = (options.data_layout).or_else(|| string_attribute(module, "llvm.data_layout"));
     let layout = DataLayout::parse(layout.unwrap_or(USUAL_LAYOUT));
-    let shapes = &mut Shapes::new(&layout);
+    let shapes = &mut TypeShapes::new(&layout);
     module::prepare(module, options, shapes)?;
     // The walk reads a global's initializer only in the `llvm` dialect.
     let is_wanted = |owner: Operation| options.builds_llvm || structure::name(owner) != "llvm.func";

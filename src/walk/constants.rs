@@ -5,7 +5,7 @@ use melior::ir::{Attribute, AttributeLike};
 
 use crate::{
     failure::Reading,
-    layout::shapes::Shape,
+    layout::shapes::TypeShape,
     ops::{
         self,
         properties::{Contents, element_storage, integer_word},
@@ -22,7 +22,7 @@ pub enum Leaf<'c> {
 /// Gives `visit` each leaf of `attribute`, with its type and offset.
 pub fn visit_constant<'c>(
     attribute: Attribute<'c>,
-    shape: &Shape,
+    shape: &TypeShape,
     offset: u64,
     visit: &mut impl FnMut(Type, u64, Leaf<'c>),
 ) -> Reading<()> {

@@ -33,7 +33,7 @@ use super::{
 use crate::{
     failure::{Reading, refusal},
     langref::stated,
-    layout::shapes::{NOT_A_LEAF, Shape, Shapes},
+    layout::shapes::{NOT_A_LEAF, TypeShape, TypeShapes},
     lower::{self, host::Leaves},
     ops::{
         self, NameTable, Parts, Reader,
@@ -46,7 +46,7 @@ const SPARE_INSTRUCTIONS: usize = 48;
 
 /// What outlives one function: caches, and tables that are emptied and reused.
 pub struct Caches<'w> {
-    pub shapes: Shapes<'w>,
+    pub shapes: TypeShapes<'w>,
     pub callees: Callees,
     pub reader: Reader,
     pub kinds: NameTable<Kind>,
@@ -65,7 +65,7 @@ pub fn read_functions<'c>(
 ) -> Result<Vec<Function>, Error> {
     let mut caches = Caches {
         loop_flags: AddressMap::default(),
-        shapes: Shapes::new(&module.layout),
+        shapes: TypeShapes::new(&module.layout),
         callees: Callees::default(),
         reader: Reader::new(),
         kinds: NameTable::default(),
@@ -347,7 +347,7 @@ impl<'c> Walker<'_, '_, 'c> {
     }
 
     #[inline]
-    pub fn shape(&mut self, value: Operand) -> Reading<Rc<Shape>> {
+    pub fn shape(&mut self, value: Operand) -> Reading<Rc<TypeShape>> {
         self.caches.shapes.of(value.r#type())
     }
 

@@ -29,7 +29,7 @@ use super::{
 use crate::{
     failure::Reading,
     langref::stated,
-    layout::shapes::{Form, Shape, Shapes},
+    layout::shapes::{Form, TypeShape, TypeShapes},
     ops::{
         NameTable,
         properties::{Contents, Operand, Operation, Properties, llvm_number},
@@ -39,7 +39,7 @@ use crate::{
 
 pub fn read_globals<'c>(
     table: &mut SymbolTable<'c>,
-    shapes: &mut Shapes,
+    shapes: &mut TypeShapes,
     locations: &mut LocationList<'c>,
 ) -> Result<(Vec<Global>, Vec<Alias>), Error> {
     let mut evaluator = Evaluator {
@@ -116,7 +116,7 @@ fn attach_prefixes(table: &mut SymbolTable, globals: &mut [Global]) -> Result<()
 
 struct Evaluator<'a, 'w, 'c> {
     table: &'a mut SymbolTable<'c>,
-    shapes: &'a mut Shapes<'w>,
+    shapes: &'a mut TypeShapes<'w>,
     kinds: NameTable<Kind>,
     /// The scalar results in the initializer at hand.
     scalars: FxHashMap<usize, Scalar<'c>>,
@@ -284,7 +284,7 @@ impl<'c> Evaluator<'_, '_, 'c> {
         &mut self,
         image: &mut Image,
         constant: Attribute<'c>,
-        shape: &Rc<Shape>,
+        shape: &Rc<TypeShape>,
         offset: u64,
     ) -> Reading<()> {
         image.clear(offset, shape.size);
@@ -396,7 +396,7 @@ fn not_constant(operation: Operation) -> String {
 }
 
 /// Whether the shape is lanes of `bits` bits, each right after the last.
-fn is_unpadded(mut shape: &Shape, bits: u32) -> bool {
+fn is_unpadded(mut shape: &TypeShape, bits: u32) -> bool {
     while let Form::Array(element, _) = &shape.form {
         shape = element;
     }

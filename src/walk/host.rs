@@ -17,7 +17,7 @@ use super::{LocationList, buffers, function::Walker, kinds::Kind, signatures::si
 use crate::{
     failure::Reading,
     langref::stated,
-    layout::shapes::Shape,
+    layout::shapes::TypeShape,
     lower::{
         converted,
         host::{Callee, Edge, Footprint, Host, Leaves, Transfer},
@@ -39,7 +39,7 @@ pub struct SsaHost<'h, 'f, 'w, 'c> {
 }
 
 impl Footprint {
-    pub fn of(shape: &Shape) -> Self {
+    pub fn of(shape: &TypeShape) -> Self {
         Self {
             size: shape.size,
             align_log2: shape.align_log2,
@@ -68,7 +68,7 @@ impl<'h, 'f, 'w, 'c> SsaHost<'h, 'f, 'w, 'c> {
     /// The address and the access for each leaf of a value in memory.
     fn parts(
         &mut self,
-        shape: &Shape,
+        shape: &TypeShape,
         address: Value,
         mut access: Access,
     ) -> Reading<impl Iterator<Item = (Type, Value, Access)> + use<>> {

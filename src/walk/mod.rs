@@ -46,7 +46,7 @@ use rustc_hash::FxHashSet;
 use symbols::SymbolTable;
 
 use crate::{
-    layout::{DataLayout, shapes::Shapes},
+    layout::{DataLayout, shapes::TypeShapes},
     ops::{
         Parts,
         properties::{MlirBlockRef, Operation},
@@ -120,7 +120,7 @@ pub fn read_module<'c>(
     locations.lists = vec![LocationList::new(0)];
     let list = &mut locations.lists[0];
     let layout = DataLayout::parse(target.identity().data_layout);
-    let mut shapes = Shapes::new(&layout);
+    let mut shapes = TypeShapes::new(&layout);
     let is_gpu = target.identity().is_gpu;
     let mut symbols = SymbolTable::read(module, is_gpu, &mut shapes, list)?;
     let (globals, aliases) = globals::read_globals(&mut symbols, &mut shapes, list)?;

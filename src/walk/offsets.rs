@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::function::Walker;
 use crate::{
     failure::Reading,
-    layout::shapes::{Form, Shapes},
+    layout::shapes::{Form, TypeShapes},
     ops::properties::{Contents, Operand, Operation, Properties, wrap_flags},
 };
 
@@ -18,7 +18,7 @@ pub enum Step<'c> {
     Scaled(Operand<'c>, u64),
 }
 
-pub fn steps<'c>(gep: Operation<'c>, shapes: &mut Shapes) -> Reading<SmallVec<[Step<'c>; 4]>> {
+pub fn steps<'c>(gep: Operation<'c>, shapes: &mut TypeShapes) -> Reading<SmallVec<[Step<'c>; 4]>> {
     /// Stands in the list of indices for the next operand.
     const DYNAMIC: i64 = i32::MIN as i64;
     let indices = gep.property("rawConstantIndices").expect("it has indices");

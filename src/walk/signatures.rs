@@ -11,7 +11,7 @@ use crate::{
     langref::stated::check_parameter,
     layout::{
         align_log2,
-        shapes::{Form, Shapes},
+        shapes::{Form, TypeShapes},
     },
     ops::properties::{Contents, FunctionType, Operation, Properties, llvm_number},
 };
@@ -19,7 +19,7 @@ use crate::{
 /// The signature for `ty`, which lists a call's unnamed arguments too. The attributes of `owners`,
 /// a function or a call or both, say how each is passed.
 pub fn signature<'c>(
-    shapes: &mut Shapes,
+    shapes: &mut TypeShapes,
     ty: &FunctionType,
     named: usize,
     owners: &[Operation<'c>],
@@ -78,7 +78,7 @@ fn check_convention(owner: Operation) -> Reading<()> {
 }
 
 fn split(
-    shapes: &mut Shapes,
+    shapes: &mut TypeShapes,
     ty: MlirType,
     dictionaries: &[Attribute],
     into: &mut Vec<Parameter>,

@@ -11,7 +11,7 @@ use super::{LocationList, body, kernels::is_kernel, linking::Linking, name_of, o
 use crate::{
     failure::{Reading, refusal},
     langref::stated::{self, SymbolChecker},
-    layout::{align_log2, shapes::Shapes},
+    layout::{align_log2, shapes::TypeShapes},
     ops::properties::{Contents, Operation, Properties, llvm_number},
 };
 
@@ -55,7 +55,7 @@ impl<'c> SymbolTable<'c> {
     pub fn read(
         module: Operation<'c>,
         is_gpu: bool,
-        shapes: &mut Shapes,
+        shapes: &mut TypeShapes,
         locations: &mut LocationList<'c>,
     ) -> Result<Self, Error> {
         let mut table = Self {
@@ -141,7 +141,7 @@ impl<'c> SymbolTable<'c> {
     fn add(
         &mut self,
         operation: Operation<'c>,
-        shapes: &mut Shapes,
+        shapes: &mut TypeShapes,
         loc: SourceLoc,
     ) -> Reading<()> {
         match name_of(operation).as_str() {

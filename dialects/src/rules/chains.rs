@@ -72,7 +72,7 @@ struct Term<V> {
 }
 
 /// What holds for a sum as a whole.
-struct Shape {
+struct ChainShape {
     /// Those common to all its operations.
     flags: Flags,
     /// Whether no link has two others as operands.
@@ -107,8 +107,8 @@ fn is_inner_link<G: Graph>(g: &G, root: G::Value) -> bool {
 }
 
 /// Visits the terms of the sum under `top`, the last first.
-fn walk<G: Graph>(g: &G, top: G::Value, mut visit: impl FnMut(Term<G::Value>)) -> Shape {
-    let mut shape = Shape {
+fn walk<G: Graph>(g: &G, top: G::Value, mut visit: impl FnMut(Term<G::Value>)) -> ChainShape {
+    let mut shape = ChainShape {
         flags: g.flags(top),
         is_path: true,
     };
@@ -182,7 +182,7 @@ fn sink_addend<G: Graph>(g: &mut G, root: &Root<G::Value>) -> Option<G::Value> {
     Some(rebuild(g, &shape, terms))
 }
 
-fn rebuild<G: Graph>(g: &mut G, shape: &Shape, mut terms: Vec<Term<G::Value>>) -> G::Value {
+fn rebuild<G: Graph>(g: &mut G, shape: &ChainShape, mut terms: Vec<Term<G::Value>>) -> G::Value {
     let start = (0..terms.len()).min_by_key(|&index| {
         let term = &terms[index];
         (!matches!(term.summand, Summand::Plain(_)), term.is_negated)

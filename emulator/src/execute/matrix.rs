@@ -14,7 +14,7 @@ use crate::{
 type Items = Vec<Vec<f64>>;
 
 /// Several square products, side by side.
-struct Shape {
+struct MatrixShape {
     size: usize,
     blocks: usize,
 }
@@ -46,7 +46,7 @@ pub fn execute(wave: &mut Wave, inst: &Inst) -> Result<()> {
         add_wmma(inst, [&a, &b], &mut sums);
     } else {
         let blocks = 64 * usize::from(count) / (size * size);
-        add_mfma(inst, Shape { size, blocks }, [&a, &b], &mut sums);
+        add_mfma(inst, MatrixShape { size, blocks }, [&a, &b], &mut sums);
     }
     wave.touched.writes.extend(first..first + count);
     for (lane, sums) in sums.iter().enumerate() {
@@ -153,7 +153,12 @@ fn dot(a: &[f64], b: &[f64]) -> f64 {
 }
 
 /// A lane has a column of the result, in runs of four rows, and a stretch of one row of each factor.
-fn add_mfma(inst: &Inst, Shape { size, blocks }: Shape, [a, b]: [&Items; 2], sums: &mut Items) {
+fn add_mfma(
+    inst: &Inst,
+    MatrixShape { size, blocks }: MatrixShape,
+    [a, b]: [&Items; 2],
+    sums: &mut Items,
+) {
     let field = |key| match inst.name.ends_with("f8f6f4") {
         true => 0,
         false => inst.number(key).unwrap_or(0) as usize,

@@ -5,7 +5,7 @@ use dialects::Op;
 use crate::ir::{Function, Value};
 
 /// A phi that starts at one value, and adds another each time round its loop. The step may itself
-/// change, unless [`Shape::induction`](super::Shape::induction) found it.
+/// change, unless [`LoopShape::induction`](super::LoopShape::induction) found it.
 #[derive(Clone, Copy)]
 pub struct Induction {
     pub phi: Value,

@@ -42,6 +42,6 @@ pub use polynomial::{Factor, Polynomial, Widening};
 pub use progression::{Counters, Progression};
 pub use ranges::{Range, Ranges, is_tracked};
 pub use scopes::InlinedScopes;
-pub use shape::{Shape, other_successor, shapes};
+pub use shape::{LoopShape, other_successor, shapes};
 pub use traffic::Traffic;
 pub use trip_count::{ExitTest, TripCount};

@@ -2,7 +2,7 @@
 
 use dialects::Op;
 
-use super::{Factor, Flow, Polynomial, Shape, Widening};
+use super::{Factor, Flow, LoopShape, Polynomial, Widening};
 use crate::ir::{Function, Value};
 
 /// How many pointer additions an address is followed through.
@@ -20,7 +20,7 @@ pub struct Progression {
 pub struct Counters<'a> {
     pub function: &'a Function,
     pub flow: &'a Flow,
-    pub shape: &'a Shape,
+    pub shape: &'a LoopShape,
 }
 
 impl Counters<'_> {

@@ -14,7 +14,7 @@ const MOST_LEVELS: u32 = 8;
 
 /// The landmarks of a loop in normal form.
 #[derive(Clone, Copy)]
-pub struct Shape {
+pub struct LoopShape {
     pub id: Loop,
     pub preheader: Block,
     pub header: Block,
@@ -34,7 +34,7 @@ pub fn other_successor(function: &Function, block: Block, known: Block) -> Optio
 }
 
 /// The loops that are in normal form, inner ones first.
-pub fn shapes(function: &Function, flow: &Flow) -> Vec<Shape> {
+pub fn shapes(function: &Function, flow: &Flow) -> Vec<LoopShape> {
     let mut levels = SecondaryMap::<Loop, u32>::new();
     let mut shapes = Vec::new();
     for id in flow.loops.iter() {
@@ -42,13 +42,13 @@ pub fn shapes(function: &Function, flow: &Flow) -> Vec<Shape> {
             levels[parent] = levels[parent].max(levels[id] + 1);
         }
         if levels[id] < MOST_LEVELS {
-            shapes.extend(Shape::of(function, flow, id));
+            shapes.extend(LoopShape::of(function, flow, id));
         }
     }
     shapes
 }
 
-impl Shape {
+impl LoopShape {
     fn of(function: &Function, flow: &Flow, id: Loop) -> Option<Self> {
         let (cfg, loops) = (function.cfg(), &flow.loops);
         let header = loops.header(id);

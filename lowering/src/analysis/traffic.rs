@@ -1,6 +1,6 @@
 //! Everything that one loop does to memory.
 
-use super::{Effect, Flow, Location, Shape, location};
+use super::{Effect, Flow, Location, LoopShape, location};
 use crate::ir::{Function, Value};
 
 /// With more accesses than this, the rest count as unknown. It keeps each query constant in time.
@@ -18,7 +18,7 @@ pub struct Traffic {
 }
 
 impl Traffic {
-    pub fn of(function: &Function, flow: &Flow, shape: &Shape) -> Self {
+    pub fn of(function: &Function, flow: &Flow, shape: &LoopShape) -> Self {
         let mut traffic = Self::default();
         let blocks = flow.loops.blocks(shape.id).iter();
         for value in blocks.flat_map(|&block| function.instructions(block)) {

@@ -3,7 +3,7 @@
 use dialects::{Flags, IntCondition, Op, Signedness, Type};
 
 use super::{
-    Comparison, Counters, EQUAL, Flow, KnownBits, LESS, Polynomial, Shape, Widening,
+    Comparison, Counters, EQUAL, Flow, KnownBits, LESS, LoopShape, Polynomial, Widening,
     condition_on_entry, orders, sign_bit, split_offset,
 };
 use crate::ir::{Builder, Function, Opcode, Value};
@@ -41,13 +41,13 @@ pub struct TripCount {
 }
 
 impl ExitTest {
-    pub fn of(function: &mut Function, flow: &Flow, shape: &Shape) -> Option<Self> {
+    pub fn of(function: &mut Function, flow: &Flow, shape: &LoopShape) -> Option<Self> {
         shape.exit?;
         Self::at_latch(function, flow, shape)
     }
 
     /// The same for a loop that may have other exits, which can only make it shorter.
-    pub fn at_latch(function: &mut Function, flow: &Flow, shape: &Shape) -> Option<Self> {
+    pub fn at_latch(function: &mut Function, flow: &Flow, shape: &LoopShape) -> Option<Self> {
         let branch = function.terminator(shape.latch);
         (function.opcode(branch) == Opcode::Branch).then_some(())?;
         let test = function.operand(branch, 0);
@@ -212,7 +212,7 @@ impl ExitTest {
         &self,
         function: &mut Function,
         flow: &Flow,
-        shape: &Shape,
+        shape: &LoopShape,
     ) -> Option<TripCount> {
         let counters = Counters {
             function,

@@ -24,7 +24,7 @@ pub enum Hazard {
     /// The same under a mask: only the lanes that are on must be inside.
     Lanes(usize),
     /// Two memrefs must have one shape.
-    Shapes,
+    TypeShapes,
     /// The shapes of a `linalg` operation's operands must fit its maps.
     Loops,
     Cast,
@@ -71,7 +71,7 @@ impl Hazard {
                 Self::Lanes(0)
             }
             ("vector", "gather" | "scatter") => Self::Lanes(0),
-            ("memref", "copy") | ("linalg", "softmax") => Self::Shapes,
+            ("memref", "copy") | ("linalg", "softmax") => Self::TypeShapes,
             ("memref", "cast") => Self::Cast,
             ("memref", "subview") => Self::Slice,
             ("memref", "expand_shape" | "collapse_shape" | "reshape") => Self::Reshape,
@@ -102,7 +102,7 @@ impl Hazard {
             ty.is_unranked_mem_ref() || sizes(ty).contains(&DYNAMIC)
         };
         match (self, name(operation)) {
-            (Self::Loops | Self::Shapes, _) => operation.operands().any(is_dynamic),
+            (Self::Loops | Self::TypeShapes, _) => operation.operands().any(is_dynamic),
             (Self::Dimension, _) => sizes(operation.input(0).r#type()).is_empty(),
             (Self::Stack, "memref.alloca") => {
                 let shape = sizes(operation.output().r#type()).into_iter();
@@ -143,7 +143,7 @@ impl Hazard {
     pub fn message(self) -> &'static str {
         match self {
             Self::Index(..) | Self::Lanes(_) => "an index is out of bounds",
-            Self::Shapes | Self::Loops => "the shapes of the operands do not agree",
+            Self::TypeShapes | Self::Loops => "the shapes of the operands do not agree",
             Self::Cast => "the shape or the layout is not the one that it is cast to",
             Self::Slice | Self::Reinterpretation => "the view is out of bounds",
             Self::Reshape => "the elements do not fit the new shape",

@@ -205,7 +205,9 @@ impl<'c> Lowerer<'_, 'c> {
             Hazard::Lanes(first) => {
                 self.checks.extent = Some(self.extent_of(operation.input(first))?.0);
             }
-            Hazard::Shapes => self.require_same_shape(operation.input(0), operation.input(1))?,
+            Hazard::TypeShapes => {
+                self.require_same_shape(operation.input(0), operation.input(1))?
+            }
             Hazard::Cast => self.require_rank(operation)?,
             Hazard::Dimension => {
                 let (rank, dimension) =

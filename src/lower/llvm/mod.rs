@@ -29,7 +29,7 @@ use super::{
 };
 use crate::{
     failure::{Reading, Reported, report},
-    layout::shapes::Shapes,
+    layout::shapes::TypeShapes,
     ops::{
         Parts, argument, arguments,
         properties::{FunctionType, MlirBlockRef, Operand, Operation, Properties, function_type},
@@ -41,7 +41,7 @@ use crate::{
 /// Lowers the regions of each marked operation of the module that `is_wanted`.
 pub fn lower<'c>(
     module: Operation<'c>,
-    shapes: &mut Shapes,
+    shapes: &mut TypeShapes,
     &super::Options {
         wave_size,
         processor,
@@ -120,7 +120,7 @@ struct LlvmHost<'a, 'w, 'c> {
     symbols: FxHashMap<&'c [u8], Operation<'c>>,
     /// The functions of the libraries that have been declared.
     libraries: BTreeMap<String, Operation<'c>>,
-    shapes: &'a mut Shapes<'w>,
+    shapes: &'a mut TypeShapes<'w>,
     is_for_gpu: bool,
     processor: &'static str,
     has_libm: bool,

@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use crate::{
     failure::Reading,
-    layout::shapes::Shapes,
+    layout::shapes::TypeShapes,
     lower::{
         attributes::Stored,
         build::{Builder, Named, set_attribute},
@@ -128,7 +128,7 @@ pub fn storage(memref: Type<'_>) -> Reading<Type<'_>> {
     Ok((sizes(memref).into_iter().rev()).fold(innermost, |inner, size| array(inner, size as u64)))
 }
 
-pub fn convert<'c>(global: Operation<'c>, shapes: &mut Shapes) -> Reading<()> {
+pub fn convert<'c>(global: Operation<'c>, shapes: &mut TypeShapes) -> Reading<()> {
     let (b, memref) = (
         Builder::before(global),
         global.type_property("type").expect("it has a type"),

@@ -15,7 +15,7 @@ pub use survey::{has_work, is_lowered};
 use super::{Options, build::erase};
 use crate::{
     failure::{Reported, report},
-    layout::shapes::Shapes,
+    layout::shapes::TypeShapes,
     native,
     ops::{borrow_context, properties::Operation, structure},
 };
@@ -36,7 +36,7 @@ pub const USES_STACK: &str = "rust_opt.uses_stack";
 pub fn prepare<'c>(
     module: Operation<'c>,
     options: &Options,
-    shapes: &mut Shapes,
+    shapes: &mut TypeShapes,
 ) -> Result<(), Reported> {
     let survey = survey::Survey::of(module, options)?;
     let context = borrow_context(module.context());

@@ -16,7 +16,7 @@ use crate::{
 
 /// How a value, read as signed, is a shared part plus a lane's part.
 #[derive(Clone, Copy, Default, PartialEq)]
-enum Shape {
+enum Spread {
     #[default]
     Shared,
     /// All of it is the lane's.
@@ -36,7 +36,7 @@ struct Parts {
 
 struct Splitter<'a> {
     function: &'a mut Function,
-    shapes: SecondaryMap<Value, Shape>,
+    spreads: SecondaryMap<Value, Spread>,
     parts: SecondaryMap<Value, Parts>,
 }
 
@@ -75,12 +75,12 @@ fn split_by_lanes(
         .flat_map(|&block| function.instructions(block))
         .collect();
     let mut splitter = Splitter {
-        shapes: function.value_table(),
+        spreads: function.value_table(),
         parts: function.value_table(),
         function,
     };
     for &value in &values {
-        splitter.shapes[value] = splitter.shape(value, ranges, order);
+        splitter.spreads[value] = splitter.spread(value, ranges, order);
     }
     accesses.retain(|&access| splitter.gains(access));
     let mut is_needed = splitter.function.value_table::<bool>();
@@ -122,17 +122,17 @@ fn split_by_lanes(
 
 impl Splitter<'_> {
     fn lane_range(&self, value: Value) -> Range {
-        match self.shapes[value] {
-            Shape::Shared => Range::exactly(0),
-            Shape::Lane(range) | Shape::Sum(range) => range,
+        match self.spreads[value] {
+            Spread::Shared => Range::exactly(0),
+            Spread::Lane(range) | Spread::Sum(range) => range,
         }
     }
 
     fn is_shared(&self, value: Value) -> bool {
-        self.shapes[value] == Shape::Shared
+        self.spreads[value] == Spread::Shared
     }
 
-    fn shape(&self, value: Value, ranges: &Ranges, order: &Order) -> Shape {
+    fn spread(&self, value: Value, ranges: &Ranges, order: &Order) -> Spread {
         let function = &*self.function;
         let are_shared = || {
             function
@@ -154,12 +154,12 @@ impl Splitter<'_> {
             _ => false,
         };
         let sum = match (function.ty(value), counter) {
-            _ if is_shared => return Shape::Shared,
+            _ if is_shared => return Spread::Shared,
             (Type::I64, Some(counter)) => Some(self.lane_range(counter.start)),
             (Type::I32 | Type::I64, _) => self.sum_range(value, ranges),
-            _ => return Shape::Lane(Range::signed(64)),
+            _ => return Spread::Lane(Range::signed(64)),
         };
-        sum.map_or(Shape::Lane(ranges.of(function, value)), Shape::Sum)
+        sum.map_or(Spread::Lane(ranges.of(function, value)), Spread::Sum)
     }
 
     fn sum_range(&self, value: Value, ranges: &Ranges) -> Option<Range> {
@@ -186,16 +186,16 @@ impl Splitter<'_> {
     /// The operands whose parts make those of a sum.
     fn terms(&self, value: Value) -> [Option<Value>; 2] {
         let operands = self.function.operands(value);
-        match (self.shapes[value], Induction::of(self.function, value)) {
-            (Shape::Sum(_), Some(counter)) => [Some(counter.start), None],
-            (Shape::Sum(_), None) => [operands.first().copied(), operands.get(1).copied()],
+        match (self.spreads[value], Induction::of(self.function, value)) {
+            (Spread::Sum(_), Some(counter)) => [Some(counter.start), None],
+            (Spread::Sum(_), None) => [operands.first().copied(), operands.get(1).copied()],
             _ => [None; 2],
         }
     }
 
     fn gains(&self, access: Value) -> bool {
-        let shape = self.shapes[self.function.operand(access, 0)];
-        matches!(shape, Shape::Sum(range) if range.is_within(Range::unsigned(32)))
+        let spread = self.spreads[self.function.operand(access, 0)];
+        matches!(spread, Spread::Sum(range) if range.is_within(Range::unsigned(32)))
     }
 
     fn parts_of(&self, value: Value) -> Parts {
@@ -221,9 +221,9 @@ impl Splitter<'_> {
             .terms(value)
             .map(|term| term.map(|term| self.parts_of(term)).unwrap_or_default());
         let mut builder = self.function.builder_after(value);
-        match (self.shapes[value], builder.op(value)) {
-            (Shape::Shared, _) => shared_parts(&mut builder, value),
-            (Shape::Lane(_), _) => Parts {
+        match (self.spreads[value], builder.op(value)) {
+            (Spread::Shared, _) => shared_parts(&mut builder, value),
+            (Spread::Lane(_), _) => Parts {
                 lane: Some(builder.resize(value, Type::I32, Op::SExt)),
                 ..Parts::default()
             },

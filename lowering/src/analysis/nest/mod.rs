@@ -13,7 +13,7 @@ use smallvec::SmallVec;
 
 use crate::{
     analysis::{
-        Counters, ExitTest, Flow, Induction, Object, Polynomial, Shape, TripCount, data_of,
+        Counters, ExitTest, Flow, Induction, LoopShape, Object, Polynomial, TripCount, data_of,
         split_offset,
     },
     cfg::{Block, Loop},
@@ -44,7 +44,7 @@ pub struct Nest {
 
 #[derive(Clone)]
 pub struct Level {
-    pub shape: Shape,
+    pub shape: LoopShape,
     /// Only if it can be computed ahead of the whole nest.
     pub count: Option<TripCount>,
     pub inductions: SmallVec<[Induction; 2]>,
@@ -78,7 +78,7 @@ impl Nest {
     pub fn around(
         function: &mut Function,
         flow: &Flow,
-        shape: &Shape,
+        shape: &LoopShape,
         inner: &[Rc<Self>],
         register_bits: u32,
     ) -> Result<Self, Obstacle> {
@@ -128,10 +128,10 @@ impl Nest {
     pub fn whole(
         function: &mut Function,
         flow: &Flow,
-        shapes: &[Shape],
-        top: &Shape,
+        shapes: &[LoopShape],
+        top: &LoopShape,
     ) -> Option<Self> {
-        let children = SmallVec::<[&Shape; 2]>::from_iter(top.children(flow, shapes));
+        let children = SmallVec::<[&LoopShape; 2]>::from_iter(top.children(flow, shapes));
         let inner = children
             .into_iter()
             .map(|child| Self::whole(function, flow, shapes, child).map(Rc::new));
@@ -140,7 +140,7 @@ impl Nest {
     }
 
     /// How far some access is sure to move in each iteration of the outermost loop.
-    fn bytes_swept(&self, flow: &Flow, shape: &Shape) -> u64 {
+    fn bytes_swept(&self, flow: &Flow, shape: &LoopShape) -> u64 {
         let certain = (self.touches.iter()).filter(|each| shape.always_reaches(flow, each.block));
         let steps = certain.filter_map(|touch| self.stream_of(touch)?.constant_step(shape.id));
         steps.map(i64::unsigned_abs).max().unwrap_or(0)
@@ -257,7 +257,7 @@ fn intern(streams: &mut Vec<Stream>, placed: Option<(Stream, i64)>) -> Option<(u
 fn check_block(
     function: &Function,
     flow: &Flow,
-    shape: &Shape,
+    shape: &LoopShape,
     block: Block,
     register_bits: u32,
 ) -> Result<u32, Obstacle> {

@@ -3,7 +3,7 @@
 use dialects::{Factors, Flags, Op};
 use smallvec::SmallVec;
 
-use crate::analysis::{Shape, sign_bit};
+use crate::analysis::{LoopShape, sign_bit};
 use crate::{
     ir::{Function, Opcode, Value},
     optimize::Tuning,
@@ -26,7 +26,7 @@ impl Accumulator {
     /// `is_inside` accepts the users that see each iteration's value.
     pub fn of(
         function: &Function,
-        shape: &Shape,
+        shape: &LoopShape,
         phi: Value,
         is_inside: &dyn Fn(Value) -> bool,
         tuning: &dyn Tuning,

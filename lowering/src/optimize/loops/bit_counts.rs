@@ -5,7 +5,7 @@ use dialects::{IntCondition, Op};
 use smallvec::SmallVec;
 
 use crate::{
-    analysis::{Comparison, Flow, Induction, Shape},
+    analysis::{Comparison, Flow, Induction, LoopShape},
     ir::{Function, Opcode, Value},
     optimize::branches,
 };
@@ -13,7 +13,7 @@ use crate::{
 const MOST_INSTRUCTIONS: usize = 12;
 
 /// Returns whether anything changed.
-pub(in crate::optimize) fn run(function: &mut Function, flow: &Flow, shapes: &[Shape]) -> bool {
+pub(in crate::optimize) fn run(function: &mut Function, flow: &Flow, shapes: &[LoopShape]) -> bool {
     let mut changed = false;
     for shape in shapes.iter().filter(|shape| shape.header == shape.latch) {
         changed |= replace(function, flow, shape).is_some();
@@ -21,7 +21,7 @@ pub(in crate::optimize) fn run(function: &mut Function, flow: &Flow, shapes: &[S
     changed
 }
 
-fn replace(function: &mut Function, flow: &Flow, shape: &Shape) -> Option<()> {
+fn replace(function: &mut Function, flow: &Flow, shape: &LoopShape) -> Option<()> {
     let (exit, branch) = (shape.exit?, function.terminator(shape.latch));
     (function.opcode(branch) == Opcode::Branch).then_some(())?;
     let repeats_if = function.cfg().successors(shape.latch)[0] == shape.header;

@@ -4,7 +4,7 @@
 use dialects::{Flags, IntCondition, Op, Signedness};
 
 use crate::{
-    analysis::{Comparison, Counters, ExitTest, Flow, Induction, Ranges, Shape, is_tracked},
+    analysis::{Comparison, Counters, ExitTest, Flow, Induction, LoopShape, Ranges, is_tracked},
     ir::{Function, Value},
 };
 
@@ -12,7 +12,7 @@ use crate::{
 const SEARCH_DEPTH: u32 = 3;
 
 /// Returns whether it decided a test.
-pub(in crate::optimize) fn run(function: &mut Function, flow: &Flow, shapes: &[Shape]) -> bool {
+pub(in crate::optimize) fn run(function: &mut Function, flow: &Flow, shapes: &[LoopShape]) -> bool {
     let blocks = || shapes.iter().flat_map(|shape| shape.own_blocks(flow));
     let body = || blocks().flat_map(|block| function.instructions(block));
     if !body().any(|value| may_gain(function, flow, value)) {
@@ -88,7 +88,7 @@ fn may_wrap(function: &Function, value: Value, promise: Flags, depth: u32) -> bo
 fn decide_by_bound(
     function: &mut Function,
     flow: &Flow,
-    shapes: &[Shape],
+    shapes: &[LoopShape],
     test: Value,
 ) -> Option<bool> {
     let block = function.block_of(test)?;
@@ -101,7 +101,7 @@ fn decide_by_bound(
             let id = function
                 .block_of(phi)
                 .and_then(|home| flow.loops.headed_by(home));
-            let shape = id.and_then(|id| Shape::find(shapes, id));
+            let shape = id.and_then(|id| LoopShape::find(shapes, id));
             let shape =
                 shape.filter(|shape| function.is_phi(phi) && flow.loops.contains(shape.id, block));
             shape.is_some_and(|shape| {
@@ -115,7 +115,7 @@ fn decide_by_bound(
 fn is_below(
     function: &mut Function,
     flow: &Flow,
-    shape: &Shape,
+    shape: &LoopShape,
     query: Comparison,
     (phi, ahead): (Value, i64),
 ) -> Option<bool> {

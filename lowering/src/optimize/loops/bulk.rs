@@ -6,7 +6,7 @@
 use dialects::{Op, Type};
 
 use crate::{
-    analysis::{Counters, ExitTest, Flow, Location, Polynomial, Progression, Shape, TripCount},
+    analysis::{Counters, ExitTest, Flow, Location, LoopShape, Polynomial, Progression, TripCount},
     ir::{Access, Function, Opcode, Value},
     optimize::{Context, branches},
 };
@@ -18,7 +18,7 @@ const MOST_INSTRUCTIONS: usize = 32;
 
 /// A nest that writes `count` times `step` bytes. With a negative step it goes downwards.
 struct Run<'s> {
-    shape: &'s Shape,
+    shape: &'s LoopShape,
     count: TripCount,
     step: i64,
     /// Where it writes, and where it reads if it is a copy.
@@ -29,7 +29,7 @@ struct Run<'s> {
 pub(in crate::optimize) fn run(
     function: &mut Function,
     flow: &Flow,
-    shapes: &[Shape],
+    shapes: &[LoopShape],
     context: &Context,
 ) -> bool {
     let mut changed = false;
@@ -46,8 +46,8 @@ pub(in crate::optimize) fn run(
 fn replace(
     function: &mut Function,
     flow: &Flow,
-    shapes: &[Shape],
-    shape: &Shape,
+    shapes: &[LoopShape],
+    shape: &LoopShape,
     context: &Context,
 ) -> Option<()> {
     let store = only_store(function, flow, shape)?;
@@ -116,14 +116,14 @@ fn replace(
             .parent(level.id)
             .filter(|_| level.id != run.shape.id)
         {
-            Some(id) => level = Shape::find(shapes, id)?,
+            Some(id) => level = LoopShape::find(shapes, id)?,
             None => return Some(()),
         }
     }
 }
 
 /// The one effect of a short nest that has no results, and no branch but its latches'.
-fn only_store(function: &Function, flow: &Flow, shape: &Shape) -> Option<Value> {
+fn only_store(function: &Function, flow: &Flow, shape: &LoopShape) -> Option<Value> {
     let mut store = None;
     for (index, value) in shape.instructions(function, flow).enumerate() {
         let block = function.block_of(value)?;
@@ -159,7 +159,7 @@ impl<'s> Run<'s> {
     fn of(
         function: &mut Function,
         flow: &Flow,
-        shape: &'s Shape,
+        shape: &'s LoopShape,
         places: &[Progression],
         step: i64,
     ) -> Option<Self> {
@@ -195,8 +195,13 @@ impl<'s> Run<'s> {
     }
 
     /// With the loop around it, if that does nothing else.
-    fn widened(&self, function: &mut Function, flow: &Flow, shapes: &'s [Shape]) -> Option<Self> {
-        let around = Shape::find(shapes, flow.loops.parent(self.shape.id)?)?;
+    fn widened(
+        &self,
+        function: &mut Function,
+        flow: &Flow,
+        shapes: &'s [LoopShape],
+    ) -> Option<Self> {
+        let around = LoopShape::find(shapes, flow.loops.parent(self.shape.id)?)?;
         let data = function.operand(only_store(function, flow, around)?, 1);
         (self.places.len() == 2 || !around.defines(function, flow, data)).then_some(())?;
         Self::of(function, flow, around, &self.places, self.bytes()?)

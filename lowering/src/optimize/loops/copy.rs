@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::{
-    analysis::{Flow, Shape, may_trap},
+    analysis::{Flow, LoopShape, may_trap},
     cfg::{Block, Loop},
     ir::{Function, Position, Value},
     optimize::{
@@ -41,7 +41,7 @@ impl<'a> Copier<'a> {
     pub fn copy(
         &mut self,
         function: &mut Function,
-        shape: &Shape,
+        shape: &LoopShape,
         is_taken: Value,
         assumed: &[(Value, Value)],
     ) {
@@ -53,7 +53,7 @@ impl<'a> Copier<'a> {
     pub fn copy_from(
         &mut self,
         function: &mut Function,
-        shape: &Shape,
+        shape: &LoopShape,
         [entry, stay]: [Block; 2],
         assumed: &[(Value, Value)],
     ) {

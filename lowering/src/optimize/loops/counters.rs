@@ -3,11 +3,11 @@
 use dialects::{IntCondition, Op};
 
 use crate::{
-    analysis::Shape,
+    analysis::LoopShape,
     ir::{Builder, Function, Value},
 };
 
-impl Shape {
+impl LoopShape {
     /// Adds a phi that begins at `start` and applies `op` with `step` in each iteration. Returns it
     /// and its next value.
     pub(super) fn add_counter(

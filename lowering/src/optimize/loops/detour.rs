@@ -12,7 +12,7 @@
 use dialects::{IntCondition, Op, Type};
 use smallvec::SmallVec;
 
-use crate::analysis::Shape;
+use crate::analysis::LoopShape;
 use crate::{
     cfg::Block,
     ir::{Builder, Function, Position, Value},
@@ -85,7 +85,12 @@ pub(super) struct Detour {
 
 impl Detour {
     /// Takes the detour if `is_taken`, which the preheader has. The loop's body is `blocks`.
-    pub fn open(function: &mut Function, shape: &Shape, blocks: &[Block], is_taken: Value) -> Self {
+    pub fn open(
+        function: &mut Function,
+        shape: &LoopShape,
+        blocks: &[Block],
+        is_taken: Value,
+    ) -> Self {
         let exit = shape.exit.expect("a counted loop has one exit");
         let results = gather_results(function, blocks, exit);
         let [entry, rejoin] = fork(function, shape, is_taken);
@@ -127,7 +132,7 @@ impl Detour {
 
 /// Makes the preheader branch. Gives the empty block that it goes to if `is_taken`, and the loop's
 /// new preheader.
-pub(super) fn fork(function: &mut Function, shape: &Shape, is_taken: Value) -> [Block; 2] {
+pub(super) fn fork(function: &mut Function, shape: &LoopShape, is_taken: Value) -> [Block; 2] {
     let stay = function.split_edge(shape.preheader, shape.header);
     let (entry, jump) = (function.add_block(), function.terminator(shape.preheader));
     let loc = function.loc(jump);

@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     analysis::{
-        Flow, Shape,
+        Flow, LoopShape,
         nest::{
             Nest, Touch,
             dependence::{self, Check},
@@ -37,7 +37,7 @@ struct Split {
 pub(in crate::optimize) fn run(
     function: &mut Function,
     flow: &Flow,
-    shapes: &[Shape],
+    shapes: &[LoopShape],
     context: &Context,
     budget: &mut u32,
 ) -> bool {
@@ -73,8 +73,13 @@ pub(in crate::optimize) fn run(
 }
 
 impl Split {
-    fn of(function: &mut Function, flow: &Flow, shapes: &[Shape], top: &Shape) -> Option<Self> {
-        let children = SmallVec::<[&Shape; 4]>::from_iter(top.children(flow, shapes));
+    fn of(
+        function: &mut Function,
+        flow: &Flow,
+        shapes: &[LoopShape],
+        top: &LoopShape,
+    ) -> Option<Self> {
+        let children = SmallVec::<[&LoopShape; 4]>::from_iter(top.children(flow, shapes));
         (children.len() > 1 && !top.stays_rolled(function)).then_some(())?;
         let deep = children
             .iter()
@@ -119,9 +124,9 @@ impl Split {
 
     /// Whether no inner loop is cut, and each part can compute all it needs without the other's
     /// loads. Both take every branch, so no load may steer one.
-    fn is_clean(&self, function: &Function, children: &[&Shape]) -> bool {
+    fn is_clean(&self, function: &Function, children: &[&LoopShape]) -> bool {
         let is_later = |value| self.later.contains(&value);
-        let is_whole = |child: &&Shape| {
+        let is_whole = |child: &&LoopShape| {
             is_later(function.terminator(child.header))
                 == is_later(function.terminator(child.latch))
         };

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use crate::{
     SourceLoc,
-    analysis::{Flow, Shape, other_successor},
+    analysis::{Flow, LoopShape, other_successor},
     cfg::Block,
     ir::{Builder, Function, Position, Value},
 };
@@ -64,7 +64,7 @@ fn funnel(function: &mut Function, sources: &[Block], to: Block) {
     }
 }
 
-impl Shape {
+impl LoopShape {
     /// Gives a phi of the header its value on entry and its value after an iteration.
     pub(super) fn fill_phi(&self, function: &mut Function, phi: Value, start: Value, next: Value) {
         let enters_first = function.cfg().predecessors(self.header)[0] == self.preheader;

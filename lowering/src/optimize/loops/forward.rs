@@ -3,12 +3,12 @@
 use dialects::Type;
 
 use crate::{
-    analysis::{Counters, Flow, Location, Shape, Traffic},
+    analysis::{Counters, Flow, Location, LoopShape, Traffic},
     ir::{Function, Opcode, Value},
 };
 
 /// Returns whether anything changed.
-pub(in crate::optimize) fn run(function: &mut Function, flow: &Flow, shapes: &[Shape]) -> bool {
+pub(in crate::optimize) fn run(function: &mut Function, flow: &Flow, shapes: &[LoopShape]) -> bool {
     let mut changed = false;
     for shape in shapes
         .iter()
@@ -43,7 +43,7 @@ pub(in crate::optimize) fn run(function: &mut Function, flow: &Flow, shapes: &[S
 fn forward(
     function: &mut Function,
     flow: &Flow,
-    shape: &Shape,
+    shape: &LoopShape,
     [(store, written), (load, read)]: [(Value, Location); 2],
 ) -> Option<()> {
     let (Opcode::Store(_), Opcode::Load(access)) = (function.opcode(store), function.opcode(load))

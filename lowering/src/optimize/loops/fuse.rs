@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 
 use crate::{
     analysis::{
-        Flow, Shape, condition_on_entry,
+        Flow, LoopShape, condition_on_entry,
         nest::{Level, Nest, Touch, dependence},
     },
     ir::{Function, Opcode, Position, Value},
@@ -24,7 +24,7 @@ const MOST_STREAMS: usize = 8;
 pub(in crate::optimize) fn run(
     function: &mut Function,
     flow: &Flow,
-    shapes: &[Shape],
+    shapes: &[LoopShape],
     context: &Context,
 ) -> bool {
     let mut joined = FxHashSet::default();
@@ -50,14 +50,14 @@ pub(in crate::optimize) fn run(
 fn follower<'s>(
     function: &Function,
     flow: &Flow,
-    shapes: &'s [Shape],
-    first: &Shape,
-) -> Option<&'s Shape> {
+    shapes: &'s [LoopShape],
+    first: &LoopShape,
+) -> Option<&'s LoopShape> {
     let (cfg, exit) = (function.cfg(), first.exit?);
     let only_successor =
         |block| (cfg.successors(block).len() == 1).then(|| cfg.successors(block)[0]);
     let entered_from = |preheader| {
-        let second = Shape::find(shapes, flow.loops.headed_by(only_successor(preheader)?)?)?;
+        let second = LoopShape::find(shapes, flow.loops.headed_by(only_successor(preheader)?)?)?;
         (second.preheader == preheader).then_some(second)
     };
     entered_from(exit).or_else(|| {
@@ -90,13 +90,14 @@ fn follower<'s>(
 fn fusible(
     function: &mut Function,
     flow: &Flow,
-    shapes: &[Shape],
-    [first, second]: [&Shape; 2],
+    shapes: &[LoopShape],
+    [first, second]: [&LoopShape; 2],
 ) -> Option<[Nest; 2]> {
     let is_free = |value| function.op(value).is_some() || function.opcode(value).is_terminator();
     let is_adjacent = function.instructions(second.preheader).all(is_free);
-    let is_plain =
-        |shape: &&Shape| is_perfect(function, flow, shape) && !shape.has_results(function, flow);
+    let is_plain = |shape: &&LoopShape| {
+        is_perfect(function, flow, shape) && !shape.has_results(function, flow)
+    };
     (is_adjacent && [first, second].iter().all(is_plain)).then_some(())?;
     let a = Nest::whole(function, flow, shapes, first)?;
     let b = Nest::whole(function, flow, shapes, second)?;
@@ -140,7 +141,7 @@ fn fusible(
 
 /// Whether a nest is short and has no branch but its latches', and only its one innermost loop
 /// touches memory.
-fn is_perfect(function: &Function, flow: &Flow, top: &Shape) -> bool {
+fn is_perfect(function: &Function, flow: &Flow, top: &LoopShape) -> bool {
     let mut innermost = None;
     let is_plain = |(index, value): (usize, Value)| {
         let block = function.block_of(value).expect("it is in the nest");

@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 
 use super::promote;
 use crate::{
-    analysis::{Flow, Shape, Traffic, is_pure, location, may_trap},
+    analysis::{Flow, LoopShape, Traffic, is_pure, location, may_trap},
     cfg::Block,
     ir::{Function, Opcode, Position, Value},
     optimize::Context,
@@ -21,7 +21,7 @@ const SLOWEST_SPECULATED: u32 = 20;
 pub(in crate::optimize) fn run(
     function: &mut Function,
     flow: &Flow,
-    shapes: &[Shape],
+    shapes: &[LoopShape],
     context: &Context,
 ) -> bool {
     let mut changed = false;
@@ -62,7 +62,7 @@ pub(in crate::optimize) fn run(
 
 struct Hoister<'a> {
     flow: &'a Flow,
-    shape: &'a Shape,
+    shape: &'a LoopShape,
     context: &'a Context<'a>,
     traffic: OnceCell<Traffic>,
 }

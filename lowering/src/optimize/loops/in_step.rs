@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::{
-    analysis::{Location, Shape},
+    analysis::{Location, LoopShape},
     cfg::Block,
     ir::{Function, Opcode, Position, Value},
 };
@@ -16,7 +16,7 @@ use crate::{
 pub(super) const MOST_INSTRUCTIONS: usize = 96;
 
 /// Whether a loop of one block works on vectors, and its stores can wait for later iterations' loads.
-pub(super) fn is_possible(function: &Function, shape: &Shape) -> bool {
+pub(super) fn is_possible(function: &Function, shape: &LoopShape) -> bool {
     let (mut loads, mut stores) = (SmallVec::<[Value; 8]>::new(), SmallVec::<[Value; 4]>::new());
     for (index, value) in function.instructions(shape.header).enumerate() {
         match function.opcode(value) {

@@ -5,14 +5,14 @@
 use dialects::{Flags, Op};
 use smallvec::SmallVec;
 
-use crate::analysis::{Counters, ExitTest, Flow, Induction, Shape};
+use crate::analysis::{Counters, ExitTest, Flow, Induction, LoopShape};
 use crate::ir::{Function, Value};
 
 /// It keeps the search for a pair constant in time.
 const MOST_COUNTERS: usize = 8;
 
 /// Returns whether anything changed.
-pub(in crate::optimize) fn run(function: &mut Function, flow: &Flow, shapes: &[Shape]) -> bool {
+pub(in crate::optimize) fn run(function: &mut Function, flow: &Flow, shapes: &[LoopShape]) -> bool {
     let mut changed = false;
     for shape in shapes {
         for phi in SmallVec::<[Value; 8]>::from_iter(function.phis(shape.header)) {
@@ -27,7 +27,12 @@ pub(in crate::optimize) fn run(function: &mut Function, flow: &Flow, shapes: &[S
 }
 
 /// A phi that is always one step behind a counter is a counter too.
-fn replace_trailing(function: &mut Function, flow: &Flow, shape: &Shape, phi: Value) -> Option<()> {
+fn replace_trailing(
+    function: &mut Function,
+    flow: &Flow,
+    shape: &LoopShape,
+    phi: Value,
+) -> Option<()> {
     let (start, leader) = (
         function.incoming(phi, shape.preheader),
         function.incoming(phi, shape.latch),
@@ -48,7 +53,7 @@ fn replace_trailing(function: &mut Function, flow: &Flow, shape: &Shape, phi: Va
 
 /// A counter that is always one step ahead of another is that one's next value. Rotation makes such
 /// a pair of a header that steps its counter before it tests it.
-fn merge_leading(function: &mut Function, flow: &Flow, shape: &Shape) -> bool {
+fn merge_leading(function: &mut Function, flow: &Flow, shape: &LoopShape) -> bool {
     let phis = function.phis(shape.header).take(MOST_COUNTERS);
     let counters = phis.filter_map(|phi| shape.induction(function, flow, phi));
     let counters =
@@ -80,7 +85,7 @@ fn merge_leading(function: &mut Function, flow: &Flow, shape: &Shape) -> bool {
 fn promise_index_fits(
     function: &mut Function,
     flow: &Flow,
-    shape: &Shape,
+    shape: &LoopShape,
     phi: Value,
 ) -> Option<()> {
     let Induction {

@@ -27,11 +27,11 @@ pub(super) mod version;
 mod work;
 
 use super::Context;
-use crate::{analysis::Shape, ir::Function};
+use crate::{analysis::LoopShape, ir::Function};
 
 impl Context<'_> {
     /// Tells `--explain` what became of a loop.
-    fn note_loop(&self, function: &Function, shape: &Shape, text: impl FnOnce() -> String) {
+    fn note_loop(&self, function: &Function, shape: &LoopShape, text: impl FnOnce() -> String) {
         if let Some(journal) = self.journal {
             journal.note_loop(shape.location(function), text());
         }

@@ -3,11 +3,11 @@
 //! The loads go if no other store can touch the bytes. The stores move to the exit if no other load
 //! can either; a loop over arrays that may overlap keeps them.
 
-use crate::analysis::{Flow, Location, Shape, Traffic, data_of, first_after_phis};
+use crate::analysis::{Flow, Location, LoopShape, Traffic, data_of, first_after_phis};
 use crate::ir::{Function, Opcode, Position, Value};
 
 /// Returns whether anything changed.
-pub(super) fn run(function: &mut Function, flow: &Flow, shape: &Shape) -> bool {
+pub(super) fn run(function: &mut Function, flow: &Flow, shape: &LoopShape) -> bool {
     let traffic = Traffic::of(function, flow, shape);
     if traffic.writes_all || traffic.may_stop {
         return false;
@@ -32,7 +32,7 @@ pub(super) fn run(function: &mut Function, flow: &Flow, shape: &Shape) -> bool {
 
 struct Promotion<'a> {
     flow: &'a Flow,
-    shape: &'a Shape,
+    shape: &'a LoopShape,
     traffic: &'a Traffic,
     address: Value,
     place: Location,

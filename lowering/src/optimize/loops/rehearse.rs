@@ -4,7 +4,7 @@ use dialects::semantics;
 use smallvec::SmallVec;
 
 use crate::{
-    analysis::Shape,
+    analysis::LoopShape,
     ir::{Function, Opcode, Value},
 };
 
@@ -14,7 +14,7 @@ const SEARCH_DEPTH: u32 = 5;
 /// The header's phis that are constants in one round.
 type Known = SmallVec<[(Value, u128); 4]>;
 
-pub(super) fn count(function: &Function, shape: &Shape) -> Option<u32> {
+pub(super) fn count(function: &Function, shape: &LoopShape) -> Option<u32> {
     let (exit, branch) = (shape.exit?, function.terminator(shape.latch));
     (function.opcode(branch) == Opcode::Branch).then_some(())?;
     let leaves_on = u128::from(function.cfg().successors(shape.latch)[0] == exit);

@@ -3,7 +3,7 @@
 //! The way in gets a copy of the header, as a guard. The body then runs at least once, so its loads
 //! can be hoisted, and an iteration takes one branch instead of two.
 
-use crate::analysis::{Flow, Shape};
+use crate::analysis::{Flow, LoopShape};
 use crate::{
     ir::{Function, Opcode},
     optimize::duplicate::{duplicate_targets, is_duplicable},
@@ -12,8 +12,8 @@ use crate::{
 const LARGEST_HEADER: usize = 16;
 
 /// Returns whether anything changed.
-pub(in crate::optimize) fn run(function: &mut Function, flow: &Flow, shapes: &[Shape]) -> bool {
-    let leaves = |shape: &Shape, block| {
+pub(in crate::optimize) fn run(function: &mut Function, flow: &Flow, shapes: &[LoopShape]) -> bool {
+    let leaves = |shape: &LoopShape, block| {
         let mut successors = function.cfg().successors(block).iter();
         successors.any(|&to| !flow.loops.contains(shape.id, to))
     };

@@ -5,14 +5,14 @@
 use rustc_hash::FxHashSet;
 
 use crate::{
-    analysis::{Counters, ExitTest, Flow, Shape, block_of_use, is_pure, may_trap},
+    analysis::{Counters, ExitTest, Flow, LoopShape, block_of_use, is_pure, may_trap},
     cfg::Block,
     ir::{Function, Opcode, Position, Value},
     optimize::branches,
 };
 
 struct Plan {
-    shape: Shape,
+    shape: LoopShape,
     exit: Block,
     /// The successor of `exit` that reads the results, and the other one.
     reader: Block,
@@ -22,7 +22,7 @@ struct Plan {
 }
 
 /// Returns whether anything changed.
-pub(in crate::optimize) fn run(function: &mut Function, flow: &Flow, shapes: &[Shape]) -> bool {
+pub(in crate::optimize) fn run(function: &mut Function, flow: &Flow, shapes: &[LoopShape]) -> bool {
     let plans: Vec<Plan> = (shapes.iter())
         .filter_map(|shape| {
             let plan = plan(function, flow, shape)?;
@@ -43,7 +43,7 @@ pub(in crate::optimize) fn run(function: &mut Function, flow: &Flow, shapes: &[S
     !plans.is_empty()
 }
 
-fn plan(function: &Function, flow: &Flow, shape: &Shape) -> Option<Plan> {
+fn plan(function: &Function, flow: &Flow, shape: &LoopShape) -> Option<Plan> {
     let (cfg, exit) = (function.cfg(), shape.exit?);
     let branch = function.terminator(exit);
     (function.opcode(branch) == Opcode::Branch && !flow.loops.has_inner_loop(shape.id))

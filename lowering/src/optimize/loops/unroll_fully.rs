@@ -9,7 +9,7 @@ use cranelift_entity::SecondaryMap;
 
 use super::{rehearse, work::Work};
 use crate::{
-    analysis::{Counters, ExitTest, Flow, Location, Object, Shape, other_successor},
+    analysis::{Counters, ExitTest, Flow, Location, LoopShape, Object, other_successor},
     cfg::{Block, Loop},
     ir::{Builder, Function, Opcode, Position, Value},
     optimize::{
@@ -28,7 +28,7 @@ const SMALL_ARRAY: u64 = 8;
 pub(in crate::optimize) fn run(
     function: &mut Function,
     flow: &Flow,
-    shapes: &[Shape],
+    shapes: &[LoopShape],
     context: &Context,
     budget: &mut u32,
 ) -> bool {
@@ -42,7 +42,7 @@ pub(in crate::optimize) fn run(
 pub(in crate::optimize) fn run_early(
     function: &mut Function,
     flow: &Flow,
-    shapes: &[Shape],
+    shapes: &[LoopShape],
     context: &Context,
     budget: &mut u32,
 ) -> bool {
@@ -59,7 +59,7 @@ pub(in crate::optimize) fn run_early(
         let work = Work::of(function, flow, shape, context, limit)?;
         if is_counted {
             (!work.is_slow && !work.has_floats).then_some(())?;
-            let around = (flow.loops.parent(shape.id)).and_then(|id| Shape::find(shapes, id));
+            let around = (flow.loops.parent(shape.id)).and_then(|id| LoopShape::find(shapes, id));
             let nest = around.filter(|around| {
                 constant_count(function, flow, around).is_some_and(|n| n <= SMALL_ARRAY)
             });
@@ -82,7 +82,7 @@ pub(in crate::optimize) fn run_early(
 }
 
 /// Whether the loop picks among the few elements of a slot.
-fn indexes_small_slot(function: &Function, flow: &Flow, shape: &Shape) -> bool {
+fn indexes_small_slot(function: &Function, flow: &Flow, shape: &LoopShape) -> bool {
     let is_small = |access| {
         let place = Location::of(function, access)?;
         let Object::Slot(slot) = place.object else {
@@ -95,7 +95,7 @@ fn indexes_small_slot(function: &Function, flow: &Flow, shape: &Shape) -> bool {
         && (shape.instructions(function, flow)).any(|value| is_small(value).is_some())
 }
 
-fn constant_count(function: &mut Function, flow: &Flow, shape: &Shape) -> Option<u64> {
+fn constant_count(function: &mut Function, flow: &Flow, shape: &LoopShape) -> Option<u64> {
     let test = ExitTest::of(function, flow, shape)?;
     let counters = Counters {
         function,
@@ -106,7 +106,7 @@ fn constant_count(function: &mut Function, flow: &Flow, shape: &Shape) -> Option
 }
 
 /// Whether it is an innermost loop of so few iterations that unrolling will likely remove it.
-pub(super) fn is_brief(function: &mut Function, flow: &Flow, shape: &Shape) -> bool {
+pub(super) fn is_brief(function: &mut Function, flow: &Flow, shape: &LoopShape) -> bool {
     let count = constant_count(function, flow, shape);
     !flow.loops.has_inner_loop(shape.id) && count.is_some_and(|count| count <= FEW_ITERATIONS)
 }
@@ -114,11 +114,11 @@ pub(super) fn is_brief(function: &mut Function, flow: &Flow, shape: &Shape) -> b
 fn unroll_each(
     function: &mut Function,
     flow: &Flow,
-    shapes: &[Shape],
-    mut copies: impl FnMut(&mut Function, &Shape) -> Option<u64>,
+    shapes: &[LoopShape],
+    mut copies: impl FnMut(&mut Function, &LoopShape) -> Option<u64>,
 ) -> bool {
     let innermost = shapes.iter().filter(|s| !flow.loops.has_inner_loop(s.id));
-    let chosen: Vec<(&Shape, u64)> = innermost
+    let chosen: Vec<(&LoopShape, u64)> = innermost
         .filter_map(|shape| Some((shape, copies(function, shape)?)))
         .collect();
     let mut renaming = Renaming::default();
@@ -150,7 +150,7 @@ fn unroll_each(
 fn copies(
     function: &mut Function,
     flow: &Flow,
-    shape: &Shape,
+    shape: &LoopShape,
     context: &Context,
     budget: &mut u32,
 ) -> Option<u64> {
@@ -220,7 +220,7 @@ impl Renaming {
 fn unroll(
     function: &mut Function,
     body: &[Block],
-    shape: &Shape,
+    shape: &LoopShape,
     count: u64,
     names: &mut Renaming,
 ) {
@@ -281,7 +281,7 @@ fn unroll(
 fn append_iteration(
     function: &mut Function,
     body: &[Block],
-    shape: &Shape,
+    shape: &LoopShape,
     end: Block,
     names: &mut Renaming,
 ) -> Block {

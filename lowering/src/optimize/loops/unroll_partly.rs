@@ -14,7 +14,7 @@ use super::{
     work::Work,
 };
 use crate::{
-    analysis::{Flow, Shape, data_of},
+    analysis::{Flow, LoopShape, data_of},
     cfg::Block,
     ir::{Builder, Function, Opcode, Position, Value},
     optimize::{Context, Tuning, branches, duplicate::copy_instruction, size::registers},
@@ -27,7 +27,7 @@ const STEPPED_SIZE: u32 = 12;
 
 /// A loop of one block that counts down to zero.
 pub(in crate::optimize) struct Plan {
-    pub(super) shape: Shape,
+    pub(super) shape: LoopShape,
     pub(super) countdown: Value,
     pub(super) choice: Choice,
 }
@@ -46,7 +46,7 @@ impl Choice {
     pub fn of(
         function: &Function,
         flow: &Flow,
-        shape: &Shape,
+        shape: &LoopShape,
         context: &Context,
         count: Option<u64>,
         budget: &mut u32,
@@ -140,7 +140,7 @@ impl Unroller<'_> {
         }
         let undecided = self.function.undefined(dialects::Type::I1);
         self.builder(main).branch(undecided, main, main_exit);
-        let main_shape = Shape {
+        let main_shape = LoopShape {
             preheader: detour.entry,
             header: main,
             latch: main,
@@ -293,7 +293,7 @@ impl Unroller<'_> {
 /// The step of a pointer, if it is a register that every access through the pointer could add.
 fn indexable_step(
     function: &Function,
-    shape: &Shape,
+    shape: &LoopShape,
     phi: Value,
     next: Value,
     tuning: &dyn Tuning,

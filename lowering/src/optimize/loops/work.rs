@@ -3,7 +3,7 @@
 use dialects::Op;
 use rustc_hash::FxHashSet;
 
-use crate::analysis::{Effect, Flow, Object, Shape, may_trap};
+use crate::analysis::{Effect, Flow, LoopShape, Object, may_trap};
 use crate::{
     ir::{Function, Opcode, Value},
     optimize::{Context, size::instruction_size},
@@ -38,7 +38,7 @@ impl Work {
     pub fn of(
         function: &Function,
         flow: &Flow,
-        shape: &Shape,
+        shape: &LoopShape,
         context: &Context,
         limit: u32,
     ) -> Option<Self> {

@@ -3,7 +3,7 @@
 use super::{Passes, ROUNDS};
 use crate::{
     SourceLoc,
-    analysis::{self, Flow, Shape, nest::Obstacle},
+    analysis::{self, Flow, LoopShape, nest::Obstacle},
     cfg::Block,
     optimize::{
         dead_code, divisions,
@@ -83,7 +83,7 @@ impl Passes<'_> {
         self.reduce_and_unroll(&shapes);
     }
 
-    pub(super) fn normalize_loops(&mut self) -> Vec<Shape> {
+    pub(super) fn normalize_loops(&mut self) -> Vec<LoopShape> {
         if form::normalize(self.function, &self.flow) {
             self.flow = Flow::new(self.function);
         }
@@ -93,13 +93,13 @@ impl Passes<'_> {
     }
 
     /// Simplifies the blocks that `wanted` accepts, and puts the loops back in their normal form.
-    fn simplify_loops(&mut self, wanted: impl Fn(Block) -> bool) -> Vec<Shape> {
+    fn simplify_loops(&mut self, wanted: impl Fn(Block) -> bool) -> Vec<LoopShape> {
         self.simplify(Addresses::Free, wanted);
         dead_code::remove_cycles(self.function);
         self.normalize_loops()
     }
 
-    pub(super) fn hoist(&mut self, shapes: &[Shape]) -> bool {
+    pub(super) fn hoist(&mut self, shapes: &[LoopShape]) -> bool {
         let changed = loops::hoist::run(self.function, &self.flow, shapes, &self.context);
         self.after("hoisting");
         changed
@@ -114,7 +114,7 @@ impl Passes<'_> {
     }
 
     /// Makes nests fit for the vectorizer. Returns whether it went on to hoist anything.
-    fn specialize_loops(&mut self, shapes: &mut Vec<Shape>) -> bool {
+    fn specialize_loops(&mut self, shapes: &mut Vec<LoopShape>) -> bool {
         if !self.context.limits().has_vectors {
             return false;
         }
@@ -158,7 +158,7 @@ impl Passes<'_> {
     }
 
     /// For a pass that left branches to fold. Returns whether it hoisted anything.
-    fn settle_loops(&mut self, shapes: &mut Vec<Shape>) -> bool {
+    fn settle_loops(&mut self, shapes: &mut Vec<LoopShape>) -> bool {
         *shapes = self.simplify_loops(|_| true);
         self.hoist(shapes)
     }
@@ -166,7 +166,7 @@ impl Passes<'_> {
     /// Returns whether it went on to hoist anything.
     fn vectorize(
         &mut self,
-        shapes: &mut Vec<Shape>,
+        shapes: &mut Vec<LoopShape>,
         declined: &mut Vec<(SourceLoc, Obstacle)>,
     ) -> bool {
         if !self.context.limits().has_vectors {
@@ -194,7 +194,7 @@ impl Passes<'_> {
         move |block| is_settled.get(block.as_u32() as usize) != Some(&true)
     }
 
-    fn reduce_and_unroll(&mut self, shapes: &[Shape]) {
+    fn reduce_and_unroll(&mut self, shapes: &[LoopShape]) {
         if self.context.limits().has_narrow_indices && !shapes.is_empty() {
             no_wrap::run(self.function, &self.flow.order);
         }

@@ -5,7 +5,7 @@ use dialects::{Flags, Op, Type};
 use smallvec::SmallVec;
 
 use crate::{
-    analysis::{Counters, KnownBits, Shape, Widening},
+    analysis::{Counters, KnownBits, LoopShape, Widening},
     ir::{Builder, Function, Value},
 };
 
@@ -59,7 +59,7 @@ impl Index {
     }
 
     /// Makes sure that the counter and the bases of its addresses see the same start.
-    pub fn with_fixed_start(mut self, function: &mut Function, shape: &Shape) -> Self {
+    pub fn with_fixed_start(mut self, function: &mut Function, shape: &LoopShape) -> Self {
         if self.is_doubtful {
             self.start = shape.before_loop(function).unary(Op::Freeze, self.start);
             shape.fill_phi(function, self.phi, self.start, self.next);
@@ -68,7 +68,7 @@ impl Index {
     }
 
     /// The phi, in the type `ty`.
-    pub fn build(self, function: &mut Function, shape: &Shape) -> Value {
+    pub fn build(self, function: &mut Function, shape: &LoopShape) -> Value {
         let extension = match self.widening {
             Widening::None => return self.phi,
             Widening::Signed => Op::SExt,

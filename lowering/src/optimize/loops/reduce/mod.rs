@@ -19,7 +19,7 @@ use super::{
     work::is_linear,
 };
 use crate::{
-    analysis::{Counters, ExitTest, Flow, Polynomial, Shape},
+    analysis::{Counters, ExitTest, Flow, LoopShape, Polynomial},
     ir::{Builder, Function, Value},
     optimize::{Context, Tuning},
 };
@@ -30,7 +30,7 @@ use streams::{Membership, Stream};
 pub(in crate::optimize) fn run(
     function: &mut Function,
     flow: &Flow,
-    shapes: &[Shape],
+    shapes: &[LoopShape],
     context: &Context,
     budget: &mut u32,
 ) -> Vec<Plan> {
@@ -61,7 +61,7 @@ enum Route {
 }
 
 impl Reducer<'_> {
-    fn reduce(&mut self, shape: &Shape) -> Option<Plan> {
+    fn reduce(&mut self, shape: &LoopShape) -> Option<Plan> {
         let flow = self.flow;
         let test = ExitTest::of(self.function, flow, shape);
         let count =
@@ -115,7 +115,7 @@ impl Reducer<'_> {
         })
     }
 
-    fn counters<'a>(&'a self, shape: &'a Shape) -> Counters<'a> {
+    fn counters<'a>(&'a self, shape: &'a LoopShape) -> Counters<'a> {
         Counters {
             function: self.function,
             flow: self.flow,
@@ -124,7 +124,7 @@ impl Reducer<'_> {
     }
 
     /// Whether the counter feeds anything but streams and the exit test.
-    fn has_other_uses(&self, shape: &Shape, test: &ExitTest) -> bool {
+    fn has_other_uses(&self, shape: &LoopShape, test: &ExitTest) -> bool {
         let function = &*self.function;
         let mut seen = FxHashSet::from_iter([test.phi, test.test]);
         let mut pending = vec![test.phi];
@@ -185,7 +185,7 @@ impl Reducer<'_> {
 
     fn rewrite(
         &mut self,
-        shape: &Shape,
+        shape: &LoopShape,
         streams: &[Stream],
         routes: &[Route],
         kept: Option<Index>,

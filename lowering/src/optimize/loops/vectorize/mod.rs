@@ -31,7 +31,7 @@ use dialects::Flags;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::{
-    Flow, Shape,
+    Flow, LoopShape,
     nest::{self, Nest, Obstacle, dependence},
 };
 use crate::{SourceLoc, cfg::Loop, ir::Function, optimize::Context};
@@ -59,7 +59,7 @@ struct Inside {
 pub(in crate::optimize) fn run(
     function: &mut Function,
     flow: &Flow,
-    shapes: &[Shape],
+    shapes: &[LoopShape],
     context: &Context,
 ) -> Outcome {
     let mut insides = FxHashMap::<Option<Loop>, Inside>::default();
@@ -110,7 +110,7 @@ impl Inside {
         &mut self,
         function: &mut Function,
         flow: &Flow,
-        shape: &Shape,
+        shape: &LoopShape,
         context: &Context,
         mut inside: Self,
     ) {

@@ -5,7 +5,7 @@
 use dialects::{Flags, FloatCondition, IntCondition, Op};
 
 use crate::{
-    analysis::Shape,
+    analysis::LoopShape,
     ir::{Function, Value},
 };
 
@@ -31,7 +31,7 @@ impl Search {
     /// If each of `phis` belongs to one. `is_inside` accepts the users that see each iteration's value.
     pub fn among(
         function: &Function,
-        shape: &Shape,
+        shape: &LoopShape,
         phis: &[Value],
         is_inside: &dyn Fn(Value) -> bool,
     ) -> Option<Vec<Self>> {

@@ -15,7 +15,7 @@ use super::{
     transfers::{Held, Move, Transfer},
 };
 use crate::{
-    analysis::Shape,
+    analysis::LoopShape,
     cfg::{Block, Loop},
     ir::Opcode,
 };
@@ -73,7 +73,7 @@ impl Planner<'_> {
     }
 
     /// What must hold for each iteration of `outer` to enter `inner`, which is just inside it.
-    pub fn gates(&self, outer: &Shape, inner: &Shape) -> Option<Gates> {
+    pub fn gates(&self, outer: &LoopShape, inner: &LoopShape) -> Option<Gates> {
         let (function, flow, top) = (self.function, self.flow, &self.nest.top().shape);
         let (mut gates, mut to) = (Gates::new(), inner.preheader);
         while !outer.always_reaches(flow, to) {

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use crate::{
     analysis::{
-        Comparison, Counters, ExitTest, Flow, LESS, Polynomial, Shape, TripCount, Widening,
+        Comparison, Counters, ExitTest, Flow, LESS, LoopShape, Polynomial, TripCount, Widening,
         is_tracked, orders,
     },
     cfg::{Block, Loop},
@@ -40,10 +40,15 @@ struct Moving {
 
 impl Checks {
     /// `None` unless every loop of the nest would then be counted.
-    pub fn of(function: &mut Function, flow: &Flow, shapes: &[Shape], top: &Shape) -> Option<Self> {
+    pub fn of(
+        function: &mut Function,
+        flow: &Flow,
+        shapes: &[LoopShape],
+        top: &LoopShape,
+    ) -> Option<Self> {
         let mut checks = Self::default();
         for &block in flow.loops.blocks(top.id) {
-            let shape = Shape::find(shapes, flow.loops.innermost(block)?)?;
+            let shape = LoopShape::find(shapes, flow.loops.innermost(block)?)?;
             if block == shape.header {
                 let test = ExitTest::at_latch(function, flow, shape)?;
                 let count = test.promise_no_wrap(function, flow, shape);
@@ -86,8 +91,8 @@ impl Checks {
         &mut self,
         function: &Function,
         flow: &Flow,
-        shapes: &[Shape],
-        [shape, top]: [&Shape; 2],
+        shapes: &[LoopShape],
+        [shape, top]: [&LoopShape; 2],
         wanted: (Value, bool),
     ) -> Option<()> {
         let mut pending = SmallVec::<[(Value, bool); 4]>::from_elem(wanted, 1);
@@ -118,8 +123,8 @@ impl Checks {
         &self,
         function: &Function,
         flow: &Flow,
-        shapes: &'s [Shape],
-        [mut shape, top]: [&'s Shape; 2],
+        shapes: &'s [LoopShape],
+        [mut shape, top]: [&'s LoopShape; 2],
         test: Comparison,
     ) -> Option<Moving> {
         test.condition
@@ -159,7 +164,7 @@ impl Checks {
                     bound: test.right,
                 });
             }
-            shape = Shape::find(shapes, flow.loops.parent(shape.id)?)?;
+            shape = LoopShape::find(shapes, flow.loops.parent(shape.id)?)?;
         }
     }
 

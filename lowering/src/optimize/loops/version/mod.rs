@@ -15,7 +15,7 @@ use smallvec::SmallVec;
 
 use super::{copy::Copier, detour::Guard};
 use crate::{
-    analysis::{Counters, Flow, Polynomial, Shape, data_of},
+    analysis::{Counters, Flow, LoopShape, Polynomial, data_of},
     ir::{Function, Opcode, Value},
     optimize::Context,
 };
@@ -48,12 +48,12 @@ impl Premise {
 pub(in crate::optimize) fn run(
     function: &mut Function,
     flow: &Flow,
-    shapes: &[Shape],
+    shapes: &[LoopShape],
     context: &Context,
     is_first: bool,
     budget: &mut u32,
 ) -> bool {
-    let mut chosen = Vec::<(&Shape, Premise)>::new();
+    let mut chosen = Vec::<(&LoopShape, Premise)>::new();
     let mut is_taken = vec![
         false;
         shapes
@@ -83,7 +83,7 @@ pub(in crate::optimize) fn run(
 }
 
 /// The size of a nest that is small, has no call, and has a branch or a product that may go.
-fn candidate_size(function: &Function, flow: &Flow, shape: &Shape) -> Option<u32> {
+fn candidate_size(function: &Function, flow: &Flow, shape: &LoopShape) -> Option<u32> {
     (!shape.stays_rolled(function)).then_some(())?;
     let (mut size, mut may_gain) = (0, shape.header != shape.latch);
     for value in shape.instructions(function, flow) {
@@ -106,8 +106,8 @@ fn candidate_size(function: &Function, flow: &Flow, shape: &Shape) -> Option<u32
 fn premise(
     function: &mut Function,
     flow: &Flow,
-    shapes: &[Shape],
-    top: &Shape,
+    shapes: &[LoopShape],
+    top: &LoopShape,
     is_first: bool,
 ) -> Option<Premise> {
     let checks = Checks::of(function, flow, shapes, top)?;
@@ -144,7 +144,7 @@ fn premise(
 fn likely_unit_stride(
     function: &Function,
     flow: &Flow,
-    shapes: &[Shape],
+    shapes: &[LoopShape],
     access: Value,
 ) -> Option<Value> {
     function.opcode(access).access()?;
@@ -154,7 +154,7 @@ fn likely_unit_stride(
     let (mut root, mut start, mut stride) =
         (function.operand(access, 0), Polynomial::default(), None);
     for id in std::iter::successors(Some(innermost), |&id| flow.loops.parent(id)) {
-        let counters = Shape::find(shapes, id).map(|shape| Counters {
+        let counters = LoopShape::find(shapes, id).map(|shape| Counters {
             function,
             flow,
             shape,
@@ -179,7 +179,7 @@ fn version(
     function: &mut Function,
     flow: &Flow,
     copier: &mut Copier,
-    shape: &Shape,
+    shape: &LoopShape,
     premise: &Premise,
 ) {
     let b = &mut shape.before_loop(function);

@@ -8,7 +8,7 @@ use smallvec::smallvec;
 
 use super::{CORNER, Emitter, Values};
 use crate::{
-    analysis::Shape,
+    analysis::LoopShape,
     cfg::Block,
     ir::{Opcode, Value},
     optimize::loops::{
@@ -273,7 +273,7 @@ impl Emitter<'_> {
     }
 
     /// Copies the body. Only the lanes in `active` have an effect on memory.
-    fn flatten(&mut self, shape: &Shape, links: &[Link], active: Option<Value>) {
+    fn flatten(&mut self, shape: &LoopShape, links: &[Link], active: Option<Value>) {
         let (plan, mut masks) = (self.plan, Masks::default());
         for &block in self.flow.loops.blocks(shape.id) {
             if !shape.always_reaches(self.flow, block) {
@@ -313,7 +313,7 @@ impl Emitter<'_> {
 
     pub(super) fn copy_in_lanes(
         &mut self,
-        shape: &Shape,
+        shape: &LoopShape,
         masks: &Masks,
         active: Option<Value>,
         value: Value,

@@ -16,7 +16,7 @@ use smallvec::SmallVec;
 
 use super::{plan::Plan, roles::Varies};
 use crate::{
-    analysis::{Flow, Induction, Shape},
+    analysis::{Flow, Induction, LoopShape},
     cfg::{Block, Loop},
     ir::{Builder, Function, Opcode, Position, Value},
     maths,
@@ -67,7 +67,7 @@ struct Emitter<'a> {
     b: Builder<'a>,
     flow: &'a Flow,
     plan: &'a Plan,
-    top: Shape,
+    top: LoopShape,
     vector_bits: u32,
     bounds: Bounds,
     /// What stands for each of the original's values, in each cell where it differs.

@@ -1,6 +1,6 @@
 //! The lanes of searches and of widening sums, and how a search's are joined.
 
-use dialects::{FloatCondition, IntCondition, Op, Type};
+use dialects::{FloatCondition, IntCondition, Op, Signedness, Type};
 
 use super::{CORNER, Emitter};
 use crate::{
@@ -9,7 +9,6 @@ use crate::{
         searches::Search,
         sums::{Factor, WideningSum},
     },
-    select::by_sign,
 };
 
 impl Emitter<'_> {
@@ -21,8 +20,11 @@ impl Emitter<'_> {
             Factor::Narrow(value) => self.wide(value, CORNER),
             Factor::Distance(pair, signedness) => {
                 let [a, b] = pair.map(|each| self.wide(each, CORNER));
-                let greater = self.b.binary(by_sign(signedness, Op::SMax, Op::UMax), a, b);
-                let lesser = self.b.binary(by_sign(signedness, Op::SMin, Op::UMin), a, b);
+                let extremes = match signedness {
+                    Signedness::Signed => [Op::SMax, Op::SMin],
+                    Signedness::Unsigned => [Op::UMax, Op::UMin],
+                };
+                let [greater, lesser] = extremes.map(|op| self.b.binary(op, a, b));
                 self.b.binary(Op::Sub, greater, lesser)
             }
         });

@@ -8,7 +8,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::{CORNER, Cell, Emitter, Values, edges::Axis, panels::Panel, project};
 use crate::{
-    analysis::Shape,
+    analysis::LoopShape,
     cfg::{Block, Loop},
     ir::{Opcode, Position, Value},
     optimize::loops::{
@@ -108,7 +108,7 @@ impl Emitter<'_> {
 
 impl Tiler<'_, '_> {
     /// The shape of the original loop that `is_it` accepts.
-    fn shape(&self, is_it: impl Fn(&Shape) -> bool) -> Option<Shape> {
+    fn shape(&self, is_it: impl Fn(&LoopShape) -> bool) -> Option<LoopShape> {
         let mut shapes = self.e.plan.nest.levels.iter().map(|level| level.shape);
         shapes.find(is_it)
     }
@@ -179,13 +179,13 @@ impl Tiler<'_, '_> {
     }
 
     /// As `shape`, but never the lifted loop, whose blocks now run once.
-    fn loop_in_place(&self, is_it: impl Fn(&Shape) -> bool) -> Option<Shape> {
+    fn loop_in_place(&self, is_it: impl Fn(&LoopShape) -> bool) -> Option<LoopShape> {
         self.shape(is_it)
             .filter(|shape| self.lifted_over().is_none() || shape.id != self.e.plan.axes.lanes)
     }
 
     /// The loop that the lanes' now goes around, if it moves.
-    fn lifted_over(&self) -> Option<Shape> {
+    fn lifted_over(&self) -> Option<LoopShape> {
         let axes = self.e.plan.axes;
         let id = if self.panel.is_some() {
             axes.rows
@@ -211,7 +211,7 @@ impl Tiler<'_, '_> {
         }
     }
 
-    fn open_lifted(&mut self, over: &Shape) {
+    fn open_lifted(&mut self, over: &LoopShape) {
         let (header, lifted) = (self.entrances[&over.header], self.e.plan.lane_level().shape);
         self.e.go_to(header);
         self.open_loop(&lifted, header);
@@ -222,7 +222,7 @@ impl Tiler<'_, '_> {
         self.e.b.jump(self.twins[&over.header]);
     }
 
-    fn close_lifted(&mut self, over: &Shape) {
+    fn close_lifted(&mut self, over: &LoopShape) {
         let (exit, id) = (exit_of(over), self.e.plan.axes.lanes);
         self.e.go_to(self.entrances[&exit]);
         self.release_held(over.id);
@@ -325,7 +325,7 @@ impl Tiler<'_, '_> {
     }
 
     /// Gives the new header a count of iterations, and phis for what is held.
-    fn open_loop(&mut self, shape: &Shape, header: Block) {
+    fn open_loop(&mut self, shape: &LoopShape, header: Block) {
         let (plan, flow) = (self.e.plan, self.e.flow);
         let (within, zero) = (shape.id, self.e.b.int(Type::I64, 0));
         let start = self
@@ -476,6 +476,6 @@ impl Tiler<'_, '_> {
     }
 }
 
-fn exit_of(shape: &Shape) -> Block {
+fn exit_of(shape: &LoopShape) -> Block {
     shape.exit.expect("each loop of a nest has an exit")
 }
