@@ -129,3 +129,28 @@ define <8 x i8> @weigh(<8 x i8> %a, <8 x i8> %b) {
   %byte = trunc <8 x i32> %high to <8 x i8>
   ret <8 x i8> %byte
 }
+
+; C's `for (int i = first; i < end; i++)` with a `long` end. The array's third element has index 0.
+; run: @wide_bound(i32[0..19] => [1..20], -2, 17) -> 17
+; run: @wide_bound(i32[5, 6, 7, 8] => [5, 7, 8, 8], -1, 1) -> 1
+; run: @wide_bound(i32[5, 6, 7, 8] => [5, 6, 7, 8], 0, -4294967295) -> 0
+; asm x86_64 @wide_bound loop: has vpaddd|vpsubd ymm
+define i32 @wide_bound(ptr %array, i32 %first, i64 %end) {
+entry:
+  %middle = getelementptr i32, ptr %array, i64 2
+  br label %test
+test:
+  %i = phi i32 [%first, %entry], [%next, %body]
+  %wide = sext i32 %i to i64
+  %goes_on = icmp slt i64 %wide, %end
+  br i1 %goes_on, label %body, label %done
+body:
+  %place = getelementptr inbounds i32, ptr %middle, i64 %wide
+  %x = load i32, ptr %place
+  %y = add i32 %x, 1
+  store i32 %y, ptr %place
+  %next = add nsw i32 %i, 1
+  br label %test
+done:
+  ret i32 %i
+}

@@ -1,12 +1,13 @@
 //! Makes plain counters of what front ends emit for iterators over ranges.
 //!
-//! Those count down what is left, and hand out an index that trails a second counter.
+//! Those count down what is left, hand out an index that trails a second counter, or test a
+//! counter at another width.
 
 use dialects::{Flags, Op};
 use smallvec::SmallVec;
 
 use crate::analysis::{Counters, ExitTest, Flow, Induction, LoopShape};
-use crate::ir::{Function, Value};
+use crate::ir::{Builder, Function, Value};
 
 /// It keeps the search for a pair constant in time.
 const MOST_COUNTERS: usize = 8;
@@ -19,6 +20,7 @@ pub(in crate::optimize) fn run(function: &mut Function, flow: &Flow, shapes: &[L
             changed |= replace_trailing(function, flow, shape, phi).is_some();
         }
         changed |= merge_leading(function, flow, shape);
+        changed |= widen_tested(function, flow, shape).is_some();
         for phi in SmallVec::<[Value; 8]>::from_iter(function.phis(shape.header)) {
             changed |= promise_index_fits(function, flow, shape, phi).is_some();
         }
@@ -79,6 +81,32 @@ fn merge_leading(function: &mut Function, flow: &Flow, shape: &LoopShape) -> boo
         .binary(Op::Add, behind.phi, behind.step);
     function.replace(ahead.phi, next);
     true
+}
+
+/// A counter that the latch extends, as C does to compare an `int` with a `long`, becomes a wide one.
+fn widen_tested(function: &mut Function, flow: &Flow, shape: &LoopShape) -> Option<()> {
+    let test = *function
+        .operands(function.terminator(shape.latch))
+        .first()?;
+    matches!(function.op(test)?, Op::ICmp(_)).then_some(())?;
+    let (extended, counter) = function.operands(test).iter().find_map(|&extended| {
+        let [next] = function.matches(extended, Op::SExt)?;
+        let [phi, _] = function.matches(next, Op::Add)?;
+        let counter = shape.induction(function, flow, phi)?;
+        let is_exact = counter.next == next && function.flags(next).contains(Flags::NSW);
+        is_exact.then_some((extended, counter))
+    })?;
+    let ty = function.ty(extended);
+    let step = function.int(ty, function.as_signed(counter.step)?);
+    let entry = function.terminator(shape.preheader);
+    let start = Builder::before(function, entry).resize(counter.start, ty, Op::SExt);
+    let (phi, _) = shape.add_counter(function, Op::Add, start, step);
+    let next =
+        Builder::before(function, extended).emit_flagged(Op::Add, ty, &[phi, step], Flags::NSW);
+    function.replace(extended, next);
+    let column = function.cfg().predecessor_index(shape.latch, shape.header);
+    function.set_operand(phi, column, next);
+    Some(())
 }
 
 /// The number of an iteration is never negative, if the count is a signed number.
