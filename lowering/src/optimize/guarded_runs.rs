@@ -12,6 +12,8 @@ use crate::{
 
 /// Bounds the stores that each load is compared with.
 const MOST_STORES: usize = 64;
+/// Bounds the phis that move on with each guard that joins a run.
+const MOST_PHIS: usize = 256;
 
 /// `head` runs `arm` or goes straight to `join`, which nothing else reaches.
 #[derive(Clone, Copy)]
@@ -73,6 +75,7 @@ pub(super) fn merge(function: &mut Function, order: &Order) -> bool {
         let (mut stores, mut newest) = (Vec::new(), body(function, guard.arm).collect::<Vec<_>>());
         while let Some(next) = Guard::at(function, guard.join)
             && next.condition == guard.condition
+            && function.phis(guard.join).nth(MOST_PHIS).is_none()
             && note_stores(function, &newest, &mut stores)
             && body(function, guard.join).all(|value| can_precede(function, value, guard, &stores))
             && let following = body(function, next.arm).collect::<Vec<_>>()

@@ -11,7 +11,7 @@ use crate::{
         registers::{agpr, class},
         table::{Kind, Unit, op},
     },
-    cfg::Block,
+    cfg::{Block, Loop},
     mir::{Function, Inst, Operand, Role, VReg},
 };
 
@@ -98,22 +98,33 @@ fn gather(
     sum
 }
 
+/// Where each edge that leaves a loop goes.
+fn loop_exits(function: &Function) -> SecondaryMap<Loop, SmallVec<[Block; 2]>> {
+    let (loops, mut exits) = (&function.loops, SecondaryMap::<_, SmallVec<_>>::new());
+    for &from in &function.layout {
+        for &to in function.cfg.successors(from) {
+            let around = std::iter::successors(loops.innermost(from), |&id| loops.parent(id));
+            for left in around.take_while(|&id| !loops.contains(id, to)) {
+                exits[left].push(to);
+            }
+        }
+    }
+    exits
+}
+
 /// Inside its loop, the words of a sum would need registers beside the whole of it.
 fn split_after_loops(
     function: &mut Function,
     mentions: &Mentions,
     is_moved: &SecondaryMap<VReg, bool>,
 ) {
+    let exits = loop_exits(function);
     for block in function.layout.clone() {
         let Some(id) = function.loops.innermost(block) else {
             continue;
         };
         let is_inside = |block: Block| function.loops.contains(id, block);
-        let body = function.layout.iter().filter(|&&each| is_inside(each));
-        let mut exits = body
-            .flat_map(|&each| function.cfg.successors(each))
-            .filter(|&&to| !is_inside(to));
-        let (Some(&exit), None) = (exits.next(), exits.next()) else {
+        let [exit] = exits[id][..] else {
             continue;
         };
         let is_split_for_later = |&inst: &Inst| {
@@ -133,7 +144,7 @@ fn split_after_loops(
             .iter()
             .copied()
             .partition(is_split_for_later);
-        if function.cfg.predecessors(exit).len() == 1 {
+        if !splits.is_empty() && function.cfg.predecessors(exit).len() == 1 {
             function.blocks[block] = rest;
             let start = function.blocks[exit].partition_point(|inst| inst.opcode == op::PHI);
             function.blocks[exit].splice(start..start, splits);
