@@ -253,15 +253,27 @@ out:
   ret void
 }
 
-; One arm swaps the register that the other sets to a constant.
-; run: @swapped_arm(i64[0..7] => [0, 1, 2, 3, 4, 5, 77], 2)
-; run: @swapped_arm(i64[0..7] => [0, 1, 2, 6, 4, 5, 3], 1)
-define void @swapped_arm(ptr %p, i32 %way) {
+; One arm swaps the register that the other sets to a constant. On x86-64 these values take every
+; scratch register, so the swap has none to go through.
+; run: @swapped_arm(i64[0..9] => [0, 1, 2, 3, 4, 5, 77, 2, 8], 2)
+; run: @swapped_arm(i64[0..9] => [0, 1, 2, 6, 4, 5, 3, 1, 8], 1)
+; asm x86_64 @swapped_arm: has xchgq
+define void @swapped_arm(ptr %p, i64 %way) {
+  %p1 = getelementptr i64, ptr %p, i64 1
+  %p2 = getelementptr i64, ptr %p, i64 2
   %p3 = getelementptr i64, ptr %p, i64 3
+  %p4 = getelementptr i64, ptr %p, i64 4
+  %p5 = getelementptr i64, ptr %p, i64 5
   %p6 = getelementptr i64, ptr %p, i64 6
-  %a = load volatile i64, ptr %p3
-  %b = load volatile i64, ptr %p6
-  %swaps = icmp slt i32 %way, 2
+  %p7 = getelementptr i64, ptr %p, i64 7
+  %v0 = load volatile i64, ptr %p
+  %v1 = load volatile i64, ptr %p1
+  %v2 = load volatile i64, ptr %p2
+  %v3 = load volatile i64, ptr %p3
+  %v4 = load volatile i64, ptr %p4
+  %v5 = load volatile i64, ptr %p5
+  %v6 = load volatile i64, ptr %p6
+  %swaps = icmp slt i64 %way, 2
   br i1 %swaps, label %swap, label %set
 set:
   br label %join
@@ -269,9 +281,46 @@ swap:
   fence syncscope("singlethread") seq_cst
   br label %join
 join:
-  %x = phi i64 [ %a, %set ], [ %b, %swap ]
-  %y = phi i64 [ 77, %set ], [ %a, %swap ]
+  %x = phi i64 [ %v3, %set ], [ %v6, %swap ]
+  %y = phi i64 [ 77, %set ], [ %v3, %swap ]
+  store volatile i64 %v0, ptr %p
+  store volatile i64 %v1, ptr %p1
+  store volatile i64 %v2, ptr %p2
   store volatile i64 %x, ptr %p3
+  store volatile i64 %v4, ptr %p4
+  store volatile i64 %v5, ptr %p5
   store volatile i64 %y, ptr %p6
+  store volatile i64 %way, ptr %p7
+  ret void
+}
+
+; One arm copies into a register that the other reads, as a later member of a list, and then sets.
+; run: @listed_arm(i64[0..8] => [0, 1, 2, 3, 4, 5, 6, 7], i64[_ x 8] => [0, 2, 4, 6, 1, 3, 5, 7], 1)
+; run: @listed_arm(i64[0..8] => [0, 1, 0, 1, 4, 5, 6, 7], i64[0..8] => [0, 1, 2, 3, 4, 5, 6, 7], 2)
+; asm aarch64 @listed_arm: has st4
+define void @listed_arm(ptr %p, ptr %out, i32 %way) {
+  %p1 = getelementptr <2 x i64>, ptr %p, i64 1
+  %p2 = getelementptr <2 x i64>, ptr %p, i64 2
+  %p3 = getelementptr <2 x i64>, ptr %p, i64 3
+  %v0 = load volatile <2 x i64>, ptr %p, align 8
+  %v1 = load volatile <2 x i64>, ptr %p1, align 8
+  %v2 = load volatile <2 x i64>, ptr %p2, align 8
+  %v3 = load volatile <2 x i64>, ptr %p3, align 8
+  %skips = icmp sgt i32 %way, 1
+  br i1 %skips, label %join, label %store
+store:
+  %low = shufflevector <2 x i64> %v0, <2 x i64> %v1, <4 x i32> <i32 0, i32 1, i32 2, i32 3>
+  %high = shufflevector <2 x i64> %v2, <2 x i64> %v3, <4 x i32> <i32 0, i32 1, i32 2, i32 3>
+  %records = shufflevector <4 x i64> %low, <4 x i64> %high,
+                           <8 x i32> <i32 0, i32 2, i32 4, i32 6, i32 1, i32 3, i32 5, i32 7>
+  store <8 x i64> %records, ptr %out, align 8
+  %w0 = load volatile <2 x i64>, ptr %p, align 8
+  %w1 = load volatile <2 x i64>, ptr %p1, align 8
+  br label %join
+join:
+  %x = phi <2 x i64> [ %v0, %0 ], [ %w0, %store ]
+  %y = phi <2 x i64> [ %v0, %0 ], [ %w1, %store ]
+  store volatile <2 x i64> %x, ptr %p, align 8
+  store volatile <2 x i64> %y, ptr %p1, align 8
   ret void
 }
