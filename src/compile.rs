@@ -11,7 +11,10 @@ use melior::ir::{OperationRef, operation::OperationLike};
 use crate::{
     codegen,
     failure::{Reported, report},
-    lower::{self, gpu::modules},
+    lower::{
+        self,
+        gpu::{features, modules},
+    },
     native::{self, RustOptCodegenOptions},
     ops::borrow_context,
     target, tensors,
@@ -114,7 +117,7 @@ pub fn lower_for_target<'c>(
     options: &Options,
 ) -> Result<Lowered<'c>, Reported> {
     let target = choose_target(module, options)?;
-    let module = unit(module, target.identity().is_gpu)?;
+    let module = unit(module, Some(target))?;
     target::check_module(module, target).map_err(|message| report(module, &message))?;
     lower(module, options, Some(target), false)?;
     let context = borrow_context(module.context());
@@ -153,12 +156,16 @@ impl Lowered<'_> {
 /// What is compiled: the module, or for a GPU the `gpu.module`s in it, as one.
 pub fn unit<'c, 'a>(
     module: OperationRef<'c, 'a>,
-    is_gpu: bool,
+    target: Option<&dyn Target>,
 ) -> Result<OperationRef<'c, 'a>, Reported> {
-    if !is_gpu {
+    let Some(gpu) = target.map(Target::identity).filter(|known| known.is_gpu) else {
         return Ok(module);
+    };
+    let devices = modules::device_modules(module)?;
+    for &each in devices.iter().chain(devices.is_empty().then_some(&module)) {
+        features::hand_down(each, gpu.cpu)?;
     }
-    Ok(modules::merge(&modules::device_modules(module)?)?.unwrap_or(module))
+    Ok(modules::merge(&devices)?.unwrap_or(module))
 }
 
 /// Bufferizes and lowers in place. With `builds_llvm`, no upstream operation is left.

@@ -10,6 +10,7 @@ use melior::{
 use crate::{
     compile::{Options, lower, unit},
     failure::{Reported, report},
+    lower::gpu::features,
     native,
     ops::borrow_context,
     passes, target,
@@ -26,7 +27,7 @@ pub fn to_llvm_ir(
     let own = || target::of_module(module).ok().filter(|_| triple.is_none());
     let target = options.target.or_else(own);
     let identity = target.map(Target::identity);
-    let module = unit(module, identity.is_some_and(|identity| identity.is_gpu))?;
+    let module = unit(module, target)?;
     if let Some(target) = target {
         target::check_module(module, target).map_err(|message| report(module, &message))?;
     }
@@ -34,6 +35,9 @@ pub fn to_llvm_ir(
     if let Some(triple) = triple {
         set_text(module, "llvm.target_triple", triple);
         passes::raise_amdgpu_intrinsics(module);
+    }
+    if let Some(feature) = target.and_then(Target::chosen_feature) {
+        features::impose(module, feature)?;
     }
     lower(module, options, target, true)?;
     let option = identity.map_or(String::new(), |known| format!("{{target={}}}", known.name));

@@ -131,6 +131,12 @@ impl Request {
         };
         with_processor(target, processor, &self.features).map(Some)
     }
+
+    /// Whether it chooses features, for a module that is for a GPU.
+    pub fn has_gpu_features(&self, module: OperationRef) -> bool {
+        !self.features.is_empty()
+            && (is_for_amdgpu(module) || of_module(module).is_ok_and(|own| own.identity().is_gpu))
+    }
 }
 
 fn serves(target: &dyn Target, triple: &str) -> bool {
@@ -260,15 +266,34 @@ fn cpu_of<'c>(operation: OperationRef<'c, '_>) -> Option<&'c str> {
     functions.find_map(|function| ops::string_attribute(function, "target_cpu"))
 }
 
-/// The chip in a `gpu.module`'s `#rocdl.target`, which the C API shows only as text.
+/// Each `#rocdl.target` of a `gpu.module`, which the C API shows only as text.
+fn rocdl_targets(module: OperationRef) -> Vec<Stated> {
+    let listed = is_gpu_module(module).then(|| module.attribute("targets").ok());
+    let text = (listed.flatten().map(|all| all.to_string())).unwrap_or_default();
+    let read = |fields: &str| {
+        let field = |start| fields.split_once(start)?.1.split('"').next();
+        let chip = field("chip = \"").and_then(|chip| chip.split(':').next());
+        let features = field("features = \"").unwrap_or_default().split(',');
+        Stated {
+            // MLIR does not print its default.
+            processor: Some(chip.unwrap_or("gfx900").to_owned()),
+            features: (features.filter(|each| !each.is_empty()).map(String::from)).collect(),
+        }
+    };
+    let targets = text.split('#').filter(|it| it.starts_with("rocdl.target"));
+    targets.map(read).collect()
+}
+
 fn rocdl_chip(module: OperationRef) -> Option<String> {
-    let module = Some(module).filter(|&module| is_gpu_module(module))?;
-    let targets = module.attribute("targets").ok()?.to_string();
-    let (_, fields) = targets.split_once("#rocdl.target")?;
-    let chip = fields.split_once("chip = \"");
-    let chip = chip.and_then(|(_, rest)| rest.split(['"', ':']).next());
-    // MLIR does not print its default.
-    Some(chip.unwrap_or("gfx900").to_owned())
+    rocdl_targets(module).into_iter().next()?.processor
+}
+
+/// The features that a module itself states for all its functions, on this chip.
+pub fn gpu_features(module: OperationRef, chip: &str) -> Vec<String> {
+    let own = stated_in_module(module).filter(|_| module.has_attribute("llvm.target"));
+    let mut all = rocdl_targets(module).into_iter().chain(own);
+    let stated = all.find(|stated| stated.processor.as_deref() == Some(chip));
+    stated.unwrap_or_default().features
 }
 
 fn choices() -> String {

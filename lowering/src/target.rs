@@ -69,6 +69,11 @@ pub trait Target: Tuning + Legality + Assembler + Sync {
         None
     }
 
+    /// For a GPU, the feature that overrides each function's own, as LLVM spells it.
+    fn chosen_feature(&self) -> Option<&'static str> {
+        None
+    }
+
     /// The size of C's `va_list`.
     fn variadic_list_bytes(&self) -> u32 {
         8

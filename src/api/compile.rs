@@ -149,7 +149,7 @@ fn compile_in_place(mut module: OperationRef, options: &Options) -> Result<Vec<u
         // The steps do all this too, but they do not say which kind of failure is theirs.
         let chosen =
             steps::choose_target(module, &settings).map_err(|Reported| ErrorKind::Target)?;
-        module = steps::unit(module, chosen.identity().is_gpu).map_err(unsupported)?;
+        module = steps::unit(module, Some(chosen)).map_err(unsupported)?;
         if let Err(message) = target::check_module(module, chosen) {
             report(module, &message);
             return Err(ErrorKind::Target);

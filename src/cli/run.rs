@@ -99,10 +99,11 @@ unsafe extern "C" fn finish(
 
 fn produce(command: &Command, module: OperationRef, timing: &Timing) -> Result<Vec<u8>, Reported> {
     let mut options = command.options;
+    let for_module =
+        || (command.machine.resolve(Some(module))).map_err(|message| report(module, &message));
     options.target = match command.product {
-        Product::MachineCode => {
-            (command.machine.resolve(Some(module))).map_err(|message| report(module, &message))?
-        }
+        Product::MachineCode => for_module()?,
+        Product::Llvm if command.machine.has_gpu_features(module) => for_module()?,
         _ => command.machine.resolve(None).unwrap_or_default(),
     };
     match command.product {

@@ -15,6 +15,7 @@ use crate::{
     layout::align_log2,
     lower::{SMALL_BUFFER, host::Leaves},
     ops::properties::{Contents, Makeup, Operand, Operation, Properties, llvm_number, makeup},
+    target::quoted_words,
 };
 
 /// The most work-items that the hardware puts in a workgroup.
@@ -67,9 +68,14 @@ pub fn check_for_gpu(owner: Operation, target: &dyn Target) -> Reading<()> {
     }
 }
 
+/// Whether the last mention of a feature, such as `+cumode`, has this sign.
 fn has_feature(owner: Operation, feature: &str) -> bool {
-    (owner.property("target_features"))
-        .is_some_and(|features| features.to_string().contains(feature))
+    let listed = owner.property("target_features");
+    let listed = listed.map(|list| quoted_words(&list)).unwrap_or_default();
+    let passed = passed_through(owner, "target-features").and_then(Contents::text);
+    let passed = String::from_utf8_lossy(passed.unwrap_or_default());
+    let mut all = listed.iter().map(String::as_str).chain(passed.split(','));
+    all.rfind(|each| each.get(1..) == feature.get(1..)) == Some(feature)
 }
 
 /// The fewest and the most waves on a SIMD. Zero is no bound.

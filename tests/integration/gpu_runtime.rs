@@ -96,4 +96,53 @@ fn cumode_among_the_options_overrides_each_kernels_own() {
     assert!(two_units != one_unit);
     assert!(mode("-mattr=+cumode", "-cumode") == one_unit);
     assert!(mode("-mattr=-cumode", "+cumode") == two_units);
+    assert!(mode("", "+cumode,-cumode") == two_units);
+    assert!(mode("", "-cumode,+cumode") == one_unit);
+}
+
+fn module_with_features(name: &str, features: &str, attributes: &str) -> String {
+    format!(
+        r#"gpu.module @{name} [#rocdl.target<chip = "gfx1100", features = "{features}">,
+                               #rocdl.target<chip = "gfx942", features = "+wavefrontsize64">] {{
+             llvm.func @{name}_llvm() attributes {{rocdl.kernel {attributes}}} {{ llvm.return }}
+             gpu.func @{name}_gpu() kernel {{ gpu.return }} }}
+        "#
+    )
+}
+
+#[test]
+fn a_modules_features_hold_for_its_own_kernels() {
+    let own = r#", target_features = #llvm.target_features<["-cumode"]>"#;
+    let source = module_with_features("a", "+cumode", own) + &module_with_features("b", "", "");
+    let assembly = String::from_utf8(rust_opt("--emit=asm").stdin(&source).bytes()).unwrap();
+    let modes: Vec<_> = (assembly.lines())
+        .filter_map(|line| {
+            line.trim()
+                .strip_prefix(".amdhsa_workgroup_processor_mode ")
+        })
+        .collect();
+    assert_eq!(modes, ["1", "0", "1", "1"]);
+    for feature in ["+tgsplit", "+wavefrontsize64", "cumode"] {
+        let source = module_with_features("a", feature, "");
+        let message = compile(&source, Chip::Gfx1100).error();
+        assert!(message.contains(&format!("`{feature}`")), "{message}");
+        assert_eq!(load(&source, Chip::Gfx942).kernels().len(), 2);
+    }
+}
+
+#[test]
+fn llvm_ir_keeps_the_features_of_the_module_and_the_options() {
+    for (options, features, expected) in [
+        ("", "+cumode", "+cumode"),
+        ("--target=gfx1100 -mattr=+cumode", "", "+cumode"),
+        ("-mattr=-cumode", "+cumode", "+cumode,-cumode"),
+    ] {
+        let source = module_with_features("a", features, "");
+        let text = rust_opt("--emit=llvm").args(options).stdin(&source).bytes();
+        let text = String::from_utf8(text).unwrap();
+        let expected = format!(r#""target-features"="{expected}""#);
+        let mut groups = text.lines().filter(|line| line.starts_with("attributes"));
+        assert!(text.contains(&expected), "{text}");
+        assert!(groups.all(|group| group.contains(&expected)), "{text}");
+    }
 }

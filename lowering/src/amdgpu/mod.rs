@@ -58,6 +58,10 @@ impl Target for Chip {
         Some(self.model.in_mode(is_one))
     }
 
+    fn chosen_feature(&self) -> Option<&'static str> {
+        (self.has_one_compute_unit).map(|is_one| if is_one { "+cumode" } else { "-cumode" })
+    }
+
     fn intrinsic(&self, name: &str) -> Option<std::result::Result<ir::Intrinsic, String>> {
         intrinsics::find(*self, name)
     }

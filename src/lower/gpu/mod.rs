@@ -2,6 +2,7 @@
 
 mod amdgpu;
 mod buffers;
+pub mod features;
 mod ids;
 pub mod modules;
 mod reductions;
