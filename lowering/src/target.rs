@@ -171,7 +171,7 @@ pub trait Target: Tuning + Legality + Assembler + Sync {
     fn invert_branch(&self, function: &mut mir::Function, branch: &mut Inst) -> bool;
 
     /// Where the prologue finds or puts the return address, if that register is allocated too.
-    fn link_register(&self) -> Option<mir::PhysReg> {
+    fn return_address_register(&self) -> Option<mir::PhysReg> {
         None
     }
 

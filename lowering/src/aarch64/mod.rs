@@ -93,7 +93,7 @@ impl Target for AArch64 {
         finish::invert_branch(function, branch)
     }
 
-    fn link_register(&self) -> Option<mir::PhysReg> {
+    fn return_address_register(&self) -> Option<mir::PhysReg> {
         Some(registers::LINK)
     }
 

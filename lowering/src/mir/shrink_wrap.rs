@@ -28,7 +28,7 @@ fn saved_registers(function: &Function, target: &dyn Target) -> SmallVec<[RegSet
     for class in &function.registers.classes {
         saved[usize::from(class.bank.0)] |= class.preserved;
     }
-    if let Some(link) = target.link_register() {
+    if let Some(link) = target.return_address_register() {
         saved[usize::from(link.bank.0)].insert(link.index);
     }
     saved

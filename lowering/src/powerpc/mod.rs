@@ -78,7 +78,7 @@ impl Target for PowerPc {
         finish::invert_branch(function, branch)
     }
 
-    fn link_register(&self) -> Option<mir::PhysReg> {
+    fn return_address_register(&self) -> Option<mir::PhysReg> {
         Some(registers::r(0))
     }
 
