@@ -102,7 +102,9 @@ pub fn read_functions<'c>(
         function.attributes.inlining = inlining(declaration);
         let has = |name| stated::find(declaration, name).is_some();
         function.attributes.shuns_jump_tables = has("no-jump-tables");
-        function.attributes.shuns_tail_calls = has("disable-tail-calls");
+        // Under the JIT's checks, endless recursion must end in an error, not become a loop.
+        function.attributes.shuns_tail_calls =
+            has("disable-tail-calls") || declaration.has_attribute(lower::guards::GUARD);
         // libc's own definitions would call themselves.
         let name = declaration.text("sym_name").unwrap_or_default();
         function.attributes.shuns_builtins = name.starts_with(b"mem")
