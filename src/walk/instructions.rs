@@ -148,15 +148,16 @@ impl<'c> Walker<'_, '_, 'c> {
             .trim_start_matches("llvm.amdgcn.")
             .trim_start_matches("rocdl.");
         let stem = name.split('.').take_while(|part| !names_type(part));
-        if stem.clone().eq(["permlane64"]) {
-            return self.swap_halves(operation);
-        }
+        let swaps_halves = stem.clone().eq(["permlane64"]);
         // It is an update of the value that moves.
         let is_plain_move = stem.eq(["mov", "dpp"]);
         let name = if is_plain_move { "update.dpp" } else { name };
         let intrinsic = self
             .find_instruction(name)
             .ok_or_else(|| format!("the intrinsic `{whole}` is not supported"))??;
+        if swaps_halves {
+            return self.swap_halves(operation);
+        }
         let family = FAMILIES
             .iter()
             .find(|(start, _)| called.is_none() && name.starts_with(start));
@@ -188,10 +189,6 @@ impl<'c> Walker<'_, '_, 'c> {
 
     /// The chips with `permlane64` run waves of 32 lanes here, in which it does nothing.
     fn swap_halves(&mut self, operation: Operation<'c>) -> Reading<()> {
-        let chip = self.module.target.identity().cpu;
-        if !chip.starts_with("gfx11") && !chip.starts_with("gfx12") {
-            return Err(format!("{chip} has no instruction for `permlane64`"));
-        }
         if [operation.operand_count(), operation.result_count()] != [1, 1] {
             return Err(MISFIT.into());
         }

@@ -43,6 +43,7 @@ const REFUSED: &[(&str, &str)] = &[
         "must be a constant below 65536",
     ),
     ("define i32 @f(i32 %x) {\n %y = call i32 @llvm.amdgcn.sudot4(i1 0, i32 %x, i1 0, i32 %x, i32 0, i1 0)\n ret i32 %y }", "gfx1030 has no instruction for `sudot4`"),
+    ("define i32 @f(i32 %x) {\n %y = call i32 @llvm.amdgcn.permlane64.i32(i32 %x)\n ret i32 %y }", "gfx1030 has no instruction for `permlane64`"),
     ("define i32 @f(i32 %x) {\n %y = call i32 @llvm.amdgcn.update.dpp(i32 0, i32 %x, i32 322, i32 15, i32 15, i1 0)\n ret i32 %y }", "gfx1030 has no DPP control 0x142"),
     ("define void @f() {\n call void @llvm.amdgcn.s.setreg(i32 2049, i32 3)\n ret void }", "none of its first ten bits"),
     ("define void @f() {\n call void asm sideeffect \"s_nop 0\", \"\"()\n ret void }", "may only wait"),

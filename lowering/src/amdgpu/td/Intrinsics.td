@@ -164,6 +164,10 @@ class PermuteRows<string name_, list<int> opcodes>
 def WAVE_PERMLANE16 : PermuteRows<"v_permlane16_b32", [-1, 0x377, 0x25b]>;
 def WAVE_PERMLANEX16 : PermuteRows<"v_permlanex16_b32", [-1, 0x378, 0x25c]>;
 
+// It only tells which chips accept the intrinsic: in their waves of 32, the walk needs no instruction.
+def WAVE_PERMLANE64 : Row<["v_permlane64_b32"], [-1, -1, 0x67], " $0, $1", 0x7e000100, 9, 4,
+    [Def<V32, 17>, Use<V32, 0>], Valu>;
+
 // Each lane says which one it reads.
 class GatherRows<string name_, int opcode>
     : Row<[name_], [-1, -1, -1, opcode], " $0, $2, $3 op_sel:[$4,$5]",
