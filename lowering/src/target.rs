@@ -156,15 +156,10 @@ pub trait Target: Tuning + Legality + Assembler + Sync {
             .is_some_and(|cpu| cpu.core.has_short_window)
     }
 
-    /// Where using fewer registers lets more waves run: the most of `bank` that cost no more than
-    /// `needed` do. The scheduler stays within that, and aims for the budget of one register.
-    fn register_budget(&self, _bank: mir::Bank, _needed: u32) -> Option<u32> {
-        None
-    }
-
-    /// The most registers of a bank worth taking so that loads from far memory can overlap.
-    fn registers_for_far_loads(&self) -> u32 {
-        0
+    /// Where using fewer registers lets more waves run: the choices that a function has, the most
+    /// waves first.
+    fn occupancies(&self, _function: &mir::Function) -> Vec<mir::Occupancy> {
+        Vec::new()
     }
 
     /// Reverses the condition of a branch whose last operand is its target, if that can be done.

@@ -41,7 +41,7 @@ use crate::{
     Identity, Output, Result, Target,
     emit::{Assembler, Code, Format, Text},
     ir::{self, SymbolId, Symbols},
-    mir::{self, Bank, Inst, InstructionInfo, Launch, OperandInfo, RegisterFile},
+    mir::{self, Inst, InstructionInfo, Launch, Occupancy, OperandInfo, RegisterFile},
 };
 use table::op;
 
@@ -100,6 +100,7 @@ impl Target for Chip {
     }
 
     fn select(&self, function: &mut ir::Function, symbols: &Symbols) -> Result<mir::Function> {
+        prepare::start_loads_first(function);
         let waves = control::analyze(function, symbols, *self)?;
         let mut machine = select::select(function, symbols, *self, &waves)?;
         control::linearize(&mut machine, &waves, *self);
@@ -114,17 +115,8 @@ impl Target for Chip {
         true
     }
 
-    fn register_budget(&self, bank: Bank, needed: u32) -> Option<u32> {
-        let chip = self.features();
-        let waves = chip.vector_file / (needed + 1).next_multiple_of(chip.vector_step);
-        let share = self.share_of_registers(waves.clamp(1, chip.most_waves));
-        // Tuples leave gaps between them.
-        (bank == registers::VECTOR).then_some((share - share / 17).max(needed))
-    }
-
-    fn registers_for_far_loads(&self) -> u32 {
-        let share = self.share_of_registers(self.features().most_waves);
-        share - share / 16
+    fn occupancies(&self, function: &mir::Function) -> Vec<Occupancy> {
+        self.occupancies_of(function.launch.as_ref().expect("selection made it"))
     }
 
     fn invert_branch(&self, _function: &mut mir::Function, branch: &mut Inst) -> bool {

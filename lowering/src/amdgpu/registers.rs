@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use super::chip::{Chip, Model};
 use crate::{
     ir::Kernel,
-    mir::{Bank, BankInfo, ClassInfo, PhysReg, RegClass, RegisterFile},
+    mir::{Bank, BankInfo, ClassInfo, Launch, Occupancy, PhysReg, RegClass, RegisterFile},
 };
 
 pub const SCALAR: Bank = Bank(0);
@@ -131,10 +131,42 @@ impl Chip {
     pub fn fitting_share(self, kernel: Option<&Kernel>) -> u32 {
         const LARGEST_WORKGROUP: u32 = 1024;
         let size = kernel.map_or(LARGEST_WORKGROUP, |kernel| kernel.max_workgroup_size);
-        let has_two_simds =
-            !self.is_gfx9() && kernel.is_some_and(|kernel| kernel.has_one_compute_unit);
-        let simds = if has_two_simds { 2 } else { 4 };
-        self.share_of_registers(size.div_ceil(self.wave_size()).div_ceil(simds))
+        let waves = size.div_ceil(self.wave_size());
+        self.share_of_registers(waves.div_ceil(self.simds_of_workgroup(kernel)))
+    }
+
+    fn simds_of_workgroup(self, kernel: Option<&Kernel>) -> u32 {
+        let has_two = !self.is_gfx9() && kernel.is_some_and(|kernel| kernel.has_one_compute_unit);
+        if has_two { 2 } else { 4 }
+    }
+
+    /// The most waves that a SIMD can run, however few registers they take.
+    fn most_waves(self, launch: &Launch) -> u32 {
+        let most = self.features().most_waves;
+        let Some(kernel) = launch.kernel.as_deref() else {
+            return most;
+        };
+        let simds = self.simds_of_workgroup(Some(kernel));
+        // Each of RDNA's compute units has two SIMDs, and LDS of its own.
+        let local_bytes = self.features().local_bytes * self.by_wave(simds / 2, 1);
+        let waves = kernel.max_workgroup_size.div_ceil(self.wave_size());
+        let groups = local_bytes.checked_div(launch.local_bytes);
+        let fitting = groups.map(|groups| (groups * waves).div_ceil(simds));
+        let asked = Some(kernel.waves_per_simd[1]).filter(|&waves| waves > 0);
+        fitting.into_iter().chain(asked).fold(most, u32::min).max(1)
+    }
+
+    /// From the most waves down to those that have all the vector registers that they may.
+    pub fn occupancies_of(self, launch: &Launch) -> Vec<Occupancy> {
+        let limit = self.vgpr_limit(launch.kernel.as_deref());
+        let occupancy = |waves| Occupancy {
+            waves,
+            bank: VECTOR,
+            registers: self.share_of_registers(waves).min(limit),
+        };
+        let mut all: Vec<_> = (1..=self.most_waves(launch)).rev().map(occupancy).collect();
+        all.dedup_by_key(|level| level.registers);
+        all
     }
 
     /// The same, with room too for the waves that the kernel asks for.

@@ -3,7 +3,16 @@
 
 use std::sync::Arc;
 
+use super::Bank;
 use crate::ir::{Kernel, SymbolId};
+
+/// So many waves run on a SIMD if each takes at most so many registers of a bank.
+#[derive(Clone, Copy, Debug)]
+pub struct Occupancy {
+    pub waves: u32,
+    pub bank: Bank,
+    pub registers: u32,
+}
 
 #[derive(Clone, Debug, Default)]
 pub struct Launch {
@@ -26,6 +35,8 @@ pub struct Launch {
     pub incoming_bytes: u32,
     /// The LDS that a kernel's variables take.
     pub local_bytes: u32,
+    /// The occupancy that the scheduler chose, and those below it.
+    pub occupancies: Vec<Occupancy>,
     /// Each lane's frame, without those of callees.
     pub frame_bytes: u32,
     /// One more than the highest register in use, apart from `vcc`.

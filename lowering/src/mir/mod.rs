@@ -21,7 +21,7 @@ use std::borrow::Cow;
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl, packed_option::PackedOption};
 
 pub use branches::tidy_branches;
-pub use launch::Launch;
+pub use launch::{Launch, Occupancy};
 pub use operand::{Constraint, Operand, Reference, Reg, Role};
 pub use registers::{Bank, BankInfo, ClassInfo, PhysReg, RegClass, RegSet, RegisterFile, VReg};
 pub use shrink_wrap::FrameState;

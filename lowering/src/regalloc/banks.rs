@@ -3,7 +3,7 @@
 use cranelift_entity::EntityRef;
 
 use super::{Allocator, flow::Position};
-use crate::mir::{Function, RegClass, RegSet, VReg};
+use crate::mir::{Function, Occupancy, RegClass, RegSet, VReg};
 
 /// A class as this function may use it. The sets hold the first register of each tuple.
 pub struct Class {
@@ -47,12 +47,16 @@ pub struct BankState {
     pub locked_out: RegSet,
 }
 
-pub fn describe(function: &Function) -> (Vec<Class>, Vec<BankState>) {
+pub fn describe(function: &Function, ceiling: Option<Occupancy>) -> (Vec<Class>, Vec<BankState>) {
     let registers = function.registers;
     let mut banks: Vec<_> = registers.banks.iter().map(|_| BankState::new()).collect();
     let mut unreserved = vec![RegSet([u64::MAX; 4]); banks.len()];
     for reserved in &function.frame.reserved {
         unreserved[usize::from(reserved.bank.0)].remove(reserved.index);
+    }
+    if let Some(ceiling) = ceiling {
+        let open = &mut unreserved[usize::from(ceiling.bank.0)];
+        (ceiling.registers..256).for_each(|index| open.remove(index as u8));
     }
     let classes = (0..)
         .map(RegClass)

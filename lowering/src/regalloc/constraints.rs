@@ -331,6 +331,10 @@ impl Allocator<'_> {
         let free = self.available(value.bank, phases);
         let starts =
             self.class_of(vreg).starts & (bank.allocatable - locked).run_starts(value.size);
+        if let Some(start) = self.cheapest_to_clear(vreg, starts, free) {
+            self.vacate(vreg, start, phases);
+            return Some(start);
+        }
         let mut best = (f32::INFINITY, None);
         for start in starts.iter() {
             let (mut cost, mut previous) = (0.0, None);

@@ -49,6 +49,15 @@ impl Allocator<'_> {
             }
         }
 
+        if self.run == Banks::PerLane {
+            for index in 0..self.function.operands(inst).len() {
+                if let Some((_, vreg)) = self.allocated_operand(inst, index)
+                    && let Some(register) = self.values[vreg].register
+                {
+                    self.postpone_store(vreg, register);
+                }
+            }
+        }
         if inst.opcode.0 <= pseudo::SPLIT.0 && self.allocate_pseudo(&mut inst)? {
             return Ok(());
         }

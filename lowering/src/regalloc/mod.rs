@@ -10,13 +10,15 @@
 //! Eviction is part of assignment because, with tuples and overlapping classes, no count of live
 //! values can promise that a register will be found.
 //!
-//! With a lane CFG all this runs twice: for the uniform banks, then for the per-lane ones.
+//! On a GPU all this runs twice: for the uniform banks, then for the per-lane ones. Those
+//! are first tried within the registers of the occupancy that the scheduler chose ([`ceiling`]).
 //!
 //! A register that a terminator reads must be read by the block's first terminator, and the block
 //! must then have no edge to a join. `MOVE` and `SWAP` work on single registers, except for a
 //! `MOVE` between banks. The virtual registers in what the allocator inserts only give the class.
 
 mod banks;
+mod ceiling;
 mod check;
 mod choice;
 mod constraints;
@@ -40,7 +42,7 @@ use cranelift_entity::PrimaryMap;
 use crate::{
     Result, SourceLoc,
     cfg::Cfg,
-    mir::{Bank, BankInfo, Function, Inst, RegSet, RegisterFile, VReg},
+    mir::{Bank, BankInfo, Function, Inst, Occupancy, RegSet, RegisterFile, VReg},
 };
 use banks::{BankState, Class};
 pub use check::{check, check_statuses};
@@ -54,9 +56,9 @@ pub fn allocate(function: &mut Function) -> Result<()> {
     let cfg = std::mem::take(&mut function.cfg);
     let lane_cfg = function.lane_cfg.take();
     let result = match &lane_cfg {
-        None => allocate_banks(function, &cfg, Banks::All),
-        Some(lane_cfg) => allocate_banks(function, &cfg, Banks::Uniform)
-            .and_then(|()| allocate_banks(function, lane_cfg, Banks::PerLane)),
+        None if function.launch.is_some() => ceiling::allocate_for_waves(function, &cfg, &cfg),
+        None => allocate_banks(function, &cfg, Banks::All, None).map(drop),
+        Some(lane_cfg) => ceiling::allocate_for_waves(function, &cfg, lane_cfg),
     };
     (function.cfg, function.lane_cfg) = (cfg, lane_cfg);
     result
@@ -99,7 +101,14 @@ struct Allocator<'a> {
     spills: spills::Spills,
 }
 
-fn allocate_banks(function: &mut Function, cfg: &Cfg, run: Banks) -> Result<()> {
+/// Under a ceiling it gives up at the first spill, which leaves the function half allocated, and
+/// returns false.
+fn allocate_banks(
+    function: &mut Function,
+    cfg: &Cfg,
+    run: Banks,
+    ceiling: Option<Occupancy>,
+) -> Result<bool> {
     let registers = function.registers;
     let mut values = Value::all(function, run);
     let flow = Flow::new(function, cfg, &values);
@@ -109,7 +118,7 @@ fn allocate_banks(function: &mut Function, cfg: &Cfg, run: Banks) -> Result<()> 
         values = Value::all(function, run);
         liveness = Liveness::new(function, &flow, &mut values);
     }
-    let (classes, banks) = banks::describe(function);
+    let (classes, banks) = banks::describe(function, ceiling);
     let mut allocator = Allocator {
         function,
         registers,
@@ -131,8 +140,14 @@ fn allocate_banks(function: &mut Function, cfg: &Cfg, run: Banks) -> Result<()> 
     };
     for rank in flow.ranks() {
         allocator.allocate_block(rank)?;
+        if ceiling.is_some() && allocator.spills.exist() {
+            return Ok(false);
+        }
     }
     allocator.resolve_joins();
+    if ceiling.is_some() && allocator.spills.exist() {
+        return Ok(false);
+    }
     allocator.finish_spills();
     views::narrow(allocator.function, &views);
     for (used, bank) in allocator
@@ -144,7 +159,7 @@ fn allocate_banks(function: &mut Function, cfg: &Cfg, run: Banks) -> Result<()> 
     {
         *used |= bank.used;
     }
-    Ok(())
+    Ok(true)
 }
 
 impl Allocator<'_> {

@@ -10,9 +10,9 @@ use cranelift_entity::{EntityRef, SecondaryMap, packed_option::PackedOption};
 use rustc_hash::FxHashMap;
 
 use super::{
-    Allocator,
+    Allocator, Banks,
     flow::{Position, Rank},
-    value::{Recovery, result},
+    value::{Recovery, Value, result},
 };
 use crate::{
     ir::{Slot, StackSlot},
@@ -25,6 +25,12 @@ pub struct Spills {
     accesses: Vec<Inst>,
     at_birth: Vec<VReg>,
     webs: Option<Webs>,
+}
+
+impl Spills {
+    pub fn exist(&self) -> bool {
+        !self.accesses.is_empty() || !self.at_birth.is_empty()
+    }
 }
 
 /// Sets of values that share a slot, as a union-find forest.
@@ -63,12 +69,31 @@ impl Allocator<'_> {
                 self.rank <= born_in.last
                     && (is_in_inner || !self.flow.span(self.rank).is_conditional)
             });
-        value.is_saved = true;
         if is_no_hotter {
-            value.is_saved_at_birth = true;
+            self.postpone_store(vreg, register);
+            self.values[vreg].is_saved_at_birth = true;
             self.spills.at_birth.push(vreg);
         } else {
             self.store(vreg, register, vreg, 0);
+        }
+        self.values[vreg].is_saved = true;
+    }
+
+    /// Notes that the machine has a value in `register` here. On a GPU, a store right after a load
+    /// would have to wait for it, and a later one in the same block still lies on every path.
+    #[inline]
+    pub(super) fn postpone_store(&mut self, vreg: VReg, register: u8) {
+        let value = &mut self.values[vreg];
+        if self.run == Banks::PerLane
+            && value.rank == self.rank
+            && value.recovery == Recovery::Reload
+            && value.birth_register == Some(register)
+            && !value.is_saved
+            && !value.is_saved_at_birth
+            && value.start > self.flow.span(self.rank).start
+            && self.position < self.flow.span(self.rank).end
+        {
+            value.birth_index = self.code.len() as u32;
         }
     }
 
@@ -186,9 +211,11 @@ impl Allocator<'_> {
         );
         let place =
             |vreg: VReg| -> (Rank, u32) { (self.values[vreg].rank, self.values[vreg].birth_index) };
+        // A definition is dropped from the end of the code, so before any store joins it.
+        let turn = |value: &Value| (value.recovery == Recovery::Reload, value.start);
         let mut edits: Vec<_> = edits
             .into_iter()
-            .map(|vreg| (place(vreg), self.values[vreg].start, vreg))
+            .map(|vreg| (place(vreg), turn(&self.values[vreg]), vreg))
             .collect();
         edits.sort_unstable();
         for edits in edits.chunk_by(|a, b| a.0.0 == b.0.0) {

@@ -58,7 +58,8 @@ pub struct Value {
     pub is_saved_at_birth: bool,
     /// Whether anything reads the result of its original definition.
     pub is_original_read: bool,
-    /// The register it is defined in, and the length of its block's new code just after that.
+    /// The register it is defined in, and the length of its block's new code just after that,
+    /// or later if its store is postponed.
     pub birth_register: Option<u8>,
     pub birth_index: u32,
 

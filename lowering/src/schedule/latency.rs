@@ -6,10 +6,10 @@
 use std::{cmp::Reverse, collections::BinaryHeap};
 
 use super::{
-    graph::{Edge, Graph, NodeId},
+    graph::{Dependence, Edge, Graph, NodeId},
     lifetimes::{MAX_BANKS, Pressure},
 };
-use crate::mir::{Bank, Properties};
+use crate::mir::{Bank, InstructionInfo, Properties};
 
 /// How many of the ready instructions are considered, besides the one on the longest path.
 const LOOKAHEAD: usize = 6;
@@ -21,7 +21,11 @@ const URGENT_STALL: u32 = 4;
 /// How many nodes are placed before an urgent one that did not fit is tried again.
 const URGENT_RETRY: usize = 8;
 /// The latency of a GPU's memory, which is worth registers to hide.
-pub const FAR_LATENCY: u8 = 100;
+const FAR_LATENCY: u8 = 100;
+
+pub fn is_far_load(info: &InstructionInfo) -> bool {
+    info.latency >= FAR_LATENCY && info.is(Properties::LOADS)
+}
 
 #[derive(Clone, Copy, Default)]
 struct Timing {
@@ -35,6 +39,8 @@ struct Timing {
     is_placed: bool,
     /// Whether it is a load from far memory, or leads to one.
     is_urgent: bool,
+    /// The round trip to far memory that brings its operands.
+    trip: u16,
 }
 
 #[derive(Default)]
@@ -56,6 +62,9 @@ pub struct Timeline {
     cycle: u32,
     issued: u8,
     pipes_free_at: [u32; 16],
+    /// The round trips that have been waited for, and the last that has been started.
+    awaited_trips: u16,
+    pub trips: u16,
 }
 
 impl Timeline {
@@ -124,7 +133,7 @@ impl Timeline {
         self.order.clear();
         self.critical.clear();
         self.urgent.clear();
-        self.next_try = 0;
+        (self.next_try, self.awaited_trips, self.trips) = (0, 0, 0);
         (self.cycle, self.issued, self.pipes_free_at) = Default::default();
         self.ready.clear();
         self.ready.resize(self.start.len().div_ceil(64), 0);
@@ -135,10 +144,7 @@ impl Timeline {
         }
         for &node in self.start.iter().rev() {
             let info = graph.nodes[usize::from(node)].info;
-            let (mut height, mut is_urgent) = (
-                u32::from(info.latency),
-                info.latency >= FAR_LATENCY && info.is(Properties::LOADS),
-            );
+            let (mut height, mut is_urgent) = (u32::from(info.latency), is_far_load(info));
             for edge in graph.outgoing(node) {
                 if self.binds(edge) {
                     let successor = &mut self.timings[usize::from(edge.to)];
@@ -318,6 +324,14 @@ impl Timeline {
         self.order.push(node);
         let timing = &mut self.timings[usize::from(node)];
         timing.is_placed = true;
+        let mut trip = timing.trip;
+        if pipe.is_some() {
+            self.awaited_trips = self.awaited_trips.max(trip);
+        }
+        if is_far_load(graph.nodes[usize::from(node)].info) {
+            trip = self.awaited_trips + 1;
+            self.trips = trip;
+        }
         self.ready[usize::from(timing.place / 64)] &= !(1 << (timing.place % 64));
         graph
             .reads(node)
@@ -327,6 +341,9 @@ impl Timeline {
                 let successor = &mut self.timings[usize::from(edge.to)];
                 successor.earliest = successor.earliest.max(start + u32::from(edge.latency));
                 successor.unplaced_predecessors -= 1;
+                if edge.kind == Dependence::Data {
+                    successor.trip = successor.trip.max(trip);
+                }
                 self.offer_if_ready(edge.to);
             }
         }

@@ -5,11 +5,13 @@
 //! spill, or overwrites a value that it still needs, [`pressure`] finds a better order. Then, on
 //! an in-order machine, [`latency`] moves instructions ahead into stalls, as far as there are
 //! registers to spare. An out-of-order core does that itself, except in long loops if its window
-//! is short.
+//! is short. A GPU first chooses its [`occupancy`], which is the limit for all regions.
 
+mod demand;
 mod graph;
 mod latency;
 mod lifetimes;
+mod occupancy;
 mod pressure;
 #[cfg(test)]
 mod tests;
@@ -19,7 +21,7 @@ use std::ops::Range;
 use crate::{
     Target,
     cfg::Block,
-    mir::{Bank, Function, Inst, Properties, pseudo},
+    mir::{Function, Inst, Occupancy, Properties, pseudo},
 };
 use graph::Graph;
 use lifetimes::{Lifetimes, Pressure};
@@ -39,8 +41,7 @@ pub fn schedule(function: &mut Function, target: &dyn Target) {
         issue_width: target.issue_width(),
         is_in_order: target.is_in_order(),
         has_short_window: target.has_short_window(),
-        registers_for_far_loads: target.registers_for_far_loads() as i32,
-        budget: &|bank, needed| target.register_budget(bank, needed),
+        occupancies: &target.occupancies(function),
     };
     schedule_for(function, &machine);
 }
@@ -50,13 +51,30 @@ struct Machine<'a> {
     issue_width: u8,
     is_in_order: bool,
     has_short_window: bool,
-    registers_for_far_loads: i32,
-    budget: &'a dyn Fn(Bank, u32) -> Option<u32>,
+    occupancies: &'a [Occupancy],
 }
 
 impl Machine<'_> {
     fn is_gpu(&self) -> bool {
-        self.registers_for_far_loads > 0
+        !self.occupancies.is_empty()
+    }
+}
+
+/// A run of instructions that may change places.
+struct Region {
+    block: Block,
+    range: Range<usize>,
+    /// Of its first instruction, in the whole layout.
+    position: u32,
+}
+
+impl Region {
+    fn code<'a>(&self, function: &'a Function) -> &'a [Inst] {
+        &function.blocks[self.block][self.range.clone()]
+    }
+
+    fn code_mut<'a>(&self, function: &'a mut Function) -> &'a mut [Inst] {
+        &mut function.blocks[self.block][self.range.clone()]
     }
 }
 
@@ -73,10 +91,8 @@ fn schedule_for(function: &mut Function, machine: &Machine) {
     {
         return;
     }
-    let mut scheduler = Scheduler::new(function, machine);
-    let mut position = 0;
-    for index in 0..function.layout.len() {
-        let block = function.layout[index];
+    let (mut regions, mut position) = (Vec::new(), 0);
+    for &block in &function.layout {
         let length = function.blocks[block].len();
         let mut start = if may_gain(function, block) { 0 } else { length };
         while start < length {
@@ -94,16 +110,23 @@ fn schedule_for(function: &mut Function, machine: &Machine) {
                 .take_while(is_movable)
                 .count();
             if size > 1 {
-                scheduler.schedule_region(
-                    function,
+                regions.push(Region {
                     block,
-                    start..start + size,
-                    position + start as u32,
-                );
+                    range: start..start + size,
+                    position: position + start as u32,
+                });
             }
             start += size.max(1);
         }
         position += length as u32;
+    }
+    let mut scheduler = Scheduler::new(function, machine);
+    if machine.is_gpu() {
+        scheduler.schedule_for_occupancy(function, regions);
+    } else {
+        for region in &regions {
+            scheduler.schedule_region(function, region);
+        }
     }
 }
 
@@ -114,8 +137,6 @@ struct Scheduler<'a> {
     capacity: Pressure,
     /// Those of them that need no saving.
     unsaved: Pressure,
-    /// The most that any region so far has needed.
-    peak: Pressure,
     graph: Graph,
     orders: pressure::Orders,
     timeline: latency::Timeline,
@@ -149,23 +170,10 @@ impl<'a> Scheduler<'a> {
             lifetimes: Lifetimes::new(function, machine.is_in_order),
             capacity,
             unsaved: capacity - saved,
-            peak: Pressure::default(),
             graph: Graph::default(),
             orders: Default::default(),
             timeline: Default::default(),
         }
-    }
-
-    /// For each bank the target's budget for `needed` registers, or else all that it has.
-    fn budget(&self, needed: Pressure) -> Pressure {
-        Pressure::from_fn(|bank| {
-            let budget = (self.capacity[bank] > 0)
-                .then(|| (self.machine.budget)(bank, needed[bank].max(1) as u32));
-            budget
-                .flatten()
-                .map_or(i32::MAX, |budget| budget as i32)
-                .min(self.capacity[bank])
-        })
     }
 
     /// The registers that an out-of-order core's loop may take, if its best order `needed` so many.
@@ -181,48 +189,10 @@ impl<'a> Scheduler<'a> {
         })
     }
 
-    /// Lets a region have all of its far loads in flight, if that does not take too many registers.
-    fn allow_for_far_loads(&mut self, function: &Function, code: &[Inst], at_start: Pressure) {
-        /// For their addresses, and for the first work on their results.
-        const SCRATCH: i32 = 8;
-        /// However crowded the region, as few waves then hide little latency.
-        const ALWAYS: i32 = 88;
-        let mut loaded = Pressure::default();
-        for &inst in code {
-            let info = function.info(inst);
-            if info.latency >= latency::FAR_LATENCY
-                && info.properties == Properties::LOADS
-                && let Some(result) = function.operands(inst)[0].as_vreg()
-            {
-                let value = &self.lifetimes.values[result];
-                loaded[value.bank] += i32::from(value.size);
-            }
-        }
-        let wanted = |bank| {
-            let most = self
-                .machine
-                .registers_for_far_loads
-                .max(at_start[bank] + ALWAYS);
-            (at_start[bank] + loaded[bank] + SCRATCH).min(most)
-        };
-        self.peak = self.peak.max(at_start).max(Pressure::from_fn(|bank| {
-            if loaded[bank] > 0 { wanted(bank) } else { 0 }
-        }));
-    }
-
-    fn schedule_region(
-        &mut self,
-        function: &mut Function,
-        block: Block,
-        range: Range<usize>,
-        position: u32,
-    ) {
-        let code = &function.blocks[block][range.clone()];
+    fn schedule_region(&mut self, function: &mut Function, region: &Region) {
+        let (code, block, position) = (region.code(function), region.block, region.position);
         let survey = self.lifetimes.survey(function, code, position);
-        if self.machine.is_gpu() {
-            self.allow_for_far_loads(function, code, survey.at_start);
-        }
-        let limit = self.budget(self.peak);
+        let limit = self.capacity;
         let is_crowded = survey.peak.excess(limit) > 0;
         let is_long_loop =
             code.len() >= MIN_INTERLEAVED_REGION && function.loops.innermost(block).is_some();
@@ -233,14 +203,11 @@ impl<'a> Scheduler<'a> {
         }
         self.graph
             .build(function, code, position, &mut self.lifetimes);
-        let mut order = self
-            .orders
-            .best(&self.graph, &survey, limit, self.machine.is_gpu());
+        let mut order = self.orders.best(&self.graph, &survey, limit, None);
         if hides_latency {
             let needed = self.timeline.measure(&self.graph, order, survey.at_start);
             let limit = if self.machine.is_in_order {
-                self.peak = self.peak.max(needed);
-                self.budget(self.peak)
+                limit
             } else {
                 self.interleaving_limit(needed)
             };
@@ -248,6 +215,6 @@ impl<'a> Scheduler<'a> {
                 .timeline
                 .fill_stalls(&self.graph, limit, self.machine.issue_width);
         }
-        self.graph.write(order, &mut function.blocks[block][range]);
+        self.graph.write(order, region.code_mut(function));
     }
 }

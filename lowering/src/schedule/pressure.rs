@@ -7,10 +7,11 @@
 use std::collections::BinaryHeap;
 
 use super::{
+    demand,
     graph::{Dependence, Graph, NodeId},
     lifetimes::{Pressure, Survey},
 };
-use crate::mir::Properties;
+use crate::mir::{Bank, Properties};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Rule {
@@ -25,6 +26,8 @@ enum Rule {
     /// What takes the fewest registers goes next. It finds the order of a tile's products that
     /// shares their factors.
     Greedy,
+    /// From the top down, by [`demand`] for the registers of one bank.
+    Demand(Bank),
 }
 
 /// How many of the ready nodes the greedy rule compares.
@@ -60,7 +63,7 @@ impl Orders {
         graph: &Graph,
         survey: &Survey,
         limit: Pressure,
-        has_tiles: bool,
+        lane_bank: Option<Bank>,
     ) -> &[NodeId] {
         let crowded = Pressure::from_fn(|bank| (survey.peak[bank] > limit[bank]).into());
         if crowded == Pressure::default() && !survey.overwrites_early {
@@ -68,20 +71,28 @@ impl Orders {
             self.best.extend(0..graph.nodes.len() as NodeId);
             return &self.best;
         }
-        let mut least = i64::MAX;
-        let rules: &[Rule] = match has_tiles && crowded != Pressure::default() {
-            true => &[Rule::Sink, Rule::Greedy, Rule::DepthFirst],
-            false => &[Rule::Keep, Rule::Sink, Rule::SinkChains, Rule::DepthFirst],
+        let mut least = (i32::MAX, i64::MAX);
+        let rules: &[Rule] = match lane_bank.filter(|_| crowded != Pressure::default()) {
+            Some(bank) => &[
+                Rule::Sink,
+                Rule::Greedy,
+                Rule::Demand(bank),
+                Rule::DepthFirst,
+            ],
+            None => &[Rule::Keep, Rule::Sink, Rule::SinkChains, Rule::DepthFirst],
         };
         for &rule in rules {
             let at_end = survey.at_start - self.arrange(graph, rule, crowded);
-            let excess = self
-                .profile
-                .iter()
-                .map(|&pressure| i64::from((at_end + pressure).excess(limit)));
-            let excess = excess.sum();
-            if excess < least {
-                least = excess;
+            let pressures = self.profile.iter().map(|&pressure| at_end + pressure);
+            let excess = pressures
+                .clone()
+                .map(|each| i64::from(each.excess(limit)))
+                .sum();
+            // The peak in a GPU's lanes costs waves, however brief it is.
+            let peak =
+                lane_bank.and_then(|bank| pressures.map(|each| each[bank].max(limit[bank])).max());
+            if (peak.unwrap_or(0), excess) < least {
+                least = (peak.unwrap_or(0), excess);
                 std::mem::swap(&mut self.best, &mut self.trial);
             }
             if excess == 0 || crowded == Pressure::default() {
@@ -97,6 +108,14 @@ impl Orders {
         self.profile.clear();
         self.is_live.clear();
         self.is_live.resize(graph.locals.len(), false);
+        if let Rule::Demand(bank) = rule {
+            demand::arrange(graph, bank, &mut self.trial);
+            let mut pressure = Pressure::default();
+            for index in (0..self.trial.len()).rev() {
+                self.step_back(graph, self.trial[index], &mut pressure);
+            }
+            return pressure;
+        }
         self.waiting.clear();
         for node in 0..graph.nodes.len() as NodeId {
             let edges = graph.outgoing(node);
@@ -122,11 +141,7 @@ impl Orders {
             .or_else(|| self.pop())
         {
             self.trial.push(node);
-            self.profile.push(pressure);
-            pressure = pressure + self.growth(graph, node);
-            graph
-                .reads(node)
-                .for_each(|(local, _)| self.is_live[local] = true);
+            self.step_back(graph, node, &mut pressure);
             for edge in graph.incoming(node) {
                 let waiting = &mut self.waiting[usize::from(edge.from)];
                 match edge.kind {
@@ -164,6 +179,16 @@ impl Orders {
         }
         self.trial.reverse();
         pressure
+    }
+
+    /// Takes the pressure after a node to that ahead of it.
+    #[inline]
+    fn step_back(&mut self, graph: &Graph, node: NodeId, pressure: &mut Pressure) {
+        self.profile.push(*pressure);
+        *pressure = *pressure + self.growth(graph, node);
+        graph
+            .reads(node)
+            .for_each(|(local, _)| self.is_live[local] = true);
     }
 
     fn take_cheapest(&mut self, graph: &Graph, rule: Rule, crowded: Pressure) -> Option<NodeId> {

@@ -7,22 +7,26 @@ use crate::{
     analysis::{Location, Object},
     cfg::Block,
     ir::Value,
-    mir::{Function, Inst, Opcode, Properties, Role, VReg, pseudo},
+    mir::{Function, Inst, Occupancy, Opcode, Properties, Role, VReg, pseudo},
     operands,
     regalloc::tests::{allocated, machine::*, random::random_function},
 };
 
 fn scheduled(before: &Function, is_in_order: bool, budget: Option<u32>) -> Function {
     let mut after = before.clone();
-    let budget = &|_, needed: u32| budget.map(|budget| needed.next_multiple_of(budget));
+    let level = |budget: u32, waves| Occupancy {
+        waves,
+        bank: before.registers.class(LANE).bank,
+        registers: budget * 2 / waves,
+    };
+    let levels = budget.map(|budget| [2, 1].map(|waves| level(budget, waves)));
     schedule_for(
         &mut after,
         &Machine {
             issue_width: 1,
             is_in_order,
             has_short_window: false,
-            registers_for_far_loads: 0,
-            budget,
+            occupancies: levels.as_ref().map_or(&[], |levels| levels),
         },
     );
     after
@@ -123,10 +127,11 @@ fn an_in_order_machine_loads_early_within_its_budget() {
         let next = load(&mut f, LANE, index);
         sum = build(&mut f, 0, COMPUTE, LANE, &[sum, next]);
     }
-    let after = scheduled(&f, true, Some(8));
+    let after = scheduled(&f, true, Some(10));
     let leading = after.blocks[Block::ENTRY]
         .iter()
         .take_while(|inst| inst.opcode == LOAD);
+    // Two are left for the gaps between tuples.
     assert_eq!(leading.count(), 8);
     assert_eq!(allocated(&after).frame.used[2].len(), 8);
 }
@@ -174,7 +179,7 @@ fn random_functions_keep_their_dependences() {
     let mut changed = 0;
     for seed in 2..60 {
         let before = random_function(seed);
-        let after = scheduled(&before, seed % 2 == 0, Some(2));
+        let after = scheduled(&before, seed % 2 == 0, (seed % 4 == 0).then_some(2));
         changed += usize::from(before.to_string() != after.to_string());
         for &block in &before.layout {
             assert_eq!(inputs(&before, block), inputs(&after, block), "seed {seed}");

@@ -1,6 +1,10 @@
 //! The scheduler sees one block at a time. So here, what reads a guarded load is made to wait until
 //! the guarded loads that follow have started too.
 
+use std::iter::successors;
+
+use cranelift_entity::SecondaryMap;
+
 use crate::{
     analysis::first_after_phis,
     cfg::{Block, Order},
@@ -9,26 +13,33 @@ use crate::{
 };
 
 /// The registers that guarded loads may fill before any is read.
-const MOST_WORDS_IN_FLIGHT: u32 = 64;
+const MOST_WORDS_IN_FLIGHT: u32 = 56;
+/// The same, if they are all the loads of their chain of guards, which then takes one round trip.
+const MOST_WORDS_OF_ONE_TRIP: u32 = 104;
 
 /// Moves the readers of guarded loads past the guarded loads that follow.
-pub fn start_loads_first(function: &mut Function, order: &Order) {
+pub fn start_loads_first(function: &mut Function) {
+    if function.cfg().block_count() <= 3 {
+        return;
+    }
+    let order = &Order::new(function.cfg());
     let mut is_late = function.value_table::<bool>();
     let mut is_done = vec![false; function.cfg().block_count()];
+    let limits = limits_of_chains(function, order);
     for &head in order.blocks() {
         let (mut next, mut words, mut late) = (loading_guard(function, head), 0, Vec::new());
         let mut last = None;
         while let Some(guard) = next
             .filter(|guard| !std::mem::replace(&mut is_done[guard.head.as_u32() as usize], true))
         {
-            for phi in function.phis(guard.join) {
-                is_late[phi] = true;
-                words += function.ty(phi).bits().div_ceil(32);
+            for value in loaded(function, guard) {
+                is_late[value] = true;
+                words += word_count(function, value);
             }
             last = Some(guard.join);
             let settled = late.len();
             next = loading_guard(function, guard.join).filter(|&next| {
-                words < MOST_WORDS_IN_FLIGHT && can_wait(function, next, &mut is_late, &mut late)
+                words < limits[head] && can_wait(function, next, &mut is_late, &mut late)
             });
             if next.is_none() {
                 late.truncate(settled);
@@ -50,10 +61,44 @@ pub fn start_loads_first(function: &mut Function, order: &Order) {
     }
 }
 
+/// For the head of each guard, how many words may be in flight.
+fn limits_of_chains(function: &Function, order: &Order) -> SecondaryMap<Block, u32> {
+    let mut limits = SecondaryMap::new();
+    for &head in order.blocks() {
+        if limits[head] > 0 {
+            continue;
+        }
+        let chain: Vec<Guard> = successors(loading_guard(function, head), |guard| {
+            loading_guard(function, guard.join)
+        })
+        .collect();
+        let all = chain.iter().flat_map(|&guard| loaded(function, guard));
+        let limit = match all.map(|value| word_count(function, value)).sum() {
+            ..=MOST_WORDS_OF_ONE_TRIP => MOST_WORDS_OF_ONE_TRIP,
+            _ => MOST_WORDS_IN_FLIGHT,
+        };
+        chain.iter().for_each(|guard| limits[guard.head] = limit);
+    }
+    limits
+}
+
+/// What a guard gives, and the far loads between it and the next.
+fn loaded(function: &Function, guard: Guard) -> impl Iterator<Item = Value> {
+    let unguarded = body(function, guard.join).filter(|&value| is_far_load(function, value));
+    function.phis(guard.join).chain(unguarded)
+}
+
+fn word_count(function: &Function, value: Value) -> u32 {
+    function.ty(value).bits().div_ceil(32)
+}
+
+fn is_far_load(function: &Function, value: Value) -> bool {
+    plain_load(function, value).is_some_and(|load| load.space == space::GLOBAL)
+}
+
 /// One whose arm only computes and loads from global memory.
 fn loading_guard(function: &Function, head: Block) -> Option<Guard> {
-    let is_far =
-        |value| plain_load(function, value).is_some_and(|load| load.space == space::GLOBAL);
+    let is_far = |value| is_far_load(function, value);
     Guard::at(function, head).filter(|guard| {
         body(function, guard.arm).any(is_far)
             && body(function, guard.arm)
@@ -66,7 +111,7 @@ fn loading_guard(function: &Function, head: Block) -> Option<Guard> {
 fn can_wait(
     function: &Function,
     next: Guard,
-    is_late: &mut cranelift_entity::SecondaryMap<Value, bool>,
+    is_late: &mut SecondaryMap<Value, bool>,
     late: &mut Vec<Value>,
 ) -> bool {
     for value in body(function, next.head) {
@@ -77,7 +122,7 @@ fn can_wait(
         // Nothing that stays can see LDS, so its stores may all go.
         let fills_lds =
             plain_store(function, value).is_some_and(|store| store.space == space::LOCAL);
-        let is_far = plain_load(function, value).is_some_and(|load| load.space == space::GLOBAL);
+        let is_far = is_far_load(function, value);
         if fills_lds || is_reader && only_computes(function, value) {
             is_late[value] = true;
             late.push(value);

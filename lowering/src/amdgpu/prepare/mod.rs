@@ -11,6 +11,7 @@ mod small_buffers;
 mod spaces;
 mod tables;
 
+pub use guards::start_loads_first;
 pub use narrow::keep_words;
 
 use std::sync::Arc;
@@ -30,9 +31,6 @@ pub fn prepare(function: &mut Function, chip: Chip) -> bool {
     load_compound_parameters(function);
     let mut changed = widen_constant_loads(function) | round_to_bfloats(function, chip);
     spaces::infer(function);
-    if order.blocks().len() > 3 {
-        guards::start_loads_first(function, &order);
-    }
     alignment::raise(function, &order);
     changed |= bytes::merge_loads(function) | tables::look_up(function);
     changed |= dots::gather(function, chip);
