@@ -14,6 +14,7 @@ mod fuzz;
 mod gpu_input;
 mod gpu_intrinsics;
 mod gpu_kernels;
+mod gpu_occupancy;
 mod gpu_runtime;
 mod input;
 mod installed;

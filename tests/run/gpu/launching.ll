@@ -43,6 +43,37 @@ define amdgpu_kernel void @one_unit(ptr addrspace(1) %data) "target-features"="+
   ret void
 }
 
+; A fence for LDS alone neither waits for the store to global memory, nor empties the cache.
+; run: @lds_fence(i32[_ x 128] => [0..64, 32..64, 0..32]) in 1 groups of 64
+; asm gfx1100 @lds_fence: has s_barrier, has s_waitcnt lgkmcnt(0), no s_waitcnt_vscnt, no buffer_gl0_inv
+; asm gfx1200 @lds_fence: has s_wait_dscnt, no s_wait_storecnt*, no global_inv
+@exchanged = addrspace(3) global [64 x i32] poison
+define amdgpu_kernel void @lds_fence(ptr addrspace(1) %data) {
+  %id = call i32 @llvm.amdgcn.workitem.id.x()
+  %own = getelementptr i32, ptr addrspace(1) %data, i32 %id
+  store i32 %id, ptr addrspace(1) %own
+  %other = xor i32 %id, 32
+  %there = getelementptr i32, ptr addrspace(3) @exchanged, i32 %other
+  store i32 %id, ptr addrspace(3) %there
+  fence syncscope("workgroup") release, !mmra !{!"amdgpu-synchronize-as", !"local"}
+  call void @llvm.amdgcn.s.barrier()
+  fence syncscope("workgroup") acquire, !mmra !{!"amdgpu-synchronize-as", !"local"}
+  %here = getelementptr i32, ptr addrspace(3) @exchanged, i32 %id
+  %seen = load i32, ptr addrspace(3) %here
+  %later = getelementptr i32, ptr addrspace(1) %own, i32 64
+  store i32 %seen, ptr addrspace(1) %later
+  ret void
+}
+
+; One that names global memory too is a whole fence.
+; asm gfx1100 @both_spaces: has s_waitcnt_vscnt, has buffer_gl0_inv
+define amdgpu_kernel void @both_spaces(ptr addrspace(1) %data) {
+  store i32 1, ptr addrspace(1) %data
+  fence syncscope("workgroup") acq_rel,
+    !mmra !{!{!"amdgpu-synchronize-as", !"local"}, !{!"amdgpu-synchronize-as", !"global"}}
+  ret void
+}
+
 ; The lanes count in order, with one update for the wave.
 ; run: @count(i32[10] => [220], i32[_ x 70] => [? x 70]) in 1 groups of 70
 ; asm amdgpu @count: has s_bcnt1_i32_b32

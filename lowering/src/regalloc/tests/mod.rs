@@ -1,6 +1,7 @@
 //! Tests of the allocator and its checker, on a small synthetic machine.
 
 mod corruption;
+mod lanes;
 pub mod machine;
 mod quality;
 pub mod random;
