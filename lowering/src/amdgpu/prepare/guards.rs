@@ -1,5 +1,5 @@
 //! The scheduler sees one block at a time. So here, what reads a guarded load is made to wait until
-//! the guarded loads that follow have started too.
+//! the guarded loads that follow have started too. It runs last of all, once repeated loads are gone.
 
 use std::iter::successors;
 
