@@ -157,8 +157,8 @@ impl Location {
         !are_apart && self.class.may_overlap(other.class) && self.object.may_overlap(other.object)
     }
 
-    /// The same, with a look at how far an index can go. It keeps the elements of an array apart
-    /// from the other fields of its struct.
+    /// The same, with a look at what an index can be. It keeps the elements of an array apart from
+    /// the other fields of its struct, and each field of its elements from the others.
     #[inline]
     pub fn may_overlap_in(&self, function: &Function, other: &Self) -> bool {
         self.may_overlap(other)
@@ -173,17 +173,25 @@ impl Location {
             _ => (place.base, None),
         };
         let ((a, i), (b, j)) = (parts(self), parts(other));
-        let span = |place: &Self, index: Option<Value>| {
-            let highest = index.map_or(0, |v| KnownBits::of(function, v).maximum(Type::I64));
+        if a != b {
+            return false;
+        }
+        let [i, j] = [i, j].map(|index| index.map(|index| KnownBits::of(function, index)));
+        let span = |place: &Self, index: Option<KnownBits>| {
+            let highest = index.map_or(0, |known| known.maximum(Type::I64));
             let start = i64::from(i32::try_from(place.offset).ok()?);
             let reach = i64::try_from(highest)
                 .ok()
                 .filter(|&reach| reach < 1 << 62)?;
             Some(start..start + reach + i64::from(place.size))
         };
-        a == b
-            && (span(self, i).and_then(|x| Some((x, span(other, j)?))))
-                .is_some_and(|(x, y)| x.end <= y.start || y.end <= x.start)
+        let spans = span(self, i).zip(span(other, j));
+        // A power of two that divides both indices, and so survives their wrapping.
+        let zeros = [i, j].into_iter().flatten().map(KnownBits::trailing_zeros);
+        let period = 1_i64 << zeros.fold(30, u32::min);
+        let distance = other.offset.wrapping_sub(self.offset).rem_euclid(period);
+        spans.is_some_and(|(x, y)| x.end <= y.start || y.end <= x.start)
+            || (i64::from(self.size)..=period - i64::from(other.size)).contains(&distance)
     }
 }
 

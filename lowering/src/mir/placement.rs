@@ -16,6 +16,8 @@ use crate::{
 const LEAD: f32 = 2.5;
 /// The same after one arm of a diamond, where the usual order costs both arms a branch.
 const LEAD_OF_AN_ARM: f32 = 1.4;
+/// A latch goes ahead of its header if no one way to it has more than this share of its runs.
+const LARGEST_SHARE: f32 = 0.65;
 
 /// `onward` says where each skipped block leads.
 pub fn order(
@@ -113,13 +115,7 @@ impl<'a> Placement<'a> {
                 (None, &[only]) => leaves(only).then_some(last),
                 (None, _) => Some(last),
                 // Its branch also leaves the loop, which then costs a branch taken.
-                (Some(_), &[latch]) => {
-                    let is_minor = |&from: &Block| runs[from] * 3.0 < runs[latch];
-                    cfg.predecessors(latch)
-                        .iter()
-                        .all(is_minor)
-                        .then_some(latch)
-                }
+                (Some(_), &[latch]) => self.is_mostly_jumped_to(latch).then_some(latch),
                 (Some(_), _) => None,
             }
         };
@@ -135,18 +131,26 @@ impl<'a> Placement<'a> {
         latches.max_by(|&a, &b| runs[a].total_cmp(&runs[b]))
     }
 
-    /// The only way to `latch`, if it is one arm of the header's branch. The other then follows the
-    /// header, and each way round takes one branch.
+    /// Whether most ways to `block` must take a branch, whichever of them falls into it.
+    fn is_mostly_jumped_to(&self, block: Block) -> bool {
+        let runs = &self.frequencies.runs;
+        let mut ways = self.function.cfg.predecessors(block).iter();
+        ways.all(|&from| runs[from] <= LARGEST_SHARE * runs[block])
+    }
+
+    /// The only way to `latch`, if that is mostly jumped to as well, or is one arm of the header's
+    /// branch. The other arm then follows the header, and each way round takes one branch.
     fn arm_before(&self, latch: Block, id: Loop) -> Option<Block> {
         let (cfg, loops) = (&self.function.cfg, &self.function.loops);
         let (&[arm], header) = (cfg.predecessors(latch), loops.header(id)) else {
             return None;
         };
         let is_inside = |&to: &Block| loops.contains(id, to);
-        let fits = cfg.predecessors(arm) == [header]
-            && cfg.successors(header).iter().all(is_inside)
-            && self.is_waiting(arm);
-        fits.then_some(arm)
+        let fits = match cfg.predecessors(arm) {
+            &[only] => only == header && cfg.successors(header).iter().all(is_inside),
+            _ => arm != header && loops.innermost(arm) == Some(id) && self.is_mostly_jumped_to(arm),
+        };
+        (fits && self.is_waiting(arm)).then_some(arm)
     }
 
     /// The block to place after `last`.

@@ -23,6 +23,7 @@ mod no_wrap;
 mod numbering;
 mod object_sizes;
 mod order;
+mod quotients;
 mod reaching;
 mod simplify;
 mod sink;

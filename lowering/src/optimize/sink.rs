@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::{Limits, duplicate::copy_instruction};
 use crate::{
     analysis::{Flow, block_of_use, first_after_phis},
-    cfg::Block,
+    cfg::{Block, Loop, Loops},
     ir::{Function, Opcode, Position, Value, space},
 };
 
@@ -41,8 +41,8 @@ pub(super) fn run(function: &mut Function, flow: &Flow, limits: &Limits) {
             bring_comparison_to_branch(function, block);
             step_counters_last(function, block);
         }
-        if flow.loops.headed_by(block).is_some() {
-            step_pointers_last(function, block);
+        if let Some(id) = flow.loops.headed_by(block) {
+            step_pointers_last(function, &flow.loops, id);
         }
     }
 }
@@ -122,8 +122,13 @@ fn step_counters_last(function: &mut Function, block: Block) {
 
 /// Where a pointer's next value doubles as an address, gives the accesses a copy, which they fold.
 /// The old and the new pointer are then never live together, and can share a register.
-fn step_pointers_last(function: &mut Function, header: Block) {
-    for phi in function.phis(header).collect::<SmallVec<[Value; 8]>>() {
+fn step_pointers_last(function: &mut Function, loops: &Loops, id: Loop) {
+    let is_inside =
+        |block: Option<Block>| block.and_then(|block| loops.innermost(block)) == Some(id);
+    for phi in function
+        .phis(loops.header(id))
+        .collect::<SmallVec<[Value; 8]>>()
+    {
         let is_step = |&next: &Value| match function.matches(next, Op::PtrAdd) {
             Some([base, step]) => base == phi && function.as_bits(step).is_some(),
             None => false,
@@ -133,19 +138,23 @@ fn step_pointers_last(function: &mut Function, header: Block) {
         };
         let accesses: SmallVec<[(Value, usize); 4]> = (function.uses(next))
             .filter(|&(user, index)| index == 0 && function.opcode(user).access().is_some())
-            .filter(|&(user, _)| function.block_of(user) == function.block_of(next))
+            .filter(|&(user, _)| is_inside(function.block_of(user)))
             .collect();
         if accesses.is_empty() {
             continue;
         }
-        let address = copy_instruction(function, next, Position::Before(next), |same| same);
         for (access, index) in accesses {
+            let address = copy_instruction(function, next, Position::Before(access), |same| same);
             function.set_operand(access, index, address);
         }
         let home = function.block_of(next).expect("the step is in a block");
         let is_later = |user| user == phi || function.block_of(user) != Some(home);
         if function.users(next).all(is_later) {
-            function.place(next, Position::Before(function.terminator(home)));
+            let last = match SmallVec::<[_; 2]>::from_iter(function.uses(next).take(2))[..] {
+                [(user, column)] if user == phi => block_of_use(function, phi, column),
+                _ => home,
+            };
+            function.place(next, Position::Before(function.terminator(last)));
         }
     }
 }

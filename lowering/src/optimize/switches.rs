@@ -4,18 +4,20 @@
 //! lookup in a table, which is the bits of one integer.
 
 use dialects::{IntCondition, Op, Type};
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use super::branches;
 use crate::{
     analysis::KnownBits,
     cfg::{Block, Order},
-    ir::{Builder, Function, Opcode, SwitchId, Value},
+    ir::{Builder, Function, Opcode, Position, SwitchId, Value},
 };
 
 /// The most cases that a switch may have for a closer look.
 const MOST_CASES: usize = 64;
 const MOST_CHOSEN: usize = 4;
+/// How many values are followed back from a selector.
+const MOST_SOURCES: usize = 96;
 
 /// Returns whether anything changed.
 pub(super) fn run(function: &mut Function, order: &Order) -> bool {
@@ -26,7 +28,8 @@ pub(super) fn run(function: &mut Function, order: &Order) -> bool {
             Opcode::Switch(id) if function.switches[id].cases.len() <= MOST_CASES => {
                 changed |= avoid_dead_end(function, block)
                     || make_branch(function, block, id).is_some()
-                    || make_lookup(function, block, id).is_some();
+                    || make_lookup(function, block, id).is_some()
+                    || close_default(function, block, id).is_some();
             }
             _ => {}
         }
@@ -43,6 +46,45 @@ fn avoid_dead_end(function: &mut Function, block: Block) -> bool {
     };
     branches::jump_only_to(function, block, only);
     true
+}
+
+/// Makes the default a dead end if the selector is always a case, as a state machine's state is.
+fn close_default(function: &mut Function, block: Block, id: SwitchId) -> Option<()> {
+    let (switch, default) = (
+        function.terminator(block),
+        function.cfg().successors(block)[0],
+    );
+    let table = &function.switches[id];
+    if function.is_dead_end(default) || table.cases.iter().any(|case| case.1 == 0) {
+        return None;
+    }
+    let mut sources: SmallVec<[Value; 16]> = smallvec![function.operand(switch, 0)];
+    let mut visited = 0;
+    while let Some(&source) = sources.get(visited) {
+        visited += 1;
+        let inputs = match function.opcode(source) {
+            Opcode::Phi => function.operands(source),
+            Opcode::Pure(Op::Select) => &function.operands(source)[1..],
+            _ => {
+                let known = KnownBits::of(function, source);
+                let mut values = known.ones..=known.maximum(function.ty(source));
+                values
+                    .all(|bits| table.successor_for(bits) != 0)
+                    .then_some(())?;
+                continue;
+            }
+        };
+        (sources.len() + inputs.len() <= MOST_SOURCES).then_some(())?;
+        for input in inputs {
+            if !sources.contains(input) {
+                sources.push(*input);
+            }
+        }
+    }
+    let (dead_end, loc) = (function.add_block(), function.loc(switch));
+    Builder::new(function, Position::End(dead_end), loc).terminate(Opcode::Unreachable, &[], &[]);
+    function.redirect_edge(block, default, dead_end);
+    Some(())
 }
 
 fn make_branch(function: &mut Function, block: Block, id: SwitchId) -> Option<()> {

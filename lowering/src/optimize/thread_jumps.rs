@@ -24,9 +24,22 @@ const MOST_PREDECESSORS: usize = 64;
 const SEARCH_DEPTH: u32 = 5;
 const LARGEST_CONDITION: usize = 12;
 
+/// The blocks to look at.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Threaded {
+    /// Those that test a code which says how control came to them, as a scope's cleanup does.
+    ByCodes,
+    All,
+}
+
 /// Returns whether anything changed. Where lanes `may_diverge`, a wave runs every copy, so only a
 /// block that tests one of its own phis is copied, and only for the ways that decide it.
-pub(super) fn run(function: &mut Function, flow: &Flow, may_diverge: bool) -> bool {
+pub(super) fn run(
+    function: &mut Function,
+    flow: &Flow,
+    which: Threaded,
+    may_diverge: bool,
+) -> bool {
     let (mut twins, mut settled) = (Vec::new(), Vec::new());
     // Later blocks first, so that each copy is made while its block has the edges seen here.
     for &block in flow.order.blocks().iter().rev() {
@@ -34,6 +47,7 @@ pub(super) fn run(function: &mut Function, flow: &Flow, may_diverge: bool) -> bo
         // Going around a loop's header would give the loop a second entry.
         if !(2..=MOST_PREDECESSORS).contains(&predecessors.len())
             || function.cfg().successors(block).len() < 2
+            || which == Threaded::ByCodes && !tests_code(function, block)
             || !is_duplicable(
                 function,
                 block,
@@ -132,6 +146,15 @@ fn tested_value(function: &Function, block: Block) -> Value {
     let condition = function.operand(function.terminator(block), 0);
     let test = Comparison::of(function, condition, true);
     (test.filter(|test| function.as_bits(test.right).is_some())).map_or(condition, |test| test.left)
+}
+
+/// Whether the block branches on a phi of its own that is wider than a bit, and often a constant.
+fn tests_code(function: &Function, block: Block) -> bool {
+    let tested = tested_value(function, block);
+    function.is_phi(tested)
+        && function.block_of(tested) == Some(block)
+        && function.ty(tested).bits() > 1
+        && (function.operands(tested).iter()).any(|&input| function.as_bits(input).is_some())
 }
 
 /// What is threaded to a rare way is rare itself.

@@ -5,12 +5,14 @@ mod loops;
 use rustc_hash::FxHashSet;
 
 use super::{
-    ConstantData, Context, branches, dead_code, guard, guarded_runs, if_convert, membership,
-    memory, merge_tests, numbering, object_sizes,
+    ConstantData, Context, branches, dead_code, guard, guarded_runs, if_convert,
+    loops::{equalities, recurrences},
+    membership, memory, merge_tests, numbering, object_sizes, quotients,
     simplify::{self, Addresses},
     sink, slots, split_chains,
     straight_line::{self, Seeds},
-    switches, tail_calls, thread_jumps,
+    switches, tail_calls,
+    thread_jumps::{self, Threaded},
 };
 use crate::{
     analysis::Flow,
@@ -181,13 +183,15 @@ impl<'a> Passes<'a> {
         self.after("dead code removal");
         let tuning = self.context.target.tuning();
         let mut changed = self.reshape("switch simplification", switches::run);
+        // Before if-conversion, which would turn the ways through such a block into selects.
+        changed |= self.thread_jumps(Threaded::ByCodes);
         changed |= self.reshape("merging of tests", merge_tests::run);
         changed |= self.reshape("if-conversion", |f, order| {
             if_convert::run(f, order, tuning)
         });
         // Each pass over a chain of such blocks shortens it by one.
         for _ in 0..2 * ROUNDS {
-            if !self.thread_jumps() {
+            if !self.thread_jumps(Threaded::All) {
                 break;
             }
             changed = true;
@@ -206,9 +210,9 @@ impl<'a> Passes<'a> {
         }
     }
 
-    fn thread_jumps(&mut self) -> bool {
+    fn thread_jumps(&mut self, which: Threaded) -> bool {
         let may_diverge = self.context.limits().has_divergent_branches;
-        let changed = thread_jumps::run(self.function, &self.flow, may_diverge);
+        let changed = thread_jumps::run(self.function, &self.flow, which, may_diverge);
         self.reshaped("jump threading", changed)
     }
 
@@ -239,7 +243,7 @@ impl<'a> Passes<'a> {
         let forwarded = memory::redundant_loads::run(self.function, &self.flow, self.context.data);
         self.after("load elimination");
         if forwarded {
-            self.thread_jumps();
+            self.thread_jumps(Threaded::All);
             self.simplify(Addresses::Settled, |_| true);
         }
         memory::dead_stores::run(self.function, &self.flow.order);
@@ -248,6 +252,15 @@ impl<'a> Passes<'a> {
         self.after("store merging");
         membership::run(self.function, &self.flow.order);
         self.after("bit tests");
+        let paired = quotients::run(self.function, &self.flow);
+        self.ran("pairing of divisions", paired);
+        if !self.flow.loops.is_empty() {
+            let tuning = self.context.target.tuning();
+            let regrouped = recurrences::run(self.function, &self.flow, tuning);
+            self.ran("reassociation", regrouped);
+            let decided = equalities::run(self.function, &self.flow);
+            self.ran("equality propagation", decided);
+        }
         let split = thread_jumps::split_latches(self.function, &self.flow);
         self.reshaped("jump threading", split);
         self.reshape("duplication of returns", tail_calls::duplicate_returns);

@@ -61,7 +61,13 @@ fn split_constant(f: &mut Folder, value: Value, depth: u32) -> Option<(Value, u1
                 Op::SExt => (Flags::NSW, f.as_signed(b)? as u128),
                 _ => (Flags::NUW, f.as_bits(b)?),
             };
-            (flags.contains(needed)).then(|| (f.make(op, f.ty(value), &[narrow]), constant))
+            let ty = f.ty(narrow);
+            let has_room = || {
+                let room = (ty.lane_mask() >> 1).checked_sub(f.known_bits(narrow).maximum(ty));
+                room.is_some_and(|room| constant <= room)
+            };
+            (flags.contains(needed) || has_room())
+                .then(|| (f.make(op, f.ty(value), &[narrow]), constant))
         }
         _ => None,
     }

@@ -66,6 +66,11 @@ fn with_constant(f: &mut Folder, condition: IntCondition, a: Value, bound: u128)
         }
         _ => {}
     }
+    if matches!(f.op(a)?, Op::Select | Op::Sub | Op::Add | Op::SExt)
+        && let Some(test) = super::ordering::fold(f, condition, a, bound)
+    {
+        return Some(test);
+    }
     let is_equality = condition.signedness().is_none();
     match f.op(a)? {
         // The bound lies within the narrow type's range, or the outcome would have been known.

@@ -17,6 +17,7 @@ mod folder;
 mod lanes;
 mod library;
 mod memory;
+mod ordering;
 mod saturation;
 mod select;
 mod shuffle;
