@@ -461,3 +461,27 @@ fn a_wide_join_is_imported_as_it_is() {
     let ours = compile(&input, machine.target.identity(), folder.path()).unwrap();
     machine.link_and_run(&[&ours.object], &program).unwrap();
 }
+
+/// The budget for inlining is the whole module's, so one function can spend it for all.
+#[test]
+fn small_callees_are_inlined_after_a_function_of_many_copies() {
+    let stores = |count| repeated(count, |i| format!("store volatile i32 {i}, ptr %p"));
+    for (wish, small) in [("", 2), ("alwaysinline", 20)] {
+        let source = format!(
+            "define void @large(ptr %p, i1 %runs) {wish} {{
+               br i1 %runs, label %work, label %done
+             work:\n{}br label %done
+             done:\nret void }}
+             define void @spender(ptr %p) noinline {{\n{}ret void }}
+             define void @small(ptr %p) {{\n{}ret void }}
+             define void @user(ptr %p) {{\ncall void @spender(ptr %p)\n{}ret void }}",
+            stores(100),
+            repeated(300, |_| "call void @large(ptr %p, i1 false)".into()),
+            stores(small),
+            repeated(40, |_| "call void @small(ptr %p)".into()),
+        );
+        let assembly = rust_opt("--target=aarch64 --emit=asm").stdin(source).text();
+        assert_eq!(assembly.contains("\tbl large"), wish.is_empty(), "{wish}");
+        assert!(!assembly.contains("\tbl small"), "{wish}");
+    }
+}

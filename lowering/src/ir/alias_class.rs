@@ -49,6 +49,10 @@ impl Function {
         Some(bit)
     }
 
+    pub fn spare_alias_scopes(&self) -> usize {
+        (u8::BITS - u32::from(self.attributes.alias_scopes)) as usize
+    }
+
     /// For when code comes to repeat whose scopes held for only one run.
     pub fn forget_alias_scopes(&mut self) {
         if std::mem::take(&mut self.attributes.alias_scopes) == 0 {

@@ -108,3 +108,46 @@ loop:
 done:
   ret i32 %next
 }
+
+define internal void @add_row(ptr noalias %to, ptr noalias %from, i64 %count) {
+entry:
+  br label %loop
+loop:
+  %i = phi i64 [0, %entry], [%next, %loop]
+  %source = getelementptr i32, ptr %from, i64 %i
+  %target = getelementptr i32, ptr %to, i64 %i
+  %term = load i32, ptr %source
+  %old = load i32, ptr %target
+  %sum = add i32 %old, %term
+  store i32 %sum, ptr %target
+  %next = add i64 %i, 1
+  %more = icmp ult i64 %next, %count
+  br i1 %more, label %loop, label %done
+done:
+  ret void
+}
+
+; The size is worth a copy, in which the promises become scopes. They hold for one call each.
+; run: @adds_both_ways(i32[1, 2, 3, 4] => [11, 22, 33, 44], i32[10, 20, 30, 40] => [21, 42, 30, 40])
+; ssa all @adds_both_ways: no Call, no Branch
+define void @adds_both_ways(ptr %a, ptr %b) {
+  call void @add_row(ptr %a, ptr %b, i64 4)
+  call void @add_row(ptr %b, ptr %a, i64 2)
+  ret void
+}
+
+; In a loop the scopes would be lost.
+; run: @adds_often(i32[1, 2] => [31, 62], i32[10, 20], 3)
+; ssa all @adds_often: has Call
+define void @adds_often(ptr %a, ptr %b, i32 %rounds) {
+entry:
+  br label %loop
+loop:
+  %left = phi i32 [%rounds, %entry], [%next, %loop]
+  call void @add_row(ptr %a, ptr %b, i64 2)
+  %next = add i32 %left, -1
+  %more = icmp ne i32 %next, 0
+  br i1 %more, label %loop, label %done
+done:
+  ret void
+}

@@ -14,7 +14,7 @@ use super::{
     InliningGrowth, Tuning, branches, calls::CallGraph, unused_symbols::referenced_symbols,
 };
 use crate::{
-    analysis::{Flow, cold_blocks},
+    analysis::{Effect, Flow, cold_blocks},
     cfg::{Block, Order},
     ir::{
         CallSite, Callee, Function, Inlining, Linkage, Opcode, Passing, SymbolId, Symbols, Value,
@@ -30,6 +30,8 @@ const LARGEST_HOT_LOOP: usize = 48;
 const LARGEST_SINGLE_USE: usize = 3000;
 /// All of a callee is copied, even what its arguments then remove.
 const LARGEST_COPY: usize = 600;
+/// An accessor of this size is inlined even when the budget is spent.
+const LARGEST_FREE_COPY: usize = 12;
 /// Inlined slots stay in the frame while the caller recurses.
 const MOST_SLOT_BYTES: u64 = 1024;
 
@@ -40,7 +42,9 @@ pub(super) struct Inliner<'a> {
     /// For each finished function that may be inlined.
     summaries: SecondaryMap<SymbolId, Option<Summary>>,
     growth: InliningGrowth,
+    /// The instructions copied by choice, and those for `alwaysinline`, which has its own budget.
     copied: usize,
+    forced: usize,
     budget: usize,
 }
 
@@ -50,6 +54,17 @@ struct Summary {
     has_loop: bool,
     is_leaf: bool,
     slot_bytes: u64,
+    /// The caller's alias scopes that its `noalias` parameters need, if they keep its loops' stores
+    /// from their other accesses.
+    promises: usize,
+}
+
+/// Where a call is.
+#[derive(Clone, Copy)]
+struct Place {
+    heat: Heat,
+    /// How many more alias scopes can be kept there. In a loop, none can.
+    spare_scopes: usize,
 }
 
 /// How often a call runs.
@@ -74,9 +89,13 @@ impl Summary {
         {
             return None;
         }
-        let (mut size, mut is_leaf) = (0, true);
+        let (mut size, mut is_leaf, mut writes) = (0, true, false);
         for value in function.blocks().flat_map(|b| function.instructions(b)) {
             size += 1;
+            writes |= matches!(
+                Effect::of(function, value),
+                Effect::Store | Effect::WritesAll
+            );
             if let Opcode::Call(id) = function.opcode(value) {
                 is_leaf = false;
                 if function.calls[id].callee == Callee::Symbol(function.symbol) {
@@ -84,9 +103,13 @@ impl Summary {
                 }
             }
         }
+        let has_loop = Order::new(function.cfg()).has_cycle(function.cfg());
+        let promising = (function.signature.parameters.iter())
+            .filter(|p| has_loop && writes && p.no_alias && p.passing != Passing::ResultAddress);
         Some(Self {
             size,
-            has_loop: Order::new(function.cfg()).has_cycle(function.cfg()),
+            has_loop,
+            promises: promising.count(),
             is_leaf,
             slot_bytes: (function.slots.values()).fold(0, |sum, s| sum.saturating_add(s.size)),
         })
@@ -108,6 +131,7 @@ impl<'a> Inliner<'a> {
             summaries: SecondaryMap::new(),
             growth: tuning.inlining(),
             copied: 0,
+            forced: 0,
             budget: 2 * size + 20_000,
         }
     }
@@ -138,21 +162,26 @@ impl<'a> Inliner<'a> {
         }
         let flow = Flow::new(caller);
         let is_cold = cold_blocks(caller, flow.order.blocks());
-        let mut chosen = Vec::new();
+        let (mut chosen, mut spare_scopes) = (Vec::new(), caller.spare_alias_scopes());
         for &block in flow.order.blocks() {
             let heat = match flow.loops.innermost(block) {
                 _ if is_cold[block] => Heat::Cold,
                 Some(id) if flow.loops.blocks(id).len() <= LARGEST_HOT_LOOP => Heat::Hot,
                 _ => Heat::Plain,
             };
+            let is_outside_loops = flow.loops.innermost(block).is_none();
             for call in caller.instructions(block) {
+                let place = Place {
+                    heat,
+                    spare_scopes: if is_outside_loops { spare_scopes } else { 0 },
+                };
                 if let Opcode::Call(id) = caller.opcode(call)
                     && let Some((callee, summary)) = self.candidate(&caller.calls[id])
                     && is_compatible(caller, call, &functions[callee])
-                    && self.is_wanted((caller, call), &functions[callee], summary, heat)
+                    && self.admits((caller, call), &functions[callee], summary, place)
                 {
-                    self.copied += summary.size;
-                    chosen.push((call, callee, flow.loops.innermost(block).is_none()));
+                    spare_scopes = spare_scopes.saturating_sub(summary.promises);
+                    chosen.push((call, callee, is_outside_loops));
                 }
             }
         }
@@ -180,12 +209,13 @@ impl<'a> Inliner<'a> {
         self.graph.indices[symbol].zip(self.summaries[symbol])
     }
 
-    fn is_wanted(
-        &self,
+    /// Decides on a call, and charges it to its budget.
+    fn admits(
+        &mut self,
         (caller, call): (&Function, Value),
         callee: &Function,
         summary: Summary,
-        heat: Heat,
+        place: Place,
     ) -> bool {
         let wish = match caller.opcode(call) {
             Opcode::Call(id) if caller.calls[id].marks.inlining != Inlining::IfProfitable => {
@@ -193,17 +223,33 @@ impl<'a> Inliner<'a> {
             }
             _ => callee.attributes.inlining,
         };
-        let copied = self.copied + summary.size;
-        match wish {
-            Inlining::Never => return false,
-            Inlining::Always => return copied <= 16 * self.budget,
-            _ => {}
-        }
+        let is_wanted = || self.is_wanted((caller, call), (callee, wish), summary, place);
+        let (spent, budget) = match wish {
+            Inlining::Always => (&mut self.forced, 16 * self.budget),
+            _ if wish == Inlining::Never || !is_wanted() => return false,
+            // Copies this small are linear in the number of calls.
+            _ if summary.is_leaf && summary.size <= LARGEST_FREE_COPY => return true,
+            _ => (&mut self.copied, self.budget),
+        };
+        let fits = *spent + summary.size <= budget;
+        *spent += if fits { summary.size } else { 0 };
+        fits
+    }
+
+    fn is_wanted(
+        &self,
+        (caller, call): (&Function, Value),
+        (callee, wish): (&Function, Inlining),
+        summary: Summary,
+        Place { heat, spare_scopes }: Place,
+    ) -> bool {
         let parameters = &callee.signature.parameters;
-        // What the parameters promise is lost in the caller, and loops gain the most from it.
-        let loses_promises = summary.has_loop
-            && (parameters.iter()).any(|p| p.no_alias && p.passing != Passing::ResultAddress);
-        if copied > self.budget || loses_promises || summary.slot_bytes > MOST_SLOT_BYTES {
+        // Scopes say less than the parameters did, so only a constant, such as a size, is worth that.
+        let has_constant = || (caller.operands(call).iter()).any(|&v| caller.as_bits(v).is_some());
+        if summary.promises > spare_scopes
+            || summary.promises > 0 && !has_constant()
+            || summary.slot_bytes > MOST_SLOT_BYTES
+        {
             return false;
         }
         if self.has_one_use(callee.symbol) {
