@@ -280,3 +280,61 @@ define i32 @next_bucket(ptr %counts, i32 %key) {
   %count = load i32, ptr %address
   ret i32 %count
 }
+
+; As C++'s max gives a reference to one of its arguments.
+; run: @larger(i32[-5] => [0]) -> 7
+; run: @larger(i32[9] => [9]) -> 9
+; ssa all @larger: 1 of Load, 1 of Store
+define i32 @larger(ptr %p) {
+  %zero = alloca i32
+  %seven = alloca i32
+  store i32 0, ptr %zero
+  store i32 7, ptr %seven
+  %x = load i32, ptr %p
+  %is_negative = icmp slt i32 %x, 0
+  %first = select i1 %is_negative, ptr %zero, ptr %p
+  %y = load i32, ptr %first
+  %is_small = icmp slt i32 %y, 7
+  %second = select i1 %is_small, ptr %seven, ptr %first
+  %z = load i32, ptr %second
+  store i32 %y, ptr %p
+  ret i32 %z
+}
+
+; The store may have changed either, so the choice is read again.
+; run: @chosen_after_store(i32[1, 2] => [1, 8], 1, 1) -> 8
+; run: @chosen_after_store(i32[1, 2] => [8, 2], 1, 0) -> 2
+define i32 @chosen_after_store(ptr %p, i64 %i, i64 %j) {
+  %other = getelementptr i32, ptr %p, i64 %i
+  %written = getelementptr i32, ptr %p, i64 %j
+  %x = load i32, ptr %p
+  %y = load i32, ptr %other
+  %is_less = icmp slt i32 %x, %y
+  %chosen = select i1 %is_less, ptr %other, ptr %p
+  store i32 8, ptr %written
+  %z = load i32, ptr %chosen
+  ret i32 %z
+}
+
+; The width is read for the test and for the row, and is the same each time.
+; run: @fill_row(f32[1 x 40] => [1 x 20, 0.5 x 20], i32[20], 1)
+; ssa all @fill_row: 1 of Load
+; asm x86_64 @fill_row loop: has vmovups
+define void @fill_row(ptr noalias %cells, ptr %shape, i32 %row) {
+entry:
+  br label %test
+test:
+  %column = phi i32 [ 0, %entry ], [ %next, %body ]
+  %width = load i32, ptr %shape
+  %is_inside = icmp slt i32 %column, %width
+  br i1 %is_inside, label %body, label %exit
+body:
+  %start = mul nsw i32 %row, %width
+  %index = add nsw i32 %start, %column
+  %cell = getelementptr float, ptr %cells, i32 %index
+  store float 0.5, ptr %cell
+  %next = add nsw i32 %column, 1
+  br label %test
+exit:
+  ret void
+}

@@ -185,3 +185,52 @@ define void @pair(ptr noalias %a, ptr %b) {
 !0 = distinct !{!0}
 !1 = distinct !{!1, !0}
 !2 = !{!1}
+
+; C's unsigned index may wrap, and does in the later calls, which the original loop then runs.
+; run: @unsigned_window(i32[_ x 20] => [4..24], i32[0..24], 0, 20, 4)
+; run: @unsigned_window(i32[_ x 20] => [1..21], i32[0..24], 0x80000000, 0x80000014, 0x80000001)
+; run: @unsigned_window(i32[_ x 20] => [2..22], i32[0..24], 0x7ffffff6, 0x8000000a, 0x8000000c)
+; asm x86_64 @unsigned_window: has vpadd*|vpsub*, no vpextr*|vpgather*|vpinsr*
+define void @unsigned_window(ptr noalias %to, ptr %from, i32 %first, i32 %end, i32 %shift) {
+entry:
+  br label %loop
+loop:
+  %i = phi i32 [ %first, %entry ], [ %next, %loop ]
+  %target = phi ptr [ %to, %entry ], [ %after, %loop ]
+  %moved = add i32 %i, %shift
+  %before = add i32 %moved, -1
+  %index = zext i32 %before to i64
+  %source = getelementptr i32, ptr %from, i64 %index
+  %word = load i32, ptr %source
+  %larger = add i32 %word, 1
+  store i32 %larger, ptr %target
+  %after = getelementptr i32, ptr %target, i64 1
+  %next = add i32 %i, 1
+  %more = icmp ult i32 %next, %end
+  br i1 %more, label %loop, label %done
+done:
+  ret void
+}
+
+; An unsigned counter is tested against a size_t.
+; run: @narrow_counter(i32[0..37] => [1..38], 37)
+; run: @narrow_counter(i32[5], 0)
+; asm x86_64 @narrow_counter: has vpadd*|vpsub*
+define void @narrow_counter(ptr %words, i64 %count) {
+entry:
+  br label %test
+test:
+  %i = phi i32 [ 0, %entry ], [ %next, %body ]
+  %index = zext i32 %i to i64
+  %more = icmp ult i64 %index, %count
+  br i1 %more, label %body, label %done
+body:
+  %address = getelementptr i32, ptr %words, i64 %index
+  %word = load i32, ptr %address
+  %larger = add i32 %word, 1
+  store i32 %larger, ptr %address
+  %next = add i32 %i, 1
+  br label %test
+done:
+  ret void
+}

@@ -53,33 +53,54 @@ pub(in crate::optimize) fn run(function: &mut Function, flow: &Flow, shapes: &[L
 
 /// Whether `value` is a comparison but for a latch's, or widens what might wrap.
 fn may_gain(function: &Function, flow: &Flow, value: Value) -> bool {
+    if !matches!(function.op(value), Some(Op::ICmp(_))) {
+        return widens_wrapping(function, value, &|_| true);
+    }
+    let goes_back = |user| {
+        let Some(block) = function.block_of(user) else {
+            return false;
+        };
+        let mut successors = function.cfg().successors(block).iter();
+        function.opcode(user).is_terminator()
+            && successors.any(|&to| flow.order.position(to) <= flow.order.position(block))
+    };
+    is_tracked(function.ty(function.operand(value, 0)))
+        && !function.users(value).take(2).all(goes_back)
+}
+
+/// Whether `value` extends the result of arithmetic that `counts`, and that might wrap.
+pub(super) fn widens_wrapping(
+    function: &Function,
+    value: Value,
+    counts: &impl Fn(Value) -> bool,
+) -> bool {
     let promise = match function.op(value) {
-        Some(Op::ICmp(_)) => {
-            let goes_back = |user| {
-                let Some(block) = function.block_of(user) else {
-                    return false;
-                };
-                let mut successors = function.cfg().successors(block).iter();
-                function.opcode(user).is_terminator()
-                    && successors.any(|&to| flow.order.position(to) <= flow.order.position(block))
-            };
-            return is_tracked(function.ty(function.operand(value, 0)))
-                && !function.users(value).take(2).all(goes_back);
-        }
         Some(Op::SExt) => Flags::NSW,
         Some(Op::ZExt) => Flags::NUW,
         _ => return false,
     };
-    may_wrap(function, function.operand(value, 0), promise, SEARCH_DEPTH)
+    may_wrap(
+        function,
+        function.operand(value, 0),
+        promise,
+        counts,
+        SEARCH_DEPTH,
+    )
 }
 
-fn may_wrap(function: &Function, value: Value, promise: Flags, depth: u32) -> bool {
+fn may_wrap(
+    function: &Function,
+    value: Value,
+    promise: Flags,
+    counts: &impl Fn(Value) -> bool,
+    depth: u32,
+) -> bool {
     let lacks_promise = |value| !function.flags(value).contains(promise);
     match function.op(value) {
+        _ if !counts(value) => false,
         Some(Op::Add | Op::Sub | Op::Mul | Op::Shl) => {
-            let mut operands = function.operands(value).iter();
-            lacks_promise(value)
-                || depth > 0 && operands.any(|&each| may_wrap(function, each, promise, depth - 1))
+            let wraps = |&each: &Value| may_wrap(function, each, promise, counts, depth - 1);
+            lacks_promise(value) || depth > 0 && function.operands(value).iter().any(wraps)
         }
         _ => Induction::of(function, value).is_some_and(|counter| lacks_promise(counter.next)),
     }

@@ -26,35 +26,33 @@ pub(in crate::optimize) fn run(
 ) -> bool {
     let mut changed = false;
     for shape in shapes {
-        let hoister = Hoister {
-            flow,
-            shape,
-            context,
-            traffic: OnceCell::new(),
-        };
-        let end = Position::Before(function.terminator(shape.preheader));
+        let mut hoister = Hoister::new(flow, shape, context);
         let is_small = flow.loops.blocks(shape.id).len() <= MOST_BLOCKS_TO_SPECULATE;
-        let mut stores_in_one_place = false;
         for block in shape.own_blocks(flow) {
-            if !is_small && !hoister.is_hot(function, block) {
-                continue;
-            }
-            let mut next = function.first(block);
-            while let Some(value) = next {
-                next = function.next(value);
-                let is_invariant = |&operand: &Value| !shape.defines(function, flow, operand);
-                if let Opcode::Store(_) = function.opcode(value) {
-                    stores_in_one_place |= is_invariant(&function.operand(value, 0));
-                } else if function.operands(value).iter().all(is_invariant)
-                    && hoister.may_hoist(function, value, block)
-                {
-                    function.place(value, end);
-                    changed = true;
-                }
+            if is_small || hoister.is_hot(function, block) {
+                changed |= hoister.hoist_from(function, block);
             }
         }
-        if stores_in_one_place {
+        if hoister.stores_in_one_place {
             changed |= promote::run(function, flow, shape);
+        }
+    }
+    changed
+}
+
+/// Hoists the bound that a loop loads in its header. Rotation would make two loads of it, which
+/// nothing then knows to be equal. Returns whether anything changed.
+pub(in crate::optimize) fn run_on_tests(
+    function: &mut Function,
+    flow: &Flow,
+    shapes: &[LoopShape],
+    context: &Context,
+) -> bool {
+    let mut changed = false;
+    for shape in shapes.iter().filter(|shape| shape.header != shape.latch) {
+        let is_load = |value| matches!(function.opcode(value), Opcode::Load(_));
+        if function.instructions(shape.header).any(is_load) {
+            changed |= Hoister::new(flow, shape, context).hoist_from(function, shape.header);
         }
     }
     changed
@@ -65,9 +63,41 @@ struct Hoister<'a> {
     shape: &'a LoopShape,
     context: &'a Context<'a>,
     traffic: OnceCell<Traffic>,
+    /// Whether it has passed a store whose address is the same in every iteration.
+    stores_in_one_place: bool,
 }
 
-impl Hoister<'_> {
+impl<'a> Hoister<'a> {
+    fn new(flow: &'a Flow, shape: &'a LoopShape, context: &'a Context<'a>) -> Self {
+        Self {
+            flow,
+            shape,
+            context,
+            traffic: OnceCell::new(),
+            stores_in_one_place: false,
+        }
+    }
+
+    /// Returns whether anything moved.
+    fn hoist_from(&mut self, function: &mut Function, block: Block) -> bool {
+        let (flow, shape) = (self.flow, self.shape);
+        let end = Position::Before(function.terminator(shape.preheader));
+        let (mut next, mut changed) = (function.first(block), false);
+        while let Some(value) = next {
+            next = function.next(value);
+            let is_invariant = |&operand: &Value| !shape.defines(function, flow, operand);
+            if let Opcode::Store(_) = function.opcode(value) {
+                self.stores_in_one_place |= is_invariant(&function.operand(value, 0));
+            } else if function.operands(value).iter().all(is_invariant)
+                && self.may_hoist(function, value, block)
+            {
+                function.place(value, end);
+                changed = true;
+            }
+        }
+        changed
+    }
+
     /// Whether each iteration runs `block`, or it leads into an inner loop.
     fn is_hot(&self, function: &Function, block: Block) -> bool {
         let enters_loop = |&to: &Block| self.flow.loops.depth(to) > self.flow.loops.depth(block);

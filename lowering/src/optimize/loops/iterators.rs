@@ -17,7 +17,9 @@ pub(in crate::optimize) fn run(function: &mut Function, flow: &Flow, shapes: &[L
     let mut changed = false;
     for shape in shapes {
         for phi in SmallVec::<[Value; 8]>::from_iter(function.phis(shape.header)) {
-            changed |= replace_trailing(function, flow, shape, phi).is_some();
+            changed |= (replace_trailing(function, flow, shape, phi))
+                .or_else(|| replace_extended(function, flow, shape, phi))
+                .is_some();
         }
         changed |= merge_leading(function, flow, shape);
         changed |= widen_tested(function, flow, shape).is_some();
@@ -50,6 +52,28 @@ fn replace_trailing(
     .then(|| {
         let (counter, _) = shape.add_counter(function, Op::Add, start, step);
         function.replace(phi, counter);
+    })
+}
+
+/// A phi that carries an unsigned counter's extension from the test to the body is that extension.
+fn replace_extended(
+    function: &mut Function,
+    flow: &Flow,
+    shape: &LoopShape,
+    phi: Value,
+) -> Option<()> {
+    let [next] = function.matches(function.incoming(phi, shape.latch), Op::ZExt)?;
+    let [narrow, _] = function.matches(next, Op::Add)?;
+    let counter = (shape.induction(function, flow, narrow)).filter(|each| each.next == next)?;
+    let start = function.incoming(phi, shape.preheader);
+    let starts_alike = match function.as_bits(start) {
+        Some(bits) => function.as_bits(counter.start) == Some(bits),
+        None => function.matches(start, Op::ZExt) == Some([counter.start]),
+    };
+    let ty = function.ty(phi);
+    starts_alike.then(|| {
+        let extended = function.builder_after(narrow).resize(narrow, ty, Op::ZExt);
+        function.replace(phi, extended);
     })
 }
 

@@ -18,6 +18,8 @@ use crate::{
 impl Passes<'_> {
     pub(super) fn optimize_loops(&mut self) {
         let mut shapes = self.normalize_loops();
+        let early = loops::hoist::run_on_tests(self.function, &self.flow, &shapes, &self.context);
+        self.ran("hoisting", early);
         let rotated = loops::rotate::run(self.function, &self.flow, &shapes);
         if self.reshaped("rotation", rotated) {
             shapes = self.simplify_loops(|_| true);

@@ -17,6 +17,8 @@ use crate::{
 
 /// How many writes a query looks past. It keeps each query constant in time.
 const SEARCH_DEPTH: usize = 32;
+/// How many selects of addresses, one within another, it looks through.
+const DEEPEST_CHOICE: u32 = 4;
 
 /// The contents of memory after some write.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -121,7 +123,25 @@ impl Memory {
         data: &ConstantData,
         load: Value,
     ) -> Option<Value> {
-        let (address, ty) = (function.operand(load, 0), function.ty(load));
+        let address = function.operand(load, 0);
+        let known = self.value_at(function, (dominators, data), load, address, DEEPEST_CHOICE);
+        if known.is_none() {
+            self.note(address, load);
+        }
+        known
+    }
+
+    /// What `load` would give from `address`, if that is at hand. C++'s `max` and its kin choose
+    /// between the addresses of values that they have just read.
+    fn value_at(
+        &mut self,
+        function: &mut Function,
+        (dominators, data): (&Dominators, &ConstantData),
+        load: Value,
+        address: Value,
+        depth: u32,
+    ) -> Option<Value> {
+        let ty = function.ty(load);
         if let Some(constant) = data.read(function, address, ty) {
             return Some(function.constant(ty, constant));
         }
@@ -132,13 +152,16 @@ impl Memory {
             let start = function.floating(Opcode::Symbol(symbol), ty);
             return Some(Builder::before(function, load).offset(start, offset));
         }
-        let earlier = self.last_before(function, dominators, load);
-        match self.contents(function, earlier, load) {
+        let earlier = self.last_before(function, dominators, load, address);
+        match self.contents(function, earlier, load, address) {
             Some(known) if function.ty(known) == ty => Some(known),
             Some(known) => Some(Builder::before(function, load).emit(Op::Bitcast, ty, &[known])),
             None => {
-                self.note(address, load);
-                None
+                let [condition, a, b] = function.matches(address, Op::Select)?;
+                let depth = depth.checked_sub(1)?;
+                let a = self.value_at(function, (dominators, data), load, a, depth)?;
+                let b = self.value_at(function, (dominators, data), load, b, depth)?;
+                Some(Builder::before(function, load).select(condition, a, b))
             }
         }
     }
@@ -146,14 +169,14 @@ impl Memory {
     fn store(&mut self, function: &mut Function, dominators: &Dominators, store: Value) {
         let (address, stored) = (function.operand(store, 0), function.operand(store, 1));
         let is_masked = matches!(function.opcode(store), Opcode::MaskedStore(_));
-        let earlier = self.last_before(function, dominators, store);
+        let earlier = self.last_before(function, dominators, store, address);
         let changes_nothing = if is_masked {
             function.as_bits(function.operand(store, 2)) == Some(0)
         } else {
             // A store as another type is what later loads of that type must follow.
             let class = |access| function.opcode(access).access().map(|how| how.class);
             function.opcode(stored) == Opcode::Undefined
-                || self.contents(function, earlier, store) == Some(stored)
+                || self.contents(function, earlier, store, address) == Some(stored)
                     && earlier.is_some_and(|(earlier, _)| class(earlier) == class(store))
         };
         if changes_nothing {
@@ -179,18 +202,16 @@ impl Memory {
         self.latest[address] = self.sightings.push(sighting).into();
     }
 
-    /// The last access at the same address that dominates this one, and the state after it. The
+    /// The last access at `address` that dominates this one, and the state after it. The
     /// sweep has left the others behind for good.
     fn last_before(
         &mut self,
         function: &Function,
         tree: &Dominators,
         access: Value,
+        address: Value,
     ) -> Option<(Value, State)> {
-        let (latest, block) = (
-            &mut self.latest[function.operand(access, 0)],
-            function.block_of(access)?,
-        );
+        let (latest, block) = (&mut self.latest[address], function.block_of(access)?);
         loop {
             let (earlier, state, before) = self.sightings[latest.expand()?];
             if (function.block_of(earlier)).is_some_and(|home| tree.dominates(home, block)) {
@@ -200,16 +221,24 @@ impl Memory {
         }
     }
 
-    /// A value with the bits that are at the address of `access`, just before it.
+    /// A value with the bits that `access` would find at `address`.
     fn contents(
         &self,
         function: &Function,
         earlier: Option<(Value, State)>,
         access: Value,
+        address: Value,
     ) -> Option<Value> {
         let (earlier, since) =
             earlier.filter(|&(earlier, _)| is_same_place(function, earlier, access))?;
-        let (mut state, wanted) = (self.current?, location(function, access));
+        let (mut state, mut wanted) = (self.current?, location(function, access));
+        if address != function.operand(access, 0) {
+            wanted = Location {
+                space: wanted.space,
+                class: wanted.class,
+                ..Location::at(function, address, wanted.size)
+            };
+        }
         for _ in 0..SEARCH_DEPTH {
             if state == since {
                 return Some(data_of(function, earlier));

@@ -10,7 +10,7 @@ use crate::{
         Comparison, Counters, ExitTest, Flow, LESS, LoopShape, Polynomial, TripCount, Widening,
         is_tracked, orders,
     },
-    cfg::{Block, Loop},
+    cfg::Loop,
     ir::{Builder, Function, Opcode, Value},
 };
 
@@ -22,7 +22,6 @@ const STEP_BITS: u32 = 30;
 pub(super) struct Checks {
     /// Each branch that may leave a loop early, with the value of its condition that does not.
     pub exits: Vec<(Value, bool)>,
-    pub latches: Vec<Block>,
     /// Conditions that do not change in the nest, each with the value that it must have.
     fixed: Vec<(Value, bool)>,
     moving: Vec<Moving>,
@@ -60,7 +59,6 @@ impl Checks {
                 checks
                     .counts
                     .extend(count.filter(is_fixed).map(|count| (shape.id, count)));
-                checks.latches.push(shape.latch);
             }
             let successors = function.cfg().successors(block).iter();
             let stays = SmallVec::<[bool; 2]>::from_iter(

@@ -4,22 +4,25 @@
 //! | --- | --- |
 //! | that its checks of indices pass, so that each loop has one exit | loop predication |
 //! | that a stride is one element | stride speculation |
+//! | that its 32-bit indices do not wrap | SCEV predicates |
 //! | that a fixed condition holds, and the original that it does not | unswitching |
 //!
 //! Only small nests without calls qualify, since those are what the vectorizer can then take.
 
 mod checks;
+mod wraps;
 
 use dialects::{Flags, IntCondition, Op, Type};
 use smallvec::SmallVec;
 
-use super::{copy::Copier, detour::Guard};
+use super::{bounds::widens_wrapping, copy::Copier, detour::Guard};
 use crate::{
     analysis::{Counters, Flow, LoopShape, Polynomial, data_of},
     ir::{Function, Opcode, Value},
     optimize::Context,
 };
 use checks::Checks;
+use wraps::Wraps;
 
 const MOST_INSTRUCTIONS: u32 = 250;
 const MOST_STRIDES: usize = 6;
@@ -27,6 +30,7 @@ const MOST_STRIDES: usize = 6;
 enum Premise {
     /// What nearly always holds: the checks pass, and these values are one.
     Usual(Checks, SmallVec<[Value; 4]>),
+    Exact(Wraps),
     Either(Value),
 }
 
@@ -34,6 +38,7 @@ impl Premise {
     /// For `--explain`.
     fn summary(&self) -> String {
         let assumed = match self {
+            Self::Exact(_) => "indices that do not wrap",
             Self::Either(_) => "each value of a condition that does not change",
             Self::Usual(checks, _) if checks.is_empty() => "strides of one",
             Self::Usual(_, strides) if strides.is_empty() => "indices that pass their checks",
@@ -82,7 +87,7 @@ pub(in crate::optimize) fn run(
     !chosen.is_empty()
 }
 
-/// The size of a nest that is small, has no call, and has a branch or a product that may go.
+/// The size of a nest that is small, has no call, and has a branch, a product or a wrap that may go.
 fn candidate_size(function: &Function, flow: &Flow, shape: &LoopShape) -> Option<u32> {
     (!shape.stays_rolled(function)).then_some(())?;
     let (mut size, mut may_gain) = (0, shape.header != shape.latch);
@@ -91,6 +96,9 @@ fn candidate_size(function: &Function, flow: &Flow, shape: &LoopShape) -> Option
         match function.opcode(value) {
             _ if size > MOST_INSTRUCTIONS => return None,
             Opcode::Pure(Op::Mul) => may_gain = true,
+            Opcode::Pure(Op::ZExt | Op::SExt) => {
+                may_gain |= widens_wrapping(function, value, &|_| true);
+            }
             Opcode::Pure(Op::Add | Op::PtrAdd) => {
                 let [base, step] = function.operand_array(value);
                 may_gain |= function.is_phi(base) && function.as_bits(step).is_none();
@@ -110,7 +118,12 @@ fn premise(
     top: &LoopShape,
     is_first: bool,
 ) -> Option<Premise> {
-    let checks = Checks::of(function, flow, shapes, top)?;
+    let wraps = |function: &Function| Wraps::of(function, flow, shapes, top).map(Premise::Exact);
+    let Some(checks) = Checks::of(function, flow, shapes, top) else {
+        // A counter that is extended for its test is not seen to count.
+        let is_plain = top.exit.is_some() && !flow.loops.has_inner_loop(top.id);
+        return is_plain.then(|| wraps(function))?;
+    };
     let mut strides = SmallVec::new();
     for value in top.instructions(function, flow).filter(|_| is_first) {
         let stride = likely_unit_stride(function, flow, shapes, value);
@@ -123,6 +136,9 @@ fn premise(
     }
     if !checks.is_empty() || !strides.is_empty() {
         return Some(Premise::Usual(checks, strides));
+    }
+    if let Some(premise) = wraps(function) {
+        return Some(premise);
     }
     let is_innermost = |&&block: &&_| {
         flow.loops
@@ -203,12 +219,15 @@ fn version(
                 let truth = function.bits(Type::I1, truth.into());
                 function.set_operand(copier.twin(branch), 0, truth);
             }
-            for &latch in checks.latches.iter().filter(|_| !checks.is_empty()) {
-                function.set_flags(
-                    function.terminator(latch),
-                    Flags::VECTORIZED | Flags::SELDOM,
-                );
+            if !checks.is_empty() {
+                retire(function, flow, shape);
             }
+        }
+        Premise::Exact(wraps) => {
+            let holds = wraps.build(b);
+            copier.copy(function, shape, holds, &[]);
+            wraps.promise(function, copier);
+            retire(function, flow, shape);
         }
         &Premise::Either(condition) => {
             let holds = b.unary(Op::Freeze, condition);
@@ -221,6 +240,19 @@ fn version(
                     }
                 }
             }
+        }
+    }
+}
+
+/// Marks the loops of an original that should seldom run, so that later passes leave them small.
+fn retire(function: &mut Function, flow: &Flow, top: &LoopShape) {
+    for &block in flow.loops.blocks(top.id) {
+        let header = flow.loops.innermost(block).map(|id| flow.loops.header(id));
+        if header.is_some_and(|header| function.cfg().has_edge(block, header)) {
+            function.set_flags(
+                function.terminator(block),
+                Flags::VECTORIZED | Flags::SELDOM,
+            );
         }
     }
 }
