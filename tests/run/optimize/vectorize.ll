@@ -154,3 +154,40 @@ body:
 done:
   ret i32 %i
 }
+
+; The chain's store comes first in each iteration, so the load of that element may not go ahead of it.
+; run: @reads_its_chain(i16[9 x 40] => [1, 9, 3, 9, 7, 9, 15, 9, 31, 9, 63, 9, 127, 9, 255, 9, 9 x 24],
+;   i16[_ x 8] => [1, 9, 49, 225, 961, 3969, 16129, -511], i64[0 x 8], 2, 8)
+define void @reads_its_chain(ptr noalias %column, ptr noalias %out, ptr noalias %extra, i64 %stride, i64 %count) {
+entry:
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %carried = phi i16 [ 0, %entry ], [ %chain, %loop ]
+  %doubled = shl i16 %carried, 1
+  %chain = or i16 %doubled, 1
+  %row = mul i64 %i, %stride
+  %written = getelementptr i16, ptr %column, i64 %row
+  store i16 %chain, ptr %written
+  %twice = shl i64 %i, 1
+  %offset = mul i64 %twice, %stride
+  %read = getelementptr i8, ptr %column, i64 %offset
+  %x = load i16, ptr %read
+  %square = mul i16 %x, %x
+  %source = getelementptr i64, ptr %extra, i64 %i
+  %wide = load i64, ptr %source
+  %narrow = trunc i64 %wide to i16
+  %a = mul i16 %narrow, %square
+  %b = xor i16 %a, %narrow
+  %c = mul i16 %b, %a
+  %d = sub i16 %c, %b
+  %e = mul i16 %d, %c
+  %sum = add i16 %square, %e
+  %target = getelementptr i16, ptr %out, i64 %i
+  store i16 %sum, ptr %target
+  %next = add nsw i64 %i, 1
+  %more = icmp slt i64 %next, %count
+  br i1 %more, label %loop, label %done
+done:
+  ret void
+}

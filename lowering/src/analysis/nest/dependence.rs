@@ -301,6 +301,10 @@ impl Checks {
                 let is_safe = step != 0 && !aheads.any(|ahead| meets(ahead, step).contains(&0));
                 is_safe.then_some(()).ok_or(Obstacle::Dependence)
             }
+            // The test parts one iteration from the next, and says nothing of the order within one.
+            [None, _] if a == b && is_swapped && meets(0, 0).contains(&0) => {
+                Err(Obstacle::Dependence)
+            }
             [None, _] if a == b => self.add(Check::Private(a)),
             [Some(step), other] if step != 0 && other == Some(step) => {
                 let [near, far] = [aheads.start, aheads.end - 1].map(|ahead| meets(ahead, step));
