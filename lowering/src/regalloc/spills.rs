@@ -80,7 +80,8 @@ impl Allocator<'_> {
     }
 
     /// Notes that the machine has a value in `register` here. On a GPU, a store right after a load
-    /// would have to wait for it, and a later one in the same block still lies on every path.
+    /// would have to wait for it, and a later one in the same block still lies on every path. It saves
+    /// the same lanes, since the exec mask changes only between blocks.
     #[inline]
     pub(super) fn postpone_store(&mut self, vreg: VReg, register: u8) {
         let value = &mut self.values[vreg];

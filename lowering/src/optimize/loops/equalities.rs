@@ -1,4 +1,4 @@
-//! Gives a phi in a loop the constant that a branch has just found its input to be.
+//! Equality propagation: gives a phi in a loop the constant that a branch has found its input to be.
 //!
 //! The processor predicts the branch, so what follows need not wait for the value, as in a matcher
 //! that is usually in its first state.

@@ -185,16 +185,18 @@ fn copies(
     }
     let count = count?;
     let size = count as u32 * work.size.max(1);
-    let is_gpu = context.limits().has_divergent_branches;
+    let may_diverge = context.limits().has_divergent_branches;
     let few = context.limits().vector_registers as usize / 4;
     let carries_few = || function.phis(shape.header).nth(few).is_none();
-    let is_hot = flow.loops.parent(shape.id).is_some() && !is_gpu;
+    let is_hot = flow.loops.parent(shape.id).is_some() && !may_diverge;
     let limit = match work {
         _ if leaves_early && work.gains_from_constants && count <= MOST_ITERATIONS / 4 => limit,
         _ if leaves_early => limit / 4,
         _ if is_hot && count <= FEW_ITERATIONS && !work.is_slow => limit * 5 / 2,
         // On a GPU the few rounds' loads can then share one wait, if there are registers for them.
-        _ if is_gpu && count <= FEW_ITERATIONS && !work.is_slow && carries_few() => limit * 3 / 2,
+        _ if may_diverge && count <= FEW_ITERATIONS && !work.is_slow && carries_few() => {
+            limit * 3 / 2
+        }
         _ if work.gains_from_constants => limit,
         _ if work.is_slow => limit / 4,
         _ => limit * 7 / 8,

@@ -30,7 +30,7 @@ const MOST_STRIDES: usize = 6;
 enum Premise {
     /// What nearly always holds: the checks pass, and these values are one.
     Usual(Checks, SmallVec<[Value; 4]>),
-    Exact(Wraps),
+    NoWrap(Wraps),
     Either(Value),
 }
 
@@ -38,7 +38,7 @@ impl Premise {
     /// For `--explain`.
     fn summary(&self) -> String {
         let assumed = match self {
-            Self::Exact(_) => "indices that do not wrap",
+            Self::NoWrap(_) => "indices that do not wrap",
             Self::Either(_) => "each value of a condition that does not change",
             Self::Usual(checks, _) if checks.is_empty() => "strides of one",
             Self::Usual(_, strides) if strides.is_empty() => "indices that pass their checks",
@@ -118,7 +118,7 @@ fn premise(
     top: &LoopShape,
     is_first: bool,
 ) -> Option<Premise> {
-    let wraps = |function: &Function| Wraps::of(function, flow, shapes, top).map(Premise::Exact);
+    let wraps = |function: &Function| Wraps::of(function, flow, shapes, top).map(Premise::NoWrap);
     let Some(checks) = Checks::of(function, flow, shapes, top) else {
         // A counter that is extended for its test is not seen to count.
         let is_plain = top.exit.is_some() && !flow.loops.has_inner_loop(top.id);
@@ -223,7 +223,7 @@ fn version(
                 retire(function, flow, shape);
             }
         }
-        Premise::Exact(wraps) => {
+        Premise::NoWrap(wraps) => {
             let holds = wraps.build(b);
             copier.copy(function, shape, holds, &[]);
             wraps.promise(function, copier);

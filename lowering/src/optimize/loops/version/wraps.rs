@@ -1,4 +1,5 @@
-//! The 32-bit indices of a nest that might wrap, and a test ahead of it that none does.
+//! The 32-bit indices of a nest that might wrap, and a test ahead of it that none does (SCEV
+//! predicates).
 //!
 //! C's `unsigned` and MLIR's plain `arith` promise nothing, so such an index is not seen to move
 //! evenly. The test bounds each step of it in 64 bits, and wants all bounds to be natural numbers of
