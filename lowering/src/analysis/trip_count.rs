@@ -40,6 +40,23 @@ pub struct TripCount {
     precondition: Option<Comparison>,
 }
 
+impl LoopShape {
+    /// The comparison that the latch branches on, and what must hold of it for another round, with
+    /// the side that does not change on the right.
+    pub fn latch_test(&self, function: &Function, flow: &Flow) -> Option<(Value, Comparison)> {
+        let branch = function.terminator(self.latch);
+        (function.opcode(branch) == Opcode::Branch).then_some(())?;
+        let test = function.operand(branch, 0);
+        let repeats_if = function.cfg().successors(self.latch)[0] == self.header;
+        let comparison = Comparison::of(function, test, repeats_if)?;
+        let mut both_ways = [comparison, comparison.swapped()].into_iter();
+        Some((
+            test,
+            both_ways.find(|c| !self.defines(function, flow, c.right))?,
+        ))
+    }
+}
+
 impl ExitTest {
     pub fn of(function: &mut Function, flow: &Flow, shape: &LoopShape) -> Option<Self> {
         shape.exit?;
@@ -48,18 +65,12 @@ impl ExitTest {
 
     /// The same for a loop that may have other exits, which can only make it shorter.
     pub fn at_latch(function: &mut Function, flow: &Flow, shape: &LoopShape) -> Option<Self> {
-        let branch = function.terminator(shape.latch);
-        (function.opcode(branch) == Opcode::Branch).then_some(())?;
-        let test = function.operand(branch, 0);
-        let repeats_if = function.cfg().successors(shape.latch)[0] == shape.header;
-        let comparison = Comparison::of(function, test, repeats_if)?;
+        let (test, repeats_if) = shape.latch_test(function, flow)?;
         let Comparison {
             condition,
             left: tested,
             right: bound,
-        } = [comparison, comparison.swapped()]
-            .into_iter()
-            .find(|c| !shape.defines(function, flow, c.right))?;
+        } = repeats_if;
         let phi = match function.opcode(tested) {
             Opcode::Pure(Op::Add | Op::PtrAdd) => function.operand(tested, 0),
             _ => tested,

@@ -59,8 +59,7 @@ pub(super) fn run(
         }
         let mut own = twins_of(function, flow, block);
         if may_diverge {
-            let tested = tested_value(function, block);
-            let is_own = function.is_phi(tested) && function.block_of(tested) == Some(block);
+            let is_own = is_phi_of(function, tested_value(function, block), block);
             own.retain(|twin| is_own && twin.exit.is_some());
         }
         if own.iter().map(|twin| twin.sources.len()).sum::<usize>() == predecessors.len() {
@@ -148,11 +147,14 @@ fn tested_value(function: &Function, block: Block) -> Value {
     (test.filter(|test| function.as_bits(test.right).is_some())).map_or(condition, |test| test.left)
 }
 
+fn is_phi_of(function: &Function, value: Value, block: Block) -> bool {
+    function.is_phi(value) && function.block_of(value) == Some(block)
+}
+
 /// Whether the block branches on a phi of its own that is wider than a bit, and often a constant.
 fn tests_code(function: &Function, block: Block) -> bool {
     let tested = tested_value(function, block);
-    function.is_phi(tested)
-        && function.block_of(tested) == Some(block)
+    is_phi_of(function, tested, block)
         && function.ty(tested).bits() > 1
         && (function.operands(tested).iter()).any(|&input| function.as_bits(input).is_some())
 }
@@ -224,7 +226,7 @@ impl Edge<'_> {
     }
 
     fn is_own_phi(self, value: Value) -> bool {
-        self.function.is_phi(value) && self.function.block_of(value) == Some(self.to)
+        is_phi_of(self.function, value, self.to)
     }
 
     /// The value from before the edge that `value` is, unless `to` computes it.

@@ -9,7 +9,7 @@ use dialects::{Flags, IntCondition, Op, Type};
 use rustc_hash::FxHashMap;
 
 use crate::{
-    analysis::{Comparison, EQUAL, Flow, GREATER, LESS, LoopShape, orders},
+    analysis::{EQUAL, Flow, GREATER, LESS, LoopShape, orders},
     ir::{Builder, Function, Opcode, Value},
     optimize::loops::{bounds::widens_wrapping, copy::Copier},
 };
@@ -206,18 +206,13 @@ impl Search<'_> {
         let (function, flow) = (self.function, self.flow);
         let shape = LoopShape::find(self.shapes, flow.loops.headed_by(function.block_of(phi)?)?)?;
         let counter = shape.induction(function, flow, phi)?;
-        let branch = function.terminator(shape.latch);
-        let rises = counter.op == Op::Add && function.as_signed(counter.step)? > 0;
-        (rises && function.opcode(branch) == Opcode::Branch).then_some(())?;
-        let test = function.operand(branch, 0);
-        let repeats_if = function.cfg().successors(shape.latch)[0] == shape.header;
-        let either = Comparison::of(function, test, repeats_if)?;
-        let passes = [either, either.swapped()].into_iter().find(|side| {
-            extended(function, side.left) == counter.next
-                && orders(side.condition) & (LESS | GREATER) == LESS
-                && !shape.defines(function, flow, side.right)
-        })?;
-        (function.ty(passes.right).bits() <= 64).then_some(())?;
+        let (test, passes) = shape.latch_test(function, flow)?;
+        let rises_to_bound = counter.op == Op::Add
+            && function.as_signed(counter.step)? > 0
+            && extended(function, passes.left) == counter.next
+            && orders(passes.condition) & (LESS | GREATER) == LESS
+            && function.ty(passes.right).bits() <= 64;
+        rises_to_bound.then_some(())?;
         self.add(counter.start)?;
         self.add(passes.right)?;
         Some(Source::Counter {
